@@ -1,0 +1,74 @@
+"""Python threads for kernels that release the GIL.
+
+Threads live for one call. A lasting pool, Numba's own included, breaks in a forked process.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import joblib
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cores: dict[int, int] = {}  # by process id: counting them reads several files
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for the package's own learners: `n_jobs` as joblib reads it, or for None all that are ours."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    cores = _cores.get(os.getpid()) or _cores.setdefault(os.getpid(), joblib.cpu_count())
+    if n_jobs is not None:
+        return max(cores + 1 + n_jobs, 1)
+    limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(cores, int(limit)) if limit.isdigit() and int(limit) else cores
+
+
+def map_in_threads(
+    job: Callable[[Item], Result],
+    items: Sequence[Item],
+    threads: int,
+    cancel: Callable[[], None] | None = None,
+) -> list[Result]:
+    """`[job(item) for item in items]`, shared between threads. An error or Ctrl-C starts no further job.
+
+    Jobs that may run long come with `cancel`, which asks them to end. The caller's thread then only
+    waits, because Python cannot deliver Ctrl-C to a thread that is inside a kernel.
+    """
+    results: list[Any] = [None] * len(items)
+    errors: list[BaseException] = []
+    turns = iter(range(len(items)))
+
+    def fail(error: BaseException) -> None:
+        errors.append(error)
+        if cancel:
+            cancel()
+
+    def work() -> None:
+        try:
+            for turn in turns:
+                if errors:
+                    return
+                results[turn] = job(items[turn])
+        except BaseException as error:
+            fail(error)
+
+    helpers = [
+        threading.Thread(target=work, daemon=True) for _ in range(min(threads, len(items)) - (not cancel))
+    ]
+    try:
+        for helper in helpers:
+            helper.start()
+        if not cancel:
+            work()
+        for helper in helpers:
+            helper.join()
+    except BaseException as error:
+        fail(error)
+        raise
+    if errors:
+        raise errors[0]
+    return results

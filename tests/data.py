@@ -1,0 +1,20 @@
+"""Simulated tables for the tests, written apart from the package's own generators."""
+
+import numpy as np
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def blobs(n, seed=0, classes=3, columns=6):
+    """Overlapping Gaussian classes, labelled 0, 1, ..."""
+    centres = rng(99).normal(size=(classes, columns))
+    y = rng(seed).integers(0, classes, n)
+    return centres[y] + rng(seed + 1000).normal(size=(n, columns)), y
+
+
+def hills(n, seed=0, columns=6):
+    """A smooth function of the first three columns, plus noise of standard deviation 0.5."""
+    X = rng(seed).random((n, columns))
+    return X, 4 * np.sin(5 * X[:, 0]) + 6 * X[:, 1] * X[:, 2] + 0.5 * rng(seed + 1000).normal(size=n)
