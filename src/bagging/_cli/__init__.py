@@ -1,0 +1,64 @@
+"""The `bagging` command. Each command imports what is slow to load inside its own function."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from bagging._cli.output import note
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"bagging {version('bagging')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Fit many models on bootstrap samples of a table, then average or vote."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command and exit. Bad input gets one plain message and status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    shown: set[str] = set()
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            note(f"Warning: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_warning
+        try:
+            app(arguments, prog_name="bagging")
+        except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+            if os.environ.get("BAGGING_TRACEBACK"):
+                raise
+            note(f"Error: {_describe(error)}")
+            sys.exit(2)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return f"Out of memory. {error}"
+    return "\n".join([str(error), *getattr(error, "__notes__", [])])
