@@ -4,12 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that the command starts without scikit-learn and Numba.
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "BaggingClassifier": "._ensemble",
+    "BaggingRegressor": "._ensemble",
+    "merge": "._ensemble",
+    "vote": "._voting",
+}
 
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
-    pass
+    from bagging._ensemble import BaggingClassifier as BaggingClassifier
+    from bagging._ensemble import BaggingRegressor as BaggingRegressor
+    from bagging._ensemble import merge as merge
+    from bagging._voting import vote as vote
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,185 @@
+"""A fit, from the user's arguments to a new `Bag`. It never writes to the estimator."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn import clone
+from sklearn.base import is_classifier
+
+from bagging._ensemble._adapter import Adapter, is_pairwise
+from bagging._ensemble._arguments import as_chances, check_arguments, plan_draws, read_groups
+from bagging._ensemble._bag import Bag, count_threads, read_bag_target
+from bagging._ensemble._containers import Header, as_table, count_rows
+from bagging._ensemble._dispatch import default_estimator, own_learner
+from bagging._ensemble._fingerprint import Fingerprint
+from bagging._ensemble._kinship import differences
+from bagging._ensemble._runners import (
+    Advance,
+    Job,
+    Runner,
+    join,
+    progress_bar,
+    run_in_threads,
+    run_with_joblib,
+)
+from bagging._ensemble._tally import Judge, Tally
+from bagging._learner import Learner
+from bagging._target import read_weights
+from bagging._types import Bools, Floats, Table
+from bagging.sampling import Balanced
+
+_CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`
+
+
+class Fit:
+    """The checked learning set with its prepared learner, from which bags are grown.
+
+    `runner` says where the members are fitted; by default, on this machine.
+    """
+
+    def __init__(
+        self, model: Any, X: Table, y: Any, sample_weight: Any, groups: Any, fit_params: Mapping[str, Any],
+        runner: Runner | None = None,
+    ) -> None:  # fmt: skip
+        check_arguments(model)
+        classify = not model._is_regressor
+        self.model = model
+        self.voting: str = model.voting if classify else "soft"
+        self.estimator = (
+            default_estimator(classify=classify)
+            if model.estimator is None
+            else clone(model.estimator, safe=False)
+        )
+        X = as_table(X)
+        n_rows = count_rows(X)
+        self.header = Header.of(X)
+        self.target = read_bag_target(y, n_rows, classify=classify)
+        chances, groups = as_chances(read_weights(sample_weight, n_rows)), read_groups(groups, n_rows)
+        self.plan = plan_draws(model, self.target, chances, groups, self.header.n_columns)
+        self.adapted = own_learner(self.estimator) is None
+        self._check_conflicts(fit_params)
+        self.threads = count_threads(model.n_jobs, adapted=self.adapted)
+        self.learner = self._prepare(X, fit_params)
+        self.fingerprint = Fingerprint.of(self.learner.data, self.target, chances, groups)
+        self.runner = runner or (run_with_joblib if self.adapted else run_in_threads)
+
+    @property
+    def scores_out_of_bag(self) -> bool:
+        if self.model.oob_score != "auto":
+            return bool(self.model.oob_score)
+        return not self.adapted and not self.learner.sees_all_rows and self.plan.leaves_rows_out
+
+    def run(self, old: Bag | None) -> Bag:
+        """The bag that the model's arguments ask for. A warm start goes on from `old`."""
+        bag = self._resume(old) if old is not None and self.model.warm_start else None
+        n_more = self.model.n_estimators - (0 if bag is None else len(bag.members))
+        if n_more:
+            with progress_bar(n_more, shown=bool(self.model.verbose)) as advance:
+                bag = self.grow(bag, n_more, advance)
+        assert bag is not None
+        self._warn(bag)
+        return bag
+
+    def grow(self, bag: Bag | None, n_more: int, advance: Advance = None) -> Bag:
+        """A bag with `n_more` further members. `bag` is None or comes from this fit."""
+        first = 0 if bag is None else len(bag.members)
+        numbers = range(first, first + n_more)
+        job = Job(self.learner, self.plan, self.scores_out_of_bag or self.voting == "oob_accuracy")
+        batches = self.runner(job, numbers, self.model.n_jobs, advance)
+        members = join(([] if bag is None else [bag.members]) + [batch.members for batch in batches])
+        packed = [mask for batch in batches if batch.masks is not None for mask in batch.masks]
+        del batches
+
+        def masks(some: range) -> Bools:
+            bits = np.array(packed[some.start - first : some.stop - first])
+            return np.unpackbits(bits, axis=1, count=self.plan.n_rows).view(bool)
+
+        tally = None
+        if self.scores_out_of_bag:
+            tally = Tally.empty(self.target) if bag is None else bag.out_of_bag().copy()
+        weights = self._judge().judge(members, numbers, masks, tally)
+        return Bag(
+            estimator=self.estimator,
+            members=members,
+            plan=self.plan,
+            header=self.header,
+            classes=self.target.classes,
+            n_outputs=self.target.n_outputs,
+            voting=self.voting,
+            member_weights=weights if bag is None else np.concatenate([bag.member_weights, weights]),
+            prior=self._prior(),
+            tally=tally,
+            fingerprint=self.fingerprint,
+        )
+
+    def _check_conflicts(self, fit_params: Mapping[str, Any]) -> None:
+        name = type(self.estimator).__name__
+        if self.adapted and self.plan.n_features is not None and is_pairwise(self.estimator):
+            raise ValueError("max_features and bootstrap_features do not combine with a precomputed kernel.")
+        if not self.adapted and fit_params:
+            raise TypeError(f"fit got arguments that {name} does not take: {sorted(fit_params)}.")
+        is_chosen_own = self.model.estimator is not None and not self.adapted
+        if is_chosen_own and is_classifier(self.estimator) == self.model._is_regressor:
+            raise ValueError(f"{name} cannot be the estimator of a {type(self.model).__name__}.")
+        is_forced = self.model.oob_score != "auto" and self.model.oob_score
+        if (is_forced or self.voting == "oob_accuracy") and not self.plan.leaves_rows_out:
+            argument = "oob_score=True" if is_forced else "voting='oob_accuracy'"
+            raise ValueError(
+                f"{argument} needs out-of-bag rows, but every draw holds all rows. "
+                "Set bootstrap=True, or lower max_samples."
+            )
+
+    def _prepare(self, X: Table, fit_params: Mapping[str, Any]) -> Learner:
+        if build := own_learner(self.estimator):
+            return build(self.estimator, X, self.target, self.plan.weights, self.threads)
+        return Adapter(self.estimator, X, self.target, self.plan.groups, fit_params)
+
+    def _judge(self) -> Judge:
+        return Judge(self.plan, self.learner.data, self.target, self.voting, self.threads)
+
+    def _prior(self) -> Floats | None:
+        if not (isinstance(self.plan.sampler, Balanced) and self.plan.sampler.correct_prior):
+            return None
+        sizes = np.bincount(self.target.values, self.plan.weights)
+        return sizes / sizes.sum()
+
+    def _resume(self, old: Bag) -> Bag:
+        """Take over the seeds of `old`, and give it the out-of-bag results that this fit keeps."""
+        if names := differences(old, self):
+            raise ValueError(
+                "warm_start adds members like the fitted ones, but there is a change in "
+                f"{' and '.join(names)}. Set warm_start=False to fit anew."
+            )
+        n_wanted, n_fitted = self.model.n_estimators, len(old.members)
+        if n_wanted < n_fitted:
+            raise ValueError(
+                f"n_estimators={n_wanted} must be larger or equal to len(estimators_)={n_fitted} "
+                "when warm_start==True."
+            )
+        if n_wanted == n_fitted:
+            message = "Warm-start fitting without increasing n_estimators does not fit new members."
+            warnings.warn(message, stacklevel=_CALLER)
+        self.plan = old.plan
+        if self.scores_out_of_bag == (old.tally is not None):
+            return old
+        tally = Tally.empty(self.target) if self.scores_out_of_bag else None
+        if tally is not None:
+            self._judge().judge(old.members, range(n_fitted), self.plan.masks, tally)
+        return replace(old, tally=tally)
+
+    def _warn(self, bag: Bag) -> None:
+        if self.learner.sees_all_rows and (bag.tally is not None or self.voting == "oob_accuracy"):
+            warnings.warn(
+                "These members are shaped by the whole learning set, as with prune='learning_set', so their "
+                "out-of-bag results are optimistic.",
+                stacklevel=_CALLER,
+            )
+        if bag.tally is not None and self.model.oob_score != "auto" and not bag.tally.count.all():
+            warnings.warn(
+                f"Some inputs do not have OOB scores: {np.count_nonzero(bag.tally.count == 0)} of "
+                f"{self.plan.n_rows} rows were never out-of-bag, and are left out. Raise n_estimators.",
+                stacklevel=_CALLER,
+            )
