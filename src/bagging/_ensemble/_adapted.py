@@ -96,7 +96,7 @@ class AdaptedMembers(Members):
 
     def decision_function(self, data: Query) -> Floats:
         """The members' mean decision function."""
-        return sum(self._decide(member, data) for member in self.members) / len(self)
+        return np.divide(sum(self._decide(member, data) for member in self.members), len(self))
 
     def _decide(self, member: Member, query: Query) -> Any:
         """A class that the member never saw scores as low as any other, and at most -1."""

@@ -49,6 +49,9 @@ class Adapter(Learner):
         params = estimator.get_params() if hasattr(estimator, "get_params") else {}
         self.takes_weights = _takes_weights(estimator, params)
         self.seeded = sorted(name for name in params if name.rpartition("__")[2] == "random_state")
+        self.class_weights = {
+            name: value for name, value in params.items() if name.endswith("class_weight") and isinstance(value, dict)
+        }
         self.splitters = find_splitters(estimator, params, repeats=not self.takes_weights)
 
     def fit(self, draws: Sequence[Draw]) -> AdaptedMembers:
@@ -64,7 +67,7 @@ class Adapter(Learner):
         seen = None if self.target.classes is None else np.flatnonzero(np.bincount(self.target.values[rows]))
         if seen is not None and len(seen) == 1:
             return Member(DummyClassifier().fit(X, y), columns, seen)
-        estimator = self._fresh_estimator(rows, draw.seed)
+        estimator = self._fresh_estimator(rows, seen, draw.seed)
         try:
             estimator.fit(X, y, **self._member_params(estimator, rows, draw.counts))
         except Exception as error:
@@ -77,7 +80,7 @@ class Adapter(Learner):
             estimator.set_params(**self.splitters)
         return Member(estimator, columns, seen)
 
-    def _fresh_estimator(self, rows: Ints, seed: int) -> Any:
+    def _fresh_estimator(self, rows: Ints, seen: Ints | None, seed: int) -> Any:
         estimator = clone(self.estimator, safe=False)
         changes: dict[str, Any] = {
             name: (seed + k * 0x9E3779B9) % 2**31 for k, name in enumerate(self.seeded)
@@ -85,6 +88,10 @@ class Adapter(Learner):
         for name, cv in self.splitters.items():
             groups = None if self.groups is None else self.groups[rows]
             changes[name] = DistinctFolds(cv, rows, groups, self.target.classes is not None, seed)
+        if self.target.classes is not None and seen is not None and self.class_weights:
+            absent = np.delete(self.target.classes, seen).tolist()  # scikit-learn refuses weights for these
+            for name, weights in self.class_weights.items():
+                changes[name] = {label: weight for label, weight in weights.items() if label not in absent}
         if changes:
             estimator.set_params(**changes)
         elif hasattr(estimator, "random_state") and not hasattr(estimator, "get_params"):

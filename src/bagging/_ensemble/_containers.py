@@ -32,7 +32,7 @@ def as_table(X: Table) -> Table:
         cells = np.asarray(X)
         X = np.asarray(X, dtype=object) if cells.dtype.kind == "U" else cells
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     return check_array(
         X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False, allow_nd=True, input_name="X"
     )
@@ -65,7 +65,7 @@ class Header:
 
     @classmethod
     def of(cls, X: Table) -> "Header":
-        shape = getattr(X, "shape", ())
+        shape: tuple[int, ...] = getattr(X, "shape", ())
         names = tuple(nw.from_native(X).columns) if is_frame(X) else ()
         is_named = bool(names) and all(isinstance(name, str) for name in names)
         return cls(shape[1] if len(shape) > 1 else None, names if is_named else None)
@@ -81,7 +81,7 @@ class Header:
             return nw.from_native(X)[:, list(self.names)].to_native()
         if given.n_columns != self.n_columns:
             raise ValueError(
-                f"X has {given.n_columns or 'no'} features, but the bag is expecting "
+                f"X has {given.n_columns or 'no'} features, but Bagging is expecting "
                 f"{self.n_columns or 'no'} features as input."
             )
         return nw.from_native(X).to_numpy() if given.names else X

@@ -42,7 +42,7 @@ class DrawPlan:
     @property
     def leaves_rows_out(self) -> bool:
         chances = self.unit_weights()
-        n_drawable = self.n_units if chances is None else np.count_nonzero(chances)
+        n_drawable = self.n_units if chances is None else int(np.count_nonzero(chances))
         return self.replace or self.n_draws < n_drawable or isinstance(self.sampler, Balanced)
 
     def unit_weights(self) -> Floats | None:
