@@ -1,0 +1,103 @@
+"""The cells of a file before they have types, and the options that say how to read them."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, TypeAlias
+
+import polars as pl
+
+Decimal: TypeAlias = Literal["point", "comma"]
+DateOrder: TypeAlias = Literal["day-first", "month-first"]
+
+# Spaces of every kind, and the invisible marks that exports and web pages leave around a value.
+PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NaT", "null", "NULL")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user has said about a file. `read_table` explains each field."""
+
+    sep: str | None = None
+    encoding: str = "utf-8"
+    header: bool | None = None
+    skip: int | None = None
+    sheet: str | None = None
+    missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
+    decimal: Decimal | None = None
+    dates: DateOrder | None = None
+    ignore_case: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, "point", "comma"):
+            raise ValueError(f'decimal is "point" or "comma", not {self.decimal!r}.')
+        if self.dates not in (None, "day-first", "month-first"):
+            raise ValueError(f'dates is "day-first" or "month-first", not {self.dates!r}.')
+
+    @property
+    def missing_texts(self) -> list[str]:
+        return ["", *(text.strip() for text in (*MISSING, *self.missing) if text not in self.not_missing)]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Consecutive rows of a table: text without padding, or a Parquet file's own types."""
+
+    frame: pl.DataFrame
+    lines: pl.Series  # where each row is in the file
+    unit: str = "line"  # what `lines` counts
+    sep: str | None = None
+    typed: bool = False  # the file has types, so its text is text even where it looks like numbers
+    header: bool = True
+    notes: list[str] = field(default_factory=list)  # what of the file was passed over
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def where(self, keep: pl.Series) -> Self:
+        return replace(self, frame=self.frame.filter(keep), lines=self.lines.filter(keep))
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[str | None]:
+    """The column meant by each wanted name: the exact match, else the only one that differs in case."""
+    exact, loose = set(names), dict[str, list[str]]()
+    for name in sorted(exact - set(wanted)):
+        loose.setdefault(name_key(name), []).append(name)
+    matches = [[name] if name in exact else loose.get(name_key(name), []) for name in wanted]
+    for name, found in zip(wanted, matches, strict=True):
+        if len(found) > 1:
+            raise ValueError(f"{name!r} could be any of the columns {listing(found)}. Give the exact name.")
+    return [found[0] if found else None for found in matches]
+
+
+def find_column(name: str, names: Sequence[str], option: str) -> str:
+    """The column that an option names."""
+    if (found := match_names([name], names)[0]) is not None:
+        return found
+    keys = {name_key(other): other for other in names}
+    close = difflib.get_close_matches(name_key(name), keys, n=1)
+    hint = f" Did you mean {keys[close[0]]!r}?" if close else ""
+    if len(names) == 1:
+        hint = " If the columns were not told apart, give the separator with --sep."
+    raise ValueError(f"{option}: there is no column {name!r}.{hint} The columns are {listing(names, 30)}.")
+
+
+def name_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def listing(items: Sequence[object], limit: int = 5) -> str:
+    more = f" and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(map(quoted, items[:limit])) + more
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

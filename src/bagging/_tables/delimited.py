@@ -1,0 +1,139 @@
+"""CSV and its relatives, a block of lines at a time."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import BinaryIO
+
+import polars as pl
+
+from bagging._tables.cells import PADDING, Cells, Options, counted, quoted
+from bagging._tables.header import HEAD_ROWS, Row, find_start, unnamed
+
+BLOCK = 1 << 22  # characters read at a time
+_SEPARATORS = "\t;,|"  # of equally good ones, the first is taken
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def read_delimited(file: BinaryIO, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
+    try:
+        codec = codecs.lookup(options.encoding).name
+        text = io.TextIOWrapper(file, "utf-8-sig" if codec == "utf-8" else codec)
+    except LookupError:
+        raise ValueError(f"--encoding: {options.encoding!r} is not a known text encoding.") from None
+    csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
+    try:
+        yield from _read_text(text, options, expected)
+    except UnicodeError:
+        raise ValueError(
+            f"The file is not {options.encoding} text. Name its encoding with --encoding: often cp1252 for "
+            "Excel's CSV, or utf-16 for its Unicode text."
+        ) from None
+    finally:
+        with suppress(ValueError):
+            text.detach()
+
+
+def _read_text(text: io.TextIOWrapper, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
+    done = sum(1 for _ in islice(text, options.skip or 0))
+    head = list(islice(text, HEAD_ROWS))
+    if head and head[0].count("\0") > len(head[0]) / 4:
+        raise UnicodeError
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None  # a line that Excel writes
+    if declared:
+        head, done = head[1:], done + 1
+    sep = _given_separator(options.sep) if options.sep else declared[1] if declared else _find_separator(head)
+    start = find_start(_sample(head, sep, done), options, expected, "line")
+    block, done = head[start.line - done :] + text.readlines(BLOCK), start.line
+    while True:
+        frame, lines, done = _split(block, text, sep, done, start.names)
+        yield Cells(frame, lines, sep=sep, header=start.header, notes=start.notes)
+        if not (block := text.readlines(BLOCK)):
+            return
+
+
+def _given_separator(sep: str) -> str:
+    sep = _SPELLED.get(sep.lower(), sep)
+    if len(sep) != 1 or sep in '"\r\n':
+        raise ValueError(f"--sep takes one character other than a quote, or tab or space, not {sep!r}.")
+    return sep
+
+
+def _find_separator(head: list[str]) -> str:
+    """The separator that gives the most rows of one length."""
+
+    def regular_rows(sep: str) -> int:
+        lengths = Counter(len(cells) for _, cells in _sample(head, sep, 0) if cells)
+        best = max((rows for length, rows in lengths.items() if length > 1), default=0)
+        return best if best >= lengths[1] / 4 else 0
+
+    scores = {sep: regular_rows(sep) for sep in _SEPARATORS}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def _sample(head: list[str], sep: str, done: int) -> list[Row]:
+    """The rows of the first lines, each with its last line. Faults are left for `_records` to name."""
+    reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
+    return [(done + reader.line_num, cells) for cells in reader]
+
+
+def _split(
+    block: list[str], rest: Iterable[str], sep: str, done: int, names: list[str]
+) -> tuple[pl.DataFrame, pl.Series, int]:
+    """A block's cells, the line of each row, and the last line used.
+
+    polars reads regular blocks. It pads short rows in silence and leaves stray quotes undefined, so blocks
+    with quotes or uneven rows go to the standard library's reader, which tells both.
+    """
+    joined, schema = "".join(block), dict.fromkeys(names, pl.String)
+    is_plain = sep.isascii() and sep != " " and len(names) > 1 and '"' not in joined
+    if is_plain and {line.count(sep) for line in block} == {len(names) - 1}:
+        data = b"\n" + joined.encode()  # after a line end, no text is taken for a compressed file's mark
+        frame = pl.read_csv(
+            data, has_header=False, separator=sep, quote_char=None, schema=schema, skip_lines=1
+        )
+        return frame, pl.int_range(done + 1, done + len(block) + 1, eager=True), done + len(block)
+    lines, rows, last = [], [], done
+    for last, cells in _records(chain(block, rest), sep, done) if block else ():
+        if len(cells) == len(names) or (cells := _fit_row(cells, names, last, sep)):
+            lines.append(last)
+            rows.append(cells)
+        if last >= done + len(block):
+            break
+    columns = zip(names, zip(*rows, strict=True), strict=False)
+    return pl.DataFrame(dict(columns), schema=schema), pl.Series(lines, dtype=pl.Int64), last
+
+
+def _records(lines: Iterable[str], sep: str, done: int) -> Iterator[Row]:
+    spaces_after_quote = re.compile(f'(?<=[^"{re.escape(sep)} ]") +(?={re.escape(sep)}|$)')
+    tidy = (spaces_after_quote.sub("", line) if '" ' in line else line for line in lines)
+    reader = csv.reader(tidy, delimiter=sep, skipinitialspace=True, strict=True)
+    line = done
+    try:
+        for cells in reader:
+            line = done + reader.line_num
+            yield line, cells
+    except csv.Error as error:
+        raise ValueError(
+            f"The row that starts on line {line + 1} has a quote that is not closed or not doubled ({error})."
+        ) from None
+
+
+def _fit_row(cells: list[str], names: list[str], line: int, sep: str) -> list[str]:
+    """A row of another length is no row if it is empty, and may differ by a trailing separator."""
+    width = len(names)
+    filled = [j for j, cell in enumerate(cells) if cell.strip(PADDING)]
+    if not filled:
+        return []
+    if filled[-1] < width and all(names[j] == unnamed(j) for j in range(len(cells), width)):
+        return (cells + [""] * width)[:width]
+    raise ValueError(
+        f"Line {line} has {counted(len(cells), 'cell')} where the table has {width}: "
+        f"{quoted(sep.join(cells))}. Correct the line, or pass --sep if the separator is not {sep!r}, "
+        "or --skip if the table starts later."
+    )

@@ -1,0 +1,52 @@
+"""Text values, and the spellings of one label that differ only in case, width or a final period."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import polars as pl
+
+from bagging._tables.cells import name_key, quoted
+
+_FEW_LEVELS = 100  # among more, two alike spellings are no reason to stop
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """A column of any simple type as text, with accents composed and plain spaces."""
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return column.cast(pl.String).str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ")
+
+
+def label_key(label: str) -> str:
+    key = name_key(label).removesuffix(".")
+    return key.partition(".")[0] if re.fullmatch(r"-?\d+\.0+", key) else key
+
+
+def unify(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
+    """Give alike spellings the commonest one if `merge`. If not, say that they are alike."""
+    counts = text.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
+    if not (merge or strict) and len(counts) > max(_FEW_LEVELS, text.count() / 2):
+        return text  # free text
+    usual: dict[str, str] = {}
+    others = {v: first for v in counts["label"] if (first := usual.setdefault(label_key(v), v)) != v}
+    if others and not merge:
+        other, first = next(iter(others.items()))
+        message = (
+            f"Column {text.name!r} holds both {quoted(first)} and {quoted(other)}. Pass --ignore-case if "
+            f"they are one label, or --categorical {text.name!r} if they are two."
+        )
+        if strict or len(counts) <= _FEW_LEVELS:
+            raise ValueError(message)
+        warnings.warn(f"{message} They are kept apart.", stacklevel=2)
+    return text.replace(others) if others and merge else text
+
+
+def respell(text: pl.Series, known: Sequence[str]) -> tuple[pl.Series, dict[str, str]]:
+    """Give each new value the spelling of the only known label that it is like. Also what was changed."""
+    new = set(text.drop_nulls().unique()).difference(known)
+    alike: dict[str, list[str]] = {}
+    for label in known if new else ():
+        alike.setdefault(label_key(label), []).append(label)
+    changes = {v: found[0] for v in sorted(new) if len(found := alike.get(label_key(v), [])) == 1}
+    return text.replace(changes) if changes else text, changes

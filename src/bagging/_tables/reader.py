@@ -1,0 +1,185 @@
+"""Giving cells their types. What can be read in two ways is settled by the file or an option, or refused."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import polars as pl
+
+from bagging._tables import dates, numbers
+from bagging._tables.cells import Cells, DateOrder, Decimal, Options, quoted
+from bagging._tables.labels import as_text, respell
+
+Kind = Literal["number", "date", "category", "boolean"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to read one column."""
+
+    name: str
+    kind: Kind | None = None  # None: not known yet
+    unit: str = ""  # typed beside its numbers
+    levels: Sequence[str] = ()  # spellings that alike values are given
+
+
+class Reader:
+    """Reads the blocks of one file, and keeps what they show of how it writes numbers and dates."""
+
+    def __init__(self, options: Options, usual_decimal: Decimal | None = None) -> None:
+        self.options = options
+        self.dates: DateOrder | None = options.dates
+        self._usual_decimal = usual_decimal
+        self._marks: set[Decimal] = set()
+
+    @property
+    def decimal(self) -> Decimal | None:
+        return self.options.decimal or (next(iter(self._marks)) if len(self._marks) == 1 else None)
+
+    def without_missing(self, cells: Cells) -> Cells:
+        text = pl.col(pl.String)
+        present = pl.when(~text.is_in(self.options.missing_texts)).then(text).name.keep()
+        return replace(cells, frame=cells.frame.with_columns(present))
+
+    def read(self, cells: Cells, columns: Sequence[Column]) -> pl.DataFrame:
+        """These columns of cells that are `without_missing`. Unclear ones wait for what the others show."""
+        pairs = [(cells.frame.get_column(column.name), column) for column in columns]
+        first = [self._convert(*pair, cells, final=False) for pair in pairs]
+        return pl.DataFrame(
+            self._convert(*pair, cells, final=True) if done is None else done
+            for pair, done in zip(pairs, first, strict=True)
+        )
+
+    def _convert(self, values: pl.Series, column: Column, cells: Cells, *, final: bool) -> pl.Series | None:
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
+            raise ValueError(f"Column {column.name!r} has the type {values.dtype}. Leave it out with --drop.")
+        if column.kind == "number":
+            result = self._numbers(values, column.unit, cells, final)
+            return None if result is None else self._finite(result, values, cells)
+        if column.kind == "date":
+            return self._dates(values, cells, final)
+        if column.kind == "boolean":
+            truth = {"true": True, "false": False, "1": True, "0": False}
+            result = (
+                as_text(values)
+                .str.to_lowercase()
+                .replace_strict(truth, default=None, return_dtype=pl.Boolean)
+            )
+            return _whole(result, values, "true or false", cells)
+        text, changes = respell(as_text(values), column.levels) if column.levels else (as_text(values), {})
+        for new, known in list(changes.items())[:5]:
+            warnings.warn(f"Column {column.name!r}: {quoted(new)} is read as {quoted(known)}.", stacklevel=2)
+        return text
+
+    def _numbers(self, values: pl.Series, unit: str, cells: Cells, final: bool) -> pl.Series | None:
+        if values.dtype == pl.Duration:
+            return values.dt.total_microseconds() / 1e6
+        if values.dtype == pl.Time:
+            return values.cast(pl.Int64) / 1e9
+        if values.dtype.is_numeric() or values.dtype == pl.Boolean:
+            return values if values.dtype.is_integer() else values.cast(pl.Float64)
+        text = values.cast(pl.String)
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.null_count() == text.null_count():
+            return whole
+        plain = text.cast(pl.Float64, strict=False)
+        if plain.null_count() == text.null_count() and self._shows_points(text):
+            self._marks.add("point")
+            return plain
+        readings = numbers.readings(text, unit)
+        mark, row = _better(readings)
+        if row is None:
+            if readings["point"].null_count() != readings["comma"].null_count():
+                self._marks.add(mark)
+        elif not (final or self.options.decimal):
+            return None
+        else:
+            mark = self._settle_mark(text, row, readings, cells)
+        return _whole(readings[mark], text, "numbers", cells)
+
+    @staticmethod
+    def _shows_points(text: pl.Series) -> bool:
+        def shows(part: pl.Series) -> bool:
+            return (part.str.contains(r"[.a-zA-Z]") & ~part.str.contains(numbers.THOUSANDS_OR_DECIMALS)).any()
+
+        return shows(text.head(64)) or shows(text)
+
+    def _settle_mark(
+        self, text: pl.Series, row: int, readings: dict[Decimal, pl.Series], cells: Cells
+    ) -> Decimal:
+        """The decimal mark of a column in which every value, like 1,234 or 1.234, could have either."""
+        has_point = "." in text[row]
+        doubtful = has_point and self._marks == {"comma"} and cells.sep != ";"
+        if (
+            mark := self.options.decimal
+            or (None if doubtful else self.decimal)
+            or (not self._marks and self._usual_decimal)
+        ):
+            return mark
+        if has_point and ("point" in self._marks or (not self._marks and cells.sep != ";")):
+            self._marks.add("point")
+            return "point"
+        raise ValueError(
+            f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}. Pass --decimal point if "
+            f"that is {readings['point'][row]:g}, or --decimal comma if it is {readings['comma'][row]:g}."
+        )
+
+    def _finite(self, result: pl.Series, values: pl.Series, cells: Cells) -> pl.Series:
+        if self.options.missing:  # -999 also stands for -999.0
+            codes = pl.Series(list(self.options.missing)).cast(pl.Float64, strict=False).drop_nulls()
+            result = result.set(result.cast(pl.Float64).is_in(codes.to_list()).fill_null(False), None)
+        if not result.dtype.is_float() or result.is_finite().all():
+            return result
+        if len(rows := result.is_infinite().arg_true()):
+            value = quoted(values[rows[0]])
+            raise ValueError(
+                f"Column {values.name!r} holds the infinite value {value} in {cells.place(rows[0])}. "
+                f"Correct it, or pass --missing {value} to read it as missing."
+            )
+        return result.fill_nan(None)
+
+    def _dates(self, values: pl.Series, cells: Cells, final: bool) -> pl.Series | None:
+        if values.dtype in (pl.Date, pl.Datetime):
+            return values
+        text = values.cast(pl.String)
+        readings = dates.readings(text)
+        order, row = _better(readings)
+        if self.dates:
+            failed = readings[self.dates].null_count() > readings[order].null_count()
+            return _whole(
+                readings[self.dates], text, f"{self.dates} dates (see --dates)" if failed else "dates", cells
+            )
+        if row is None:
+            if readings["day-first"].null_count() != readings["month-first"].null_count():
+                self.dates = order
+            return _whole(readings[order], text, "dates", cells)
+        if not final:
+            return None
+        raise ValueError(
+            f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}, and no date shows "
+            "whether the day or the month comes first. Pass --dates day-first or --dates month-first."
+        )
+
+
+def _better(readings: dict[Any, pl.Series]) -> tuple[Any, int | None]:
+    """The reading that fits more values. If both fit equally many and disagree, also a row where they do."""
+    (first, a), (second, b) = readings.items()
+    if a.null_count() != b.null_count():
+        return first if a.null_count() < b.null_count() else second, None
+    rows = (a != b).arg_true()
+    return first, rows[0] if len(rows) else None
+
+
+def _whole(result: pl.Series, values: pl.Series, what: str, cells: Cells) -> pl.Series:
+    """The result, unless the conversion lost a value."""
+    if result.null_count() == values.null_count():
+        return result
+    rows = (result.is_null() & values.is_not_null()).arg_true()
+    value = quoted(values[rows[0]])
+    raise ValueError(
+        f"Column {values.name!r} holds {what}, but {cells.place(rows[0])} has {value}"
+        + (f" ({len(rows):,} such cells in all)" if len(rows) > 1 else "")
+        + f". Correct it, pass --missing {value} if it means a missing value, or fit with "
+        f"--categorical {values.name!r} if the column holds labels."
+    )
