@@ -8,6 +8,7 @@ _HOMES: dict[str, str] = {
     "BaggingClassifier": "._ensemble",
     "BaggingRegressor": "._ensemble",
     "merge": "._ensemble",
+    "read_table": "._tables",
     "vote": "._voting",
 }
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from bagging._ensemble import BaggingClassifier as BaggingClassifier
     from bagging._ensemble import BaggingRegressor as BaggingRegressor
     from bagging._ensemble import merge as merge
+    from bagging._tables import read_table as read_table
     from bagging._voting import vote as vote
 
 

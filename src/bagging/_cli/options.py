@@ -45,6 +45,12 @@ class TableOptions:
     missing: Annotated[
         list[str] | None, Option(metavar="TEXT", help="A further way to write a missing value. Repeatable.")
     ] = None
+    not_missing: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Text such as NA that is a real value. Repeatable.")
+    ] = None
+    ignore_case: Annotated[
+        bool, Option("--ignore-case", help="Take labels that differ only in case or a final period for one.")
+    ] = False
     decimal: Annotated[
         Literal["point", "comma"] | None,
         Option(help="The decimal mark, where 1,234 could be read both ways."),
@@ -79,8 +85,8 @@ class TaskOptions:
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options as one parameter, while Typer sees each of its fields."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+    groups: dict[str, Any] = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [
         p.replace(kind=p.KEYWORD_ONLY) for name in own for p in members.get(name, {name: own[name]}).values()
     ]
@@ -89,7 +95,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         packed = {
             name: group(**{key: values.pop(key) for key in members[name]}) for name, group in groups.items()
-        }  # type: ignore[operator]
+        }
         command(**values, **packed)
 
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]

@@ -21,7 +21,8 @@ class Column:
     name: str
     kind: Kind | None = None  # None: not known yet
     unit: str = ""  # typed beside its numbers
-    levels: Sequence[str] = ()  # spellings that alike values are given
+    levels: Sequence[str] = ()  # the known ones; a new value that is like one of them gets its spelling,
+    exact: bool = False  # unless this is set
 
 
 class Reader:
@@ -67,7 +68,9 @@ class Reader:
                 .replace_strict(truth, default=None, return_dtype=pl.Boolean)
             )
             return _whole(result, values, "true or false", cells)
-        text, changes = respell(as_text(values), column.levels) if column.levels else (as_text(values), {})
+        if column.exact or not column.levels:
+            return as_text(values)
+        text, changes = respell(as_text(values), column.levels)
         for new, known in list(changes.items())[:5]:
             warnings.warn(f"Column {column.name!r}: {quoted(new)} is read as {quoted(known)}.", stacklevel=2)
         return text

@@ -1,0 +1,30 @@
+"""From the shared options to the reader's."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bagging._cli.options import TableOptions, TaskOptions
+from bagging._cli.output import note
+from bagging._tables import task as tasks
+from bagging._tables.cells import Options, counted
+
+
+def read_task(data: Path, task: TaskOptions, table: TableOptions, *, plain: bool = True) -> tasks.Task:
+    """The learning set, with a note on all that was left out. A `plain` one suits every learner."""
+    result = tasks.read_task(data, tasks.Roles(**_given(task)), reader_options(table))
+    for text in result.notes:
+        note(text)
+    if result.rows_without_target:
+        note(f"Left out {counted(result.rows_without_target, 'row')} without a target.")
+    for name, reason in result.left_out.items():
+        note(f"Left out the column {name!r}: {reason}." + " --use keeps it." * reason.endswith("row id"))
+    return result.plain() if plain else result
+
+
+def reader_options(table: TableOptions) -> Options:
+    return Options(**_given(table))
+
+
+def _given(options: TableOptions | TaskOptions) -> dict[str, Any]:
+    return {key: value for key, value in asdict(options).items() if value is not None}

@@ -1,0 +1,156 @@
+"""What a model keeps of its learning file, and the reading of other files by it."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self, get_args
+
+import polars as pl
+
+from bagging._tables.cells import (
+    Cells,
+    DateOrder,
+    Decimal,
+    Options,
+    counted,
+    find_column,
+    listing,
+    match_names,
+)
+from bagging._tables.files import read_blocks
+from bagging._tables.guessing import guess_column
+from bagging._tables.reader import Column, Kind, Reader
+
+
+class Block(NamedTuple):
+    """Consecutive rows of a file."""
+
+    X: pl.DataFrame  # the model's columns
+    y: pl.Series | None
+    kept: list[pl.Series]  # as typed
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Plain values, which the model carries as `table_layout_`."""
+
+    columns: Sequence[Column]  # the model's inputs
+    names: Sequence[str]  # all columns of the learning file, for files without a header
+    target: Column | None = None
+    header: bool | None = True  # None: the model knows no names, and takes columns by position
+    plain: bool = False  # the members take only numbers and text
+    sep: str | None = None
+    decimal: Decimal | None = None
+    dates: DateOrder | None = None
+    missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        def lists(items: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {key: list(value) if isinstance(value, tuple) else value for key, value in items}
+
+        return asdict(self, dict_factory=lists)
+
+    @classmethod
+    def from_json(cls, data: Any) -> Self:
+        try:
+            layout = cls(**data)
+            columns = [Column(**column) for column in data["columns"]]
+            target = Column(**data["target"]) if data["target"] else None
+            every = [*columns, *filter(None, [target])]
+            texts = [*layout.names, *layout.missing, *layout.not_missing]
+            texts += [text for column in every for text in (column.name, column.unit, *column.levels)]
+            if not all(isinstance(t, str) for t in texts) or any(c.kind not in get_args(Kind) for c in every):
+                raise TypeError("a value has the wrong type")
+            if not {column.name for column in every} <= set(layout.names):
+                raise TypeError("a column is not among the names")
+            Options(decimal=layout.decimal, dates=layout.dates)
+        except (TypeError, KeyError, ValueError) as error:
+            raise ValueError(f"The model's description of its columns is damaged: {error}") from None
+        return replace(layout, columns=columns, target=target)
+
+    def read(
+        self,
+        path: str | os.PathLike[str],
+        options: Options,
+        *,
+        target: Column | None = None,
+        keep: Sequence[str] = (),
+    ) -> Iterator[Block]:
+        """A file's rows, a block at a time, with the model's names and types."""
+        options = replace(
+            options,
+            header=False if options.header is None and self.header is False else options.header,
+            dates=options.dates or self.dates,
+            missing=[*self.missing, *options.missing],
+            not_missing=[*self.not_missing, *options.not_missing],
+        )
+        wanted = [*self.columns, *filter(None, [target])]
+        reader = None
+        for cells in read_blocks(path, options, [c.name for c in self.columns] if self.header else ()):
+            if reader is None:
+                reader = Reader(options, self.decimal if cells.sep == self.sep else None)
+                kept = list(dict.fromkeys(find_column(name, cells.frame.columns, "--keep") for name in keep))
+                sources = self._sources(cells, [column.name for column in wanted], kept)
+            own = pl.DataFrame(cells.frame[s].alias(c.name) for s, c in zip(sources, wanted, strict=True))
+            present = reader.without_missing(replace(cells, frame=own))
+            wanted = [c if c.kind else guess_column(present.frame[c.name], typed=cells.typed) for c in wanted]
+            frame = reader.read(present, wanted)
+            X, y = (frame[:, :-1], frame[:, -1]) if target else (frame, None)
+            if self.plain:
+                self._warn_of_new_levels(X)
+            yield Block(
+                as_plain(X) if self.plain else X, y, [cells.frame[name] for name in kept], cells.notes
+            )
+
+    def _sources(self, cells: Cells, wanted: list[str], kept: list[str]) -> list[str]:
+        """The file's column for each wanted one."""
+        names = cells.frame.columns
+        found = match_names(wanted, names)
+        if self.header is None:
+            target = [find_column(name, names, "--target") for name in wanted[len(self.columns) :]]
+            return _by_position(cells, [self.names], wanted[: len(self.columns)], {*target, *kept}) + target
+        if not cells.header or (not self.header and None in found):
+            unlabelled = [name for name in self.names if not self.target or name != self.target.name]
+            forms = [form for form in (self.names, unlabelled) if set(wanted) <= set(form)]
+            return _by_position(cells, forms or [self.names], wanted, set())
+        if lacking := [name for name, source in zip(wanted, found, strict=True) if source is None]:
+            raise ValueError(
+                f"The file lacks {counted(len(lacking), 'column')} of the model: {listing(lacking, 30)}. "
+                f"It has {listing(names, 30)}."
+            )
+        return [source for source in found if source is not None]
+
+    def _warn_of_new_levels(self, X: pl.DataFrame) -> None:
+        """The package's trees do this themselves; a one-hot encoder says nothing."""
+        for column in self.columns:
+            if column.kind == "category" and (
+                new := set(X[column.name].drop_nulls().unique()) - set(column.levels)
+            ):
+                message = f"Column {column.name!r} holds {listing(sorted(new))}, rare or unseen at fit."
+                warnings.warn(message, stacklevel=2)
+
+
+def _by_position(cells: Cells, forms: list[Sequence[str]], wanted: list[str], aside: set[str]) -> list[str]:
+    """Take the file's columns for one of `forms`, perhaps without those set aside or a trailing separator."""
+    names = cells.frame.columns
+    tries = [[name for name in names if name not in aside], names]
+    if cells.frame[:, -1].null_count() == len(cells.frame):
+        tries.append(tries[0][:-1])
+    for given in tries:
+        for form in forms:
+            if len(given) == len(form) and set(wanted) <= set(form):
+                sources = dict(zip(form, given, strict=True))
+                return [sources[name] for name in wanted]
+    widths = " or, without the target, ".join(str(len(form)) for form in forms)
+    raise ValueError(
+        f"Columns without names are matched by position. The file has {len(names)}, and the model takes {widths}."
+    )
+
+
+def as_plain(X: pl.DataFrame) -> pl.DataFrame:
+    """Floats and text only, as scikit-learn's transformers take them. A date is its seconds since 1970."""
+    X = X.with_columns(pl.col(pl.Date, pl.Datetime, pl.Datetime(time_zone="*")).dt.epoch("us") / 1e6)
+    return X.with_columns(pl.exclude(pl.String).cast(pl.Float64))

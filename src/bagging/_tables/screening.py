@@ -1,0 +1,48 @@
+"""Columns that would mislead a model: row ids, free text, and those that give the target away."""
+
+import re
+import warnings
+
+import numpy as np
+import polars as pl
+
+from bagging._types import Array
+
+MIN_LEVEL_ROWS = 5  # the trees' `min_category_size`
+_MIN_ROWS = 20  # fewer values are all different by chance
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)\.?$|^id[\W_])|[a-z]Id$|ID$")
+_SAMPLE = 5000
+
+
+def reason_to_leave_out(column: pl.Series) -> str | None:
+    n_present = column.count()
+    if not n_present:
+        return "it is empty"
+    if n_present < _MIN_ROWS:
+        return None
+    if column.dtype == pl.String:
+        sizes = column.drop_nulls().unique_counts()
+        if len(sizes) > n_present / 2 and sizes.filter(sizes >= MIN_LEVEL_ROWS).sum() < n_present / 5:
+            return f"it looks like ids or free text ({len(sizes):,} different values)"
+    elif column.dtype.is_integer() and n_present == len(column) == column.n_unique():
+        counts_rows = column[0] in (0, 1) and column.is_sorted() and column[-1] < 1.5 * len(column)
+        if counts_rows or _ID_NAME.search(column.name):
+            return "it looks like a row id"
+    return None
+
+
+def warn_of_leaks(X: pl.DataFrame, y: Array, *, classify: bool) -> None:
+    """A column gives the target away if rows that are neighbours by it nearly always share their target."""
+    rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE]  # so that ties are in random order
+    y = np.unique(y[rows], return_inverse=True)[1] if classify else y[rows] / np.abs(y).max()
+    by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum() if classify else 2 * y.var()
+    if by_chance * len(y) < _MIN_ROWS if classify else len(y) < _MIN_ROWS:
+        return
+    for column in X[rows]:
+        steps = np.diff(y[column.arg_sort().to_numpy()])
+        if np.mean(steps != 0 if classify else steps**2) < by_chance * (0.125 if classify else 0.02):
+            warnings.warn(
+                f"Column {column.name!r} alone nearly gives the target away. If it will not be known when "
+                f"you predict, leave it out with --drop {column.name!r}.",
+                stacklevel=2,
+            )

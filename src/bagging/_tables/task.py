@@ -1,0 +1,194 @@
+"""From a file and the name of a target to a learning set."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from bagging._tables.cells import Cells, Options, counted, find_column, listing, quoted
+from bagging._tables.files import read_whole
+from bagging._tables.guessing import guess_column, read_columns
+from bagging._tables.labels import as_text, unify
+from bagging._tables.layout import Layout, as_plain
+from bagging._tables.reader import Column, Reader
+from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
+from bagging._types import Array, Floats
+
+_MOST_NUMBERED_CLASSES = 10
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user has said about the columns."""
+
+    target: str
+    task: str | None = None
+    drop: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    use: Sequence[str] = ()
+    group: str | None = None
+    weight: str | None = None
+
+    def resolved(self, names: Sequence[str]) -> "Roles":
+        """The same with the file's own spelling of each name."""
+        single = {key: getattr(self, key) for key in ("target", "group", "weight")}
+        single = {
+            key: find_column(name, names, f"--{key}") for key, name in single.items() if name is not None
+        }
+        several = {
+            key: [find_column(name, names, f"--{key}") for name in getattr(self, key)]
+            for key in ("drop", "categorical", "use")
+        }
+        roles = replace(self, **single, **several)
+        if roles.target in (*roles.drop, roles.group, roles.weight):
+            raise ValueError(
+                f"The target {roles.target!r} cannot also be given to --drop, --group or --weight."
+            )
+        return roles
+
+
+@dataclass(frozen=True)
+class Task:
+    X: pl.DataFrame
+    y: Array
+    classify: bool
+    reason: str  # for classifying or not
+    weights: Floats | None
+    groups: Array | None
+    layout: Layout
+    left_out: dict[str, str]  # columns, each with the reason
+    rows_without_target: int
+    notes: list[str]
+
+    def plain(self) -> "Task":
+        """The same for learners that take only numbers and text."""
+        return replace(self, X=as_plain(self.X), layout=replace(self.layout, plain=True))
+
+
+def read_task(path: str | os.PathLike[str], roles: Roles, options: Options) -> Task:
+    reader = Reader(options)
+    whole = reader.without_missing(read_whole(path, options))
+    names = whole.frame.columns
+    roles = roles.resolved(names)
+    if not len(whole.frame):
+        raise ValueError("The file has a header but no rows.")
+    cells = whole.where(_has_value(whole.frame[roles.target], options))
+    if not len(cells.frame):
+        raise ValueError(f"The target {roles.target!r} has no value in any row.")
+    aside = {roles.target, roles.group, roles.weight, *roles.drop}
+    X, columns = read_columns(reader, cells, [name for name in names if name not in aside], roles.categorical)
+    y, target, reason = _read_target(reader, cells, roles)
+    classify = y.dtype.kind != "f"
+    left_out = _screen(X, roles)
+    X = X[:, [name for name in X.columns if name not in left_out]]
+    warn_of_leaks(X, y, classify=classify)
+    layout = Layout(
+        [_with_levels(c, X[c.name], roles) for c in columns if c.name not in left_out],
+        names,
+        target,
+        header=cells.header,
+        sep=cells.sep,
+        decimal=reader.decimal,
+        dates=reader.dates,
+        missing=options.missing,
+        not_missing=options.not_missing,
+    )
+    weights = None if roles.weight is None else _read_weights(reader, cells, roles.weight)
+    groups = None if roles.group is None else _read_groups(reader, cells, roles.group)
+    return Task(
+        X, y, classify, reason, weights, groups, layout, left_out, len(whole.frame) - len(X), cells.notes
+    )
+
+
+def _has_value(target: pl.Series, options: Options) -> pl.Series:
+    if not (target.dtype.is_numeric() or target.dtype == pl.String):
+        return target.is_not_null()
+    codes = pl.Series([*options.missing, "nan"]).cast(pl.Float64, strict=False).drop_nulls().to_list()
+    return target.is_not_null() & ~target.cast(pl.Float64, strict=False).is_in(codes).fill_null(False)
+
+
+def _screen(X: pl.DataFrame, roles: Roles) -> dict[str, str]:
+    left_out = {c.name: why for c in X if c.name not in roles.use and (why := reason_to_leave_out(c))}
+    if len(left_out) == X.width:
+        reasons = "".join(f" {name!r} is left out: {why}." for name, why in list(left_out.items())[:5])
+        raise ValueError(
+            f"No column is left to learn from.{reasons}" + " --use keeps a column." * bool(reasons)
+        )
+    return left_out
+
+
+def _with_levels(column: Column, values: pl.Series, roles: Roles) -> Column:
+    """Rare levels stay out of the model, because they may be people's names."""
+    if column.kind != "category":
+        return column
+    counts = values.drop_nulls().alias("level").value_counts()
+    levels = counts.filter(pl.col("count") >= MIN_LEVEL_ROWS)["level"].sort().to_list()
+    return replace(column, levels=levels, exact=column.name in roles.categorical)
+
+
+def _read_target(reader: Reader, cells: Cells, roles: Roles) -> tuple[Array, Column, str]:
+    """Floats to regress on, or labels; how to read them again; and why it is that task."""
+    name, values = roles.target, cells.frame[roles.target]
+    exact = name in roles.categorical
+    if exact and roles.task == "regression":
+        raise ValueError(f"--task regression needs numbers, but --categorical makes {name!r} labels.")
+    column = Column(name, "category") if exact else guess_column(values, typed=cells.typed)
+    if roles.task == "regression" and column.kind != "number":
+        column = Column(name, "number")
+    if column.kind == "date" and not roles.task:
+        raise ValueError(f"The target {name!r} holds dates. Pass --task classification if they are labels.")
+    read = reader.read(cells, [column]).to_series()
+    if read.n_unique() < 2:
+        where = "its only row" if len(read) == 1 else "every row"
+        raise ValueError(
+            f"The target {name!r} is {quoted(values[0])} in {where}, so there is nothing to learn."
+        )
+    reason = "the target is text"
+    if column.kind == "number":
+        is_whole = (read == read.floor()).all()
+        reason = f"the target has {read.n_unique():,} different {'whole ' * is_whole}numbers"
+        guess = "classification" if is_whole and read.n_unique() <= _MOST_NUMBERED_CLASSES else "regression"
+        if (roles.task or guess) == "regression":
+            return read.cast(pl.Float64).to_numpy(), column, "as asked" if roles.task else reason
+    if column.kind != "category":  # one spelling for 1 and 1.0, or for True and TRUE
+        spellings = pl.DataFrame({"typed": as_text(values), "value": read})
+        read = spellings.select(pl.col("typed").first().over("value")).to_series().alias(name)
+    elif not exact:
+        read = unify(read, merge=reader.options.ignore_case, strict=True)
+    _check_classes(read, asked=bool(roles.task))
+    whole = read.cast(pl.Int64, strict=False)
+    if whole.cast(pl.String).equals(read):
+        return whole.to_numpy(), Column(name, "number"), "as asked" if roles.task else reason
+    column = Column(name, "category", levels=read.unique().sort().to_list(), exact=exact)
+    return np.array(read.to_list()), column, "as asked" if roles.task else reason
+
+
+def _check_classes(labels: pl.Series, *, asked: bool) -> None:
+    if not asked and labels.n_unique() > max(20, len(labels) / 2):
+        raise ValueError(
+            f"The target {labels.name!r} has {labels.n_unique():,} different texts in {len(labels):,} rows, "
+            f"such as {quoted(labels[0])}. Pass --task classification if they really are classes."
+        )
+    if len(single := labels.filter(labels.is_unique())):
+        warnings.warn(
+            f"The target {labels.name!r} has {counted(len(single), 'class')} with one row only: "
+            f"{listing(single.to_list())}.",
+            stacklevel=2,
+        )
+
+
+def _read_weights(reader: Reader, cells: Cells, name: str) -> Floats:
+    weights = reader.read(cells, [Column(name, "number")]).to_series().cast(pl.Float64)
+    if len(rows := (weights.fill_null(-1) < 0).arg_true()):
+        raise ValueError(f"--weight: {name!r} is missing or negative in {cells.place(rows[0])}.")
+    return weights.to_numpy()
+
+
+def _read_groups(reader: Reader, cells: Cells, name: str) -> Array:
+    groups = reader.read(cells, [Column(name, "category")]).to_series()
+    if len(rows := groups.is_null().arg_true()):
+        raise ValueError(f"--group: {name!r} is missing in {cells.place(rows[0])}. Every row needs a group.")
+    return groups.rank("dense").to_numpy()

@@ -1,0 +1,35 @@
+"""Results as CSV or JSON, a block at a time."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+_FORMULA = r"(?s)^[=+\-@\t\r]."  # what a spreadsheet would run; a lone + or - it shows as it is
+_NUMBER = r"^[-+][\d.,]*\d([eE][-+]?\d+)?%?$"
+
+
+def as_csv(blocks: Iterable[pl.DataFrame]) -> Iterator[str]:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    for k, block in enumerate(blocks):
+        if not k:
+            names = pl.DataFrame([block.columns], orient="row")
+            yield names.select(_inert(pl.all())).write_csv(include_header=False)
+        yield block.with_columns(_inert(pl.col(pl.String))).write_csv(include_header=False)
+
+
+def as_json(blocks: Iterable[pl.DataFrame]) -> Iterator[str]:
+    """A list with one object for each row. What is not a finite number is null."""
+    opening = "[\n"
+    for block in blocks:
+        floats = pl.col(pl.Float32, pl.Float64)
+        rows = block.with_columns(pl.when(floats.is_finite()).then(floats).name.keep()).iter_rows(named=True)
+        if text := ",\n".join(json.dumps(row, default=str) for row in rows):
+            yield opening + text
+            opening = ",\n"
+    yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()
