@@ -51,7 +51,9 @@ def table(n_members=10, repeats=3):
         for n_jobs in (None, 2):
             with warnings.catch_warnings(action="ignore"):
                 fit, predict, theirs, ours = compare(learner, n_rows, n_columns, n_jobs, n_members, repeats)
-            print(f"{name:<22}{n_jobs!s:>7}{fit:>7.2f}x{predict:>8.2f}x{theirs:>16.3f}{ours:>7.3f}", flush=True)
+            print(
+                f"{name:<22}{n_jobs!s:>7}{fit:>7.2f}x{predict:>8.2f}x{theirs:>16.3f}{ours:>7.3f}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ class Adapter(Learner):
         self.takes_weights = _takes_weights(estimator, params)
         self.seeded = sorted(name for name in params if name.rpartition("__")[2] == "random_state")
         self.class_weights = {
-            name: value for name, value in params.items() if name.endswith("class_weight") and isinstance(value, dict)
+            name: value
+            for name, value in params.items()
+            if name.endswith("class_weight") and isinstance(value, dict)
         }
         self.splitters = find_splitters(estimator, params, repeats=not self.takes_weights)
 

@@ -29,7 +29,8 @@ def _is_size(value: Any) -> bool:
 
 
 def _is_instance_with(value: Any, *methods: str) -> bool:
-    return not isinstance(value, type) and all(hasattr(value, method) for method in methods)
+    # Some methods, such as a stack's predict, show on the instance only once it is fitted.
+    return not isinstance(value, type) and all(hasattr(value, m) or hasattr(type(value), m) for m in methods)
 
 
 def _is_random_state(value: Any) -> bool:

@@ -177,9 +177,14 @@ class Fit:
                 "out-of-bag results are optimistic.",
                 stacklevel=_CALLER,
             )
-        if bag.tally is not None and self.model.oob_score != "auto" and not bag.tally.count.all():
+        # Balanced without replacement draws the whole rarest class, which the score then knows nothing of.
+        is_told = self.model.oob_score != "auto" or (
+            isinstance(self.plan.sampler, Balanced) and not self.plan.replace
+        )
+        if bag.tally is not None and is_told and not bag.tally.count.all():
             warnings.warn(
                 f"Some inputs do not have OOB scores: {np.count_nonzero(bag.tally.count == 0)} of "
-                f"{self.plan.n_rows} rows were never out-of-bag, and are left out. Raise n_estimators.",
+                f"{self.plan.n_rows} rows were never out-of-bag, and are left out. "
+                "Raise n_estimators, or lower max_samples.",
                 stacklevel=_CALLER,
             )

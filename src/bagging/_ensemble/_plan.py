@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from bagging.sampling import Balanced, Blocks, Poisson, Stratified
 
 BUILT_IN_SAMPLERS = (Balanced, Blocks, Poisson, Stratified)
 _PLACEHOLDER = SeedSequence(0)
+_CELLS_AT_ONCE = 2**13
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,14 @@ class DrawPlan:
     def draws(self, members: Iterable[int]) -> Iterator[Draw]:
         """The draws of many members, which is quicker than one at a time."""
         rng, chances = Generator(PCG64DXSM(_PLACEHOLDER)), self.unit_weights()
+        is_plain = self.replace and all(
+            v is None for v in (self.sampler, chances, self.groups, self.n_features)
+        )
+        if is_plain and (step := _CELLS_AT_ONCE // max(self.n_rows, self.n_draws)) > 1:
+            waiting = iter(members)
+            while some := list(islice(waiting, step)):
+                yield from self._small_bootstraps(rng, some)
+            return
         for member in members:
             seed = self._start(rng, member)
             features = self._features(rng)
@@ -78,7 +88,7 @@ class DrawPlan:
     def out_of_bag(self, counts: Ints) -> Bools:
         """The rows that may judge the member whose draw has these counts."""
         if self.groups is None:
-            return self._units_left_out(counts)
+            return counts == 0 if self.sampler is None else self._units_left_out(counts)
         drawn = np.flatnonzero(counts)
         unit_counts = np.zeros(self.n_units, np.intp)
         unit_counts[self.groups[drawn]] = counts[drawn]
@@ -100,6 +110,18 @@ class DrawPlan:
             "uinteger": 0,
         }
         return bits & (2**32 - 1)
+
+    def _small_bootstraps(self, rng: Generator, members: list[int]) -> Iterator[Draw]:
+        """What `count_picks` gives, for many members in one go: NumPy's calls cost more than these draws."""
+        spots, seeds = np.empty((len(members), self.n_draws)), []
+        for member, row in zip(members, spots, strict=True):
+            seeds.append(self._start(rng, member))
+            rng.random(out=row)
+        spots *= self.n_rows
+        cells = spots.astype(np.intp)
+        cells += self.n_rows * np.arange(len(members))[:, None]
+        counts = np.bincount(cells.ravel(), minlength=len(members) * self.n_rows)
+        return map(Draw, counts.reshape(len(members), -1), repeat(None), seeds)
 
     def _features(self, rng: Generator) -> Ints | None:
         if self.n_features is None:

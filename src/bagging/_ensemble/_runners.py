@@ -1,10 +1,11 @@
 """Where members are fitted. A runner is the one step of a fit that a cluster replaces."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from threading import Lock
+from typing import Any, NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
@@ -16,6 +17,7 @@ from bagging._threads import map_in_threads, thread_count
 from bagging._types import Array
 
 _PROGRESS_STEPS = 20
+_SMALL_DRAW = 4096  # rows
 
 
 class Batch(NamedTuple):
@@ -31,12 +33,14 @@ class Job:
     plan: DrawPlan
     keeps_masks: bool
 
-    def __call__(self, numbers: range) -> Batch:
+    def __call__(self, numbers: range, turn: AbstractContextManager[Any] | None = None) -> Batch:
+        """`turn` is a lock to hold while drawing."""
         parts, masks = [], []
         for start in range(0, len(numbers), self.learner.batch_size):
-            draws = list(self.plan.draws(numbers[start : start + self.learner.batch_size]))
-            if self.keeps_masks:
-                masks.append(np.packbits([self.plan.out_of_bag(draw.counts) for draw in draws], axis=1))
+            with turn or nullcontext():
+                draws = list(self.plan.draws(numbers[start : start + self.learner.batch_size]))
+                if self.keeps_masks:
+                    masks.append(np.packbits([self.plan.out_of_bag(draw.counts) for draw in draws], axis=1))
             parts.append(self.learner.fit(draws))
         return Batch(join(parts), np.concatenate(masks) if masks else None)
 
@@ -62,15 +66,17 @@ def cut(numbers: range, n_parts: int) -> list[range]:
 def run_in_threads(job: Job, numbers: range, n_jobs: int | None, advance: Advance) -> list[Batch]:
     """For the package's own learners, which release the GIL."""
     threads = thread_count(n_jobs)
-    turns = -(-len(numbers) // (job.learner.batch_size * threads))
+    n_rounds = -(-len(numbers) // (job.learner.batch_size * threads))
+    # NumPy lets go of the GIL in every call. Threads that make small draws at once only trade it.
+    turn = Lock() if job.plan.n_rows < _SMALL_DRAW else None
 
     def run(part: range) -> Batch:
-        batch = job(part)
+        batch = job(part, turn)
         if advance:
             advance(len(part))
         return batch
 
-    return map_in_threads(run, cut(numbers, turns * threads), threads, cancel=job.learner.cancel)
+    return map_in_threads(run, cut(numbers, n_rounds * threads), threads, cancel=job.learner.cancel)
 
 
 def run_with_joblib(job: Job, numbers: range, n_jobs: int | None, advance: Advance) -> list[Batch]:
@@ -79,10 +85,10 @@ def run_with_joblib(job: Job, numbers: range, n_jobs: int | None, advance: Advan
     n_rounds = min(len(numbers) // workers, _PROGRESS_STEPS) if advance else 1
     batches = []
     with Parallel(n_jobs=n_jobs) as parallel:
-        for turn in cut(numbers, n_rounds):
-            batches += parallel(delayed(job.__call__)(part) for part in cut(turn, workers))
+        for some in cut(numbers, n_rounds):
+            batches += parallel(delayed(job.__call__)(part) for part in cut(some, workers))
             if advance:
-                advance(len(turn))
+                advance(len(some))
     return batches
 
 
