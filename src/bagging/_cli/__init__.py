@@ -9,11 +9,19 @@ from typing import Annotated, Any
 
 import typer
 
+from bagging._cli.evaluate import evaluate
+from bagging._cli.fit import fit
 from bagging._cli.output import note
+from bagging._cli.predict import predict
+from bagging._cli.show import show
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
+app.command()(fit)
+app.command()(predict)
+app.command()(evaluate)
+app.command()(show)
 
 
 def _show_version(asked: bool) -> None:

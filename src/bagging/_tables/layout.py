@@ -146,7 +146,8 @@ def _by_position(cells: Cells, forms: list[Sequence[str]], wanted: list[str], as
                 return [sources[name] for name in wanted]
     widths = " or, without the target, ".join(str(len(form)) for form in forms)
     raise ValueError(
-        f"Columns without names are matched by position. The file has {len(names)}, and the model takes {widths}."
+        f"Columns without names are matched by position. The file has {len(names)}, "
+        f"and the model takes {widths}."
     )
 
 

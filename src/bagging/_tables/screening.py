@@ -1,4 +1,4 @@
-"""Columns that would mislead a model: row ids, free text, and those that give the target away."""
+"""A look at each input: what it holds, and whether it is a row id, free text or the target in disguise."""
 
 import re
 import warnings
@@ -6,12 +6,27 @@ import warnings
 import numpy as np
 import polars as pl
 
+from bagging._tables.cells import listing
+from bagging._tables.reader import Column
 from bagging._types import Array
 
 MIN_LEVEL_ROWS = 5  # the trees' `min_category_size`
 _MIN_ROWS = 20  # fewer values are all different by chance
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)\.?$|^id[\W_])|[a-z]Id$|ID$")
 _SAMPLE = 5000
+
+
+def describe(values: pl.Series, column: Column) -> str:
+    """A few words by which a reader can tell that the column was understood."""
+    if not values.count():
+        return ""
+    if column.kind == "date":
+        moments = values if values.dtype.is_temporal() else pl.from_epoch(values.cast(pl.Int64))
+        return f"{moments.dt.date().min()!s} to {moments.dt.date().max()!s}"
+    if column.kind == "number":
+        low, high = values.cast(pl.Float64).drop_nulls().sort()[[0, -1]]
+        return f"{low:.7g} to {high:.7g} {column.unit}"
+    return listing(values.drop_nulls().unique().sort().to_list(), 3)
 
 
 def reason_to_leave_out(column: pl.Series) -> str | None:

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -38,7 +39,7 @@ class Roles:
         single = {
             key: find_column(name, names, f"--{key}") for key, name in single.items() if name is not None
         }
-        several = {
+        several: dict[str, Any] = {
             key: [find_column(name, names, f"--{key}") for name in getattr(self, key)]
             for key in ("drop", "categorical", "use")
         }

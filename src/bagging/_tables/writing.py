@@ -1,12 +1,26 @@
 """Results as CSV or JSON, a block at a time."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import polars as pl
 
 _FORMULA = r"(?s)^[=+\-@\t\r]."  # what a spreadsheet would run; a lone + or - it shows as it is
 _NUMBER = r"^[-+][\d.,]*\d([eE][-+]?\d+)?%?$"
+
+
+def beside(kept: Iterable[pl.Series], results: Mapping[str, Any]) -> pl.DataFrame:
+    """The kept columns, then the results. A kept column makes way if it has the name of a result."""
+    columns: dict[str, Any] = {}
+    for column in kept:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+            raise ValueError(f"--keep: {column.name!r} has the type {column.dtype}, which CSV cannot hold.")
+        name = column.name
+        while name in results or name in columns:
+            name = f"input_{name}"
+        columns[name] = column
+    return pl.DataFrame({**columns, **results})
 
 
 def as_csv(blocks: Iterable[pl.DataFrame]) -> Iterator[str]:

@@ -1,0 +1,125 @@
+"""`bagging evaluate`."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, with_option_groups
+from bagging._cli.output import note, say, say_json, say_table
+
+_METRICS = {
+    "accuracy": ("Accuracy", ".1%"),
+    "constant_accuracy": ("Accuracy of a constant guess", ".1%"),
+    "balanced_accuracy": ("Balanced accuracy", ".1%"),
+    "roc_auc": ("ROC AUC", ".3f"),
+    "log_loss": ("Log loss", ".3f"),
+    "r2": ("R²", ".3f"),
+    "rmse": ("RMSE", ",.6g"),
+    "constant_rmse": ("RMSE of a constant guess", ",.6g"),
+    "mae": ("Mean absolute error", ",.6g"),
+}
+_MOST_CONFUSED = 12  # classes for which the whole confusion matrix is printed
+
+
+@with_option_groups
+def evaluate(
+    model_file: Model,
+    data: Data,
+    table: TableOptions,
+    target: Annotated[
+        str | None,
+        Option("--target", "-t", metavar="COL", help="The true values; by default as named at fit."),
+    ] = None,
+    trusted: Trusted = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a model on a table that holds the true values."""
+    from bagging._cli.models import load_model, task_name
+    from bagging._cli.scores import classification_metrics, regression_metrics
+
+    model = load_model(model_file, trusted)
+    truth, outputs = _truth_and_outputs(model, data, table, target)
+    if task_name(model) == "regression":
+        metrics = regression_metrics(truth.to_numpy(), outputs)
+    else:
+        positions, classes = _positions(truth.to_list(), model.classes_.tolist())
+        metrics = classification_metrics(positions, outputs, classes)
+    score = metrics.get("accuracy", metrics.get("r2"))
+    result = {"task": task_name(model), "rows": len(truth), "score": score, **metrics}
+    if as_json:
+        say_json(result)
+    else:
+        _say_metrics(result)
+
+
+def _truth_and_outputs(model: Any, data: Path, table: TableOptions, name: str | None) -> tuple[Any, Any]:
+    import numpy as np
+    import polars as pl
+
+    from bagging._cli.models import column_of, layout_of, read_for
+    from bagging._tables.cells import counted
+
+    layout, classes = layout_of(model), getattr(model, "classes_", None)
+    if layout.target:
+        target = replace(layout.target, name=name or layout.target.name)
+    elif name:
+        target = (
+            column_of(name, "number", ())
+            if classes is None
+            else column_of(name, "category", classes.tolist())
+        )
+    else:
+        raise ValueError(
+            "This model was fitted in Python, and does not know its target's name. Pass --target."
+        )
+    if any(column.name == target.name for column in layout.columns):
+        raise ValueError(f"--target: {target.name!r} is an input of the model.")
+    predict = model.predict if classes is None else model.predict_proba
+    blocks = [(block.y, predict(X)) for X, block in read_for(layout, data, table, target) if len(X)]
+    parts = [pl.DataFrame(y) for y, _ in blocks] or [pl.DataFrame({"y": []})]
+    truth = pl.concat(parts, how="vertical_relaxed").to_series()
+    if not truth.count():
+        raise ValueError(f"No row has a value of the target {target.name!r}.")
+    if truth.null_count():
+        note(f"Left out {counted(truth.null_count(), 'row')} without a target.")
+    outputs = np.concatenate([part for _, part in blocks])[truth.is_not_null().to_numpy()]
+    if classes is None and outputs.ndim > 1:
+        raise ValueError("This model has several targets. Evaluate it in Python, with bagging.load.")
+    return truth.drop_nulls(), outputs
+
+
+def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
+    """Each label's position among the classes, to which labels that the model lacks are added."""
+    import numpy as np
+
+    from bagging._tables.cells import listing
+
+    new = sorted(set(truth) - set(classes))
+    if len(new) == len(set(truth)) > 1 or len(new) > max(len(classes), 100):
+        raise ValueError(f"The file's labels, {listing(new)}, are not the model's, {listing(classes)}.")
+    if new:
+        warnings.warn(
+            f"The model does not know the label {listing(new)}; it counts as an error.", stacklevel=1
+        )
+    places = {label: k for k, label in enumerate(classes + new)}
+    return np.array([places[label] for label in truth]), classes + new
+
+
+def _say_metrics(result: dict[str, Any]) -> None:
+    def shown(value: float, form: str) -> str:
+        return format(value, form) if value == value else "-"
+
+    rows = [(title, shown(result[key], form)) for key, (title, form) in _METRICS.items() if key in result]
+    say_table(None, [("Rows", f"{result['rows']:,}"), *rows], right=[1])
+    if classes := result.get("classes"):
+        width = len(classes) if len(classes) <= _MOST_CONFUSED else 0
+        header = ["True class", "Rows", "Precision", "Recall", *(f"as {c['label']}" for c in classes[:width])]
+        lines = [
+            (c["label"], c["rows"], shown(c["precision"], ".1%"), shown(c["recall"], ".1%"), *counts[:width])
+            for c, counts in zip(classes, result["confusion"], strict=True)
+        ]
+        say()
+        say_table(header, lines, right=range(1, len(header)))

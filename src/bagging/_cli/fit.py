@@ -1,0 +1,176 @@
+"""`bagging fit`."""
+
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+import bagging
+from bagging._cli.options import (
+    Data,
+    Jobs,
+    Json,
+    Seed,
+    TableOptions,
+    TaskOptions,
+    check_outputs,
+    with_option_groups,
+)
+from bagging._cli.output import say, say_json, say_table
+
+if TYPE_CHECKING:
+    from bagging._tables.task import Task
+
+_SAMPLERS = "stratified, balanced, poisson, or blocks:LENGTH for rows in time order"
+_MOST_LISTED = 100  # columns; of more, the plain numbers are only counted
+
+
+@dataclass(frozen=True)
+class BagOptions:
+    """Which bag to fit."""
+
+    learner: Annotated[
+        Literal["tree", "forest", "mlp", "knn", "linear"], Option(help="What each member is.")
+    ] = "tree"
+    members: Annotated[
+        str, Option(metavar="N|auto", help="How many; auto adds them until more do not help.")
+    ] = "100"
+    voting: Annotated[
+        Literal["soft", "majority", "train_accuracy", "oob_accuracy"] | None,
+        Option(help="How a classifier's members decide; soft if not given."),
+    ] = None
+    sampler: Annotated[str | None, Option(metavar="NAME", help=f"Another way to draw: {_SAMPLERS}.")] = None
+    seed: Seed = None
+    jobs: Jobs = None
+
+
+@with_option_groups
+def fit(
+    data: Data,
+    roles: TaskOptions,
+    bag: BagOptions,
+    table: TableOptions,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="MODEL", help="By default DATA's name with .bag, here.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="HTML", help="Also write a report, as one page.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Fit a bag to a table, save it, and print its out-of-bag error."""
+    from bagging._cli.learners import TREES
+    from bagging._cli.models import kinds_of, task_name
+    from bagging._cli.scores import out_of_bag_errors
+    from bagging._cli.task import read_task
+
+    output = output or Path(
+        "model.bag" if str(data) == "-" else f"{Path(data.name.removesuffix('.gz')).stem}.bag"
+    )
+    check_outputs([output, report], [data])
+    task = read_task(data, roles, table, plain=bag.learner not in TREES)
+    model = _make_model(bag, task).fit(task.X, task.y, task.weights, groups=task.groups)
+    model.table_layout_ = task.layout.to_json()
+    bagging.save(model, output)
+    if report:
+        bagging.report(model, task.X, task.y).save(report)
+    assert task.layout.target
+    summary = {
+        "task": task_name(model),
+        "target": task.layout.target.name,
+        "classes": getattr(model, "classes_", None),
+        "rows": len(task.y),
+        "rows_without_target": task.rows_without_target,
+        "features": kinds_of(task.layout),
+        "left_out": task.left_out,
+        "learner": bag.learner,
+        "members": len(model),
+        "oob_score": model.oob_score_,
+        **out_of_bag_errors(model, task.X, task.y),
+        "model": str(output),
+        "report": report and str(report),
+    }
+    if as_json:
+        say_json(summary)
+    else:
+        _say_columns(task, summary)
+        _say_errors(task, summary)
+        say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
+        say(f"Next: {_next_command(output, data, table)}")
+
+
+def _make_model(bag: BagOptions, task: "Task") -> Any:
+    from bagging._cli.learners import make_learner
+
+    if bag.members != "auto" and not (bag.members.isdecimal() and int(bag.members)):
+        raise ValueError(f"--members takes a positive whole number or auto, not {bag.members!r}.")
+    if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
+        option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
+        raise ValueError(f"{option} is for classification, and this task is regression ({task.reason}).")
+    bag_type: Any = bagging.BaggingClassifier if task.classify else bagging.BaggingRegressor
+    return bag_type(
+        make_learner(bag.learner, task),
+        bag.members if bag.members == "auto" else int(bag.members),
+        sampler=_make_sampler(bag.sampler) if bag.sampler else None,
+        oob_score="auto" if bag.learner in ("tree", "forest") else True,
+        n_jobs=bag.jobs,
+        random_state=bag.seed,
+        verbose=int(sys.stderr.isatty()),
+    ).set_params(**({"voting": bag.voting} if bag.voting else {}))
+
+
+def _make_sampler(text: str) -> Any:
+    from bagging.sampling import Balanced, Blocks, Poisson, Stratified
+
+    match text.split(":"):
+        case ["blocks", length] if length.isdecimal():
+            return Blocks(int(length))
+        case ["stratified" | "balanced" | "poisson" as name]:
+            return {"stratified": Stratified, "balanced": Balanced, "poisson": Poisson}[name]()
+    raise ValueError(f"--sampler takes {_SAMPLERS}; not {text!r}.")
+
+
+def _say_columns(task: "Task", summary: dict[str, Any]) -> None:
+    from bagging._tables.cells import counted
+    from bagging._tables.screening import describe
+
+    columns = task.layout.columns
+    listed = [c for c in columns if len(columns) <= _MOST_LISTED or c.kind != "number" or c.unit]
+    rows: list[tuple[object, ...]] = [
+        (c.name, summary["features"][c.name], task.X[c.name].null_count(), describe(task.X[c.name], c))
+        for c in listed
+    ]
+    say(f"Read {counted(summary['rows'], 'row')} with {counted(len(columns), 'input column')}.\n")
+    if len(listed) < len(columns):
+        rows.append((counted(len(columns) - len(listed), "column"), "number", "", ""))
+    say_table(["Column", "Read as", "Missing", "Values"], rows, right=[2])
+
+
+def _say_errors(task: "Task", summary: dict[str, Any]) -> None:
+    from bagging._tables.cells import counted
+
+    classes = f" into {counted(len(summary['classes']), 'class')}" if task.classify else ""
+    say(f"\nTask: {summary['task']} of {summary['target']!r}{classes} ({task.reason}).\n")
+    member = {"tree": "tree", "forest": "random tree", "mlp": "MLP", "knn": "k-NN model"}.get(
+        summary["learner"], "linear model"
+    )
+    errors = {
+        f"Bag of {counted(summary['members'], member)}": summary["oob_error"],
+        f"One {member}": summary["single_error"],
+        "Constant guess": summary["constant_error"],
+    }
+    form = ".1%" if task.classify else ",.0f" if summary["oob_error"] >= 1000 else ".4g"
+    rows = [(who, format(error, form) if error == error else "unknown") for who, error in errors.items()]
+    say_table(["", "Out-of-bag error" if task.classify else "Out-of-bag RMSE"], rows, right=[1])
+    if not task.classify:
+        say(f"\nOut-of-bag R²: {summary['oob_score']:.3f}")
+
+
+def _next_command(model: Path, data: Path, table: TableOptions) -> str:
+    """The model remembers what the cells mean, but not how one file was saved."""
+    words = ["bagging", "predict", str(model), "DATA" if str(data) == "-" else str(data)]
+    for name in ("sep", "encoding", "skip", "sheet"):
+        if getattr(table, name) != getattr(TableOptions, name):
+            words += [f"--{name}", str(getattr(table, name))]
+    return shlex.join([*words, "-o", "predictions.csv"])

@@ -1,0 +1,66 @@
+"""What the commands need to know of a fitted model, whether it came from `bagging fit` or from Python."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+import bagging
+from bagging._cli.options import TableOptions
+from bagging._cli.output import note
+from bagging._cli.task import reader_options
+from bagging._tables.layout import Block, Layout
+from bagging._tables.reader import Column
+
+
+def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
+    return bagging.load(path, trusted=trusted or ())
+
+
+def task_name(model: Any) -> str:
+    return "classification" if hasattr(model, "classes_") else "regression"
+
+
+def layout_of(model: Any) -> Layout:
+    """A model from Python has no layout. Its own learners know their columns; of others, we guess."""
+    if hasattr(model, "table_layout_"):
+        return Layout.from_json(model.table_layout_)
+    if not hasattr(model, "n_features_in_"):
+        raise ValueError("This model was not fitted on a table. Use it from Python, with bagging.load.")
+    is_named = hasattr(model, "feature_names_in_")
+    names = list(model.feature_names_in_) if is_named else [str(j + 1) for j in range(model.n_features_in_)]
+    columns = [Column(name) for name in names]
+    if own := getattr(model._fitted().members, "columns", None):
+        columns = [column_of(*each) for each in zip(names, own.kinds, own.levels, strict=True)]
+    return Layout(columns, names, header=is_named or None)
+
+
+def column_of(name: str, kind: Any, levels: Sequence[Any]) -> Column:
+    """How to read cells so that they equal these levels, which need not be text."""
+    types = set(map(type, levels))
+    if types == {bool}:
+        return Column(name, "boolean")
+    if types and types <= {int, float}:
+        return Column(name, "number")
+    return Column(name, kind, levels=[str(level) for level in levels])
+
+
+def kinds_of(layout: Layout) -> dict[str, str]:
+    return {c.name: "category" if c.kind == "boolean" else c.kind or "unknown" for c in layout.columns}
+
+
+def read_for(
+    layout: Layout, data: Path, table: TableOptions, target: Column | None = None, keep: Sequence[str] = ()
+) -> Iterator[tuple[Any, Block]]:
+    """Each block of a file, after its inputs in the form that the model was fitted on."""
+    for k, block in enumerate(layout.read(data, reader_options(table), target=target, keep=keep)):
+        for text in block.notes if k == 0 else ():
+            note(text)
+        yield _as_rows(block.X) if layout.header is None else block.X, block
+
+
+def _as_rows(X: pl.DataFrame) -> Any:
+    import numpy as np
+
+    return X.to_numpy() if all(dtype.is_numeric() for dtype in X.dtypes) else np.array(X.rows(), dtype=object)

@@ -1,0 +1,104 @@
+"""`bagging predict`."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from bagging._atomic import atomic_write
+from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, check_outputs, with_option_groups
+from bagging._cli.output import note, plain
+
+_OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".gz", ".tsv", ".bag")
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What to give beside each prediction."""
+
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False
+    level: Annotated[
+        float | None,
+        Option(
+            metavar="P", help="Add an interval or a set of labels that holds the truth this often, as in 0.9."
+        ),
+    ] = None
+    std: Annotated[bool, Option("--std", help="Add standard errors.")] = False
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="Copy a column to the output. Repeatable.")
+    ] = None
+
+
+@with_option_groups
+def predict(
+    model_file: Model,
+    data: Data,
+    extras: Extras,
+    table: TableOptions,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT", help="By default standard output.")
+    ] = None,
+    trusted: Trusted = None,
+    as_json: Json = False,
+) -> None:
+    """Write a prediction for each row of a table, as CSV."""
+    from bagging._cli.models import layout_of, load_model, read_for
+    from bagging._tables import writing
+
+    output = None if str(output) == "-" else output
+    check_outputs([output], [model_file, data])
+    if output and output.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(
+            f"Predictions are written as CSV or JSON, so {output} would mislead. End it in .csv."
+        )
+    if extras.level is not None and not 0 < extras.level < 1:
+        raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
+    model = load_model(model_file, trusted)
+    if extras.proba and not hasattr(model, "classes_"):
+        raise ValueError("--proba is for classification, and this is a regression model. Try --level 0.9.")
+    blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
+    results = (writing.beside(block.kept, _results(model, X, extras, as_json)) for X, block in blocks)
+    _write(writing.as_json(results) if as_json else writing.as_csv(results), output)
+
+
+def _results(model: Any, X: Any, extras: Extras, as_json: bool) -> dict[str, Any]:
+    """The output columns, by name."""
+    import numpy as np
+
+    if not len(X):
+        raise ValueError("The file has a header but no rows.")
+    classes = getattr(model, "classes_", None)
+
+    def columns(name: str, values: Any) -> dict[str, Any]:
+        if values.ndim == 1:
+            return {name: values}
+        labels = range(1, values.shape[1] + 1) if classes is None else classes
+        return {f"{name}_{label}": values[:, k] for k, label in enumerate(labels)}
+
+    if classes is None:
+        results = columns("prediction", model.predict(X))
+    else:
+        probabilities = model.predict_proba(X)
+        results = {"prediction": classes[probabilities.argmax(axis=1)].tolist()}
+        results |= columns("probability", probabilities) if extras.proba else {}
+    if extras.level is not None and classes is None:
+        lower, upper = np.moveaxis(model.predict_interval(X, level=extras.level), -1, 0)
+        results |= columns("lower", lower) | columns("upper", upper)
+    elif extras.level is not None and classes is not None:
+        sets = [classes[row].tolist() for row in model.predict_set(X, level=extras.level)]
+        results["set"] = sets if as_json else ["|".join(map(str, labels)) for labels in sets]
+    return results | (columns("std", model.predict_std(X)) if extras.std else {})
+
+
+def _write(texts: Iterable[str], output: Path | None) -> None:
+    if output:
+        with atomic_write(output) as file:
+            file.writelines(text.encode() for text in texts)
+        note(f"Wrote {output}.")
+        return
+    for text in texts:
+        sys.stdout.buffer.write((plain(text) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()

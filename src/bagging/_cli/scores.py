@@ -1,0 +1,69 @@
+"""The figures that `fit` and `evaluate` print."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging._types import Array, Floats, Table
+
+_TRIED_MEMBERS = 20  # enough to tell the error of a typical one
+_SMALLEST_PROBABILITY = 1e-15
+
+
+def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, float]:
+    """The error rate or RMSE of the bag, of a member on the rows it did not see, and of the best constant."""
+    bag = model._fitted()
+    data, target = bag.learning_set(X, y)
+    truth, classify = target.values, target.classes is not None
+    weights = np.ones(len(truth)) if bag.plan.weights is None else bag.plan.weights
+
+    def error(rows: Array, outputs: Array) -> float:
+        if not weights[rows].any():
+            return float("nan")
+        if classify:
+            return float(np.average(outputs.argmax(axis=1) != truth[rows], weights=weights[rows]))
+        return float(np.sqrt(np.average((outputs - truth[rows])[:, 0] ** 2, weights=weights[rows])))
+
+    scored = np.flatnonzero(~np.isnan(bag.oob_outputs[:, 0]))
+    unseen = [np.flatnonzero(mask) for mask in bag.plan.masks(range(min(len(model), _TRIED_MEMBERS)))]
+    says = [bag.members.predict(member, data, rows) for member, rows in enumerate(unseen) if len(rows)]
+    constant = np.bincount(truth, weights) if classify else np.average(truth, axis=0, weights=weights)
+    return {
+        "oob_error": error(scored, bag.oob_outputs[scored]),
+        "single_error": error(np.concatenate(unseen), np.concatenate(says)) if says else float("nan"),
+        "constant_error": error(np.arange(len(truth)), constant[None]),
+    }
+
+
+def regression_metrics(truth: Floats, predicted: Floats) -> dict[str, Any]:
+    mse, variance = np.mean((truth - predicted) ** 2), truth.var()
+    return {
+        "r2": 1 - mse / variance if variance else float("nan"),
+        "rmse": np.sqrt(mse),
+        "mae": np.mean(np.abs(truth - predicted)),
+        "constant_rmse": np.sqrt(variance),
+    }
+
+
+def classification_metrics(truth: Array, probabilities: Floats, classes: list[Any]) -> dict[str, Any]:
+    """`truth` holds positions in `classes`. Those past the model's own have the probability zero."""
+    from sklearn.metrics import roc_auc_score
+
+    confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
+    np.add.at(confusion, (truth, probabilities.argmax(axis=1)), 1)
+    right, sizes, chosen = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        precision, recall = right / chosen, right / sizes
+    is_known = truth < probabilities.shape[1]
+    own = np.where(is_known, probabilities[np.arange(len(truth)), truth * is_known], 0)
+    metrics = {
+        "accuracy": right.sum() / len(truth),
+        "constant_accuracy": sizes.max() / len(truth),
+        "balanced_accuracy": np.nanmean(recall),
+        "log_loss": np.mean(-np.log(np.maximum(own, _SMALLEST_PROBABILITY))),
+    }
+    if len(classes) == probabilities.shape[1] == 2 and sizes.all():
+        metrics["roc_auc"] = roc_auc_score(truth, probabilities[:, 1])
+    by_class = zip(classes, sizes, precision, recall, strict=True)
+    metrics["classes"] = [{"label": c, "rows": n, "precision": p, "recall": r} for c, n, p, r in by_class]
+    return metrics | {"confusion": confusion}

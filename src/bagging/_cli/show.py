@@ -1,0 +1,66 @@
+"""`bagging show`."""
+
+from typing import Any
+
+from bagging._cli.options import Json, Model, Trusted
+from bagging._cli.output import say, say_json, say_table
+
+
+def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> None:
+    """Print what a model file holds."""
+    from bagging._cli.models import kinds_of, layout_of, load_model, task_name
+
+    model = load_model(model_file, trusted)
+    layout = layout_of(model) if hasattr(model, "n_features_in_") else None
+    summary = {
+        "task": task_name(model),
+        "target": layout.target.name if layout and layout.target else None,
+        "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
+        "rows": model._fitted().plan.n_rows,
+        "members": len(model),
+        "estimator": _one_line(model.estimator_),
+        "voting": getattr(model, "voting", None),
+        "sampler": model.sampler and _one_line(model.sampler),
+        "seed": model.random_state if isinstance(model.random_state, int) else None,
+        "oob_score": getattr(model, "oob_score_", None),
+        "bytes": model_file.stat().st_size,
+        "features": kinds_of(layout) if layout else {},
+        "levels": {c.name: c.levels for c in layout.columns if c.levels} if layout else {},
+    }
+    if as_json:
+        say_json(summary)
+    else:
+        _say_summary(summary)
+
+
+def _one_line(thing: Any) -> str:
+    if steps := getattr(thing, "steps", None):
+        return " then ".join([*(type(step).__name__ for _, step in steps[:-1]), _one_line(steps[-1][1])])
+    return " ".join(repr(thing).split())
+
+
+def _say_summary(summary: dict[str, Any]) -> None:
+    from bagging._tables.cells import listing
+
+    score = "Out-of-bag " + ("accuracy" if summary["classes"] else "R²")
+    lines = {
+        "Task": summary["task"],
+        "Target": summary["target"],
+        "Classes": summary["classes"] and listing(summary["classes"], 20),
+        "Learning rows": f"{summary['rows']:,}",
+        "Members": summary["members"],
+        "Each member": summary["estimator"],
+        "Voting": summary["voting"],
+        "Sampler": summary["sampler"],
+        "Seed": summary["seed"],
+        score: None if summary["oob_score"] is None else f"{summary['oob_score']:.3f}",
+        "File size": f"{summary['bytes']:,} bytes",
+    }
+    say_table(None, [(title, value) for title, value in lines.items() if value is not None])
+    if summary["features"]:
+        say()
+        rows = [
+            (name, kind, listing(summary["levels"].get(name, [])))
+            for name, kind in summary["features"].items()
+        ]
+        say_table(["Column", "Read as", "Levels"], rows)
