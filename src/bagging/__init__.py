@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 _HOMES: dict[str, str] = {
     "BaggingClassifier": "._ensemble",
     "BaggingRegressor": "._ensemble",
+    "TreeClassifier": "._tree",
+    "TreeRegressor": "._tree",
     "merge": "._ensemble",
     "read_table": "._tables",
     "vote": "._voting",
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from bagging._ensemble import BaggingRegressor as BaggingRegressor
     from bagging._ensemble import merge as merge
     from bagging._tables import read_table as read_table
+    from bagging._tree import TreeClassifier as TreeClassifier
+    from bagging._tree import TreeRegressor as TreeRegressor
     from bagging._voting import vote as vote
 
 

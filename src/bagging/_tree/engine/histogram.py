@@ -1,0 +1,90 @@
+"""Stage 3b, for many rows and many values: sum the rows into bins that are fitted to the node.
+
+The lowest and the highest rank have a bin each, because zeros, caps and missing values pile up there.
+"""
+
+from typing import Any
+
+from bagging._kernel import inline, step
+from bagging._tree.engine.node import terms
+from bagging._tree.engine.state import COUNT, OUTPUTS, Node, Task, Work
+from bagging._tree.engine.vectors import (
+    LANES,
+    bits,
+    lane_numbers,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+    to_float,
+    to_int,
+    where,
+)
+from bagging._types import Array
+
+
+@step
+def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins: int) -> Any:
+    """Fill `places`, and `cuts` and `sums` at the edges of the bins. Returns the ranks per bin of each lane.
+
+    For regression the slabs after the outputs get the positive terms alone.
+    """
+    width = maximum(to_int((to_float(high - low) + (n_bins - 3.5)) * (1 / (n_bins - 2))), 1)
+    start, scale = low - width + 1, 1.0 / to_float(width)
+    for position in range(node.size):
+        ranks = load(work.tile, position * LANES)
+        bins = where(ranks == high, n_bins - 1, to_int((to_float(ranks - start) + 0.5) * scale))
+        store(work.places, position * LANES, bins * LANES + lane_numbers())
+    for cut in range(n_bins - 1):
+        store(work.cuts, cut * LANES, maximum(minimum(low + width * cut, high - 1), low))
+
+    stride, varying = n_bins * LANES, bits(low < high)
+    for at in range(0, (OUTPUTS + node.outputs * (1 if task.classify else 2)) * stride, LANES):
+        store(work.sums, at, splat(0.0))
+    for k in range(node.outputs):
+        offset, begin, end = terms(task, work, node, k)
+        slab, positive = (OUTPUTS + k) * stride, 0 if task.classify else node.outputs * stride
+        _scatter(work.places, varying, work.amounts, offset, begin, end, work.sums, slab, positive)
+        _accumulate(work.sums, slab, stride)
+        if task.classify:
+            _add(work.sums, slab, 0, stride)
+        else:
+            _accumulate(work.sums, slab + positive, stride)
+            _add(work.sums, slab + positive, slab, stride)
+    if not task.classify:
+        _scatter(work.places, varying, work.amounts, 0, 0, node.size, work.sums, 0, 0)
+        _accumulate(work.sums, 0, stride)
+    if task.min_leaf > 1:
+        _scatter(work.places, varying, work.ones, 0, 0, node.size, work.sums, COUNT * stride, 0)
+        _accumulate(work.sums, COUNT * stride, stride)
+    return width
+
+
+@step
+def _scatter(
+    places: Array, varying: int, amounts: Array, offset: int, begin: int, end: int, sums: Array, slab: int,
+    positive: int,
+) -> None:  # fmt: skip
+    """Add each amount to its bin in every varying lane: in `slab`, or `positive` further on if it is so."""
+    for position in range(begin, end):
+        amount = amounts[offset + position]
+        at = slab + positive * (amount > 0)
+        for lane in range(0, LANES, 2):
+            if varying >> lane & 3:
+                sums[at + places[position * LANES + lane]] += amount
+                sums[at + places[position * LANES + lane + 1]] += amount
+
+
+@inline
+def _accumulate(sums: Array, slab: int, stride: int) -> None:
+    total = splat(0.0)
+    for at in range(slab, slab + stride, LANES):
+        total += load(sums, at)
+        store(sums, at, total)
+
+
+@inline
+def _add(sums: Array, source: int, target: int, stride: int) -> None:
+    for at in range(0, stride, LANES):
+        store(sums, target + at, load(sums, target + at) + load(sums, source + at))

@@ -1,0 +1,127 @@
+"""Stage 1, once for all trees: turn each column into ranks, and interleave them as tiles."""
+
+import numpy as np
+
+from bagging._kernel import kernel
+from bagging._threads import map_in_threads
+from bagging._tree.engine.pointers import bare
+from bagging._tree.engine.state import Ranks, aligned
+from bagging._tree.engine.vectors import LANES
+from bagging._types import Array, Bools, Floats
+
+_CELLS_PER_THREAD = 50_000
+
+
+def rank_columns(X: Floats, is_category: Bools, threads: int) -> Ranks:
+    """Prepare a C-ordered table whose categories are level numbers, and whose missing values are NaN."""
+    n_rows, n_columns = X.shape
+    threads = min(threads, 1 + X.size // _CELLS_PER_THREAD)
+    flat = read_only(X.reshape(-1))
+    numbers, categories = (np.flatnonzero(kind).astype(np.int32) for kind in (~is_category, is_category))
+    by_column = np.empty((n_columns, n_rows), np.int32)
+    distinct, has_missing = np.zeros(n_columns, np.int32), np.zeros(n_columns, bool)
+
+    def rank(columns: Array) -> None:
+        values = np.empty((len(columns), n_rows))
+        ranked = _rank_whole_numbers(flat, columns, values, by_column, distinct, has_missing)
+        for column, own in zip(columns[~ranked], (values[k] for k in np.flatnonzero(~ranked)), strict=True):
+            distinct[column] = _rank_sorted(own, own.argsort(), by_column[column])
+
+    together = max(1, min(LANES, 2**20 // n_rows)) if threads > 1 else max(1, 2**20 // n_rows)
+    map_in_threads(rank, [numbers[at : at + together] for at in range(0, len(numbers), together)], threads)
+
+    # Columns with about as many values share a tile, because a tile is searched in one way.
+    varying = np.flatnonzero(distinct + has_missing > 1)
+    varying = varying[np.argsort(-distinct[varying], kind="stable")]
+    twins = varying[has_missing[varying]]
+    n_lanes = len(varying) + len(twins)
+    column_of, missing_rank = np.zeros((2, -(-n_lanes // LANES) * LANES), np.int32)
+    column_of[:n_lanes] = np.concatenate([varying, twins])
+    missing_rank[len(varying) : n_lanes] = distinct[twins] + 1
+    tiles = aligned(len(column_of) * n_rows, np.int32)
+    map_in_threads(
+        lambda first: _interleave(by_column, column_of, missing_rank, first, n_lanes, tiles),
+        range(0, n_lanes, LANES),
+        threads,
+    )
+
+    def positions(columns: Array, first: int = 0) -> Array:
+        position = np.full(n_columns, -1, np.int32)
+        position[columns] = first + np.arange(len(columns))
+        return position
+
+    codes = np.nan_to_num(X[:, categories] + 1).astype(np.int32).reshape(-1)
+    return Ranks(
+        n_rows, n_columns, n_lanes, len(categories), int(codes.max(initial=0)), flat, tiles, column_of,
+        positions(varying), positions(twins, len(varying)), codes, positions(categories), categories,
+    )  # fmt: skip
+
+
+def read_only(array: Array) -> Array:
+    """A read-only view. Numba would compile a kernel anew for a user's array that is not writable."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _rank_whole_numbers(
+    X: Floats, columns: Array, values: Floats, by_column: Array, distinct: Array, has_missing: Bools
+) -> Bools:
+    """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers, which need no sort."""
+    n_columns, n_rows = by_column.shape
+    table = bare(X)
+    for row in range(n_rows):
+        for k in range(len(columns)):
+            value = table[row * n_columns + columns[k]]
+            values[k, row] = value if value == value else np.inf
+    ranked, rank_of = np.empty(len(columns), np.bool_), np.empty(n_rows + 2, np.int32)
+    for k in range(len(columns)):
+        low, high, whole, missing = np.inf, -np.inf, True, False
+        for row in range(n_rows):
+            value = values[k, row]
+            low, high = min(low, value), max(high, value if value < np.inf else -np.inf)
+            whole &= value == np.floor(value)
+            missing |= value == np.inf
+        has_missing[columns[k]] = missing
+        ranked[k] = whole and 0 <= high - low < n_rows
+        if not ranked[k]:
+            continue
+        own, span = by_column[columns[k]], int(high - low) + 2
+        for at in range(span):
+            rank_of[at] = 0
+        for row in range(n_rows):
+            own[row] = int(values[k, row] - low) + 1 if values[k, row] < np.inf else 0
+            rank_of[own[row]] = 1
+        rank_of[0] = 0
+        for at in range(1, span):
+            rank_of[at] += rank_of[at - 1]
+        for row in range(n_rows):
+            own[row] = rank_of[own[row]]
+        distinct[columns[k]] = rank_of[span - 1]
+    return ranked
+
+
+@kernel
+def _rank_sorted(values: Floats, order: Array, ranks: Array) -> int:
+    """Ranks from 1, equal for equal values and 0 for missing ones. Returns the highest."""
+    rank, last = 0, -np.inf
+    for at in range(len(order)):
+        value = values[order[at]]
+        rank += last < value < np.inf
+        ranks[order[at]] = rank if value < np.inf else 0
+        last = value
+    return rank
+
+
+@kernel
+def _interleave(
+    by_column: Array, column_of: Array, missing_rank: Array, first: int, n_lanes: int, tiles: Array
+) -> None:
+    n_rows = by_column.shape[1]
+    tile = bare(tiles)
+    for start in range(0, n_rows, 512):
+        for lane in range(first, first + LANES):
+            own, at, missing = by_column[column_of[lane]], first * n_rows + lane - first, missing_rank[lane]
+            for row in range(start, min(start + 512, n_rows)):
+                tile[at + row * LANES] = (own[row] if own[row] else missing) if lane < n_lanes else 0

@@ -1,0 +1,115 @@
+"""Stage 4, which keeps bins exact: bound the gain inside each bin, and search those that might beat the best.
+
+Inside a bin, d_k (see `gain`) can rise by no more than the bin's positive terms, and so it stays between
+(its value after the bin) - rise and (its value before) + rise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bagging._kernel import inline, step
+from bagging._tree.engine.gain import entropy_gain, gain, score
+from bagging._tree.engine.node import add_row
+from bagging._tree.engine.sort import sort_keys
+from bagging._tree.engine.state import COUNT, NO_GAIN, OUTPUTS, WEIGHT, Node, Split, Task, Work
+from bagging._tree.engine.vectors import (
+    LANES,
+    bits,
+    lane,
+    lane_numbers,
+    largest,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+    where,
+)
+
+_MARGIN = 1 + 1e-7  # on a bound, for rounding and the breaking of ties
+
+
+@step
+def refine(
+    task: Task, work: Work, node: Node, first: int, low: Any, width: Any, n_bins: int, best: Split
+) -> Split:
+    """The best split, given the best of those at the edges of the bins."""
+    bounds = where(width > 1, _bound_bins(task, work, node, n_bins, best.score), NO_GAIN)
+    while largest(bounds) >= max(best.score, 0.0):
+        chosen = bounds == largest(bounds)
+        number = lowest_bit(bits(chosen))
+        best = _search_bins(task, work, node, first, number, lane(low, number), n_bins, best)
+        bounds = where(lane_numbers() == number, NO_GAIN, bounds)
+    return best
+
+
+@inline
+def _bound_bins(task: Task, work: Work, node: Node, n_bins: int, best: float) -> Any:
+    """Fill `bounds`, and return the highest of each lane."""
+    sums, stride = work.sums, n_bins * LANES
+    positive = 0 if task.classify else node.outputs * stride
+    highest = splat(NO_GAIN)
+    for at in range(LANES, stride - LANES, LANES):
+        before, after = load(sums, at - LANES), load(sums, at)
+        square = splat(0.0)
+        for k in range(node.outputs):
+            slab, share = (OUTPUTS + k) * stride + at, work.shares[k]
+            rise = (load(sums, slab + positive) - load(sums, slab + positive - LANES)) * (1 - share)
+            reach = rise + maximum(
+                load(sums, slab - LANES) - share * before, share * after - load(sums, slab)
+            )
+            # Entropy falls by no more than Pearson's chi-squared.
+            square += reach * reach * (1 / share) if task.entropy else reach * reach
+        least, most = before + node.lightest, after - node.lightest
+        balance = minimum(least * (node.weight - least), most * maximum(node.weight - most, node.lightest))
+        bound = square * (node.weight * _MARGIN) / maximum(balance, node.lightest * node.lightest)
+        if task.entropy and bits(bound >= best):
+            # Nor by more than if the bin's rows were on neither side.
+            apart = entropy_gain(node, work.totals, sums, at - LANES, at, stride, bound)
+            bound = minimum(bound, apart * (node.weight * _MARGIN))
+        possible = after - before > 1.5 * node.lightest  # two rows or more
+        if task.min_leaf > 1:
+            count = COUNT * stride + at
+            possible &= (load(sums, count) > task.min_leaf) & (
+                load(sums, count - LANES) < node.size - task.min_leaf
+            )
+        bound = where(possible, bound, NO_GAIN)
+        store(work.bounds, at, bound)
+        highest = maximum(highest, bound)
+    return highest
+
+
+@inline
+def _search_bins(
+    task: Task, work: Work, node: Node, first: int, number: int, low: int, n_bins: int, best: Split
+) -> Split:
+    """Sort the rows of one lane's promising bins, and try every cut between them."""
+    work.is_open[0] = work.is_open[n_bins - 1] = 0
+    for bin_ in range(1, n_bins - 1):
+        work.is_open[bin_] = work.bounds[bin_ * LANES + number] >= max(best.score, 0.0)
+    count = 0
+    for position in range(node.size):
+        at = position * LANES + number
+        work.keys[count] = (np.int64(work.tile[at] - low) << 32) + position
+        count += work.is_open[np.uint32(work.places[at]) // LANES]
+    keys = sort_keys(work.keys, work.sorted_keys, work.digits, count)
+
+    left, place, highest, cut = work.left, -1, NO_GAIN, 0
+    for index in range(count - 1):
+        rank, position = keys[index] >> 32, keys[index] & 0xFFFFFFFF
+        if work.places[position * LANES + number] != place:
+            place = work.places[position * LANES + number]
+            for slab in range(OUTPUTS + node.outputs):
+                left[slab] = work.sums[slab * n_bins * LANES + place - LANES]
+        add_row(task, work, node, position, left, 0)
+        if keys[index + 1] >> 32 != rank:
+            value = gain(task, work, node, left, 0, 1, left[WEIGHT])
+            cut = where(value > highest, rank, cut)
+            highest = maximum(highest, value)
+    column = np.int64(work.lane_columns[first + number])
+    value = score(node, column, highest)
+    return (
+        Split(value, column, np.int64(work.lanes[first + number]), low + cut) if value > best.score else best
+    )

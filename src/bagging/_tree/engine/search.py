@@ -1,0 +1,136 @@
+"""Stage 3, for each node: the best split over its columns, a tile of `LANES` number columns at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging._kernel import inline, step
+from bagging._tree.engine.categories import search_category
+from bagging._tree.engine.compare import sum_by_comparing
+from bagging._tree.engine.gain import gain, mix, score
+from bagging._tree.engine.histogram import sum_by_bins
+from bagging._tree.engine.refine import refine
+from bagging._tree.engine.state import MAX_BINS, NO_GAIN, Node, Ranks, Split, Task, Work
+from bagging._tree.engine.vectors import (
+    LANES,
+    bits,
+    lane,
+    largest,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+    where,
+)
+
+# Comparing costs rows times cuts. Bins cost rows, but more for each.
+_FEW_ROWS = 40
+_FEW_VALUES = 16
+
+
+@step
+def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Split:
+    """The best split among `max_features` columns of the pool, or the next ones if those have none.
+
+    `n_pool` is 0 if every column is searched; `lanes` then lists all lanes in order.
+    """
+    best, drawn = Split(NO_GAIN / 2, 0, 0, 0), 0
+    while True:
+        n_lanes = 0 if n_pool else ranks.n_lanes
+        for index in range(min(task.max_features, n_pool - drawn) if n_pool else ranks.n_categories):
+            if n_pool:
+                column = _draw_column(work, node, drawn, n_pool)
+                n_lanes = _list_lane(work, n_lanes, ranks.lane_of[column], column)
+                n_lanes = _list_lane(work, n_lanes, ranks.twin_of[column], column)
+                drawn += 1
+            else:
+                column = np.int64(ranks.categories[index])
+            if ranks.category_of[column] >= 0:
+                best = search_category(ranks, task, work, node, column, best)
+        for first in range(0, n_lanes, LANES):
+            if n_pool:
+                low, high = _gather_tile(ranks, work, node, first, n_lanes)
+            else:
+                low, high = _copy_tile(ranks, work, node, first)
+            if bits(low < high):
+                best = _search_tile(task, work, node, first, low, high, best)
+        if best.score >= 0 or drawn == n_pool:
+            return best
+
+
+@inline
+def _draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
+    other = drawn + (mix((node.salt << 31) + drawn) * (n_pool - drawn) >> 31)
+    work.pool[drawn], work.pool[other] = work.pool[other], work.pool[drawn]
+    return np.int64(work.pool[drawn])
+
+
+@inline
+def _list_lane(work: Work, n_lanes: int, number: int, column: int) -> int:
+    work.lanes[n_lanes], work.lane_columns[n_lanes] = number, column
+    return n_lanes + (number >= 0)
+
+
+@inline
+def lane_start(ranks: Ranks, number: int) -> int:
+    """Where in `tiles` a lane's rank of row 0 is."""
+    return (number & -LANES) * ranks.n_rows + (number & (LANES - 1))
+
+
+@inline
+def _copy_tile(ranks: Ranks, work: Work, node: Node, first: int) -> tuple[Any, Any]:
+    """Fill `tile` with the node's rows of one prepared tile. Returns each lane's lowest and highest rank."""
+    low, high = splat(2**31 - 1), splat(0)
+    for position in range(node.size):
+        row = load(ranks.tiles, first * ranks.n_rows + np.int64(work.rows[node.start + position]) * LANES)
+        store(work.tile, position * LANES, row)
+        low, high = minimum(low, row), maximum(high, row)
+    return low, high
+
+
+@inline
+def _gather_tile(ranks: Ranks, work: Work, node: Node, first: int, n_lanes: int) -> tuple[Any, Any]:
+    """As `_copy_tile`, for lanes from anywhere."""
+    for position in range(node.size):
+        store(work.tile, position * LANES, splat(0))
+    for number in range(min(LANES, n_lanes - first)):
+        start = lane_start(ranks, work.lanes[first + number])
+        for position in range(node.size):
+            row = np.int64(work.rows[node.start + position])
+            work.tile[position * LANES + number] = ranks.tiles[start + row * LANES]
+    low, high = splat(2**31 - 1), splat(0)
+    for position in range(node.size):
+        low, high = (
+            minimum(low, load(work.tile, position * LANES)),
+            maximum(high, load(work.tile, position * LANES)),
+        )
+    return low, high
+
+
+@inline
+def _search_tile(task: Task, work: Work, node: Node, first: int, low: Any, high: Any, best: Split) -> Split:
+    span, n_bins, width = np.int64(largest(high - low)), 0, splat(1)
+    if node.size <= _FEW_ROWS or span <= _FEW_VALUES:
+        n_cuts, stride = sum_by_comparing(task, work, node, low, span)
+    else:
+        n_bins = min(span + 1, MAX_BINS, 8 + 2 * node.size // (node.outputs + 4))
+        width = sum_by_bins(task, work, node, low, high, n_bins)
+        n_cuts, stride = n_bins - 1, n_bins * LANES
+
+    gains, cuts = splat(NO_GAIN), low
+    for at in range(0, n_cuts * LANES, LANES):
+        cut = load(work.cuts, at)
+        value = gain(task, work, node, work.sums, at, stride, load(work.sums, at))
+        better = (value > gains) & (cut < high)
+        gains, cuts = where(better, value, gains), where(better, cut, cuts)
+    scores = score(node, load(work.lane_columns, first), gains)
+    top = largest(scores)
+    if top > best.score:
+        number = lowest_bit(bits(scores == top))
+        column, chosen = np.int64(work.lane_columns[first + number]), np.int64(work.lanes[first + number])
+        best = Split(top, column, chosen, np.int64(lane(cuts, number)))
+    if bits(width > 1):
+        best = refine(task, work, node, first, low, width, n_bins, best)
+    return best

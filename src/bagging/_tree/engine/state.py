@@ -1,0 +1,188 @@
+"""What the growing kernels read and write. All arrays are flat."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bagging._tree.engine.layout import NODE
+from bagging._tree.engine.vectors import LANES
+from bagging._types import Array
+
+MAX_BINS = 256
+NO_GAIN = -1.0
+
+# A set of rows is summed into slabs: its weight, its number of rows, then each output of the node.
+WEIGHT, COUNT, OUTPUTS = 0, 1, 2
+
+SPAN = np.dtype(
+    [("score", "f8"), ("weight", "f8")]
+    + [(name, "i4") for name in ("start", "end", "depth", "column", "lane", "cut", "below", "above")],
+    align=True,
+)
+"""A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold."""
+
+
+class Ranks(NamedTuple):
+    """The learning columns, prepared once for all trees.
+
+    A number column is a lane of ranks. One with missing values has two: they rank lowest in its lane and
+    highest in its twin, so that the search tries them on both sides without knowing of them.
+    """
+
+    n_rows: int
+    n_columns: int
+    n_lanes: int
+    n_categories: int
+    most_levels: int
+    X: Array  # [row, column]
+    tiles: Array  # [lane // LANES, row, lane % LANES]
+    column_of: Array  # [lane]
+    lane_of: Array  # [column]; -1 for a category or a constant
+    twin_of: Array  # [column]; -1 without missing values
+    codes: Array  # [row, category]; the level plus one, or 0 if missing
+    category_of: Array  # [column]; -1 for a number
+    categories: Array  # [category]: its column
+
+
+class Task(NamedTuple):
+    """The targets, and the rules of growth."""
+
+    classify: bool
+    entropy: bool
+    n_outputs: int
+    labels: Array  # [row]
+    targets: Array  # [row, output], scaled to about 1
+    unit: float  # undoes that scale
+    order: Array  # the rows, class by class
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    max_leaves: int  # 0 for no limit
+    max_features: int
+    stop: Array  # Python sets its one element to end the kernels early
+
+
+class Node(NamedTuple):
+    """The node being searched. Its rows are `Work.rows[start:start + size]`, class by class."""
+
+    start: int
+    size: int
+    outputs: int  # targets, or classes that are present
+    weight: float
+    lightest: float  # the least weight of a row
+    entropy: float  # times the weight; only under that criterion
+    pure: bool
+    salt: int  # breaks ties
+
+
+class Split(NamedTuple):
+    """The best split so far: ranks up to `cut` go left. For a category, `cut` is the start of its subset."""
+
+    score: float
+    column: int
+    lane: int  # for a category: -1 if missing values go left, -2 if right
+    cut: int
+
+
+class Work(NamedTuple):
+    """One thread's memory."""
+
+    # The tree
+    weights: Array  # [row]
+    rows: Array  # the drawn rows, node by node
+    spare: Array
+    spans: Array  # [node]
+    waiting: Array  # nodes that have a split and no children yet
+    pool: Array  # the columns that the tree may use
+    # The node
+    amounts: Array  # [1 + target, position]: the weight, then weight times centred target
+    ones: Array
+    slots: Array  # [position]: which of the present classes
+    runs: Array  # [slot]: its first position
+    totals: Array  # [slot]: a class's weight, or a target's mean
+    shares: Array  # [slot]: a class's share of the weight, or 0
+    # The tile
+    lanes: Array  # the lanes to search
+    lane_columns: Array
+    tile: Array  # [position, lane]: ranks
+    places: Array  # [position, lane]: bin * LANES + lane
+    cuts: Array  # [cut, lane]
+    sums: Array  # [slab, cut, lane]: the rows up to each cut
+    bounds: Array  # [bin, lane]
+    # The column
+    is_open: Array  # [bin]
+    keys: Array
+    sorted_keys: Array
+    digits: Array
+    left: Array  # [slab]
+    level_at: Array  # [code]: where in `present`, or -1
+    present: Array
+    level_sums: Array  # [present level, slab]
+    means: Array  # [present level]
+    level_order: Array
+    sides: Array  # [present level]
+    # The results, for all trees of a call
+    nodes: Array
+    table: Array
+    subsets: Array
+    used: Array  # elements of nodes, table and subsets
+    room: Array  # their lengths
+
+
+def aligned(length: int, dtype: type) -> Array:
+    """An empty array that starts on a cache line."""
+    size = np.dtype(dtype).itemsize
+    memory: Array = np.empty(length + 64 // size, dtype)
+    return memory[-memory.ctypes.data % 64 // size :][:length]
+
+
+def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int]) -> Work:
+    """Memory for the largest tree there can be. Pages that are never touched cost nothing."""
+    rows, pool = ranks.n_rows, ranks.n_columns
+    outputs, levels = task.n_outputs, min(ranks.most_levels + 1, rows)
+    targets = 0 if task.classify else outputs
+    slabs = OUTPUTS + outputs + targets
+
+    def ints(length: int) -> Array:
+        return aligned(length, np.int32)
+
+    def floats(length: int) -> Array:
+        return aligned(length, np.float64)
+
+    return Work(
+        weights=floats(ranks.n_rows),
+        rows=ints(rows + 1),
+        spare=ints(rows + 1),
+        spans=np.empty(2 * rows, SPAN),
+        waiting=ints(rows + 1),
+        pool=ints(pool),
+        amounts=floats((1 + targets) * rows),
+        ones=np.ones(rows if task.min_leaf > 1 else 0),
+        slots=ints(rows),
+        runs=ints(outputs + 1),
+        totals=floats(outputs),
+        shares=np.zeros(outputs),
+        lanes=np.zeros(2 * pool + LANES, np.int32),
+        lane_columns=np.zeros(2 * pool + LANES, np.int32),
+        tile=ints((rows + 4) * LANES),
+        places=ints(rows * LANES),
+        cuts=ints(MAX_BINS * LANES),
+        sums=floats(slabs * MAX_BINS * LANES),
+        bounds=floats(MAX_BINS * LANES),
+        is_open=ints(MAX_BINS),
+        keys=np.empty(rows + LANES, np.int64),
+        sorted_keys=np.empty(rows + LANES, np.int64),
+        digits=ints(256),
+        left=floats(slabs),
+        level_at=np.full(ranks.most_levels + 1, -1, np.int32),
+        present=ints(levels + 1),
+        level_sums=floats(levels * (OUTPUTS + outputs)),
+        means=floats(levels),
+        level_order=ints(levels),
+        sides=ints(levels),
+        nodes=np.empty(room[0], NODE),
+        table=floats(room[1]),
+        subsets=np.empty(room[2], np.int64),
+        used=np.zeros(3, np.int64),
+        room=np.array(room, np.int64),
+    )

@@ -1,0 +1,188 @@
+"""The two public trees."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from bagging._columns.sources import open_source
+from bagging._learner import Draw
+from bagging._target import read_target, read_weights
+from bagging._threads import map_in_threads, thread_count
+from bagging._tree.forest import Forest, leaves_of
+from bagging._tree.learner import TreeLearner
+from bagging._tree.text import export_text
+from bagging._types import Array, Floats, Ints, Table
+
+_PARAMETERS = """
+    max_depth : int, optional
+        The most splits from the root to a leaf.
+    min_samples_split, min_samples_leaf : int or float
+        The fewest distinct rows in a node that is split, and in a leaf. A float is a share of the learning set.
+    max_features : int, float, "sqrt" or "log2", optional
+        Columns drawn at each node, which makes a bag a random forest. More are drawn if those have no split.
+    max_leaf_nodes : int, optional
+        Grow best first, up to so many leaves.
+    categorical_features : "from_dtype", None, or a list of indices, names or booleans
+        Columns that split on subsets of their levels. By default, a frame's text, category and boolean columns.
+    min_category_size : int
+        A level with fewer rows in the learning set counts as missing.
+    random_state : int or RandomState, optional
+        Chooses between equally good splits, and draws the columns.
+"""
+
+
+class BaseTree(BaseEstimator):
+    """The fitted state is the one attribute `_forest`, which holds one tree."""
+
+    random_state: Any
+    _forest: Forest
+    _criteria: ClassVar[tuple[str, ...]]
+
+    def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree. A row of weight zero is left out."""
+        n_rows = open_source(X).n_rows
+        target = read_target(y, n_rows, classify=is_classifier(self))
+        weights = read_weights(sample_weight, n_rows)
+        seed = int(check_random_state(self.random_state).randint(2**32, dtype=np.int64))
+        if isinstance(self.random_state, int | np.integer):
+            seed = int(self.random_state)  # as for a member, which a refit on its draw then reproduces
+        learner = TreeLearner(self, X, target, None, thread_count(None))
+        draw = Draw(np.ones(n_rows, np.intp) if weights is None else weights, None, seed)
+        [self._forest] = map_in_threads(learner.fit, [[draw]], 1, cancel=learner.cancel)
+        return self
+
+    def apply(self, X: Table) -> Ints:
+        """The number of each row's leaf."""
+        forest = self._fitted()
+        return leaves_of(forest.trees[0], forest.encode(X))
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        return (len(self._fitted().trees[0].nodes) + 1) // 2
+
+    def get_depth(self) -> int:
+        """The most splits from the root to a leaf."""
+        children = self._fitted().trees[0].nodes["child"]
+        depth, level = 0, children[:1]
+        while len(level := level[level > 0]):
+            depth, level = depth + 1, children[np.concatenate([level, level + 1])]
+        return depth
+
+    def export_text(self) -> str:
+        """The tree as indented conditions, one branch to a line."""
+        return export_text(self._fitted())
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns at fit."""
+        return len(self._fitted().columns.kinds)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The column names at fit, if all were text."""
+        if (names := self._fitted().columns.names) is None:
+            raise AttributeError("There is no feature_names_in_, because X had no column names.")
+        return np.array(names, dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_forest")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.target_tags.multi_output = isinstance(self, TreeRegressor)
+        return tags
+
+    def _fitted(self) -> Forest:
+        if not hasattr(self, "_forest"):
+            check_is_fitted(self)
+        return self._forest
+
+    def _outputs(self, X: Table) -> Floats:
+        forest = self._fitted()
+        return forest.predict(0, forest.encode(X))
+
+
+class TreeClassifier(ClassifierMixin, BaseTree):
+    __doc__ = f"""An exact CART tree for classes: each node takes the best split there is, on float64 values.
+
+    Parameters
+    ----------
+    criterion : "gini" or "entropy"
+        The impurity that splits lower.
+    class_weight : dict or "balanced", optional
+        Multiplies each row's weight. "balanced" gives all classes of the tree's own rows the same total.{_PARAMETERS}"""
+
+    _criteria = ("gini", "entropy")
+
+    def __init__(
+        self, *, criterion: str = "gini", max_depth: int | None = None, min_samples_split: float = 2,
+        min_samples_leaf: float = 1, max_features: float | str | None = None, max_leaf_nodes: int | None = None,
+        class_weight: Any = None, categorical_features: Any = "from_dtype", min_category_size: int = 5,
+        random_state: Any = None,
+    ) -> None:  # fmt: skip
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.max_leaf_nodes = max_leaf_nodes
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.min_category_size = min_category_size
+        self.random_state = random_state
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted."""
+        classes = self._fitted().classes
+        assert classes is not None
+        return classes
+
+    def predict(self, X: Table) -> Array:
+        """The heaviest class of each row's leaf. Ties go to the lowest label."""
+        leaves = self.apply(X)
+        return self.classes_[self._forest.trees[0].nodes["value"][leaves].astype(np.intp)]
+
+    def predict_proba(self, X: Table) -> Floats:
+        """(rows, classes): the shares of the weight in each row's leaf."""
+        return self._outputs(X)
+
+    def predict_log_proba(self, X: Table) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class TreeRegressor(RegressorMixin, BaseTree):
+    __doc__ = f"""An exact CART tree for one target or several: each node takes the best split there is.
+
+    Parameters
+    ----------
+    criterion : "squared_error"
+        Summed over the targets.{_PARAMETERS}"""
+
+    _criteria = ("squared_error",)
+
+    def __init__(
+        self, *, criterion: str = "squared_error", max_depth: int | None = None, min_samples_split: float = 2,
+        min_samples_leaf: float = 1, max_features: float | str | None = None, max_leaf_nodes: int | None = None,
+        categorical_features: Any = "from_dtype", min_category_size: int = 5, random_state: Any = None,
+    ) -> None:  # fmt: skip
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.max_leaf_nodes = max_leaf_nodes
+        self.categorical_features = categorical_features
+        self.min_category_size = min_category_size
+        self.random_state = random_state
+
+    def predict(self, X: Table) -> Floats:
+        """The weighted mean of each row's leaf: (rows,), or (rows, targets) for several."""
+        outputs = self._outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs

@@ -1,0 +1,84 @@
+"""The door to the growing kernels: it owns their memory and hands out finished trees."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+import numpy as np
+
+from bagging._target import Target
+from bagging._tree.engine.grow import grow
+from bagging._tree.engine.layout import Tree
+from bagging._tree.engine.ranks import rank_columns, read_only
+from bagging._tree.engine.state import Task, Work, allocate
+from bagging._tree.rules import Rules
+from bagging._types import Bools, Floats, Ints
+
+MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
+
+
+class Grower:
+    """Grows trees on one dense learning set, from any number of threads."""
+
+    def __init__(self, X: Floats, is_category: Bools, target: Target, rules: Rules, threads: int) -> None:
+        if len(X) > MAX_ROWS:
+            raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
+        self.ranks = rank_columns(X, is_category, threads)
+        self.task = _task(target, rules)
+        self._idle: list[Work] = []
+
+    def grow(self, weights: Floats, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
+        """A tree for each row of `weights`, on the columns in the same row of `features` or on all."""
+        n_trees, n_columns = len(weights), self.ranks.n_columns
+        if features is None:
+            features = np.tile(np.arange(n_columns * (self.task.max_features < n_columns)), (n_trees, 1))
+        arguments = weights, np.sort(features).astype(np.int32), np.array(seeds, np.int64)
+        ends = np.zeros((n_trees, 3), np.int64)
+        work = self._work(2 * weights.size)
+        while not grow(self.ranks, self.task, work, *arguments, ends):
+            if self.task.stop[0]:
+                raise InterruptedError("The fit was cancelled.")
+            work = self._allocate(work.room[0], 4 * work.room[1], 4 * work.room[2])
+        nodes, table, subsets = (
+            part[:end].copy()
+            for part, end in zip((work.nodes, work.table, work.subsets), ends[-1], strict=True)
+        )
+        self._idle.append(work)
+        table, ends[:, 1] = table.reshape(-1, self.task.n_outputs), ends[:, 1] // self.task.n_outputs
+        edges = [[0, 0, 0], *ends.tolist()]
+        return [
+            Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]]) for a, b in pairwise(edges)
+        ]
+
+    def cancel(self) -> None:
+        self.task.stop[0] = 1
+
+    def _work(self, n_nodes: int) -> Work:
+        """Memory that was used before is already mapped, and in the cache."""
+        with suppress(IndexError):
+            work = self._idle.pop()
+            if work.room[0] >= n_nodes:
+                return work
+        return self._allocate(n_nodes, 4 * n_nodes, 2 * n_nodes + self.ranks.most_levels)
+
+    def _allocate(self, nodes: int, table: int, subsets: int) -> Work:
+        return allocate(self.ranks, self.task, (nodes, table, subsets))
+
+
+def _task(target: Target, rules: Rules) -> Task:
+    classify, unit = target.classes is not None, 1.0
+    labels, targets = np.zeros(0, np.int32), np.zeros(0)
+    if classify:
+        labels = target.values
+        order = np.argsort(labels.astype(np.min_scalar_type(target.n_outputs)), kind="stable").astype(
+            np.int32
+        )
+    else:
+        # A power of two changes no digit, and keeps the squares of huge and tiny targets in range.
+        unit = math.ldexp(0.5, math.frexp(np.abs(target.values).max())[1])
+        targets, order = (target.values / unit).reshape(-1), np.arange(len(target.values), dtype=np.int32)
+    return Task(
+        classify=classify, n_outputs=target.n_outputs, labels=read_only(labels), targets=targets, unit=unit,
+        order=order, stop=np.zeros(1, np.int32), **rules._asdict(),
+    )  # fmt: skip

@@ -1,0 +1,92 @@
+"""The trees behind the learner seam."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import clone
+from sklearn.utils.class_weight import compute_class_weight
+
+from bagging._columns import Columns
+from bagging._learner import Draw, Learner
+from bagging._target import Target
+from bagging._tree.forest import Forest
+from bagging._tree.grower import Grower
+from bagging._tree.rules import count, read_rules, refusal
+from bagging._tree.sparse import SparseGrower
+from bagging._types import Floats, Table
+
+_ROWS_PER_BATCH = 2**16
+_CELLS_PER_BATCH = 2**21
+_LIGHTEST = 1e-60  # relative to the heaviest row, so that products of weights stay in range
+
+
+class TreeLearner(Learner):
+    """Ranks the columns once, and grows a tree for each draw. A draw's counts may be any weights."""
+
+    def __init__(
+        self, estimator: Any, X: Table, target: Target, weights: Floats | None, threads: int
+    ) -> None:
+        self.template, self.target = clone(estimator), target
+        self.columns, self.data = Columns.learn(
+            X,
+            categorical=estimator.categorical_features,
+            min_category_size=count("min_category_size", estimator.min_category_size, 0),
+        )
+        n_rows, n_columns = self.data.shape
+        self.rules = read_rules(estimator, n_rows, n_columns)
+        self.class_weight = _read_class_weight(getattr(estimator, "class_weight", None), target)
+        self.batch_size = max(min(_ROWS_PER_BATCH // n_rows, _CELLS_PER_BATCH // (n_rows * n_columns)), 1)
+        is_category = np.array(self.columns.kinds) == "category"
+        self.grower = (
+            SparseGrower(self.data, target, self.rules)
+            if sparse.issparse(self.data)
+            else Grower(self.data, is_category, target, self.rules, threads)
+        )
+
+    def fit(self, draws: Sequence[Draw]) -> Forest:
+        features = [draw.features for draw in draws]
+        seeds = [draw.seed for draw in draws]
+        pools = None if features[0] is None else np.array(features)
+        trees = self.grower.grow(self._weights(draws), pools, seeds)
+        classes, n_outputs = self.target.classes, self.target.n_outputs
+        return Forest(self.template, self.columns, classes, n_outputs, trees, features, seeds)
+
+    def cancel(self) -> None:
+        self.grower.cancel()
+
+    def _weights(self, draws: Sequence[Draw]) -> Floats:
+        weights = np.array([draw.counts for draw in draws], np.float64)
+        if self.class_weight is None and draws[0].counts.dtype.kind != "f":
+            return weights
+        for own in weights:
+            _rescale(own)
+            if isinstance(self.class_weight, str):
+                totals = np.bincount(self.target.values, own)[self.target.values]
+                np.divide(own, totals, out=own, where=own > 0)
+            elif self.class_weight is not None:
+                own *= self.class_weight[self.target.values]
+            if not own.any():
+                raise ValueError(
+                    "class_weight is zero for all the rows of a tree. Give more classes a weight."
+                )
+            _rescale(own)
+        return weights
+
+
+def _rescale(weights: Floats) -> None:
+    np.ldexp(weights, -np.frexp(weights.max())[1], out=weights)
+    weights[(weights > 0) & (weights < _LIGHTEST)] = _LIGHTEST
+
+
+def _read_class_weight(class_weight: Any, target: Target) -> Floats | str | None:
+    """A weight for each class, or "balanced", which each draw works out for itself."""
+    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
+        return class_weight
+    if not isinstance(class_weight, dict):
+        raise refusal("class_weight", class_weight, '"balanced", a dict from label to weight, or None')
+    weights = compute_class_weight(class_weight, classes=target.classes, y=target.classes)
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise refusal("class_weight", class_weight, "finite and not negative")
+    return weights

@@ -1,0 +1,123 @@
+"""Every split of a grown tree is compared with brute force."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from data import rng
+from scipy.special import xlogy
+
+from bagging import TreeClassifier, TreeRegressor
+from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, subset_levels
+
+CRITERIA = ["gini", "entropy", "squared_error"]
+
+
+def gains(left, total, criterion):
+    """The fall in impurity, for sums of [weight, weight * outputs] on the left side."""
+
+    def purity(sums):
+        weight, outputs = sums[..., :1], np.maximum(sums[..., 1:], 0 if criterion == "entropy" else -np.inf)
+        return (xlogy(outputs, outputs / weight) if criterion == "entropy" else outputs**2 / weight).sum(-1)
+
+    return purity(left) + purity(total - left) - purity(total)
+
+
+def left_sides(x, terms, is_category):
+    """Sums of `terms` over the left side of every possible split of one column."""
+    values, codes = np.unique(x, return_inverse=True)  # NaN comes last
+    sums = np.zeros((len(values), terms.shape[1]))
+    np.add.at(sums, codes, terms)
+    if is_category:
+        subsets = [c for size in range(1, len(values)) for c in combinations(range(len(values)), size)]
+        return np.array([sums[list(c)].sum(0) for c in subsets]).reshape(-1, terms.shape[1])
+    below = np.cumsum(sums, 0)[:-1]
+    return np.vstack([below, below[:-1] + sums[-1]]) if np.isnan(values[-1]) else below
+
+
+def goes_right(tree, node, x):
+    value, _, test = tree.nodes[node].item()
+    if test & CATEGORY:
+        return np.isin(x, subset_levels(tree.subsets, int(value))) ^ bool(test & MISSING_RIGHT)
+    return np.where(np.isnan(x), bool(test & MISSING_RIGHT), x > value)
+
+
+def check(X, y, weights, criterion, categories=(), **options):
+    kind = TreeRegressor if criterion == "squared_error" else TreeClassifier
+    model = kind(criterion=criterion, categorical_features=list(categories), min_category_size=1, **options)
+    tree = model.fit(X, y, weights)._forest.trees[0]
+    X, least = model._forest.encode(X), options.get("min_samples_leaf", 1)
+    outputs = y.reshape(len(y), -1) if kind is TreeRegressor else 1.0 * (y[:, None] == model.classes_)
+    predicted = model._forest.predict(0, X)
+    stack = [(0, np.flatnonzero(weights), 0)]
+    while stack:
+        node, rows, depth = stack.pop()
+        w, mean = weights[rows], np.average(outputs[rows], 0, weights[rows])
+        terms = np.c_[np.ones(len(rows)), w, w[:, None] * (outputs[rows] - mean * (kind is TreeRegressor))]
+        total = terms.sum(0)
+        sides = np.vstack([left_sides(x, terms, j in categories) for j, x in enumerate(X[rows].T)])
+        sides = sides[(sides[:, 0] >= least) & (sides[:, 0] <= len(rows) - least)]
+        _, child, test = tree.nodes[node].item()
+        if child <= 0:
+            assert not len(sides) or not np.ptp(outputs[rows], 0).any() or depth == options.get("max_depth")
+            assert np.allclose(predicted[rows], mean)
+            continue
+        x = X[rows, test >> FLAG_BITS]
+        right = goes_right(tree, node, x)
+        assert min(right.sum(), (~right).sum()) >= least
+        taken = gains(terms[~right].sum(0)[1:], total[1:], criterion)
+        assert taken == pytest.approx(gains(sides[:, 1:], total[1:], criterion).max(), rel=1e-8, abs=1e-9)
+        if not np.isnan(x).any() and not np.isclose(w[right].sum(), w[~right].sum()):
+            assert bool(test & MISSING_RIGHT) == (w[right].sum() > w[~right].sum())
+        stack += [(child, rows[~right], depth + 1), (child + 1, rows[right], depth + 1)]
+
+
+def table(seed, n, width, criterion, outputs, signal=1.0):
+    """Columns of every sort: continuous, heavy-tailed, tied, binary, mostly zero, constant, with gaps."""
+    r = rng(seed)
+    makers = [
+        lambda: r.normal(size=n),
+        lambda: r.standard_cauchy(n),
+        lambda: r.integers(0, 5, n),
+        lambda: r.integers(-40, 40, n),
+        lambda: r.random(n) < 0.2,
+        lambda: r.exponential(size=n) * (r.random(n) < 0.3),
+        lambda: np.round(r.normal(size=n), 2),
+        lambda: np.full(n, 3.5),
+    ]
+    X = np.column_stack([makers[k]() for k in r.integers(0, len(makers), width)]).astype(float)
+    hidden = signal * np.tanh(X) @ r.normal(size=(width, outputs)) + r.standard_t(3, size=(n, outputs))
+    X[(r.random(X.shape) < 0.15 + 0.2 * (hidden[:, :1] > 0)) & (r.random(width) < 0.3)] = np.nan
+    weights = [np.ones(n), r.poisson(1, n) * 1.0, r.exponential(size=n)][seed % 3]
+    weights[0] = 1
+    return X, np.round(hidden, 3).squeeze() if criterion == "squared_error" else hidden.argmax(1), weights
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_small_tables(criterion):
+    for seed in range(24):
+        outputs = 1 + seed % 2 if criterion == "squared_error" else 2 + seed % 4
+        X, y, weights = table(seed, 2 + 3 * seed, 1 + seed % 11, criterion, outputs)
+        check(X, y, weights, criterion, min_samples_leaf=1 + (seed % 5 == 0) * 2, random_state=seed)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("signal", [0, 1])
+def test_nodes_that_are_searched_by_bins(criterion, signal):
+    for seed, n in enumerate([150, 300, 700, 1500, 4000, 20_000]):
+        outputs = 1 + seed % 2 if criterion == "squared_error" else [2, 3, 30][seed % 3]
+        X, y, weights = table(seed + 10 * signal, n, 12 - seed, criterion, outputs, signal)
+        check(
+            X, y, weights, criterion, max_depth=4, min_samples_leaf=[1, 9][seed % 4 == 1], random_state=seed
+        )
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_categories(criterion):
+    for seed in range(12):
+        is_simple = seed % 2  # then any number of levels is exact
+        outputs = (criterion != "squared_error") + (1 if is_simple else 3)
+        X, y, weights = table(seed, 30 + 25 * seed, 4, criterion, outputs)
+        levels = rng(seed).integers(0, [3, 9 if is_simple else 7], (len(X), 2))
+        X[:, :2] = np.where(rng(seed + 1).random(levels.shape) < 0.1 * (seed % 3), np.nan, levels)
+        check(X, y, weights, criterion, (0, 1), max_depth=4, min_samples_leaf=1 + 3 * (seed % 4 == 0))
