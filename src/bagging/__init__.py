@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 _HOMES: dict[str, str] = {
     "BaggingClassifier": "._ensemble",
     "BaggingRegressor": "._ensemble",
+    "ForwardSelection": "._linear",
     "TreeClassifier": "._tree",
     "TreeRegressor": "._tree",
     "merge": "._ensemble",
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from bagging._ensemble import BaggingClassifier as BaggingClassifier
     from bagging._ensemble import BaggingRegressor as BaggingRegressor
     from bagging._ensemble import merge as merge
+    from bagging._linear import ForwardSelection as ForwardSelection
     from bagging._tables import read_table as read_table
     from bagging._tree import TreeClassifier as TreeClassifier
     from bagging._tree import TreeRegressor as TreeRegressor

@@ -44,3 +44,8 @@ def _count_distinct_picks(rng: Generator, n_items: int, n_picks: int, weights: F
     counts = np.zeros(n_items, np.intp)
     counts[runners[np.argpartition(times, n_picks - 1)[:n_picks]]] = 1
     return counts
+
+
+def deal(rng: Generator, n_items: int, n_folds: int) -> Ints:
+    """A random fold for each item. The folds' sizes differ by at most one, and fold 0 is never empty."""
+    return np.argsort(rng.random(n_items), kind="stable") % n_folds

@@ -19,7 +19,12 @@ def own_learner(estimator: Any) -> Callable[..., Learner] | None:
     """The package's learner for exactly this type. A subclass may fit otherwise, so it has none."""
     if not type(estimator).__module__.startswith("bagging."):
         return None
+    from bagging._linear import ForwardSelection, LinearLearner
     from bagging._tree import TreeClassifier, TreeLearner, TreeRegressor
 
-    learners: dict[type, Callable[..., Learner]] = {TreeClassifier: TreeLearner, TreeRegressor: TreeLearner}
+    learners: dict[type, Callable[..., Learner]] = {
+        TreeClassifier: TreeLearner,
+        TreeRegressor: TreeLearner,
+        ForwardSelection: LinearLearner,
+    }
     return learners.get(type(estimator))
