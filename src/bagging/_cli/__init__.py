@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -14,6 +15,9 @@ from bagging._cli.fit import fit
 from bagging._cli.output import note
 from bagging._cli.predict import predict
 from bagging._cli.show import show
+
+_MOST_WARNINGS = 50
+_OPTIONS = {"n_estimators": "--members", "min_category_size": "--min-category-size", "n_jobs": "--jobs"}
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -49,9 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     shown: set[str] = set()
 
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in shown:
+        if str(message) not in shown and len(shown) <= _MOST_WARNINGS:
             shown.add(str(message))
-            note(f"Warning: {message}")
+            is_last = len(shown) > _MOST_WARNINGS
+            note("Further warnings are not shown." if is_last else f"Warning: {_with_options(str(message))}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
@@ -60,8 +65,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
             if os.environ.get("BAGGING_TRACEBACK"):
                 raise
-            note(f"Error: {_describe(error)}")
+            note(f"Error: {_with_options(_describe(error))}")
             sys.exit(2)
+
+
+def _with_options(message: str) -> str:
+    """The library's messages name arguments. Outside of quotes, name the command's options instead."""
+    pattern = rf"'[^']*'|(?<= )({'|'.join(_OPTIONS)})(?=[ .,])"
+    return re.sub(pattern, lambda match: _OPTIONS.get(match[0], match[0]), message)
 
 
 def _describe(error: Exception) -> str:

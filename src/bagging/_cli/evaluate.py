@@ -109,6 +109,8 @@ def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
 
 
 def _say_metrics(result: dict[str, Any]) -> None:
+    from bagging._tables.cells import shortened
+
     def shown(value: float, form: str) -> str:
         return format(value, form) if value == value else "-"
 
@@ -116,7 +118,13 @@ def _say_metrics(result: dict[str, Any]) -> None:
     say_table(None, [("Rows", f"{result['rows']:,}"), *rows], right=[1])
     if classes := result.get("classes"):
         width = len(classes) if len(classes) <= _MOST_CONFUSED else 0
-        header = ["True class", "Rows", "Precision", "Recall", *(f"as {c['label']}" for c in classes[:width])]
+        header = [
+            "True class",
+            "Rows",
+            "Precision",
+            "Recall",
+            *(f"as {shortened(str(c['label']), 12)}" for c in classes[:width]),
+        ]
         lines = [
             (c["label"], c["rows"], shown(c["precision"], ".1%"), shown(c["recall"], ".1%"), *counts[:width])
             for c, counts in zip(classes, result["confusion"], strict=True)

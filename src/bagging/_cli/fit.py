@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bagging._tables.task import Task
 
 _SAMPLERS = "stratified, balanced, poisson, or blocks:LENGTH for rows in time order"
+_MEMBERS = {"tree": "tree", "forest": "tree", "mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}
 _MOST_LISTED = 100  # columns; of more, the plain numbers are only counted
 
 
@@ -43,6 +44,9 @@ class BagOptions:
         Option(help="How a classifier's members decide; soft if not given."),
     ] = None
     sampler: Annotated[str | None, Option(metavar="NAME", help=f"Another way to draw: {_SAMPLERS}.")] = None
+    min_category_size: Annotated[
+        int, Option(min=1, metavar="N", help="A level with fewer rows counts as missing.")
+    ] = 5
     seed: Seed = None
     jobs: Jobs = None
 
@@ -110,7 +114,7 @@ def _make_model(bag: BagOptions, task: "Task") -> Any:
         raise ValueError(f"{option} is for classification, and this task is regression ({task.reason}).")
     bag_type: Any = bagging.BaggingClassifier if task.classify else bagging.BaggingRegressor
     return bag_type(
-        make_learner(bag.learner, task),
+        make_learner(bag.learner, task, bag.min_category_size),
         bag.members if bag.members == "auto" else int(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
         oob_score="auto" if bag.learner in ("tree", "forest") else True,
@@ -152,9 +156,7 @@ def _say_errors(task: "Task", summary: dict[str, Any]) -> None:
 
     classes = f" into {counted(len(summary['classes']), 'class')}" if task.classify else ""
     say(f"\nTask: {summary['task']} of {summary['target']!r}{classes} ({task.reason}).\n")
-    member = {"tree": "tree", "forest": "random tree", "mlp": "MLP", "knn": "k-NN model"}.get(
-        summary["learner"], "linear model"
-    )
+    member = _MEMBERS[summary["learner"]]
     errors = {
         f"Bag of {counted(summary['members'], member)}": summary["oob_error"],
         f"One {member}": summary["single_error"],

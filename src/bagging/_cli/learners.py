@@ -16,17 +16,18 @@ _MOST_LEVELS = 50  # indicator columns for one category; the rarer levels share 
 _NEIGHBOURS = 5
 
 
-def make_learner(name: str, task: Task) -> Any:
+def make_learner(name: str, task: Task, min_category_size: int = MIN_LEVEL_ROWS) -> Any:
     """An unfitted "tree", "forest", "mlp", "knn" or "linear"."""
     if name in TREES:
         tree = bagging.TreeClassifier if task.classify else bagging.TreeRegressor
-        return tree() if name == "tree" else tree(max_features="sqrt" if task.classify else 1 / 3)
+        share = None if name == "tree" else "sqrt" if task.classify else 1 / 3
+        return tree(max_features=share, min_category_size=min_category_size)
     from sklearn.pipeline import make_pipeline
 
-    return make_pipeline(_encoder(task.X), _predictor(name, task))
+    return make_pipeline(_encoder(task.X, min_category_size), _predictor(name, task))
 
 
-def _encoder(X: pl.DataFrame) -> Any:
+def _encoder(X: pl.DataFrame, min_category_size: int) -> Any:
     """Numbers are filled in and standardised, and categories become indicators."""
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
@@ -35,7 +36,7 @@ def _encoder(X: pl.DataFrame) -> Any:
 
     numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
     indicators = OneHotEncoder(
-        min_frequency=MIN_LEVEL_ROWS,
+        min_frequency=min_category_size,
         max_categories=_MOST_LEVELS,
         handle_unknown="infrequent_if_exist",
         sparse_output=False,

@@ -95,8 +95,11 @@ def listing(items: Sequence[object], limit: int = 5) -> str:
 
 
 def quoted(value: object) -> str:
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(shortened(str(value), 60))
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,11 +2,12 @@
 
 import re
 import warnings
+import zlib
 from collections.abc import Sequence
 
 import polars as pl
 
-from bagging._tables.cells import name_key, quoted
+from bagging._tables.cells import listing, name_key, quoted
 
 _FEW_LEVELS = 100  # among more, two alike spellings are no reason to stop
 
@@ -42,11 +43,25 @@ def unify(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
     return text.replace(others) if others and merge else text
 
 
-def respell(text: pl.Series, known: Sequence[str]) -> tuple[pl.Series, dict[str, str]]:
-    """Give each new value the spelling of the only known label that it is like. Also what was changed."""
-    new = set(text.drop_nulls().unique()).difference(known)
+def checksum(label: str) -> int:
+    return zlib.crc32(label.encode())
+
+
+def new_labels(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> list[str]:
+    """The values that are neither known nor among the checksums of rare ones."""
+    seen = set(rare)
+    return sorted(v for v in set(text.drop_nulls().unique()).difference(known) if checksum(v) not in seen)
+
+
+def respell(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> pl.Series:
+    """Give each new value the spelling of the only known label that it is like, with a warning."""
+    new = new_labels(text, known, rare)
     alike: dict[str, list[str]] = {}
     for label in known if new else ():
         alike.setdefault(label_key(label), []).append(label)
-    changes = {v: found[0] for v in sorted(new) if len(found := alike.get(label_key(v), [])) == 1}
-    return text.replace(changes) if changes else text, changes
+    changes = {v: found[0] for v in new if len(found := alike.get(label_key(v), [])) == 1}
+    if not changes:
+        return text
+    message = f"In column {text.name!r}, read {listing(list(changes))} as {listing(list(changes.values()))}."
+    warnings.warn(message, stacklevel=2)
+    return text.replace(changes)

@@ -20,6 +20,7 @@ from bagging._tables.cells import (
 )
 from bagging._tables.files import read_blocks
 from bagging._tables.guessing import guess_column
+from bagging._tables.labels import new_labels
 from bagging._tables.reader import Column, Kind, Reader
 
 
@@ -126,10 +127,8 @@ class Layout:
     def _warn_of_new_levels(self, X: pl.DataFrame) -> None:
         """The package's trees do this themselves; a one-hot encoder says nothing."""
         for column in self.columns:
-            if column.kind == "category" and (
-                new := set(X[column.name].drop_nulls().unique()) - set(column.levels)
-            ):
-                message = f"Column {column.name!r} holds {listing(sorted(new))}, rare or unseen at fit."
+            if column.kind == "category" and (new := new_labels(X[column.name], column.levels, column.rare)):
+                message = f"Column {column.name!r} holds {listing(new)}, which fit did not see."
                 warnings.warn(message, stacklevel=2)
 
 

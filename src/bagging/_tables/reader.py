@@ -1,6 +1,5 @@
 """Giving cells their types. What can be read in two ways is settled by the file or an option, or refused."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -21,8 +20,9 @@ class Column:
     name: str
     kind: Kind | None = None  # None: not known yet
     unit: str = ""  # typed beside its numbers
-    levels: Sequence[str] = ()  # the known ones; a new value that is like one of them gets its spelling,
-    exact: bool = False  # unless this is set
+    levels: Sequence[str] = ()
+    rare: Sequence[int] = ()  # checksums of further levels, which may be people's names
+    exact: bool = False  # if not, a new value that is like one of the levels gets its spelling
 
 
 class Reader:
@@ -68,12 +68,8 @@ class Reader:
                 .replace_strict(truth, default=None, return_dtype=pl.Boolean)
             )
             return _whole(result, values, "true or false", cells)
-        if column.exact or not column.levels:
-            return as_text(values)
-        text, changes = respell(as_text(values), column.levels)
-        for new, known in list(changes.items())[:5]:
-            warnings.warn(f"Column {column.name!r}: {quoted(new)} is read as {quoted(known)}.", stacklevel=2)
-        return text
+        text = as_text(values)
+        return text if column.exact or not column.levels else respell(text, column.levels, column.rare)
 
     def _numbers(self, values: pl.Series, unit: str, cells: Cells, final: bool) -> pl.Series | None:
         if values.dtype == pl.Duration:

@@ -6,14 +6,15 @@ import warnings
 import numpy as np
 import polars as pl
 
-from bagging._tables.cells import listing
+from bagging._tables.cells import counted, shortened
 from bagging._tables.reader import Column
 from bagging._types import Array
 
 MIN_LEVEL_ROWS = 5  # the trees' `min_category_size`
 _MIN_ROWS = 20  # fewer values are all different by chance
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)\.?$|^id[\W_])|[a-z]Id$|ID$")
-_SAMPLE = 5000
+_SAMPLE = 5000  # rows that are searched for leaks
+_WIDTH = 36  # characters of a column's levels that are shown
 
 
 def describe(values: pl.Series, column: Column) -> str:
@@ -26,7 +27,10 @@ def describe(values: pl.Series, column: Column) -> str:
     if column.kind == "number":
         low, high = values.cast(pl.Float64).drop_nulls().sort()[[0, -1]]
         return f"{low:.7g} to {high:.7g} {column.unit}"
-    return listing(values.drop_nulls().unique().sort().to_list(), 3)
+    if column.kind == "boolean":
+        return "true or false"
+    levels = values.drop_nulls().unique().sort()
+    return f"{counted(len(levels), 'level')}: {shortened(', '.join(levels.head(_WIDTH)), _WIDTH)}"
 
 
 def reason_to_leave_out(column: pl.Series) -> str | None:

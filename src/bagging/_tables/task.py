@@ -12,7 +12,7 @@ import polars as pl
 from bagging._tables.cells import Cells, Options, counted, find_column, listing, quoted
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns
-from bagging._tables.labels import as_text, unify
+from bagging._tables.labels import as_text, checksum, unify
 from bagging._tables.layout import Layout, as_plain
 from bagging._tables.reader import Column, Reader
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
@@ -122,12 +122,14 @@ def _screen(X: pl.DataFrame, roles: Roles) -> dict[str, str]:
 
 
 def _with_levels(column: Column, values: pl.Series, roles: Roles) -> Column:
-    """Rare levels stay out of the model, because they may be people's names."""
     if column.kind != "category":
         return column
     counts = values.drop_nulls().alias("level").value_counts()
-    levels = counts.filter(pl.col("count") >= MIN_LEVEL_ROWS)["level"].sort().to_list()
-    return replace(column, levels=levels, exact=column.name in roles.categorical)
+    levels, is_common = counts["level"], counts["count"] >= MIN_LEVEL_ROWS
+    rare = sorted(map(checksum, levels.filter(~is_common)))
+    return replace(
+        column, levels=sorted(levels.filter(is_common)), rare=rare, exact=column.name in roles.categorical
+    )
 
 
 def _read_target(reader: Reader, cells: Cells, roles: Roles) -> tuple[Array, Column, str]:
