@@ -118,7 +118,8 @@ def test_a_first_row_of_data_is_not_taken_for_names(read):
     for content in (BODY, "a,x\nb,y\na,x\na,y\nb,x\n"):
         with pytest.raises(ValueError, match=r"line 1 holds.*--no-header"):
             read(content)
-    frame = read("junk\n" + BODY.replace("\n", ",\n"), header=False)
+    with pytest.warns(UserWarning, match="Skipped 1 line .* 'junk'"):
+        frame = read("junk\n" + BODY.replace("\n", ",\n"), header=False)
     assert (frame.columns, frame.rows()) == (list("12345678"), CLEAN.rows())
     assert read("land,2020\nx,1\n", header=True).columns == ["land", "2020"]
     assert read(",0,1,y\n0,5,6,7\n").columns == ["column 1", "0", "1", "y"]

@@ -1,6 +1,7 @@
 """Tables from files, as people really save them."""
 
 import os
+import warnings
 from collections.abc import Sequence
 
 import polars as pl
@@ -79,6 +80,8 @@ def read_table(
     options = Options(sep, encoding, header, skip, sheet, missing, not_missing, decimal, dates, ignore_case)
     reader = Reader(options)
     cells = reader.without_missing(read_whole(path, options))
+    for note in () if cells.header else cells.notes:  # with no header below it, a title may be a short row
+        warnings.warn(note, stacklevel=2)
     names = cells.frame.columns
     exact = {find_column(name, names, "categorical") for name in categorical}
     dropped = {find_column(name, names, "drop") for name in drop}

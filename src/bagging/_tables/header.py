@@ -62,7 +62,7 @@ def _count_titles(rows: Sequence[Row], options: Options) -> int:
     lengths = Counter(len(cells) for _, cells in rows)
     usual = max(lengths, key=lambda length: (lengths[length], length))
     used = {j for _, cells in rows if len(cells) == usual for j, cell in enumerate(cells) if cell}
-    sparse = min(1, len(used) - 2) if options.header is False else len(used) // 2
+    sparse = 0 if options.header is False else len(used) // 2  # a row of data may be nearly empty
     for k, (_, cells) in enumerate(rows):
         if len(cells) > max(used) and sum(map(bool, cells)) > sparse:
             return k
