@@ -158,10 +158,10 @@ def test_evaluate_agrees_with_scikit_learn(run, penguins):
     assert [c["precision"] for c in result["classes"]] == pytest.approx(
         metrics.precision_score(y, labels, average=None)
     )
-    assert [result[key] for key in ("rows", "score", "balanced_accuracy", "log_loss", "roc_auc")] == pytest.approx(
-        [333, model.score(X, y), metrics.balanced_accuracy_score(y, labels), metrics.log_loss(y, chances),
-         metrics.roc_auc_score(y, chances[:, 1])]
-    )  # fmt: skip
+    assert (result["rows"], result["score"]) == (333, model.score(X, y))
+    assert result["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, labels))
+    assert result["log_loss"] == pytest.approx(metrics.log_loss(y, chances))
+    assert result["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, chances[:, 1]))
     Path("q.csv").write_text(penguins.read_text().replace(",male", ",other", 1))
     assert "does not know the label 'other'" in run("evaluate", "m.bag", "q.csv").err
     run("fit", penguins, *MASS)

@@ -58,7 +58,7 @@ def test_the_task_follows_the_target_and_labels_stay_as_typed(task, y, asked, cl
 
 
 def test_rows_without_a_target_are_counted_and_not_read(task):
-    result = task(["1", "2", "NA", None, "-9.0"], options={"missing": ["-9"]}, z=["1", "2", "junk", "3", "4"])
+    result = task(["1", "2", "NA", None, "-9.0"], options={"missing": ["-9"]}, z=["1", "1", "junk", "3", "4"])
     assert (len(result.y), result.rows_without_target) == (80, 120)
     assert result.X["z"].dtype.is_integer()
 
@@ -83,7 +83,7 @@ def test_a_column_that_gives_the_target_away_earns_a_warning(task, classify):
 
 
 def test_weights_and_groups_are_no_inputs(task):
-    result = task(roles={"weight": "W", "group": "g"}, w=[0, 2.5], g=["p", "p", "q", "r"])
+    result = task(roles={"weight": "W", "group": "g"}, w=[0.0, 2.5], g=["p", "p", "q", "r"])
     assert result.X.columns == ["x"]
     assert (result.weights[:2].tolist(), result.groups[:4].tolist()) == ([0, 2.5], [1, 1, 2, 3])
 
@@ -100,7 +100,7 @@ def test_weights_and_groups_are_no_inputs(task):
         ({"roles": {"task": "regression"}}, "line 2 has 'a'"),
         ({"roles": {"drop": ["x"]}}, "No column is left"),
         ({"roles": {"drop": ["y"]}}, "cannot also"),
-        ({"roles": {"weight": "x"}}, "negative in line 3"),
+        ({"roles": {"weight": "w"}, "w": [1, -1]}, "negative in line 3"),
         ({"roles": {"group": "g"}, "g": ["p", None]}, "missing in line 3"),
         ({"roles": {"target": "AB"}, "ab": [1], "Ab": [2]}, "could be any of"),
     ],
