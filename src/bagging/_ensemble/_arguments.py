@@ -43,7 +43,10 @@ _RULES = {
         lambda v: v is None or _is_instance_with(v, "fit", "predict"),
         "None or an object with fit and predict, such as SVC()",
     ),
-    "n_estimators": (lambda v: _is_whole(v) and v >= 1, "a whole number of at least 1"),
+    "n_estimators": (
+        lambda v: v >= 1 if _is_whole(v) else isinstance(v, str) and v == "auto",
+        "a whole number of at least 1, or 'auto'",
+    ),
     "sampler": (
         lambda v: v is None or _is_instance_with(v, "draw"),
         "None or an object with a draw method, such as bagging.sampling.Stratified()",

@@ -12,9 +12,12 @@ from scipy import sparse
 
 from bagging._ensemble._adapted import AdaptedMembers, Query
 from bagging._ensemble._arguments import as_chances, read_groups
+from bagging._ensemble._conformal import Scores
 from bagging._ensemble._containers import Header, as_table, count_rows, take_params, take_rows
 from bagging._ensemble._fingerprint import Fingerprint
+from bagging._ensemble._jackknife import Jackknife
 from bagging._ensemble._plan import DrawPlan
+from bagging._ensemble._spread import Spread
 from bagging._ensemble._tally import Tally, says, score
 from bagging._learner import Members
 from bagging._target import Target, read_target, read_weights
@@ -45,6 +48,7 @@ class Bag:
     prior: Floats | None  # class shares by which the combined probabilities are multiplied
     tally: Tally | None  # None without out-of-bag results
     fingerprint: Fingerprint
+    spread: Spread | None = None  # for the intervals of a regression with out-of-bag results
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -70,6 +74,20 @@ class Bag:
     @cached_property
     def oob_score(self) -> float:
         return score(self.oob_outputs, self.out_of_bag().target, self.plan.weights)
+
+    @cached_property
+    def scores(self) -> Scores:
+        """What intervals and sets are calibrated on."""
+        if self.tally is None:
+            raise ValueError(
+                "Intervals and sets are calibrated on out-of-bag results, and this bag has none. "
+                "Fit it with oob_score=True."
+            )
+        return Scores.of(self.plan, self.tally, self.oob_outputs, self.spread)
+
+    @cached_property
+    def jackknife(self) -> Jackknife:
+        return Jackknife.of(self.plan, len(self.members))
 
     @cached_property
     def _says(self) -> tuple[Floats, float]:

@@ -14,6 +14,7 @@ from bagging._ensemble._adapter import tags_of
 from bagging._ensemble._bag import Bag
 from bagging._ensemble._dispatch import default_estimator, own_learner
 from bagging._ensemble._fit import Fit
+from bagging._ensemble._uncertainty import standard_errors
 from bagging._types import Array, Floats, Ints, Table
 
 
@@ -70,6 +71,24 @@ class BaseBagging(MetaEstimatorMixin, BaseEstimator):
         """
         bag = self._fitted()
         return bag.squeezed(bag.in_chunks(bag.member_outputs, X, axis=1))
+
+    def predict_std(self, X: Table) -> Floats:
+        """How much the prediction, or each probability, would vary over fresh learning sets.
+
+        It leaves out bias and the noise in y, so it is no prediction interval. Trees need about as many
+        members as rows; with too few it is too high, and a warning gives the number needed.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+
+        Returns
+        -------
+        ndarray
+            Standard errors, in the shape of `predict` for regression and of `predict_proba` for classes.
+        """
+        return standard_errors(self._fitted(), X)
 
     @property
     def estimator_(self) -> Any:

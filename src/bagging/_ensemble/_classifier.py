@@ -8,7 +8,8 @@ from sklearn.utils.metaestimators import available_if
 
 from bagging._ensemble._adapted import AdaptedMembers
 from bagging._ensemble._base import BaseBagging
-from bagging._types import Array, Floats, Table
+from bagging._ensemble._uncertainty import class_sets
+from bagging._types import Array, Bools, Floats, Table
 from bagging.sampling import Sampler
 
 
@@ -24,8 +25,9 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
     ----------
     estimator : estimator, default=None
         What is bagged: anything with `fit` and `predict`. None is `bagging.TreeClassifier()`.
-    n_estimators : int, default=100
-        The number of members.
+    n_estimators : int or "auto", default=100
+        The number of members. "auto" adds members, up to 2000, until the out-of-bag squared or Brier loss is
+        within 1% of that of infinitely many.
     sampler : object, default=None
         Another way to draw rows; see `bagging.sampling`.
     voting : {"soft", "majority", "train_accuracy", "oob_accuracy"}, default="soft"
@@ -88,7 +90,7 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
     def __init__(
         self,
         estimator: Any = None,
-        n_estimators: int = 100,
+        n_estimators: int | str = 100,
         *,
         sampler: Sampler | None = None,
         voting: str = "soft",
@@ -165,6 +167,26 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         """
         with np.errstate(divide="ignore"):
             return np.log(self._outputs(X, self._route("predict_log_proba", params)))
+
+    def predict_set(self, X: Table, level: float = 0.9) -> Bools:
+        """Sets of classes that hold a new row's label as often as `level`.
+
+        They are calibrated on the out-of-bag probabilities. With `groups`, they are for rows of new groups.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        level : float, default=0.9
+            The share of new rows to cover, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of bool, shape (rows, classes)
+            In the order of `classes_`. A set is empty if no class is likely enough, which happens when
+            `level` is below the bag's accuracy.
+        """
+        return class_sets(self._fitted(), X, level, self.n_jobs)
 
     @available_if(_members_decide)
     def decision_function(self, X: Table, **params: Any) -> Floats:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ from bagging._ensemble._runners import (
     run_in_threads,
     run_with_joblib,
 )
+from bagging._ensemble._sizing import grow_until_enough
+from bagging._ensemble._spread import fit_spread
 from bagging._ensemble._tally import Judge, Tally
 from bagging._learner import Learner
 from bagging._target import read_weights
@@ -75,13 +78,19 @@ class Fit:
     def run(self, old: Bag | None) -> Bag:
         """The bag that the model's arguments ask for. A warm start goes on from `old`."""
         bag = self._resume(old) if old is not None and self.model.warm_start else None
-        n_more = self.model.n_estimators - (0 if bag is None else len(bag.members))
-        if n_more:
+        if self.model.n_estimators == "auto":
+            with progress_bar(None, shown=bool(self.model.verbose)) as advance:
+                bag = grow_until_enough(
+                    partial(self.grow, advance=advance), bag, self.learner.data, self.target
+                )
+        elif n_more := self.model.n_estimators - (0 if bag is None else len(bag.members)):
             with progress_bar(n_more, shown=bool(self.model.verbose)) as advance:
                 bag = self.grow(bag, n_more, advance)
         assert bag is not None
         self._warn(bag)
-        return bag
+        if bag.tally is None or bag.classes is not None:
+            return replace(bag, spread=None)
+        return replace(bag, spread=fit_spread(self.learner, self.plan, bag.tally, self.threads))
 
     def grow(self, bag: Bag | None, n_more: int, advance: Advance = None) -> Bag:
         """A bag with `n_more` further members. `bag` is None or comes from this fit."""
@@ -124,9 +133,12 @@ class Fit:
         is_chosen_own = self.model.estimator is not None and not self.adapted
         if is_chosen_own and is_classifier(self.estimator) == self.model._is_regressor:
             raise ValueError(f"{name} cannot be the estimator of a {type(self.model).__name__}.")
-        is_forced = self.model.oob_score != "auto" and self.model.oob_score
-        if (is_forced or self.voting == "oob_accuracy") and not self.plan.leaves_rows_out:
-            argument = "oob_score=True" if is_forced else "voting='oob_accuracy'"
+        needs = {
+            "oob_score=True": self.model.oob_score != "auto" and self.model.oob_score,
+            "voting='oob_accuracy'": self.voting == "oob_accuracy",
+            "n_estimators='auto'": self.model.n_estimators == "auto",
+        }
+        if (argument := next(filter(needs.get, needs), None)) and not self.plan.leaves_rows_out:
             raise ValueError(
                 f"{argument} needs out-of-bag rows, but every draw holds all rows. "
                 "Set bootstrap=True, or lower max_samples."
@@ -154,7 +166,7 @@ class Fit:
                 f"{' and '.join(names)}. Set warm_start=False to fit anew."
             )
         n_wanted, n_fitted = self.model.n_estimators, len(old.members)
-        if n_wanted < n_fitted:
+        if n_wanted != "auto" and n_wanted < n_fitted:
             raise ValueError(
                 f"n_estimators={n_wanted} must be larger or equal to len(estimators_)={n_fitted} "
                 "when warm_start==True."

@@ -47,6 +47,20 @@ class DrawPlan:
         n_drawable = self.n_units if chances is None else int(np.count_nonzero(chances))
         return self.replace or self.n_draws < n_drawable or isinstance(self.sampler, Balanced)
 
+    @property
+    def unit_name(self) -> str:
+        """What `independent_units` are, for messages."""
+        return "blocks" if isinstance(self.sampler, Blocks) else "rows" if self.groups is None else "groups"
+
+    def independent_units(self) -> Ints:
+        """Each row's group, its block, or else its own number."""
+        if self.groups is not None:
+            return self.groups
+        return np.arange(self.n_rows) // (self.sampler.length if isinstance(self.sampler, Blocks) else 1)
+
+    def row_weights(self) -> Floats:
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
     def unit_weights(self) -> Floats | None:
         """A group's chance is the mean weight of those of its rows that can be drawn."""
         if self.weights is None or self.groups is None:
@@ -89,10 +103,22 @@ class DrawPlan:
         """The rows that may judge the member whose draw has these counts."""
         if self.groups is None:
             return counts == 0 if self.sampler is None else self._units_left_out(counts)
+        return self._units_left_out(self.by_unit(counts))[self.groups]
+
+    def by_unit(self, counts: Ints) -> Ints:
+        """How often each unit is in the draw with these counts of rows."""
+        if self.groups is None:
+            return counts
         drawn = np.flatnonzero(counts)
         unit_counts = np.zeros(self.n_units, np.intp)
         unit_counts[self.groups[drawn]] = counts[drawn]
-        return self._units_left_out(unit_counts)[self.groups]
+        return unit_counts
+
+    def left_out(self, members: range) -> Iterator[tuple[int, Ints]]:
+        """Each of the members that has out-of-bag rows, with those rows."""
+        for member, draw in zip(members, self.draws(members), strict=True):
+            if len(rows := np.flatnonzero(self.out_of_bag(draw.counts))):
+                yield member, rows
 
     def masks(self, members: Iterable[int]) -> Bools:
         """(members, rows): who left which row out."""

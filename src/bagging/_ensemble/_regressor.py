@@ -7,6 +7,7 @@ from sklearn.base import RegressorMixin
 
 from bagging._ensemble._base import BaseBagging
 from bagging._ensemble._coefficients import linear_terms
+from bagging._ensemble._uncertainty import intervals
 from bagging._types import Floats, Table
 from bagging.sampling import Sampler
 
@@ -18,8 +19,9 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
     ----------
     estimator : estimator, default=None
         What is bagged: anything with `fit` and `predict`. None is `bagging.TreeRegressor()`.
-    n_estimators : int, default=100
-        The number of members.
+    n_estimators : int or "auto", default=100
+        The number of members. "auto" adds members, up to 2000, until the out-of-bag squared or Brier loss is
+        within 1% of that of infinitely many.
     sampler : object, default=None
         Another way to draw rows; see `bagging.sampling`.
     max_samples : int or float, default=None
@@ -75,7 +77,7 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
     def __init__(
         self,
         estimator: Any = None,
-        n_estimators: int = 100,
+        n_estimators: int | str = 100,
         *,
         sampler: Sampler | None = None,
         max_samples: float | None = None,
@@ -116,6 +118,25 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
         ndarray of shape (rows,) or (rows, targets)
         """
         return self._fitted().squeezed(self._outputs(X, self._route("predict", params)))
+
+    def predict_interval(self, X: Table, level: float = 0.9) -> Floats:
+        """Bounds that hold a new row's target as often as `level`, wider where the data is noisier.
+
+        They are calibrated on the out-of-bag residuals. With `groups`, they are for rows of new groups.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        level : float, default=0.9
+            The share of new rows to cover, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2), or (rows, targets, 2)
+            The lower and the upper bound.
+        """
+        return intervals(self._fitted(), X, level, self.n_jobs)
 
     @property
     def oob_prediction_(self) -> Floats:

@@ -11,7 +11,7 @@ from bagging._target import Target
 from bagging._tree.engine.grow import grow
 from bagging._tree.engine.layout import Tree
 from bagging._tree.engine.ranks import rank_columns, read_only
-from bagging._tree.engine.state import Task, Work, allocate
+from bagging._tree.engine.state import Ranks, Task, Work, allocate
 from bagging._tree.rules import Rules
 from bagging._types import Bools, Floats, Ints
 
@@ -21,10 +21,18 @@ MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
 class Grower:
     """Grows trees on one dense learning set, from any number of threads."""
 
-    def __init__(self, X: Floats, is_category: Bools, target: Target, rules: Rules, threads: int) -> None:
+    def __init__(
+        self,
+        X: Floats,
+        is_category: Bools,
+        target: Target,
+        rules: Rules,
+        threads: int,
+        ranks: Ranks | None = None,
+    ) -> None:
         if len(X) > MAX_ROWS:
             raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
-        self.ranks = rank_columns(X, is_category, threads)
+        self.ranks = ranks or rank_columns(X, is_category, threads)
         self.task = _task(target, rules)
         self._idle: list[Work] = []
 

@@ -23,26 +23,28 @@ _LIGHTEST = 1e-60  # relative to the heaviest row, so that products of weights s
 
 
 class TreeLearner(Learner):
-    """Ranks the columns once, and grows a tree for each draw. A draw's counts may be any weights."""
+    """Ranks the columns once, and grows a tree for each draw. A draw's counts may be any weights.
+
+    With `like`, X is ignored: the columns and their ranks are that learner's.
+    """
 
     def __init__(
-        self, estimator: Any, X: Table, target: Target, weights: Floats | None, threads: int
-    ) -> None:
+        self, estimator: Any, X: Table, target: Target, weights: Floats | None, threads: int,
+        like: "TreeLearner | None" = None,
+    ) -> None:  # fmt: skip
         self.template, self.target = clone(estimator), target
-        self.columns, self.data = Columns.learn(
-            X,
-            categorical=estimator.categorical_features,
-            min_category_size=count("min_category_size", estimator.min_category_size, 0),
-        )
+        self.columns: Columns
+        self.columns, self.data = (like.columns, like.data) if like else _read_columns(estimator, X)
         n_rows, n_columns = self.data.shape
         self.rules = read_rules(estimator, n_rows, n_columns)
         self.class_weight = _read_class_weight(getattr(estimator, "class_weight", None), target)
         self.batch_size = max(min(_ROWS_PER_BATCH // n_rows, _CELLS_PER_BATCH // (n_rows * n_columns)), 1)
         is_category = np.array(self.columns.kinds) == "category"
-        self.grower = (
+        ranks = like.grower.ranks if like and isinstance(like.grower, Grower) else None
+        self.grower: Grower | SparseGrower = (
             SparseGrower(self.data, target, self.rules)
             if sparse.issparse(self.data)
-            else Grower(self.data, is_category, target, self.rules, threads)
+            else Grower(self.data, is_category, target, self.rules, threads, ranks)
         )
 
     def fit(self, draws: Sequence[Draw]) -> Forest:
@@ -73,6 +75,11 @@ class TreeLearner(Learner):
                 )
             _rescale(own)
         return weights
+
+
+def _read_columns(estimator: Any, X: Table) -> tuple[Columns, Any]:
+    least = count("min_category_size", estimator.min_category_size, 0)
+    return Columns.learn(X, categorical=estimator.categorical_features, min_category_size=least)
 
 
 def _rescale(weights: Floats) -> None:
