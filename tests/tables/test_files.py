@@ -176,3 +176,17 @@ def test_any_text_survives_quoting_and_block_ends(read, sep, monkeypatch):
     rows = [(k, f"<{texts[k]}>", f"<{texts[-k]}>") for k in range(600)]
     csv.writer(file := io.StringIO(), delimiter=sep).writerows([("k", "a", "b"), *rows])
     assert read(file.getvalue(), categorical=["a", "b"]).rows() == rows
+
+
+def test_a_name_is_never_a_pattern(read):
+    assert read("*,^a.*$,ab\nx,1.5,2\n", drop=["ab"], categorical=["*"]).rows() == [("x", 1.5)]
+
+
+def test_thousands_of_columns(read):
+    frame = pl.DataFrame(rng().integers(0, 9, (3, 1500)))
+    assert_frame_equal(read(frame.write_csv()), frame)
+
+
+def test_a_decimal_comma_is_said_of_a_workbooks_text_and_not_of_its_numbers(read):
+    content = workbook(data=[["Title"], ["a", "b", "c"], ["1,234", 1.234, "1.234"]])
+    assert read(content, decimal="comma").rows() == [(1.234, 1.234, 1234)]

@@ -107,8 +107,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
     """Before any work, refuse an output that cannot be written, or is an input or another output."""
     taken = [Path("/dev/stdin") if str(path) == "-" else path for path in inputs]
     for output in filter(None, outputs):
-        if output.is_dir():
-            raise ValueError(f"{output} is a folder. Name a file in it.")
+        if output.is_dir() or str(output) == "-":
+            raise ValueError(f"Cannot write to {output}, which is not a file. Give the name of one.")
         if output.exists() and not output.is_file():
             continue
         if any(_same_file(output, other) for other in taken):

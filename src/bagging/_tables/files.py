@@ -14,9 +14,10 @@ from typing import Any
 
 import polars as pl
 
-from bagging._tables.cells import PADDING, Cells, Options, listing, match_names, quoted
+from bagging._tables.cells import PADDING, Cells, Options, quoted
 from bagging._tables.delimited import read_delimited
-from bagging._tables.header import HEAD_ROWS, find_start, unnamed
+from bagging._tables.header import literal, unnamed
+from bagging._tables.workbooks import read_workbook
 
 PARQUET_CELLS = 1 << 21  # read at a time
 _TOTAL = re.compile(
@@ -63,7 +64,7 @@ def _open(path: str | os.PathLike[str], options: Options, expected: Sequence[str
             if mark.startswith(b"PAR1") and not mark[4:5].decode("latin-1").isprintable():
                 yield from _read_parquet(on_disk or file.read())
             elif mark.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-                yield _read_workbook(file.read(), options, expected)
+                yield read_workbook(file.read(), options, expected)
             else:
                 yield from read_delimited(file, options, expected)
         except (EOFError, zlib.error, gzip.BadGzipFile, pl.exceptions.PolarsError) as error:
@@ -75,51 +76,8 @@ def _read_parquet(source: Path | bytes) -> Iterator[Cells]:
     size = max(PARQUET_CELLS // max(len(scan.collect_schema()), 1), 1)
     for first in range(0, scan.select(pl.len()).collect().item() or 1, size):
         frame = scan.slice(first, size).collect()
+        frame.columns = [literal(name) or unnamed(j) for j, name in enumerate(frame.columns)]
         yield Cells(frame, pl.int_range(first + 1, first + len(frame) + 1, eager=True), "row", typed=True)
-
-
-def _read_workbook(data: bytes, options: Options, expected: Sequence[str]) -> Cells:
-    import fastexcel
-
-    def load(sheet: str, dtype: Any) -> pl.DataFrame:
-        return pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype))
-
-    try:
-        book = fastexcel.read_excel(data)
-        names = book.sheet_names
-        chosen = [match_names([options.sheet], names)[0]] if options.sheet else names
-        if None in chosen:
-            raise ValueError(f"--sheet: there is no sheet {options.sheet!r}, only {listing(names, 30)}.")
-        sheets = {name: load(name, "string") for name in filter(None, chosen)}
-        sheet = _choose_sheet(sheets)
-        frame = pl.DataFrame(map(_with_all_digits, sheets[sheet], load(sheet, "float")))
-    except fastexcel.FastExcelError as error:
-        cause = str(error).partition("\n")[0]
-        raise ValueError(f"The file is no readable workbook ({cause}). If it is a zip, unpack it.") from None
-    skip = options.skip or 0
-    head = [
-        (skip + k + 1, [c or "" for c in row]) for k, row in enumerate(frame.slice(skip, HEAD_ROWS).rows())
-    ]
-    start = find_start(head, options, expected, "row")
-    frame.columns = start.names
-    notes = [f"Read the sheet {sheet!r}; --sheet chooses another."] if len(sheets) > 1 else []
-    lines = pl.int_range(start.line + 1, len(frame) + 1, eager=True)
-    return Cells(frame[start.line :], lines, "row", header=start.header, notes=notes + start.notes)
-
-
-def _choose_sheet(sheets: dict[str, pl.DataFrame]) -> str:
-    """The first sheet that holds a table, unless a later one is so much larger that it may be meant."""
-    tables = [name for name, frame in sheets.items() if min(frame.shape) > 1] or list(sheets)
-    sizes = [sheets[name].height * sheets[name].width for name in tables]
-    if max(sizes) > 10 * sizes[0]:
-        raise ValueError(f"The workbook has several tables. Choose among {listing(tables, 30)} with --sheet.")
-    return tables[0]
-
-
-def _with_all_digits(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """fastexcel rounds a number to nine decimals when it gives it as text."""
-    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
 
 
 def _tidy(cells: Cells) -> Cells:

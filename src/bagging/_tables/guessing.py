@@ -8,7 +8,7 @@ import polars as pl
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, quoted
 from bagging._tables.labels import unify
-from bagging._tables.reader import Column, Reader
+from bagging._tables.reader import BOOLEAN, Column, Reader
 
 _SAMPLE = 5000  # values that decide between numbers, dates and text; reading then checks all
 
@@ -38,7 +38,7 @@ def guess_column(values: pl.Series, *, typed: bool) -> Column:
     if values.cast(pl.Float64, strict=False).null_count() == values.null_count():
         return Column(name, "number")
     present = values.drop_nulls()
-    if present.str.contains("(?i)^(true|false)$").all():
+    if present.str.contains(BOOLEAN).all():
         return Column(name, "boolean")
     sample = present.sample(_SAMPLE, seed=0) if len(present) > _SAMPLE else present
     if not sample.str.contains(r"\d").any():

@@ -49,6 +49,11 @@ def unnamed(position: int) -> str:
     return f"column {position + 1}"
 
 
+def literal(name: str) -> str:
+    """polars takes * and ^...$ for patterns. A space behind stops that, and names match regardless of it."""
+    return f"{name} " if name == "*" or (name.startswith("^") and name.endswith("$")) else name
+
+
 def _expected_row(rows: Sequence[Row], expected: Sequence[str]) -> int | None:
     keys = set(map(name_key, expected))
     for k, (_, cells) in enumerate(rows[:30] if keys else ()):
@@ -97,4 +102,4 @@ def _names(cells: list[str], expected: Sequence[str]) -> list[str]:
                 )
             names[j] = f"{name} ({unnamed(j)})"
         seen.add(name)
-    return names
+    return list(map(literal, names))

@@ -14,6 +14,8 @@ _FEW_LEVELS = 100  # among more, two alike spellings are no reason to stop
 
 def as_text(column: pl.Series) -> pl.Series:
     """A column of any simple type as text, with accents composed and plain spaces."""
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String).str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ")

@@ -92,10 +92,10 @@ class Layout:
         reader = None
         for cells in read_blocks(path, options, [c.name for c in self.columns] if self.header else ()):
             if reader is None:
-                reader = Reader(options, self.decimal if cells.sep == self.sep else None)
+                reader = Reader(options, self.decimal if self.sep and cells.sep == self.sep else None)
                 kept = list(dict.fromkeys(find_column(name, cells.frame.columns, "--keep") for name in keep))
                 sources = self._sources(cells, [column.name for column in wanted], kept)
-            own = pl.DataFrame(cells.frame[s].alias(c.name) for s, c in zip(sources, wanted, strict=True))
+            own = pl.DataFrame({c.name: cells.frame[s] for s, c in zip(sources, wanted, strict=True)})
             present = reader.without_missing(replace(cells, frame=own))
             wanted = [c if c.kind else guess_column(present.frame[c.name], typed=cells.typed) for c in wanted]
             frame = reader.read(present, wanted)

@@ -11,6 +11,7 @@ from bagging._tables.cells import Cells, DateOrder, Decimal, Options, quoted
 from bagging._tables.labels import as_text, respell
 
 Kind = Literal["number", "date", "category", "boolean"]
+BOOLEAN = "(?i)^(true|false)$"
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ class Reader:
         """These columns of cells that are `without_missing`. Unclear ones wait for what the others show."""
         pairs = [(cells.frame.get_column(column.name), column) for column in columns]
         first = [self._convert(*pair, cells, final=False) for pair in pairs]
+        turns = zip(pairs, first, strict=True)
         return pl.DataFrame(
-            self._convert(*pair, cells, final=True) if done is None else done
-            for pair, done in zip(pairs, first, strict=True)
+            [self._convert(*p, cells, final=True) if done is None else done for p, done in turns]
         )
 
     def _convert(self, values: pl.Series, column: Column, cells: Cells, *, final: bool) -> pl.Series | None:
@@ -61,13 +62,7 @@ class Reader:
         if column.kind == "date":
             return self._dates(values, cells, final)
         if column.kind == "boolean":
-            truth = {"true": True, "false": False, "1": True, "0": False}
-            result = (
-                as_text(values)
-                .str.to_lowercase()
-                .replace_strict(truth, default=None, return_dtype=pl.Boolean)
-            )
-            return _whole(result, values, "true or false", cells)
+            return _whole(_booleans(as_text(values)), values, "true or false", cells)
         text = as_text(values)
         return text if column.exact or not column.levels else respell(text, column.levels, column.rare)
 
@@ -86,6 +81,8 @@ class Reader:
         if plain.null_count() == text.null_count() and self._shows_points(text):
             self._marks.add("point")
             return plain
+        if text.str.contains(BOOLEAN).all():
+            return _booleans(text).cast(pl.Int64)
         readings = numbers.readings(text, unit)
         mark, row = _better(readings)
         if row is None:
@@ -159,6 +156,11 @@ class Reader:
             f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}, and no date shows "
             "whether the day or the month comes first. Pass --dates day-first or --dates month-first."
         )
+
+
+def _booleans(text: pl.Series) -> pl.Series:
+    truth = {"true": True, "false": False, "1": True, "0": False}
+    return text.str.to_lowercase().replace_strict(truth, default=None, return_dtype=pl.Boolean)
 
 
 def _better(readings: dict[Any, pl.Series]) -> tuple[Any, int | None]:

@@ -1,0 +1,59 @@
+"""One sheet of an Excel workbook, as cells."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import fastexcel
+import polars as pl
+
+from bagging._tables.cells import Cells, Options, listing, match_names
+from bagging._tables.header import HEAD_ROWS, find_start
+
+
+def read_workbook(data: bytes, options: Options, expected: Sequence[str]) -> Cells:
+    try:
+        return _read_sheet(fastexcel.read_excel(data), options, expected)
+    except fastexcel.FastExcelError as error:
+        cause = str(error).partition("\n")[0]
+        raise ValueError(f"The file is no readable workbook ({cause}). If it is a zip, unpack it.") from None
+
+
+def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequence[str]) -> Cells:
+    def load(sheet: str, dtype: Any, skip: int = 0) -> pl.DataFrame:
+        cells = book.load_sheet(sheet, header_row=None, skip_rows=skip, dtypes=dtype, schema_sample_rows=None)
+        return pl.DataFrame(cells)
+
+    names = book.sheet_names
+    chosen = match_names([options.sheet], names) if options.sheet else names
+    if None in chosen:
+        raise ValueError(f"--sheet: there is no sheet {options.sheet!r}, only {listing(names, 30)}.")
+    sheets = {name: load(name, "string") for name in filter(None, chosen)}
+    sheet = _choose_sheet(sheets)
+    columns = list(map(_with_all_digits, sheets[sheet], load(sheet, "float")))
+    skip = options.skip or 0
+    top = pl.DataFrame(columns).slice(skip, HEAD_ROWS).fill_null("").rows()
+    start = find_start([(skip + k + 1, list(row)) for k, row in enumerate(top)], options, expected, "row")
+    columns = [column[start.line :] for column in columns]
+    if options.decimal == "comma" and len(columns[0]):  # that is said of text, not of cells that are numbers
+        for j, own in enumerate(load(sheet, None, start.line)):
+            if own.dtype.is_numeric():
+                columns[j] = columns[j].str.replace(".", ",", literal=True)
+    notes = [f"Read the sheet {sheet!r}; --sheet chooses another."] if len(sheets) > 1 else []
+    frame = pl.DataFrame(dict(zip(start.names, columns, strict=True)))
+    lines = pl.int_range(len(frame), eager=True) + start.line + 1
+    return Cells(frame, lines, "row", header=start.header, notes=notes + start.notes)
+
+
+def _choose_sheet(sheets: dict[str, pl.DataFrame]) -> str:
+    """The first sheet that holds a table, unless a later one is so much larger that it may be meant."""
+    tables = [name for name, frame in sheets.items() if min(frame.shape) > 1] or list(sheets)
+    sizes = [sheets[name].height * sheets[name].width for name in tables]
+    if max(sizes) > 10 * sizes[0]:
+        raise ValueError(f"The workbook has several tables. Choose among {listing(tables, 30)} with --sheet.")
+    return tables[0]
+
+
+def _with_all_digits(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel rounds a number to nine decimals when it gives it as text."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
