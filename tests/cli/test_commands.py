@@ -57,6 +57,14 @@ def test_fit_gives_the_model_that_python_gives(run, penguins):
     assert summary["constant_error"] == pytest.approx(y.std())
 
 
+def test_fit_tells_the_error_on_a_rare_class(run):
+    y = np.arange(200) % 10 == 0
+    pl.DataFrame({"x": y + rng().normal(size=200), "y": y}).write_csv("t.csv")
+    done = run("fit", "t.csv", "-t", "y")
+    missed = bagging.load("t.bag").oob_decision_function_[y].argmax(axis=1) == 0
+    assert f"On the rarest, the bag's error is {missed.mean():.1%}." in done.out
+
+
 def test_fit_options_reach_the_model(run, penguins):
     options = (
         "--learner forest --voting majority --sampler balanced --drop sex --jobs 1 --min-category-size 2"

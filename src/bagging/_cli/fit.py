@@ -165,6 +165,8 @@ def _say_errors(task: "Task", summary: dict[str, Any]) -> None:
     form = ".1%" if task.classify else ",.0f" if summary["oob_error"] >= 1000 else ".4g"
     rows = [(who, format(error, form) if error == error else "unknown") for who, error in errors.items()]
     say_table(["", "Out-of-bag error" if task.classify else "Out-of-bag RMSE"], rows, right=[1])
+    if (rarest := summary.get("rarest_class_error", -1)) >= 0:
+        say(f"\nThe classes are uneven. On the rarest, the bag's error is {rarest:.1%}.")
     if not task.classify:
         say(f"\nOut-of-bag R²: {summary['oob_score']:.3f}")
 

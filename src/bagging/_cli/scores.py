@@ -7,6 +7,7 @@ import numpy as np
 from bagging._types import Array, Floats, Table
 
 _TRIED_MEMBERS = 20  # enough to tell the error of a typical one
+_RARE = 0.2  # of the commonest class; below it, the overall error hides that on the rarest
 _SMALLEST_PROBABILITY = 1e-15
 
 
@@ -28,11 +29,15 @@ def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, float]:
     unseen = [np.flatnonzero(mask) for mask in bag.plan.masks(range(min(len(model), _TRIED_MEMBERS)))]
     says = [bag.members.predict(member, data, rows) for member, rows in enumerate(unseen) if len(rows)]
     constant = np.bincount(truth, weights) if classify else np.average(truth, axis=0, weights=weights)
-    return {
+    errors = {
         "oob_error": error(scored, bag.oob_outputs[scored]),
         "single_error": error(np.concatenate(unseen), np.concatenate(says)) if says else float("nan"),
         "constant_error": error(np.arange(len(truth)), constant[None]),
     }
+    if classify and constant.min() < _RARE * constant.max():
+        rows = scored[truth[scored] == constant.argmin()]
+        errors["rarest_class_error"] = error(rows, bag.oob_outputs[rows])
+    return errors
 
 
 def regression_metrics(truth: Floats, predicted: Floats) -> dict[str, Any]:
