@@ -3,13 +3,11 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
-from bagging._columns.sources import open_source
 from bagging._learner import Draw
-from bagging._target import read_target, read_weights
+from bagging._standalone import Standalone
 from bagging._threads import map_in_threads, thread_count
 from bagging._tree.forest import Forest, leaves_of
 from bagging._tree.learner import TreeLearner
@@ -25,32 +23,36 @@ _PARAMETERS = """
         Columns drawn at each node, which makes a bag a random forest. More are drawn if those have no split.
     max_leaf_nodes : int, optional
         Grow best first, up to so many leaves.
+    ccp_alpha : float
+        Prune to the smallest subtree with the least impurity + ccp_alpha * leaves, as scikit-learn does.
+    prune : "cv", "holdout" or "learning_set", optional
+        Choose a cost-complexity subtree by its misclassification or squared error: in 10-fold
+        cross-validation, on 10% of the rows kept from growing, or on the whole learning set of a bag.
     categorical_features : "from_dtype", None, or a list of indices, names or booleans
         Columns that split on subsets of their levels. By default, a frame's text, category and boolean columns.
     min_category_size : int
         A level with fewer rows in the learning set counts as missing.
     random_state : int or RandomState, optional
-        Chooses between equally good splits, and draws the columns.
+        Chooses between equally good splits, and draws the columns and the folds.
 """
 
 
-class BaseTree(BaseEstimator):
+class BaseTree(Standalone):
     """The fitted state is the one attribute `_forest`, which holds one tree."""
 
     random_state: Any
+    _state = "_forest"
     _forest: Forest
     _criteria: ClassVar[tuple[str, ...]]
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree. A row of weight zero is left out."""
-        n_rows = open_source(X).n_rows
-        target = read_target(y, n_rows, classify=is_classifier(self))
-        weights = read_weights(sample_weight, n_rows)
+        target, weights = self._read(X, y, sample_weight)
         seed = int(check_random_state(self.random_state).randint(2**32, dtype=np.int64))
         if isinstance(self.random_state, int | np.integer):
             seed = int(self.random_state)  # as for a member, which a refit on its draw then reproduces
-        learner = TreeLearner(self, X, target, None, thread_count(None))
-        draw = Draw(np.ones(n_rows, np.intp) if weights is None else weights, None, seed)
+        learner = TreeLearner(self, X, target, weights, thread_count(None))
+        draw = Draw(weights, None, seed)
         [self._forest] = map_in_threads(learner.fit, [[draw]], 1, cancel=learner.cancel)
         return self
 
@@ -75,31 +77,11 @@ class BaseTree(BaseEstimator):
         """The tree as indented conditions, one branch to a line."""
         return export_text(self._fitted())
 
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns at fit."""
-        return len(self._fitted().columns.kinds)
-
-    @property
-    def feature_names_in_(self) -> Array:
-        """The column names at fit, if all were text."""
-        if (names := self._fitted().columns.names) is None:
-            raise AttributeError("There is no feature_names_in_, because X had no column names.")
-        return np.array(names, dtype=object)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_forest")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.target_tags.multi_output = isinstance(self, TreeRegressor)
         return tags
-
-    def _fitted(self) -> Forest:
-        if not hasattr(self, "_forest"):
-            check_is_fitted(self)
-        return self._forest
 
     def _outputs(self, X: Table) -> Floats:
         forest = self._fitted()
@@ -121,8 +103,8 @@ class TreeClassifier(ClassifierMixin, BaseTree):
     def __init__(
         self, *, criterion: str = "gini", max_depth: int | None = None, min_samples_split: float = 2,
         min_samples_leaf: float = 1, max_features: float | str | None = None, max_leaf_nodes: int | None = None,
-        class_weight: Any = None, categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        random_state: Any = None,
+        class_weight: Any = None, ccp_alpha: float = 0.0, prune: str | None = None,
+        categorical_features: Any = "from_dtype", min_category_size: int = 5, random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
@@ -131,6 +113,8 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         self.max_features = max_features
         self.max_leaf_nodes = max_leaf_nodes
         self.class_weight = class_weight
+        self.ccp_alpha = ccp_alpha
+        self.prune = prune
         self.categorical_features = categorical_features
         self.min_category_size = min_category_size
         self.random_state = random_state
@@ -170,7 +154,8 @@ class TreeRegressor(RegressorMixin, BaseTree):
     def __init__(
         self, *, criterion: str = "squared_error", max_depth: int | None = None, min_samples_split: float = 2,
         min_samples_leaf: float = 1, max_features: float | str | None = None, max_leaf_nodes: int | None = None,
-        categorical_features: Any = "from_dtype", min_category_size: int = 5, random_state: Any = None,
+        ccp_alpha: float = 0.0, prune: str | None = None, categorical_features: Any = "from_dtype",
+        min_category_size: int = 5, random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
@@ -178,6 +163,8 @@ class TreeRegressor(RegressorMixin, BaseTree):
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
         self.max_leaf_nodes = max_leaf_nodes
+        self.ccp_alpha = ccp_alpha
+        self.prune = prune
         self.categorical_features = categorical_features
         self.min_category_size = min_category_size
         self.random_state = random_state

@@ -13,6 +13,7 @@ from bagging._learner import Draw, Learner
 from bagging._target import Target
 from bagging._tree.forest import Forest
 from bagging._tree.grower import Grower
+from bagging._tree.pruning import FOLDS, PruningGrower, is_pruned
 from bagging._tree.rules import count, read_rules, refusal
 from bagging._tree.sparse import SparseGrower
 from bagging._types import Floats, Table
@@ -46,12 +47,21 @@ class TreeLearner(Learner):
             if sparse.issparse(self.data)
             else Grower(self.data, is_category, target, self.rules, threads, ranks)
         )
+        self._grow = self.grower.grow
+        if is_pruned(estimator):
+            chances: Any = np.ones(n_rows) if weights is None else weights
+            [everyone] = self._weights([Draw(chances, None, 0)])
+            pruner = PruningGrower(self.grower, estimator, self.data, target, everyone, self.batch_size)
+            self._grow = pruner.grow
+            self.sees_all_rows = estimator.prune == "learning_set"
+            if estimator.prune == "cv":
+                self.batch_size = max(self.batch_size // FOLDS, 1)
 
     def fit(self, draws: Sequence[Draw]) -> Forest:
         features = [draw.features for draw in draws]
         seeds = [draw.seed for draw in draws]
         pools = None if features[0] is None else np.array(features)
-        trees = self.grower.grow(self._weights(draws), pools, seeds)
+        trees = self._grow(self._weights(draws), pools, seeds)
         classes, n_outputs = self.target.classes, self.target.n_outputs
         return Forest(self.template, self.columns, classes, n_outputs, trees, features, seeds)
 

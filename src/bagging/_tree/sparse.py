@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagging._target import Target
-from bagging._tree.engine.layout import FLAG_BITS, MISSING_RIGHT, NODE, Tree
+from bagging._tree.engine.layout import FLAG_BITS, MISSING_RIGHT, NODE, Tree, set_leaves
 from bagging._tree.rules import Rules
 from bagging._types import Floats, Ints
 
@@ -63,10 +63,7 @@ def _convert(grown: Any, features: Ints, classify: bool) -> Tree:
     ) + MISSING_RIGHT * is_right_heavier
 
     outputs = grown.value[leaves].reshape(len(leaves), -1)
-    nodes["value"][place[leaves]] = outputs.argmax(axis=1) if classify else outputs[:, 0]
-    is_mixed = (outputs > 0).sum(axis=1) > 1 if classify else np.full(len(leaves), outputs.shape[1] > 1)
-    nodes["child"][place[leaves[is_mixed]]] = -1 - np.arange(is_mixed.sum())
-    return Tree(nodes, outputs[is_mixed], np.zeros(0, np.int64))
+    return Tree(nodes, set_leaves(nodes, place[leaves], outputs, classify=classify), np.zeros(0, np.int64))
 
 
 def dense_blocks(data: Any) -> Iterator[tuple[slice, Floats]]:

@@ -47,6 +47,14 @@ def holds(subsets: Array, start: int, level: int) -> int:
     return (word >> 32 == level >> 5) & (word >> (level & 31))
 
 
+def set_leaves(nodes: Array, leaves: Array, outputs: Floats, *, classify: bool) -> Floats:
+    """Make these nodes leaves with these (leaves, outputs), and return the table that they refer to."""
+    is_mixed = (outputs > 0).sum(axis=1) > 1 if classify else np.full(len(leaves), outputs.shape[1] > 1)
+    nodes["value"][leaves] = outputs.argmax(axis=1) if classify else outputs[:, 0]
+    nodes["child"][leaves], nodes["test"][leaves] = -np.cumsum(is_mixed) * is_mixed, 0
+    return outputs[is_mixed]
+
+
 def subset_levels(subsets: Array, start: int) -> list[int]:
     """The levels of the subset at `start`."""
     words = subsets[start + 1 : start + 1 + subsets[start]].tolist()
