@@ -34,7 +34,7 @@ def read(tmp_path):
         (["1\u202f234,5", "1'234"], [1234.5, 1234]),
         (["\u22121.5", "(2.5)", "3.5-", "\uff14\uff0e\uff15"], [-1.5, -2.5, -3.5, 4.5]),
         (["$1,200.50", "-$3", "($4.00)", "0"], [1200.5, -3, -4, 0]),
-        (["12 %", "7.5%"], [12, 7.5]),
+        (["12 %", "7.5%", "0"], [0.12, 0.075, 0]),
         ([f"{k} kg" for k in range(12)], list(range(12))),
         (["TRUE", "false", ""], [True, False, None]),
         (["2024-01-31", "2024/2/1", "2 Jan 2024", "January 2, 2024"], [JAN_31, FEB_1, JAN_2, JAN_2]),
@@ -75,6 +75,8 @@ def test_labels_with_digits_stay_labels(read, labels):
         ),
         (["x", *MANY[:5]], "--missing 'x'", {"missing": "x"}, None),
         (["-"] * 20 + MANY, r"'-' \(20 such cells", {"missing": ["-"]}, None),
+        (["300", *(f"{k}k" for k in MANY)], "line 2 has '300'", {"missing": "300"}, None),
+        (["24-01-31", "24-02-01"], "may start with the year", {"dates": "year-first"}, JAN_31),
         (["inf", "1"], "infinite value 'inf' in line 2", {"missing": ["inf"]}, None),
         (["2024-02-30", "2024-02-01"], "dates, but line 2 has '2024-02-30'", {"missing": "2024-02-30"}, None),
         (
@@ -112,6 +114,11 @@ def test_other_columns_settle_what_they_can(read):
 def test_missing_values_can_be_named_and_unnamed(read):
     assert read(["-999", "-999.0", "1.5"], missing=["-999"]) == [None, None, 1.5]
     assert read(["NA", "EU", "?"], not_missing=["NA"]) == ["NA", "EU", None]
+
+
+def test_leading_zeros_earn_a_warning(read):
+    with pytest.warns(UserWarning, match="holds '007'.*--categorical 'v'"):
+        assert read(["120", "007"]) == [120, 7]
 
 
 def test_numbers_among_much_text_earn_a_warning(read):

@@ -56,7 +56,8 @@ class TableOptions:
         Option(help="The decimal mark, where 1,234 could be read both ways."),
     ] = None
     dates: Annotated[
-        Literal["day-first", "month-first"] | None, Option(help="The order in dates such as 01/02/2024.")
+        Literal["day-first", "month-first", "year-first"] | None,
+        Option(help="The order in dates such as 01/02/2024."),
     ] = None
 
 

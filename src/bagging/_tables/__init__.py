@@ -53,7 +53,7 @@ def read_table(
         Texts such as "NA" that are real values in this file.
     decimal : {"point", "comma"}, optional
         The decimal mark of columns in which numbers such as 1,234 could be read both ways.
-    dates : {"day-first", "month-first"}, optional
+    dates : {"day-first", "month-first", "year-first"}, optional
         The order in dates such as 01/02/2024.
     ignore_case : bool, default=False
         Take labels that differ only in case or a final period for one.

@@ -4,12 +4,12 @@ import difflib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, get_args
 
 import polars as pl
 
 Decimal: TypeAlias = Literal["point", "comma"]
-DateOrder: TypeAlias = Literal["day-first", "month-first"]
+DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 
 # Spaces of every kind, and the invisible marks that exports and web pages leave around a value.
 PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -34,8 +34,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):
             raise ValueError(f'decimal is "point" or "comma", not {self.decimal!r}.')
-        if self.dates not in (None, "day-first", "month-first"):
-            raise ValueError(f'dates is "day-first" or "month-first", not {self.dates!r}.')
+        if self.dates not in (None, *get_args(DateOrder)):
+            raise ValueError(f'dates is "day-first", "month-first" or "year-first", not {self.dates!r}.')
 
     @property
     def missing_texts(self) -> list[str]:

@@ -17,8 +17,15 @@ _ZONE = r"z|utc|gmt|(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?"
 PATTERN = rf"(?i)^(?P<day>{'|'.join(_DAYS)})(?:(?:t|,? +){_TIME} ?(?:{_ZONE})?)?$"
 
 
-def readings(text: pl.Series) -> dict[DateOrder, pl.Series]:
-    """The moments, in UTC, under each order of day and month; null where a value is no such date."""
+def may_start_with_year(text: pl.Series) -> bool:
+    """Whether dates such as 24-01-31 vary less in their first number than in their last, as years would."""
+    first, last = text.str.extract_groups(r"^(\d\d)[-/.]\d\d[-/.](\d\d)\b").struct.unnest()
+    varies_less = first.n_unique() < last.n_unique()
+    return varies_less and read(text, "year-first").null_count() == text.null_count()
+
+
+def read(text: pl.Series, order: DateOrder) -> pl.Series:
+    """The moments, in UTC; null where a value is no date in this order."""
     parts = text.str.to_lowercase().str.extract_groups(PATTERN).struct.unnest()
     written = pl.col("day")
     day = (
@@ -27,18 +34,19 @@ def readings(text: pl.Series) -> dict[DateOrder, pl.Series]:
         .str.strip_chars("-")
     )
     parts = parts.with_columns(day=day, dotted=written.str.contains(".", literal=True), time=_time_of_day())
-
-    def read(order: str) -> pl.Series:
-        day, dotted = pl.col("day"), pl.col("dotted")
-        long_year = day.str.contains(r"\d{4}$")
-        forms = [(day.str.contains(r"^\d{4}"), "%Y-%m-%d"), (long_year, "%b-%d-%Y")]
-        for year, has_year in (("%Y", long_year), ("%y", day.str.contains(r"^\d\d?-\w+-\d\d$"))):
-            forms += [(has_year, f"%d-%b-{year}"), (has_year & dotted, f"%d-%m-{year}")]  # dots: day first
-            forms += [(has_year & ~dotted, f"{order}-{year}")]
-        date = pl.coalesce(pl.when(fits).then(day).str.to_date(form, strict=False) for fits, form in forms)
-        return parts.select((date.cast(pl.Datetime("us")) + pl.col("time")).alias(text.name)).to_series()
-
-    return {"day-first": read("%d-%m"), "month-first": read("%m-%d")}
+    day, dotted = pl.col("day"), pl.col("dotted")
+    long_year, short_year = day.str.contains(r"\d{4}$"), day.str.contains(r"^\d\d?-\w+-\d\d$")
+    forms = [(day.str.contains(r"^\d{4}"), "%Y-%m-%d"), (long_year, "%b-%d-%Y")]
+    for year, has_year in (("%Y", long_year), ("%y", short_year)):
+        forms.append((has_year, f"%d-%b-{year}"))
+        if order == "month-first":  # but never between dots
+            forms += [(has_year & ~dotted, f"%m-%d-{year}"), (has_year & dotted, f"%d-%m-{year}")]
+        elif order == "day-first":
+            forms.append((has_year, f"%d-%m-{year}"))
+    if order == "year-first":
+        forms.append((short_year, "%y-%m-%d"))
+    date = pl.coalesce(pl.when(fits).then(day).str.to_date(form, strict=False) for fits, form in forms)
+    return parts.select((date.cast(pl.Datetime("us")) + pl.col("time")).alias(text.name)).to_series()
 
 
 def _time_of_day() -> pl.Expr:

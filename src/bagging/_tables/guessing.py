@@ -22,6 +22,9 @@ def read_columns(
         for name in names
     ]
     frame = reader.read(cells, columns)
+    for column in frame:
+        if column.dtype.is_integer() and not cells.typed:
+            _warn_of_zeros(cells.frame[column.name])
     loose = [c.name for c in columns if c.kind == "category" and c.name not in exact]
     return frame.with_columns(unify(frame[name], merge=reader.options.ignore_case) for name in loose), columns
 
@@ -59,6 +62,15 @@ def guess_column(values: pl.Series, *, typed: bool) -> Column:
                 stacklevel=2,
             )
     return Column(name, "category")
+
+
+def _warn_of_zeros(text: pl.Series) -> None:
+    if len(codes := text.filter(text.str.contains(r"^0\d\d"))):
+        warnings.warn(
+            f"Column {text.name!r} is read as numbers, but holds {quoted(codes[0])}. If these are codes, "
+            f"pass --categorical {text.name!r}.",
+            stacklevel=2,
+        )
 
 
 def _nearly_all(fits: pl.Series, values: pl.Series) -> bool:

@@ -40,7 +40,11 @@ def find_start(head: Sequence[Row], options: Options, expected: Sequence[str], u
         raise ValueError(
             f"The first row of the table looks like data, not names: {unit} {line} holds {listing(first)}. "
             "Pass --no-header if it is data (the columns are then 1, 2, ...), or --header if these are names."
-            + (f" {notes[0]} If that was the header, it lacks a name for some column." if notes else "")
+            + (
+                f" {notes[0]} If that was the header, it lacks a name for some column; see --skip."
+                if notes
+                else ""
+            )
         )
     return Start(_names(first, expected), line, True, notes)
 

@@ -10,7 +10,7 @@ _ODD = "\u2212\u2013\xa0\u202f\u2009\u2019" + "".join(
     map(chr, range(0xFF0B, 0xFF1A))
 )  # the last are full-width
 _PLAIN = "--   '+,-./0123456789"
-_SIGNS = r"[$€£¥₩₹%]"
+_CURRENCIES = "$€£¥₩₹"
 _NUMBER = r"[-+]?[\d.,' ]*\d"
 THOUSANDS_OR_DECIMALS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
@@ -24,6 +24,7 @@ def _pattern(mark: str, thousands: str) -> str:
 def readings(text: pl.Series, unit: str) -> dict[Decimal, pl.Series]:
     """The numbers under each decimal mark; null where a value is no number with that mark."""
     text = text.str.replace_many(list(_ODD), list(_PLAIN))
+    marked = text.str.contains(unit, literal=True).fill_null(False)
     if unit:
         text = text.str.replace(rf"^([-+(]?){re.escape(unit)} ?| ?{re.escape(unit)}(\)?)$", "${1}${2}")
     text = text.str.replace(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", "-${1}${2}")  # as accountants write -1
@@ -31,14 +32,18 @@ def readings(text: pl.Series, unit: str) -> dict[Decimal, pl.Series]:
     def read(mark: str, thousands: str) -> pl.Series:
         digits = text.str.replace_many([thousands, " ", "'", mark], ["", "", "", "."])
         numbers = digits.cast(pl.Float64, strict=False)
-        return numbers.set(~text.str.contains(_pattern(mark, thousands)).fill_null(False), None)
+        fails = ~text.str.contains(_pattern(mark, thousands))
+        if unit not in _CURRENCIES and marked.any():
+            fails |= ~marked & (numbers != 0)  # beside 5k or 12%, a bare 300 is on another scale
+        numbers = numbers.set(fails.fill_null(False), None)
+        return (numbers / 100).zip_with(marked, numbers) if unit == "%" else numbers
 
     return {"point": read(".", ","), "comma": read(",", ".")}
 
 
 def find_unit(distinct: pl.Series) -> str:
     """The unit that most values carry, or "". Letters count only after many different numbers."""
-    signs = distinct.str.extract(f"({_SIGNS})").drop_nulls()
+    signs = distinct.str.extract(f"([{_CURRENCIES}%])").drop_nulls()
     if len(signs) > len(distinct) / 2:
         return str(signs.mode().min())
     words = distinct.str.extract(rf"^{_NUMBER}\s?([\p{{L}}°][\p{{L}}°/²³]{{0,7}})$").drop_nulls()

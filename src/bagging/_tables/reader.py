@@ -139,13 +139,18 @@ class Reader:
         if values.dtype in (pl.Date, pl.Datetime):
             return values
         text = values.cast(pl.String)
-        readings = dates.readings(text)
-        order, row = _better(readings)
         if self.dates:
-            failed = readings[self.dates].null_count() > readings[order].null_count()
-            return _whole(
-                readings[self.dates], text, f"{self.dates} dates (see --dates)" if failed else "dates", cells
+            return _whole(dates.read(text, self.dates), text, f"{self.dates} dates (see --dates)", cells)
+        if dates.may_start_with_year(text):
+            raise ValueError(
+                f"Column {text.name!r} holds dates such as {quoted(text.drop_nulls()[0])}, which may "
+                "start with the year. Pass --dates year-first, --dates day-first or --dates month-first."
             )
+        readings = {
+            "day-first": dates.read(text, "day-first"),
+            "month-first": dates.read(text, "month-first"),
+        }
+        order, row = _better(readings)
         if row is None:
             if readings["day-first"].null_count() != readings["month-first"].null_count():
                 self.dates = order

@@ -26,7 +26,7 @@ def describe(values: pl.Series, column: Column) -> str:
         return f"{moments.dt.date().min()!s} to {moments.dt.date().max()!s}"
     if column.kind == "number":
         low, high = values.cast(pl.Float64).drop_nulls().sort()[[0, -1]]
-        return f"{low:.7g} to {high:.7g} {column.unit}"
+        return f"{low:.7g} to {high:.7g} {column.unit.strip('%')}"
     if column.kind == "boolean":
         return "true or false"
     levels = values.drop_nulls().unique().sort()
