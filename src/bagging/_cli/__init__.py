@@ -13,6 +13,7 @@ import typer
 from bagging._cli.evaluate import evaluate
 from bagging._cli.fit import fit
 from bagging._cli.output import note
+from bagging._cli.paper import paper
 from bagging._cli.predict import predict
 from bagging._cli.show import show
 
@@ -26,6 +27,7 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(show)
+app.command()(paper)
 
 
 def _show_version(asked: bool) -> None:

@@ -93,7 +93,7 @@ def run_with_joblib(job: Job, numbers: range, n_jobs: int | None, advance: Advan
 
 
 @contextmanager
-def progress_bar(total: int | None, *, shown: bool) -> Iterator[Advance]:
+def progress_bar(total: int | None, label: str = "Members", *, shown: bool) -> Iterator[Advance]:
     """A bar on standard error."""
     if not shown:
         yield None
@@ -102,6 +102,6 @@ def progress_bar(total: int | None, *, shown: bool) -> Iterator[Advance]:
     from rich.console import Console
 
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    with progress.Progress("Members", *columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    with progress.Progress(label, *columns, console=Console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task("", total=total)
         yield lambda done: bar.advance(task, done)
