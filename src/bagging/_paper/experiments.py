@@ -39,7 +39,7 @@ EXPERIMENTS = {
     "regression": Experiment(
         trees.regression,
         "mean squared error of one tree and of 25",
-        ["Known not to reproduce: friedman1 bagged. The cause is unknown."],
+        ["Known not to reproduce: friedman1 (higher) and friedman2 bagged (lower). The cause is unknown."],
     ),
     "subset": Experiment(
         subset,
