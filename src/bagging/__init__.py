@@ -10,6 +10,8 @@ _HOMES: dict[str, str] = {
     "ForwardSelection": "._linear",
     "TreeClassifier": "._tree",
     "TreeRegressor": "._tree",
+    "load": "._modelfile",
+    "save": "._modelfile",
     "merge": "._ensemble",
     "read_table": "._tables",
     "vote": "._voting",
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from bagging._ensemble import BaggingRegressor as BaggingRegressor
     from bagging._ensemble import merge as merge
     from bagging._linear import ForwardSelection as ForwardSelection
+    from bagging._modelfile import load as load
+    from bagging._modelfile import save as save
     from bagging._tables import read_table as read_table
     from bagging._tree import TreeClassifier as TreeClassifier
     from bagging._tree import TreeRegressor as TreeRegressor

@@ -7,11 +7,12 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from bagging._columns.sources import open_source
+from bagging._pickling import VersionedPickle
 from bagging._target import Target, read_target, read_weights
 from bagging._types import Array, Table
 
 
-class Standalone(BaseEstimator):
+class Standalone(VersionedPickle, BaseEstimator):
     """The fitted state is one attribute, named by `_state`, which holds `Members` of length one."""
 
     _state: ClassVar[str]

@@ -15,10 +15,11 @@ from bagging._ensemble._bag import Bag
 from bagging._ensemble._dispatch import default_estimator, own_learner
 from bagging._ensemble._fit import Fit
 from bagging._ensemble._uncertainty import standard_errors
+from bagging._pickling import VersionedPickle
 from bagging._types import Array, Floats, Ints, Table
 
 
-class BaseBagging(MetaEstimatorMixin, BaseEstimator):
+class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
     """The fitted state is the one attribute `_bag`; the public ones are views of it."""
 
     estimator: Any

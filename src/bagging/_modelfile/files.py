@@ -1,0 +1,96 @@
+"""`save` and `load`."""
+
+import errno
+import os
+import struct
+import zlib
+from collections.abc import Iterable
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from sklearn.utils.validation import check_is_fitted
+
+from bagging._atomic import atomic_write
+from bagging._modelfile.archive import ArchiveReader, ArchiveWriter
+from bagging._modelfile.limits import Refusal
+from bagging._modelfile.models import KIND_NAMES, read_model, write_model
+from bagging._modelfile.state import Reader, Writer
+
+# How zipfile and json report a broken file. RuntimeError covers encryption and too deep a nesting.
+_DAMAGE = (ValueError, BadZipFile, EOFError, OverflowError, RuntimeError, struct.error, zlib.error)
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model to a file, which later versions of the package can load.
+
+    The file appears whole or not at all: an error, a kill or a full disk leaves an old one as it was.
+
+    Parameters
+    ----------
+    model : BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor or ForwardSelection
+        A fitted model.
+    path : str or path
+        By custom, it ends in ".bag".
+
+    Raises
+    ------
+    TypeError
+        If the model is of another type, even a subclass.
+    ValueError
+        If it is not fitted, is past a limit, or holds something that a file cannot, such as a lambda.
+    """
+    if type(model) not in KIND_NAMES:
+        raise TypeError(
+            f"save takes a {' or '.join(own.__name__ for own in KIND_NAMES)}, and then a path. It cannot "
+            f"hold a {type(model).__name__}. Put a pipeline inside the bag, or use pickle."
+        )
+    check_is_fitted(model)
+    try:
+        with atomic_write(path) as file, ZipFile(file, "w") as archive:
+            sink = ArchiveWriter(archive)
+            sink.finish(write_model(Writer(sink, write_model), model))
+    except Refusal as error:
+        raise ValueError(f"Cannot save this model: {error}.") from error.__cause__
+
+
+def load(path: str | os.PathLike[str], trusted: Iterable[str | type] = ()) -> Any:
+    """Read a model that `save` or `bagging fit` wrote. No code from the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+    trusted : list of str or type, default=()
+        Further types to allow among members of other libraries. The error for an untrusted file names them.
+
+    Returns
+    -------
+    The model, as it was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, no model file, from a newer version, past a limit, or holds untrusted types.
+    """
+    names = _type_names(trusted)
+    with open(path, "rb") as file:
+        try:
+            source = ArchiveReader(file, names)
+            document = Reader(source, read_model).open(source.document(), source.version)
+            document["fitted"].typed(dict)
+            model = read_model(document)
+            source.finish()
+        except Refusal as error:
+            raise ValueError(f"Cannot load {path}: {error}.") from error.__cause__
+        except (*_DAMAGE, OSError) as error:
+            if isinstance(error, OSError) and error.errno != errno.EINVAL:  # that one is a seek to nowhere
+                raise
+            fault = "it is cut short" if isinstance(error, EOFError) else str(error).rstrip(".")
+            raise ValueError(f"Cannot load {path}, which is damaged or incomplete: {fault}.") from error
+    return model
+
+
+def _type_names(trusted: Any) -> list[str]:
+    if isinstance(trusted, str) or not isinstance(trusted, Iterable):
+        raise TypeError(f"trusted must be a list of types or of their full names, not {trusted!r}.")
+    return [name if isinstance(name, str) else f"{name.__module__}.{name.__name__}" for name in trusted]

@@ -1,0 +1,99 @@
+"""Objects of other libraries, which skops stores without pickle."""
+
+import io
+import json
+import warnings
+from collections.abc import Collection, Iterable
+from typing import Any
+from zipfile import ZIP_STORED, ZipFile
+
+from bagging._modelfile.limits import Refusal
+from bagging._modelfile.models import KIND_NAMES
+from bagging._modelfile.values import SAMPLERS
+
+# Ours can be steps of a pipeline. They are stored under their public names, and check their own state.
+_PUBLIC_HOMES = {
+    **{(own.__module__, own.__name__): "bagging" for own in KIND_NAMES},
+    **{(own.__module__, own.__name__): "bagging.sampling" for own in SAMPLERS.values()},
+}
+
+# Beyond what skops trusts: types that only hold plain values, and through which no compiled code indexes.
+_HARMLESS = [
+    *(f"{home}.{name}" for (_, name), home in _PUBLIC_HOMES.items()),
+    "numpy.dtype",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+]
+
+
+class UntrustedError(Exception):
+    """An object holds a type that needs the caller's consent."""
+
+
+def dump_object(thing: Any, *, verify: bool) -> bytes:
+    """With `verify`, read it back: skops also writes what it cannot read, such as a lambda."""
+    from skops.io import dumps, get_untrusted_types
+
+    try:
+        data = _with_public_names(dumps(thing))
+        if verify:
+            with warnings.catch_warnings(action="ignore"):
+                load_object(data, get_untrusted_types(data=data))
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise Refusal(
+            f"a model file cannot hold its {type(thing).__qualname__} ({error}). Classes and functions must "
+            "be importable by name, and hold plain data. Use pickle for any other"
+        ) from error
+    return data
+
+
+def load_object(data: bytes, trusted: Collection[str]) -> Any:
+    from skops.io import loads
+    from skops.io.exceptions import UntrustedTypesFoundException
+
+    _check_size(data)
+    try:
+        return loads(data, trusted=[*_HARMLESS, *trusted])
+    except UntrustedTypesFoundException:
+        raise UntrustedError from None
+
+
+def untrusted_types(objects: Iterable[bytes], trusted: Collection[str]) -> list[str]:
+    from skops.io import get_untrusted_types
+
+    names: set[str] = set()
+    for data in objects:
+        _check_size(data)
+        names.update(get_untrusted_types(data=data))
+    return sorted(names - {*_HARMLESS, *trusted})
+
+
+def _check_size(data: bytes) -> None:
+    """The object is a zip itself, and must not unpack any further."""
+    with ZipFile(io.BytesIO(data)) as inner:
+        entries = inner.infolist()
+    if any(e.compress_type != ZIP_STORED for e in entries) or sum(e.compress_size for e in entries) > len(
+        data
+    ):
+        raise ValueError("it is compressed twice")
+
+
+def _with_public_names(data: bytes) -> bytes:
+    if b'"bagging._' not in data:
+        return data
+
+    def rename(node: dict[str, Any]) -> dict[str, Any]:
+        home = _PUBLIC_HOMES.get((str(node.get("__module__")), str(node.get("__class__"))))
+        return node if home is None else {**node, "__module__": home}
+
+    result = io.BytesIO()
+    with ZipFile(io.BytesIO(data)) as old, ZipFile(result, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            new.writestr(
+                name,
+                json.dumps(json.loads(content, object_hook=rename)) if name == "schema.json" else content,
+            )
+    return result.getvalue()
