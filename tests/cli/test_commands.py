@@ -62,7 +62,7 @@ def test_fit_tells_the_error_on_a_rare_class(run):
     pl.DataFrame({"x": y + rng().normal(size=200), "y": y}).write_csv("t.csv")
     done = run("fit", "t.csv", "-t", "y")
     missed = bagging.load("t.bag").oob_decision_function_[y].argmax(axis=1) == 0
-    assert f"On the rarest, the bag's error is {missed.mean():.1%}." in done.out
+    assert f"the rarest class, 'true' with 20 rows, is {missed.mean():.1%}." in done.out
 
 
 def test_fit_options_reach_the_model(run, penguins):

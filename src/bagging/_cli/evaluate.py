@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, with_option_groups
-from bagging._cli.output import note, say, say_json, say_table
+from bagging._cli.output import figure, note, say, say_json, say_table
+from bagging._words import counted, listing, shortened
 
 _METRICS = {
     "accuracy": ("Accuracy", ".1%"),
@@ -17,9 +18,9 @@ _METRICS = {
     "roc_auc": ("ROC AUC", ".3f"),
     "log_loss": ("Log loss", ".3f"),
     "r2": ("R²", ".3f"),
-    "rmse": ("RMSE", ",.6g"),
-    "constant_rmse": ("RMSE of a constant guess", ",.6g"),
-    "mae": ("Mean absolute error", ",.6g"),
+    "rmse": ("RMSE", ""),
+    "constant_rmse": ("RMSE of a constant guess", ""),
+    "mae": ("Mean absolute error", ""),
 }
 _MOST_CONFUSED = 12  # classes for which the whole confusion matrix is printed
 
@@ -38,7 +39,7 @@ def evaluate(
 ) -> None:
     """Measure a model on a table that holds the true values."""
     from bagging._cli.models import load_model, task_name
-    from bagging._cli.scores import classification_metrics, regression_metrics
+    from bagging._cli.scores import classification_metrics, is_learning_target, regression_metrics
 
     model = load_model(model_file, trusted)
     truth, outputs = _truth_and_outputs(model, data, table, target)
@@ -47,6 +48,11 @@ def evaluate(
     else:
         positions, classes = _positions(truth.to_list(), model.classes_.tolist())
         metrics = classification_metrics(positions, outputs, classes)
+    if is_learning_target(model, truth.to_numpy()):
+        note(
+            "Warning: These seem to be the rows that the model was fitted on, so the figures flatter it. "
+            "For new rows, expect the out-of-bag score that `bagging show` prints."
+        )
     score = metrics.get("accuracy", metrics.get("r2"))
     result = {"task": task_name(model), "rows": len(truth), "score": score, **metrics}
     if as_json:
@@ -60,7 +66,6 @@ def _truth_and_outputs(model: Any, data: Path, table: TableOptions, name: str | 
     import polars as pl
 
     from bagging._cli.models import column_of, layout_of, read_for
-    from bagging._tables.cells import counted
 
     layout, classes = layout_of(model), getattr(model, "classes_", None)
     if layout.target:
@@ -95,8 +100,6 @@ def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
     """Each label's position among the classes, to which labels that the model lacks are added."""
     import numpy as np
 
-    from bagging._tables.cells import listing
-
     new = sorted(set(truth) - set(classes))
     if len(new) == len(set(truth)) > 1 or len(new) > max(len(classes), 100):
         raise ValueError(f"The file's labels, {listing(new)}, are not the model's, {listing(classes)}.")
@@ -109,12 +112,8 @@ def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
 
 
 def _say_metrics(result: dict[str, Any]) -> None:
-    from bagging._tables.cells import shortened
 
-    def shown(value: float, form: str) -> str:
-        return format(value, form) if value == value else "-"
-
-    rows = [(title, shown(result[key], form)) for key, (title, form) in _METRICS.items() if key in result]
+    rows = [(title, figure(result[key], form)) for key, (title, form) in _METRICS.items() if key in result]
     say_table(None, [("Rows", f"{result['rows']:,}"), *rows], right=[1])
     if classes := result.get("classes"):
         width = len(classes) if len(classes) <= _MOST_CONFUSED else 0
@@ -126,7 +125,13 @@ def _say_metrics(result: dict[str, Any]) -> None:
             *(f"as {shortened(str(c['label']), 12)}" for c in classes[:width]),
         ]
         lines = [
-            (c["label"], c["rows"], shown(c["precision"], ".1%"), shown(c["recall"], ".1%"), *counts[:width])
+            (
+                c["label"],
+                f"{c['rows']:,}",
+                figure(c["precision"], ".1%"),
+                figure(c["recall"], ".1%"),
+                *map("{:,}".format, counts[:width]),
+            )
             for c, counts in zip(classes, result["confusion"], strict=True)
         ]
         say()

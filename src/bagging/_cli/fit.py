@@ -19,7 +19,8 @@ from bagging._cli.options import (
     check_outputs,
     with_option_groups,
 )
-from bagging._cli.output import say, say_json, say_table
+from bagging._cli.output import figure, say, say_json, say_table
+from bagging._words import counted, listing, quoted
 
 if TYPE_CHECKING:
     from bagging._tables.task import Task
@@ -99,7 +100,8 @@ def fit(
         say_json(summary)
     else:
         _say_columns(task, summary)
-        _say_errors(task, summary)
+        _say_task(task, summary)
+        _say_errors(task, summary, bag)
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
         say(f"Next: {_next_command(output, data, table)}")
 
@@ -136,39 +138,51 @@ def _make_sampler(text: str) -> Any:
 
 
 def _say_columns(task: "Task", summary: dict[str, Any]) -> None:
-    from bagging._tables.cells import counted
+    import polars as pl
+
+    from bagging._tables.reader import Column
     from bagging._tables.screening import describe
 
-    columns = task.layout.columns
+    columns, X = task.layout.columns, task.X
     listed = [c for c in columns if len(columns) <= _MOST_LISTED or c.kind != "number" or c.unit]
-    rows: list[tuple[object, ...]] = [
-        (c.name, summary["features"][c.name], task.X[c.name].null_count(), describe(task.X[c.name], c))
+    rows = [
+        (c.name, summary["features"][c.name], f"{X[c.name].null_count():,}", describe(X[c.name], c))
         for c in listed
     ]
+    if others := X.drop(c.name for c in listed).get_columns():
+        pooled = pl.concat([column.cast(pl.Float64) for column in others])
+        name = counted(len(others), "column")
+        rows.append((name, "number", f"{pooled.null_count():,}", describe(pooled, Column(name, "number"))))
     say(f"Read {counted(summary['rows'], 'row')} with {counted(len(columns), 'input column')}.\n")
-    if len(listed) < len(columns):
-        rows.append((counted(len(columns) - len(listed), "column"), "number", "", ""))
     say_table(["Column", "Read as", "Missing", "Values"], rows, right=[2])
 
 
-def _say_errors(task: "Task", summary: dict[str, Any]) -> None:
-    from bagging._tables.cells import counted
+def _say_task(task: "Task", summary: dict[str, Any]) -> None:
+    say(f"\nTask: {summary['task']} of {summary['target']!r} ({task.reason}).")
+    if task.classify:
+        say(f"Classes: {listing(summary['classes'].tolist(), 10)}.")
+        if task.y.dtype.kind == "i" and len(summary["classes"]) > 2 and task.reason != "as asked":
+            say("If these are amounts, pass --task regression.")
 
-    classes = f" into {counted(len(summary['classes']), 'class')}" if task.classify else ""
-    say(f"\nTask: {summary['task']} of {summary['target']!r}{classes} ({task.reason}).\n")
-    member = _MEMBERS[summary["learner"]]
+
+def _say_errors(task: "Task", summary: dict[str, Any], bag: BagOptions) -> None:
+    member = _MEMBERS[bag.learner]
     errors = {
         f"Bag of {counted(summary['members'], member)}": summary["oob_error"],
         f"One {member}": summary["single_error"],
         "Constant guess": summary["constant_error"],
     }
-    form = ".1%" if task.classify else ",.0f" if summary["oob_error"] >= 1000 else ".4g"
-    rows = [(who, format(error, form) if error == error else "unknown") for who, error in errors.items()]
+    rows = [(who, figure(error, ".1%" if task.classify else "")) for who, error in errors.items()]
+    say()
     say_table(["", "Out-of-bag error" if task.classify else "Out-of-bag RMSE"], rows, right=[1])
-    if (rarest := summary.get("rarest_class_error", -1)) >= 0:
-        say(f"\nThe classes are uneven. On the rarest, the bag's error is {rarest:.1%}.")
     if not task.classify:
-        say(f"\nOut-of-bag R²: {summary['oob_score']:.3f}")
+        say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
+    elif "rarest_class" in summary:
+        label, error = summary["rarest_class"], summary["rarest_class_error"]
+        size = counted((task.y == label).sum(), "row")
+        say(f"\nThe bag's error on the rarest class, {quoted(label)} with {size}, is {figure(error, '.1%')}.")
+        if bag.sampler != "balanced" and error > 2 * summary["oob_error"] and len(summary["classes"]) == 2:
+            say("--sampler balanced lowers that error, and raises the overall one.")
 
 
 def _next_command(model: Path, data: Path, table: TableOptions) -> str:

@@ -54,8 +54,8 @@ def read_for(
     layout: Layout, data: Path, table: TableOptions, target: Column | None = None, keep: Sequence[str] = ()
 ) -> Iterator[tuple[Any, Block]]:
     """Each block of a file, after its inputs in the form that the model was fitted on."""
-    for k, block in enumerate(layout.read(data, reader_options(table), target=target, keep=keep)):
-        for text in block.notes if k == 0 else ():
+    for block in layout.read(data, reader_options(table), target=target, keep=keep):
+        for text in block.notes:
             note(text)
         yield _as_rows(block.X) if layout.header is None else block.X, block
 

@@ -16,6 +16,11 @@ def plain(text: object) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
+def figure(value: float, form: str = "") -> str:
+    """A number in this format, or else to about four digits; a dash if it could not be computed."""
+    return "-" if math.isnan(value) else format(value, form or (",.0f" if 1e3 <= value < 1e15 else ".4g"))
+
+
 def say(text: object = "") -> None:
     """Print a line of the result."""
     print(plain(text))

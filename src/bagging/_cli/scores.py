@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from bagging._ensemble._bag import read_bag_target
+from bagging._ensemble._fingerprint import Fingerprint
 from bagging._types import Array, Floats, Table
 
 _TRIED_MEMBERS = 20  # enough to tell the error of a typical one
@@ -11,7 +13,7 @@ _RARE = 0.2  # of the commonest class; below it, the overall error hides that on
 _SMALLEST_PROBABILITY = 1e-15
 
 
-def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, float]:
+def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, Any]:
     """The error rate or RMSE of the bag, of a member on the rows it did not see, and of the best constant."""
     bag = model._fitted()
     data, target = bag.learning_set(X, y)
@@ -34,10 +36,20 @@ def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, float]:
         "single_error": error(np.concatenate(unseen), np.concatenate(says)) if says else float("nan"),
         "constant_error": error(np.arange(len(truth)), constant[None]),
     }
-    if classify and constant.min() < _RARE * constant.max():
+    if classify and 0 < constant.min() < _RARE * constant.max():
         rows = scored[truth[scored] == constant.argmin()]
+        errors["rarest_class"] = model.classes_.tolist()[constant.argmin()]
         errors["rarest_class_error"] = error(rows, bag.oob_outputs[rows])
     return errors
+
+
+def is_learning_target(model: Any, y: Array) -> bool:
+    """Whether these are the true values that the model was fitted on, in their order."""
+    bag = model._fitted()
+    if len(y) != bag.plan.n_rows:
+        return False
+    target = read_bag_target(y, len(y), classify=bag.classes is not None)
+    return Fingerprint.of(np.empty((0, 1)), target, None, None).y == bag.fingerprint.y
 
 
 def regression_metrics(truth: Floats, predicted: Floats) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from bagging._cli.options import Json, Model, Trusted
 from bagging._cli.output import say, say_json, say_table
+from bagging._words import listing
 
 
 def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> None:
@@ -40,7 +41,6 @@ def _one_line(thing: Any) -> str:
 
 
 def _say_summary(summary: dict[str, Any]) -> None:
-    from bagging._tables.cells import listing
 
     score = "Out-of-bag " + ("accuracy" if summary["classes"] else "R²")
     lines = {

@@ -7,7 +7,8 @@ from typing import Any
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
 from bagging._tables import task as tasks
-from bagging._tables.cells import Options, counted
+from bagging._tables.cells import Options
+from bagging._words import counted
 
 
 def read_task(data: Path, task: TaskOptions, table: TableOptions, *, plain: bool = True) -> tasks.Task:

@@ -12,10 +12,10 @@ import numpy as np
 from bagging._columns.sources import Source, open_source
 from bagging._columns.values import Kind, Level, Values, as_levels, as_numbers, has_text
 from bagging._types import Floats, Table
+from bagging._words import listing
 
 _FLOAT64 = np.dtype(np.float64)
 _BLOCK = 1 << 16  # values checked for infinity at once; the answers stay in the cache
-_LISTED = 5  # names or values that one message quotes
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,10 @@ class Columns:
                 matrix[:, j] = as_numbers(values, kinds[j], source.label(j))
         columns = cls(source.names, tuple(kinds), tuple(levels), tuple(rare) if any(rare) else ())
         matrix = columns._finite(np.ascontiguousarray(matrix))
-        if empty := [source.label(j) for j in range(source.width) if rare[j] and not levels[j]]:
+        keys = source.names or range(source.width)
+        if empty := [key for j, key in enumerate(keys) if rare[j] and not levels[j]]:
             _warn(
-                f"No level of column {_listing(empty)} has {min_category_size} rows, so it counts as "
+                f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
                 "missing throughout. Drop the column, or lower min_category_size."
             )
         return columns, matrix
@@ -122,9 +123,9 @@ class Columns:
         """Where each of our columns is in the source; None if they are the source's own, in order."""
         if self.names and source.names and self.names != source.names:
             places = {name: j for j, name in enumerate(source.names)}
-            if missing := [repr(name) for name in self.names if name not in places]:
+            if missing := [name for name in self.names if name not in places]:
                 raise ValueError(
-                    f"X lacks the column {_listing(missing)}. The feature names should match those that "
+                    f"X lacks the column {listing(missing)}. The feature names should match those that "
                     "were passed during fit."
                 )
             return [places[name] for name in self.names]
@@ -140,9 +141,9 @@ class Columns:
             return as_numbers(values, self.kinds[column], self._label(column))
         coded, positions = as_levels(values), self._positions[column]
         rare = self._rare_sets[column]
-        if new := [repr(v) for v in coded.distinct if v not in positions and _checksum(v) not in rare]:
+        if new := [v for v in coded.distinct if v not in positions and _checksum(v) not in rare]:
             _warn(
-                f"Column {self._label(column)} holds {_listing(new)}, which fit did not see. "
+                f"Column {self._label(column)} holds {listing(new)}, which fit did not see. "
                 "An unseen level counts as missing."
             )
         return coded.spread(positions.get(level, np.nan) for level in coded.distinct)
@@ -190,9 +191,9 @@ def _chosen(categorical: Any, source: Source) -> set[int]:
         raise ValueError("categorical_features lists names, but X has no column names. List indices.")
     keys: Sequence[Any] = source.names if by_name and source.names else range(source.width)
     places = {key: j for j, key in enumerate(keys)}
-    if unknown := [repr(key) for key in listed.tolist() if key not in places]:
+    if unknown := [key for key in listed.tolist() if key not in places]:
         raise ValueError(
-            f"categorical_features lists {_listing(unknown)}, which is not among X's {source.width} columns."
+            f"categorical_features lists {listing(unknown)}, which is not among X's {source.width} columns."
         )
     return {places[key] for key in listed.tolist()}
 
@@ -226,11 +227,6 @@ def _checksum(level: Level) -> int:
     if isinstance(level, str):
         return zlib.crc32(level.encode(errors="surrogatepass"))
     return zlib.crc32(repr(float(level)).encode(), 1)  # 1, 1.0 and True are one level
-
-
-def _listing(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
 
 
 def _warn(message: str) -> None:

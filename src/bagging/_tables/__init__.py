@@ -8,7 +8,7 @@ import polars as pl
 
 from bagging._tables.cells import DateOrder, Decimal, Options, find_column
 from bagging._tables.files import read_whole
-from bagging._tables.guessing import read_columns
+from bagging._tables.guessing import read_columns, warn_of_codes
 from bagging._tables.reader import Reader
 
 __all__ = ["read_table"]
@@ -86,5 +86,6 @@ def read_table(
     exact = {find_column(name, names, "categorical") for name in categorical}
     dropped = {find_column(name, names, "drop") for name in drop}
     frame, _ = read_columns(reader, cells, [name for name in names if name not in dropped], exact)
+    warn_of_codes(frame, cells)
     moments = [column for column in frame if column.dtype == pl.Datetime and not cells.typed]
     return frame.with_columns(c.dt.date() for c in moments if (c.dt.truncate("1d") == c).all())

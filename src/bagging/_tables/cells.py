@@ -8,6 +8,8 @@ from typing import Literal, Self, TypeAlias, get_args
 
 import polars as pl
 
+from bagging._words import listing
+
 Decimal: TypeAlias = Literal["point", "comma"]
 DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 
@@ -87,20 +89,3 @@ def find_column(name: str, names: Sequence[str], option: str) -> str:
 
 def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def listing(items: Sequence[object], limit: int = 5) -> str:
-    more = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(map(quoted, items[:limit])) + more
-
-
-def quoted(value: object) -> str:
-    return repr(shortened(str(value), 60))
-
-
-def shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

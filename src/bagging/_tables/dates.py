@@ -55,8 +55,7 @@ def _time_of_day() -> pl.Expr:
 
     half = pl.col("half")
     hour = pl.when(half.is_null()).then(part("hour")).otherwise(part("hour") % 12 + 12 * (half == "pm"))
-    zone = (part("zone_hour") * 60 + part("zone_minute")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(
-        1
-    )
+    sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    zone = sign * (part("zone_hour") * 60 + part("zone_minute"))
     seconds = (hour * 60 + part("minute") - zone) * 60 + part("second")
     return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))

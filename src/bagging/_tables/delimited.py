@@ -1,4 +1,8 @@
-"""CSV and its relatives, a block of lines at a time."""
+"""CSV and its relatives, a block of rows at a time.
+
+The standard library's reader splits the rows. polars' own pads a short row in silence, tells no line, and
+takes neither a space before a quote nor a quote inside a bare cell.
+"""
 
 import codecs
 import csv
@@ -12,8 +16,9 @@ from typing import BinaryIO
 
 import polars as pl
 
-from bagging._tables.cells import PADDING, Cells, Options, counted, quoted
+from bagging._tables.cells import PADDING, Cells, Options
 from bagging._tables.header import HEAD_ROWS, Row, find_start, unnamed
+from bagging._words import counted, quoted
 
 BLOCK = 1 << 22  # characters read at a time
 _SEPARATORS = "\t;,|"  # of equally good ones, the first is taken
@@ -34,6 +39,8 @@ def read_delimited(file: BinaryIO, options: Options, expected: Sequence[str]) ->
             f"The file is not {options.encoding} text. Name its encoding with --encoding: often cp1252 for "
             "Excel's CSV, or utf-16 for its Unicode text."
         ) from None
+    except csv.Error as error:
+        raise ValueError(f"The file does not seem to be a table: {error}.") from None
     finally:
         with suppress(ValueError):
             text.detach()
@@ -42,19 +49,19 @@ def read_delimited(file: BinaryIO, options: Options, expected: Sequence[str]) ->
 def _read_text(text: io.TextIOWrapper, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
     done = sum(1 for _ in islice(text, options.skip or 0))
     head = list(islice(text, HEAD_ROWS))
-    if head and head[0].count("\0") > len(head[0]) / 4:
+    if head and head[0].count("\0") > len(head[0]) / 4:  # UTF-16 without its mark is valid UTF-8
         raise UnicodeError
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None  # a line that Excel writes
     if declared:
         head, done = head[1:], done + 1
     sep = _given_separator(options.sep) if options.sep else declared[1] if declared else _find_separator(head)
     start = find_start(_sample(head, sep, done), options, expected, "line")
-    block, done = head[start.line - done :] + text.readlines(BLOCK), start.line
-    while True:
-        frame, lines, done = _split(block, text, sep, done, start.names)
-        yield Cells(frame, lines, sep=sep, header=start.header, notes=start.notes)
-        if not (block := text.readlines(BLOCK)):
-            return
+    rows = _records(chain(head[start.line - done :], text), sep, start.line)
+    block = Cells(*_take_block(rows, start.names, sep), sep=sep, header=start.header, notes=start.notes)
+    yield block
+    while len(block.frame):
+        block = Cells(*_take_block(rows, start.names, sep), sep=sep, header=start.header)
+        yield block
 
 
 def _given_separator(sep: str) -> str:
@@ -82,31 +89,19 @@ def _sample(head: list[str], sep: str, done: int) -> list[Row]:
     return [(done + reader.line_num, cells) for cells in reader]
 
 
-def _split(
-    block: list[str], rest: Iterable[str], sep: str, done: int, names: list[str]
-) -> tuple[pl.DataFrame, pl.Series, int]:
-    """A block's cells, the line of each row, and the last line used.
-
-    polars reads regular blocks. It pads short rows in silence and leaves stray quotes undefined, so blocks
-    with quotes or uneven rows go to the standard library's reader, which tells both.
-    """
-    joined, schema = "".join(block), dict.fromkeys(names, pl.String)
-    is_plain = sep.isascii() and sep != " " and len(names) > 1 and '"' not in joined
-    if is_plain and {line.count(sep) for line in block} == {len(names) - 1}:
-        data = b"\n" + joined.encode()  # after a line end, no text is taken for a compressed file's mark
-        frame = pl.read_csv(
-            data, has_header=False, separator=sep, quote_char=None, schema=schema, skip_lines=1
-        )
-        return frame, pl.int_range(done + 1, done + len(block) + 1, eager=True), done + len(block)
-    lines, rows, last = [], [], done
-    for last, cells in _records(chain(block, rest), sep, done) if block else ():
-        if len(cells) == len(names) or (cells := _fit_row(cells, names, last, sep)):
-            lines.append(last)
-            rows.append(cells)
-        if last >= done + len(block):
+def _take_block(rows: Iterator[Row], names: list[str], sep: str) -> tuple[pl.DataFrame, pl.Series]:
+    """The next rows' cells, and the line of each row."""
+    flat: list[str] = []
+    lines, size = [], 0
+    for line, cells in rows:
+        flat += cells if len(cells) == len(names) else _fit_row(cells, names, line, sep)
+        lines.append(line)
+        size += len(names) + len("".join(cells))
+        if size >= BLOCK:
             break
-    columns = zip(names, zip(*rows, strict=True), strict=False)
-    return pl.DataFrame(dict(columns), schema=schema), pl.Series(lines, dtype=pl.Int64), last
+    texts = pl.Series(flat, dtype=pl.String)
+    columns = {name: texts.gather_every(len(names), j) for j, name in enumerate(names)}
+    return pl.DataFrame(columns), pl.Series(lines, dtype=pl.Int64)
 
 
 def _records(lines: Iterable[str], sep: str, done: int) -> Iterator[Row]:
@@ -125,12 +120,10 @@ def _records(lines: Iterable[str], sep: str, done: int) -> Iterator[Row]:
 
 
 def _fit_row(cells: list[str], names: list[str], line: int, sep: str) -> list[str]:
-    """A row of another length is no row if it is empty, and may differ by a trailing separator."""
+    """A row may have another length if it is empty, or differs only by a trailing separator."""
     width = len(names)
     filled = [j for j, cell in enumerate(cells) if cell.strip(PADDING)]
-    if not filled:
-        return []
-    if filled[-1] < width and all(names[j] == unnamed(j) for j in range(len(cells), width)):
+    if not filled or (filled[-1] < width and all(names[j] == unnamed(j) for j in range(len(cells), width))):
         return (cells + [""] * width)[:width]
     raise ValueError(
         f"Line {line} has {counted(len(cells), 'cell')} where the table has {width}: "

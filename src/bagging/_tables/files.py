@@ -14,10 +14,11 @@ from typing import Any
 
 import polars as pl
 
-from bagging._tables.cells import PADDING, Cells, Options, quoted
+from bagging._tables.cells import PADDING, Cells, Options
 from bagging._tables.delimited import read_delimited
 from bagging._tables.header import literal, unnamed
 from bagging._tables.workbooks import read_workbook
+from bagging._words import quoted
 
 PARQUET_CELLS = 1 << 21  # read at a time
 _TOTAL = re.compile(
@@ -30,12 +31,16 @@ def read_blocks(
 ) -> Iterator[Cells]:
     """The rows of a file, or of standard input for "-", without empty rows. There is at least one block."""
     blocks = map(_tidy, _open(path, options, expected))
-    held = next(blocks)
-    for block in blocks:
-        if len(block.frame):
-            if len(held.frame):
-                yield held
+    held, empty = next(blocks)
+    for block, first_empty in blocks:
+        empty = empty or first_empty
+        if len(block.frame) and len(held.frame):
+            yield held
             held = block
+        elif len(block.frame):
+            held = replace(block, notes=held.notes)
+    if empty and len(held.frame) and empty < held.lines[-1]:
+        held = replace(held, notes=[*held.notes, f"Skipped empty rows, the first in {held.unit} {empty}."])
     yield _without_total(held)
 
 
@@ -49,7 +54,8 @@ def read_whole(path: str | os.PathLike[str], options: Options) -> Cells:
         names = [name for j, name in enumerate(names) if not (blank[j] and name == unnamed(j))]
     elif blank[-1]:
         names = names[:-1]
-    return replace(blocks[0], frame=frame[:, names], lines=pl.concat(block.lines for block in blocks))
+    lines, notes = pl.concat(block.lines for block in blocks), [n for block in blocks for n in block.notes]
+    return replace(blocks[0], frame=frame[:, names], lines=lines, notes=notes)
 
 
 def _open(path: str | os.PathLike[str], options: Options, expected: Sequence[str]) -> Iterator[Cells]:
@@ -80,13 +86,15 @@ def _read_parquet(source: Path | bytes) -> Iterator[Cells]:
         yield Cells(frame, pl.int_range(first + 1, first + len(frame) + 1, eager=True), "row", typed=True)
 
 
-def _tidy(cells: Cells) -> Cells:
+def _tidy(cells: Cells) -> tuple[Cells, int | None]:
+    """Without padding and empty rows; and the line of the first empty row."""
     text = pl.col(pl.String).str.strip_chars(PADDING)
     frame = cells.frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
     cells = replace(cells, frame=frame.with_columns(pl.when(text != "").then(text).name.keep()))
     if cells.typed or not all(cells.frame.null_count().row(0)):
-        return cells
-    return cells.where(cells.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
+        return cells, None
+    filled = cells.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    return cells.where(filled), next(iter(cells.lines.filter(~filled)), None)
 
 
 def _without_total(cells: Cells) -> Cells:

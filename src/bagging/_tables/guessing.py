@@ -6,9 +6,10 @@ from collections.abc import Container, Sequence
 import polars as pl
 
 from bagging._tables import dates, numbers
-from bagging._tables.cells import Cells, quoted
+from bagging._tables.cells import Cells
 from bagging._tables.labels import unify
 from bagging._tables.reader import BOOLEAN, Column, Reader
+from bagging._words import quoted
 
 _SAMPLE = 5000  # values that decide between numbers, dates and text; reading then checks all
 
@@ -22,9 +23,6 @@ def read_columns(
         for name in names
     ]
     frame = reader.read(cells, columns)
-    for column in frame:
-        if column.dtype.is_integer() and not cells.typed:
-            _warn_of_zeros(cells.frame[column.name])
     loose = [c.name for c in columns if c.kind == "category" and c.name not in exact]
     return frame.with_columns(unify(frame[name], merge=reader.options.ignore_case) for name in loose), columns
 
@@ -64,13 +62,15 @@ def guess_column(values: pl.Series, *, typed: bool) -> Column:
     return Column(name, "category")
 
 
-def _warn_of_zeros(text: pl.Series) -> None:
-    if len(codes := text.filter(text.str.contains(r"^0\d\d"))):
-        warnings.warn(
-            f"Column {text.name!r} is read as numbers, but holds {quoted(codes[0])}. If these are codes, "
-            f"pass --categorical {text.name!r}.",
-            stacklevel=2,
-        )
+def warn_of_codes(frame: pl.DataFrame, cells: Cells) -> None:
+    """Leading zeros in a column that was read as whole numbers suggest codes."""
+    for text in (cells.frame[c.name] for c in frame if c.dtype.is_integer() and not cells.typed):
+        if len(codes := text.filter(text.str.contains(r"^0\d\d"))):
+            warnings.warn(
+                f"Column {text.name!r} is read as numbers, but holds {quoted(codes[0])}. If these are codes, "
+                f"pass --categorical {text.name!r}.",
+                stacklevel=3,
+            )
 
 
 def _nearly_all(fits: pl.Series, values: pl.Series) -> bool:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from bagging._tables.cells import listing, name_key, quoted
+from bagging._tables.cells import name_key
+from bagging._words import listing, quoted
 
 _FEW_LEVELS = 100  # among more, two alike spellings are no reason to stop
 

@@ -8,20 +8,12 @@ from typing import Any, NamedTuple, Self, get_args
 
 import polars as pl
 
-from bagging._tables.cells import (
-    Cells,
-    DateOrder,
-    Decimal,
-    Options,
-    counted,
-    find_column,
-    listing,
-    match_names,
-)
+from bagging._tables.cells import Cells, DateOrder, Decimal, Options, find_column, match_names
 from bagging._tables.files import read_blocks
 from bagging._tables.guessing import guess_column
 from bagging._tables.labels import new_labels
 from bagging._tables.reader import Column, Kind, Reader
+from bagging._words import counted, listing
 
 
 class Block(NamedTuple):

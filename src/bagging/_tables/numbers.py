@@ -6,9 +6,8 @@ import polars as pl
 
 from bagging._tables.cells import Decimal
 
-_ODD = "\u2212\u2013\xa0\u202f\u2009\u2019" + "".join(
-    map(chr, range(0xFF0B, 0xFF1A))
-)  # the last are full-width
+_FULL_WIDTH = "".join(map(chr, range(0xFF0B, 0xFF1A)))
+_ODD = "\u2212\u2013\xa0\u202f\u2009\u2019" + _FULL_WIDTH
 _PLAIN = "--   '+,-./0123456789"
 _CURRENCIES = "$€£¥₩₹"
 _NUMBER = r"[-+]?[\d.,' ]*\d"

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import polars as pl
 
 from bagging._tables import dates, numbers
-from bagging._tables.cells import Cells, DateOrder, Decimal, Options, quoted
+from bagging._tables.cells import Cells, DateOrder, Decimal, Options
 from bagging._tables.labels import as_text, respell
+from bagging._words import quoted
 
 Kind = Literal["number", "date", "category", "boolean"]
 BOOLEAN = "(?i)^(true|false)$"
@@ -105,17 +106,14 @@ class Reader:
         self, text: pl.Series, row: int, readings: dict[Decimal, pl.Series], cells: Cells
     ) -> Decimal:
         """The decimal mark of a column in which every value, like 1,234 or 1.234, could have either."""
-        has_point = "." in text[row]
-        doubtful = has_point and self._marks == {"comma"} and cells.sep != ";"
-        if (
-            mark := self.options.decimal
-            or (None if doubtful else self.decimal)
-            or (not self._marks and self._usual_decimal)
-        ):
+        if mark := self.options.decimal or (not self._marks and self._usual_decimal):
             return mark
+        has_point = "." in text[row]
         if has_point and ("point" in self._marks or (not self._marks and cells.sep != ";")):
             self._marks.add("point")
             return "point"
+        if self.decimal and (not has_point or cells.sep == ";"):  # elsewhere "1,2" may be a list
+            return self.decimal
         raise ValueError(
             f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}. Pass --decimal point if "
             f"that is {readings['point'][row]:g}, or --decimal comma if it is {readings['comma'][row]:g}."
@@ -139,6 +137,11 @@ class Reader:
         if values.dtype in (pl.Date, pl.Datetime):
             return values
         text = values.cast(pl.String)
+        if text.count() and text.cast(pl.Float64, strict=False).count() == text.count():
+            raise ValueError(
+                f"Column {text.name!r} held dates at fit, and now holds numbers such as "
+                f"{text.drop_nulls()[0]}. If it comes from a spreadsheet, format it there as dates."
+            )
         if self.dates:
             return _whole(dates.read(text, self.dates), text, f"{self.dates} dates (see --dates)", cells)
         if dates.may_start_with_year(text):

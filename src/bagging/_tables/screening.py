@@ -6,9 +6,9 @@ import warnings
 import numpy as np
 import polars as pl
 
-from bagging._tables.cells import counted, shortened
 from bagging._tables.reader import Column
 from bagging._types import Array
+from bagging._words import counted, shortened
 
 MIN_LEVEL_ROWS = 5  # the trees' `min_category_size`
 _MIN_ROWS = 20  # fewer values are all different by chance
@@ -43,9 +43,9 @@ def reason_to_leave_out(column: pl.Series) -> str | None:
         sizes = column.drop_nulls().unique_counts()
         if len(sizes) > n_present / 2 and sizes.filter(sizes >= MIN_LEVEL_ROWS).sum() < n_present / 5:
             return f"it looks like ids or free text ({len(sizes):,} different values)"
-    elif column.dtype.is_integer() and n_present == len(column) == column.n_unique():
+    elif column.dtype.is_numeric() and n_present == len(column) == column.n_unique():
         counts_rows = column[0] in (0, 1) and column.is_sorted() and column[-1] < 1.5 * len(column)
-        if counts_rows or _ID_NAME.search(column.name):
+        if (counts_rows or _ID_NAME.search(column.name)) and (column == column.floor()).all():
             return "it looks like a row id"
     return None
 

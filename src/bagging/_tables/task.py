@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bagging._tables.cells import Cells, Options, counted, find_column, listing, quoted
+from bagging._tables.cells import Cells, Options, find_column
 from bagging._tables.files import read_whole
-from bagging._tables.guessing import guess_column, read_columns
+from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
 from bagging._tables.labels import as_text, checksum, unify
 from bagging._tables.layout import Layout, as_plain
 from bagging._tables.reader import Column, Reader
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
 from bagging._types import Array, Floats
+from bagging._words import counted, listing, quoted
 
 _MOST_NUMBERED_CLASSES = 10
 
@@ -85,6 +86,7 @@ def read_task(path: str | os.PathLike[str], roles: Roles, options: Options) -> T
     classify = y.dtype.kind != "f"
     left_out = _screen(X, roles)
     X = X[:, [name for name in X.columns if name not in left_out]]
+    warn_of_codes(X, cells)
     warn_of_leaks(X, y, classify=classify)
     layout = Layout(
         [_with_levels(c, X[c.name], roles) for c in columns if c.name not in left_out],

@@ -6,8 +6,9 @@ from typing import Any
 import fastexcel
 import polars as pl
 
-from bagging._tables.cells import Cells, Options, listing, match_names
+from bagging._tables.cells import Cells, Options, match_names
 from bagging._tables.header import HEAD_ROWS, find_start
+from bagging._words import listing
 
 
 def read_workbook(data: bytes, options: Options, expected: Sequence[str]) -> Cells:

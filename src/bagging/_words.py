@@ -1,0 +1,21 @@
+"""Values and counts as they stand in messages."""
+
+from collections.abc import Sequence
+
+
+def listing(items: Sequence[object], limit: int = 5) -> str:
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(quoted, items[:limit])) + more
+
+
+def quoted(value: object) -> str:
+    """Text in quotes and of a readable length; anything else as it prints."""
+    return repr(shortened(str(value), 60)) if isinstance(value, str) else str(value)
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
