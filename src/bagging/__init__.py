@@ -14,6 +14,7 @@ _HOMES: dict[str, str] = {
     "save": "._modelfile",
     "merge": "._ensemble",
     "read_table": "._tables",
+    "to_onnx": "._export",
     "vote": "._voting",
 }
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from bagging._ensemble import BaggingClassifier as BaggingClassifier
     from bagging._ensemble import BaggingRegressor as BaggingRegressor
     from bagging._ensemble import merge as merge
+    from bagging._export import to_onnx as to_onnx
     from bagging._linear import ForwardSelection as ForwardSelection
     from bagging._modelfile import load as load
     from bagging._modelfile import save as save

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from bagging._cli.evaluate import evaluate
+from bagging._cli.export import export
 from bagging._cli.fit import fit
 from bagging._cli.output import note
 from bagging._cli.paper import paper
@@ -27,6 +28,7 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(show)
+app.command()(export)
 app.command()(paper)
 
 

@@ -1,0 +1,50 @@
+"""`bagging export`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import bagging
+from bagging._atomic import atomic_write
+from bagging._cli.options import Json, Model, Trusted, check_outputs
+from bagging._cli.output import say, say_json, say_table
+
+_MOST_LISTED = 10  # levels of a column
+
+
+def export(
+    model_file: Model,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="By default the name of MODEL with .onnx."),
+    ] = None,
+    trusted: Trusted = None,
+    as_json: Json = False,
+) -> None:
+    """Convert a model to ONNX, and print how to give it its input."""
+    from bagging._cli.models import load_model
+
+    output = output or Path(f"{model_file.stem}.onnx")
+    check_outputs([output], [model_file])
+    exported = bagging.to_onnx(load_model(model_file, trusted))
+    with atomic_write(output) as file:
+        file.write(exported.SerializeToString())
+    metadata = {entry.key: json.loads(entry.value) for entry in exported.metadata_props}
+    outputs = [each.name for each in exported.graph.output]
+    if as_json:
+        say_json({"file": str(output), "outputs": outputs, **metadata})
+        return
+    say(f"Wrote {output}, which gives {' and '.join(outputs)}.")
+    say("Its input X is a float64 matrix of these columns, with NaN for a missing value.\n")
+    rows = [(j, c["name"] or "", _form(c)) for j, c in enumerate(metadata["columns"])]
+    say_table(["Index", "Column", "Give it as"], rows, right=[0])
+
+
+def _form(column: dict) -> str:
+    if column["kind"] != "category":
+        return "a number" if column["kind"] == "number" else "seconds since 1970 in UTC"
+    pairs = [f"{c:.16g} for {level!r}" for level, c in zip(column["levels"], column["codes"], strict=True)]
+    more = ["the rest as --json lists them"] if len(pairs) > _MOST_LISTED else []
+    return ", ".join(pairs[:_MOST_LISTED] + more) or "NaN"
