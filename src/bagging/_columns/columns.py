@@ -2,10 +2,10 @@
 
 import warnings
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from bagging._words import listing
 
 _FLOAT64 = np.dtype(np.float64)
 _BLOCK = 1 << 16  # values checked for infinity at once; the answers stay in the cache
+
+
+class Encoded(NamedTuple):
+    """Some rows of a learning set whose columns are already known. `Columns.learn` takes them as they are."""
+
+    columns: Any
+    matrix: Any
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Columns:
         `categorical` is "from_dtype", None for no categories, or indices, names or a mask. Beside those
         that it lists, text columns of a frame are categories too.
         """
+        if isinstance(X, Encoded):
+            return X.columns, X.matrix
         source = open_source(X)
         chosen = _chosen(categorical, source)
         matrix = None if chosen else source.numbers(None)
@@ -61,13 +70,19 @@ class Columns:
                 matrix[:, j] = as_numbers(values, kinds[j], source.label(j))
         columns = cls(source.names, tuple(kinds), tuple(levels), tuple(rare) if any(rare) else ())
         matrix = columns._finite(np.ascontiguousarray(matrix))
-        keys = source.names or range(source.width)
-        if empty := [key for j, key in enumerate(keys) if rare[j] and not levels[j]]:
-            _warn(
-                f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
-                "missing throughout. Drop the column, or lower min_category_size."
-            )
+        columns._warn_of_empty(min_category_size)
         return columns, matrix
+
+    @classmethod
+    def from_sizes(
+        cls, names: tuple[str, ...] | None, kinds: Sequence[Kind], sizes: Sequence[Mapping[Level, int]],
+        min_category_size: int,
+    ) -> Self:  # fmt: skip
+        """What `learn` finds in a table whose levels have these numbers of rows."""
+        levels, rare = zip(*(_sort_levels(own, min_category_size) for own in sizes), strict=True)
+        columns = cls(names, tuple(kinds), levels, rare if any(rare) else ())
+        columns._warn_of_empty(min_category_size)
+        return columns
 
     def encode(self, X: Table) -> Any:
         """X as a C-ordered float64 matrix, or as CSR if it is sparse. It may be X itself: only read it."""
@@ -118,6 +133,14 @@ class Columns:
 
     def _label(self, column: int) -> str:
         return repr(self.names[column]) if self.names else str(column)
+
+    def _warn_of_empty(self, min_category_size: int) -> None:
+        keys = self.names or range(len(self.kinds))
+        if empty := [keys[j] for j, rare in enumerate(self.rare) if rare and not self.levels[j]]:
+            _warn(
+                f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
+                "missing throughout. Drop the column, or lower min_category_size."
+            )
 
     def _places(self, source: Source) -> list[int] | None:
         """Where each of our columns is in the source; None if they are the source's own, in order."""
@@ -217,10 +240,14 @@ def _learn_levels(
         sizes[level] = sizes.get(level, 0) + size
     if np.inf in sizes or -np.inf in sizes:
         raise ValueError(f"Input X contains infinity in column {label}.")
-    kept = sorted((v for v in sizes if sizes[v] >= min_size), key=lambda v: (isinstance(v, str), v))
-    rare = sorted(_checksum(v) for v in sizes if sizes[v] < min_size)
+    kept, rare = _sort_levels(sizes, min_size)
     positions = {level: k for k, level in enumerate(kept)}
-    return tuple(kept), tuple(rare), coded.spread(positions.get(v, np.nan) for v in coded.distinct)
+    return kept, rare, coded.spread(positions.get(v, np.nan) for v in coded.distinct)
+
+
+def _sort_levels(sizes: Mapping[Level, int], min_size: int) -> tuple[tuple[Level, ...], tuple[int, ...]]:
+    kept = sorted((v for v in sizes if sizes[v] >= min_size), key=lambda v: (isinstance(v, str), v))
+    return tuple(kept), tuple(sorted(_checksum(v) for v in sizes if sizes[v] < min_size))
 
 
 def _checksum(level: Level) -> int:

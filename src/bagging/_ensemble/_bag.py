@@ -18,7 +18,7 @@ from bagging._ensemble._fingerprint import Fingerprint
 from bagging._ensemble._jackknife import Jackknife
 from bagging._ensemble._plan import DrawPlan
 from bagging._ensemble._spread import Spread
-from bagging._ensemble._tally import Tally, says, score
+from bagging._ensemble._tally import Excerpt, Tally, says, score
 from bagging._learner import Members
 from bagging._target import Target, read_target, read_weights
 from bagging._threads import thread_count
@@ -49,6 +49,8 @@ class Bag:
     tally: Tally | None  # None without out-of-bag results
     fingerprint: Fingerprint
     spread: Spread | None = None  # for the intervals of a regression with out-of-bag results
+    partitioned: bool = False  # fitted to a table that no machine held, so nothing here is as long as it
+    excerpt: Excerpt | None = None  # which then stands in for `tally`
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -73,11 +75,16 @@ class Bag:
 
     @cached_property
     def oob_score(self) -> float:
+        if self.excerpt is not None:
+            return self.excerpt.score
         return score(self.oob_outputs, self.out_of_bag().target, self.plan.weights)
 
     @cached_property
     def scores(self) -> Scores:
         """What intervals and sets are calibrated on."""
+        if self.excerpt is not None:
+            tally = self.excerpt.tally
+            return Scores.of(self.plan.for_rows(len(tally.count)), tally, tally.mean(), self.spread)
         if self.tally is None:
             raise ValueError(
                 "Intervals and sets are calibrated on out-of-bag results, and this bag has none. "
@@ -87,6 +94,11 @@ class Bag:
 
     @cached_property
     def jackknife(self) -> Jackknife:
+        if self.partitioned:
+            raise ValueError(
+                "Standard errors need every member's count of every row, which a bag fitted to a Dask "
+                "collection does not hold. Use predict_interval or predict_set, or fit to data in memory."
+            )
         return Jackknife.of(self.plan, len(self.members))
 
     @cached_property
@@ -95,6 +107,11 @@ class Bag:
         return weights, float(np.cumsum(weights)[-1])  # added in the order of the votes, so no share passes 1
 
     def out_of_bag(self) -> Tally:
+        if self.excerpt is not None:
+            raise AttributeError(
+                "A bag fitted to a Dask collection keeps oob_score_, but no result for each row. If the "
+                "table fits in memory, pass it to bagging.out_of_bag(model, X, y)."
+            )
         if self.tally is None:
             raise AttributeError("This bag has no out-of-bag results. Fit it with oob_score=True.")
         return self.tally

@@ -14,6 +14,7 @@ from bagging._ensemble._adapter import tags_of
 from bagging._ensemble._bag import Bag
 from bagging._ensemble._dispatch import default_estimator, own_learner
 from bagging._ensemble._fit import Fit
+from bagging._ensemble._stretches import drawn_rows
 from bagging._ensemble._uncertainty import standard_errors
 from bagging._pickling import VersionedPickle
 from bagging._types import Array, Floats, Ints, Table
@@ -105,6 +106,8 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
     def estimators_samples_(self) -> list[Ints]:
         """Each member's rows, in rising order, with repeats. They are drawn again at every access."""
         plan = self._fitted().plan
+        if self._fitted().partitioned:
+            return [drawn_rows(plan, member, range(plan.n_rows)) for member in range(len(self))]
         rows = np.arange(plan.n_rows)
         return [np.repeat(rows, draw.counts) for draw in plan.draws(range(len(self)))]
 

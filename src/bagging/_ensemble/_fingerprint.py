@@ -64,6 +64,25 @@ def checksum(table: Any, crc: int = 0) -> int:
     return crc
 
 
+def chain(first: int, second: int, n_cells: int) -> int:
+    """The checksum of two tables, one above the other, from their own. The second has `n_cells` cells."""
+    shift = 1 << 30  # the polynomial x, squared below until it stands for one cell of 64 bits
+    for bit in range(-6, n_cells.bit_length()):
+        if bit >= 0 and n_cells >> bit & 1:
+            first = _times(first, shift)
+        shift = _times(shift, shift)
+    return first ^ second
+
+
+def _times(a: int, b: int) -> int:
+    """A product modulo the polynomial of CRC-32, whose highest bit is the constant term."""
+    product = 0
+    for bit in range(31, -1, -1):
+        product ^= b * (a >> bit & 1)
+        b = (b >> 1) ^ (0xEDB88320 * (b & 1))
+    return product
+
+
 def _slices(n_rows: int, cost_of_row: float) -> list[slice]:
     step = max(int(_CELLS_AT_ONCE / (cost_of_row or 1)), 1)
     return [slice(start, start + step) for start in range(0, n_rows, step)]

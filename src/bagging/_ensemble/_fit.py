@@ -7,14 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import clone
-from sklearn.base import is_classifier
 
-from bagging._ensemble._adapter import Adapter, is_pairwise
-from bagging._ensemble._arguments import as_chances, check_arguments, plan_draws, read_groups
+from bagging._ensemble._arguments import as_chances, plan_draws, read_groups
 from bagging._ensemble._bag import Bag, count_threads, read_bag_target
 from bagging._ensemble._containers import Header, as_table, count_rows
-from bagging._ensemble._dispatch import default_estimator, own_learner
 from bagging._ensemble._fingerprint import Fingerprint
 from bagging._ensemble._kinship import differences
 from bagging._ensemble._runners import (
@@ -26,10 +22,10 @@ from bagging._ensemble._runners import (
     run_in_threads,
     run_with_joblib,
 )
+from bagging._ensemble._setup import LearningSet, Setup
 from bagging._ensemble._sizing import grow_until_enough
 from bagging._ensemble._spread import fit_spread
 from bagging._ensemble._tally import Judge, Tally
-from bagging._learner import Learner
 from bagging._target import read_weights
 from bagging._types import Bools, Floats, Table
 from bagging.sampling import Balanced
@@ -37,43 +33,32 @@ from bagging.sampling import Balanced
 _CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`
 
 
-class Fit:
+class Fit(Setup):
     """The checked learning set with its prepared learner, from which bags are grown.
 
-    `runner` says where the members are fitted; by default, on this machine.
+    `runner` says where the members are fitted. It starts as this machine, and a cluster replaces it.
     """
 
     def __init__(
-        self, model: Any, X: Table, y: Any, sample_weight: Any, groups: Any, fit_params: Mapping[str, Any],
-        runner: Runner | None = None,
-    ) -> None:  # fmt: skip
-        check_arguments(model)
-        classify = not model._is_regressor
-        self.model = model
-        self.voting: str = model.voting if classify else "soft"
-        self.estimator = (
-            default_estimator(classify=classify)
-            if model.estimator is None
-            else clone(model.estimator, safe=False)
-        )
+        self, model: Any, X: Table, y: Any, sample_weight: Any, groups: Any, fit_params: Mapping[str, Any]
+    ) -> None:
+        super().__init__(model)
         X = as_table(X)
         n_rows = count_rows(X)
         self.header = Header.of(X)
-        self.target = read_bag_target(y, n_rows, classify=classify)
+        self.target = read_bag_target(y, n_rows, classify=self.classify)
         chances, groups = as_chances(read_weights(sample_weight, n_rows)), read_groups(groups, n_rows)
         self.plan = plan_draws(model, self.target, chances, groups, self.header.n_columns)
-        self.adapted = own_learner(self.estimator) is None
-        self._check_conflicts(fit_params)
+        self.check_conflicts(self.plan, fit_params)
         self.threads = count_threads(model.n_jobs, adapted=self.adapted)
-        self.learner = self._prepare(X, fit_params)
+        self.learning_set = LearningSet(self.estimator, X, self.target, chances, groups, fit_params)
+        self.learner = self.learning_set.prepare(self.threads)
         self.fingerprint = Fingerprint.of(self.learner.data, self.target, chances, groups)
-        self.runner = runner or (run_with_joblib if self.adapted else run_in_threads)
+        self.runner: Runner = run_with_joblib if self.adapted else run_in_threads
 
     @property
     def scores_out_of_bag(self) -> bool:
-        if self.model.oob_score != "auto":
-            return bool(self.model.oob_score)
-        return not self.adapted and not self.learner.sees_all_rows and self.plan.leaves_rows_out
+        return self.wants_out_of_bag(self.plan, sees_all_rows=self.learner.sees_all_rows)
 
     def run(self, old: Bag | None) -> Bag:
         """The bag that the model's arguments ask for. A warm start goes on from `old`."""
@@ -124,31 +109,6 @@ class Fit:
             fingerprint=self.fingerprint,
         )
 
-    def _check_conflicts(self, fit_params: Mapping[str, Any]) -> None:
-        name = type(self.estimator).__name__
-        if self.adapted and self.plan.n_features is not None and is_pairwise(self.estimator):
-            raise ValueError("max_features and bootstrap_features do not combine with a precomputed kernel.")
-        if not self.adapted and fit_params:
-            raise TypeError(f"fit got arguments that {name} does not take: {sorted(fit_params)}.")
-        is_chosen_own = self.model.estimator is not None and not self.adapted
-        if is_chosen_own and is_classifier(self.estimator) == self.model._is_regressor:
-            raise ValueError(f"{name} cannot be the estimator of a {type(self.model).__name__}.")
-        needs = {
-            "oob_score=True": self.model.oob_score != "auto" and self.model.oob_score,
-            "voting='oob_accuracy'": self.voting == "oob_accuracy",
-            "n_estimators='auto'": self.model.n_estimators == "auto",
-        }
-        if (argument := next(filter(needs.get, needs), None)) and not self.plan.leaves_rows_out:
-            raise ValueError(
-                f"{argument} needs out-of-bag rows, but every draw holds all rows. "
-                "Set bootstrap=True, or lower max_samples."
-            )
-
-    def _prepare(self, X: Table, fit_params: Mapping[str, Any]) -> Learner:
-        if build := own_learner(self.estimator):
-            return build(self.estimator, X, self.target, self.plan.weights, self.threads)
-        return Adapter(self.estimator, X, self.target, self.plan.groups, fit_params)
-
     def _judge(self) -> Judge:
         return Judge(self.plan, self.learner.data, self.target, self.voting, self.threads)
 
@@ -174,7 +134,7 @@ class Fit:
         if n_wanted == n_fitted:
             message = "Warm-start fitting without increasing n_estimators does not fit new members."
             warnings.warn(message, stacklevel=_CALLER)
-        self.plan = old.plan
+        self.plan, old = old.plan, replace(old, partitioned=False, excerpt=None)
         if self.scores_out_of_bag == (old.tally is not None):
             return old
         tally = Tally.empty(self.target) if self.scores_out_of_bag else None

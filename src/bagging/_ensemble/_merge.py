@@ -68,7 +68,8 @@ def _merge_bags(bags: list[Bag]) -> Bag:
         starts += [n_members + start for start in bag.plan.starts]
         n_members += len(bag.members)
     tallies = [bag.tally for bag in bags if bag.tally is not None]
-    is_scored = len(tallies) == len(bags)
+    excerpts = [bag.excerpt for bag in bags if bag.excerpt is not None]
+    is_scored = len(bags) in (len(tallies), len(excerpts))
     # One bag's spread serves all: the quantile that scales it is taken from the pooled residuals.
     spreads = [bag.spread for bag in bags if bag.spread is not None and is_scored]
     return replace(
@@ -77,5 +78,7 @@ def _merge_bags(bags: list[Bag]) -> Bag:
         members=join([bag.members for bag in bags]),
         plan=replace(bags[0].plan, seeds=tuple(seeds), starts=tuple(starts)),
         member_weights=np.concatenate([bag.member_weights for bag in bags]),
-        tally=reduce(add, tallies) if is_scored else None,
+        tally=reduce(add, tallies) if is_scored and tallies else None,
+        partitioned=any(bag.partitioned for bag in bags),
+        excerpt=reduce(add, excerpts) if is_scored and excerpts else None,
     )

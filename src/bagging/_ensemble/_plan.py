@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import islice, repeat
 from typing import Any
@@ -58,6 +58,10 @@ class DrawPlan:
             return self.groups
         return np.arange(self.n_rows) // (self.sampler.length if isinstance(self.sampler, Blocks) else 1)
 
+    def for_rows(self, n_rows: int) -> "DrawPlan":
+        """A plain plan as it applies to a sample of its rows."""
+        return replace(self, n_rows=n_rows, n_units=n_rows)
+
     def row_weights(self) -> Floats:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
@@ -94,10 +98,14 @@ class DrawPlan:
 
     def features(self, member: int) -> Ints:
         """A member's columns, without the cost of drawing its rows."""
-        rng = Generator(PCG64DXSM(_PLACEHOLDER))
-        self._start(rng, member)
-        features = self._features(rng)
+        features = self.begin(member)[1]
         return np.arange(self.n_columns) if features is None else features
+
+    def begin(self, member: int) -> tuple[Generator, Ints | None, int]:
+        """The generator that a member's rows come from next, its columns, and the seed for its learner."""
+        rng = Generator(PCG64DXSM(_PLACEHOLDER))
+        seed = self._start(rng, member)
+        return rng, self._features(rng), seed
 
     def out_of_bag(self, counts: Ints) -> Bools:
         """The rows that may judge the member whose draw has these counts."""

@@ -41,6 +41,45 @@ class Tally:
         """NaN for a row that was never out-of-bag."""
         return self.total / np.where(self.count > 0, self.weight, np.nan)[:, None]
 
+    def hear(
+        self, members: Members, data: Any, first: int, weights: Floats, mask: Bools, voting: str, threads: int
+    ) -> None:
+        """Add, in place, what the members from `first` on say of the rows that `mask` gives them."""
+        weights, hard = says(weights), voting != "soft"
+        members.add_up(data, self.total, weights, hard=hard, mask=mask, first=first, threads=threads)
+        count = mask.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        self.count[:] += count
+        if voting == "train_accuracy":
+            for weight, rows in zip(weights, mask, strict=True):
+                self.weight[:] += weight * rows
+        else:
+            self.weight[:] += count
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """All that a bag fitted to the partitions of a table keeps of its out-of-bag results."""
+
+    score: float  # over all rows
+    tally: Tally  # of a sample of the rows, on which intervals and sets are calibrated
+
+    def __add__(self, other: "Excerpt") -> "Excerpt":
+        """Without the other rows, the score of both bags together is that on the sample."""
+        tally = self.tally + other.tally
+        return Excerpt(score(tally.mean(), tally.target, None), tally)
+
+
+def masks_at_once(n_rows: int) -> int:
+    """How many members `Tally.hear` takes in one call. A byte can count their masks."""
+    return min(max(_MASK_BYTES // n_rows, 1), 255)
+
+
+def train_accuracy(members: Members, member: int, data: Any, target: Target, counts: Ints) -> float:
+    """A member's accuracy on its own draw."""
+    rows = np.flatnonzero(counts)
+    labels = members.predict(member, data, rows, hard=True).argmax(axis=1)
+    return float(np.average(labels == target.values[rows], weights=counts[rows]))
+
 
 def says(member_weights: Floats) -> Floats:
     """The members' weights as a vote uses them."""
@@ -65,11 +104,10 @@ class Judge:
         weights = np.ones(len(numbers))
         if self.voting == "train_accuracy":
             for k, draw in enumerate(self.plan.draws(numbers)):
-                rows = np.flatnonzero(draw.counts)
-                weights[k] = np.average(self._vote(members, numbers[k], rows)[1], weights=draw.counts[rows])
+                weights[k] = train_accuracy(members, numbers[k], self.data, self.target, draw.counts)
         if tally is None and self.voting != "oob_accuracy":
             return weights
-        step = min(max(_MASK_BYTES // self.plan.n_rows, 1), 255)  # so that a byte can count the masks
+        step = masks_at_once(self.plan.n_rows)
         for start in range(0, len(numbers), step):
             batch, batch_weights = numbers[start : start + step], weights[start : start + step]
             mask = masks(batch)
@@ -77,32 +115,16 @@ class Judge:
                 for k, member in enumerate(batch):
                     batch_weights[k] = self._weigh_out_of_bag(members, member, np.flatnonzero(mask[k]), tally)
             elif tally is not None:
-                self._add(members, batch.start, says(batch_weights), mask, tally)
+                tally.hear(members, self.data, batch.start, batch_weights, mask, self.voting, self.threads)
         return weights
-
-    def _add(self, members: Members, first: int, weights: Floats, mask: Bools, tally: Tally) -> None:
-        hard = self.voting != "soft"
-        members.add_up(
-            self.data, tally.total, weights, hard=hard, mask=mask, first=first, threads=self.threads
-        )
-        count = mask.view(np.uint8).sum(axis=0, dtype=np.uint8)
-        tally.count[:] += count
-        if self.voting == "train_accuracy":
-            for weight, rows in zip(weights, mask, strict=True):
-                tally.weight[:] += weight * rows
-        else:
-            tally.weight[:] += count
-
-    def _vote(self, members: Members, member: int, rows: Ints) -> tuple[Ints, Bools]:
-        labels = members.predict(member, self.data, rows, hard=True).argmax(axis=1)
-        return labels, labels == self.target.values[rows]
 
     def _weigh_out_of_bag(self, members: Members, member: int, rows: Ints, tally: Tally | None) -> float:
         """A member's accuracy on `rows`. With no row to judge it by, it counts as guessing."""
         guess = 1 / self.target.n_outputs
         if not len(rows):
             return guess
-        labels, is_right = self._vote(members, member, rows)
+        labels = members.predict(member, self.data, rows, hard=True).argmax(axis=1)
+        is_right = labels == self.target.values[rows]
         tried = np.ones(len(rows)) if self.plan.weights is None else self.plan.weights[rows]
         if tally is not None:
             # Its say on a row leaves that row's unit out, or the row's label would leak into its own score.
