@@ -12,7 +12,7 @@ from bagging._ensemble._containers import Header
 from bagging._ensemble._fingerprint import Fingerprint
 from bagging._ensemble._plan import DrawPlan
 from bagging._ensemble._spread import Reads, Spread
-from bagging._ensemble._tally import Tally
+from bagging._ensemble._tally import Excerpt, Tally
 from bagging._learner import Members
 from bagging._modelfile.inputs import Outputs, read_outputs, write_outputs
 from bagging._modelfile.members import read_forest, read_members, write_forest, write_members
@@ -43,6 +43,7 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "out_of_bag": bag.tally and _write_tally(out, bag.tally),
         "spread": bag.spread and _write_spread(out, bag.spread),
         "fingerprint": asdict(bag.fingerprint),
+        **({"excerpt": bag.excerpt and _write_excerpt(out, bag.excerpt)} if bag.partitioned else {}),
     }
 
 
@@ -56,6 +57,13 @@ def read_bag(field: Field, *, classify: bool) -> Bag:
     field["estimator"].require(hasattr(estimator, "fit"), "cannot be fitted")
     prior = field["prior"].optional(Field.floats, (outputs.count,), 0, 1)
     field["prior"].require(prior is None or (classify and prior.any()), "is not a list of class shares")
+    partitioned = "excerpt" in field.raw
+    excerpt = field["excerpt"].optional(_read_excerpt, outputs, plan, len(members)) if partitioned else None
+    is_plain = all(
+        part is None for part in (plan.sampler, plan.weights, plan.groups, field["out_of_bag"].raw)
+    )
+    field.require(is_plain or not partitioned, "cannot have been fitted to partitions")
+    n_scored = len(excerpt.tally.count) if excerpt else plan.n_rows
     return Bag(
         estimator=estimator,
         members=members,
@@ -68,7 +76,9 @@ def read_bag(field: Field, *, classify: bool) -> Bag:
         prior=prior,
         tally=field["out_of_bag"].optional(_read_tally, outputs, plan.n_rows, len(members)),
         fingerprint=_read_fingerprint(field["fingerprint"]),
-        spread=field["spread"].optional(_read_spread, outputs, members, plan.n_rows),
+        spread=field["spread"].optional(_read_spread, outputs, members, n_scored),
+        partitioned=partitioned,
+        excerpt=excerpt,
     )
 
 
@@ -150,6 +160,16 @@ def _read_tally(field: Field, outputs: Outputs, n_rows: int, n_members: int) -> 
     weight = field["weight"].floats((n_rows,), 0)
     field["weight"].require(np.array_equal(weight > 0, count > 0), "does not agree with the count")
     return Tally(field["total"].any_floats(shape), weight, count, target)  # a member may have said NaN
+
+
+def _write_excerpt(out: Writer, excerpt: Excerpt) -> dict[str, Any]:
+    score, n_rows = out.floats("oob_score", [excerpt.score]), len(excerpt.tally.count)
+    return {"score": score, "rows": n_rows, **_write_tally(out, excerpt.tally)}
+
+
+def _read_excerpt(field: Field, outputs: Outputs, plan: DrawPlan, n_members: int) -> Excerpt:
+    tally = _read_tally(field, outputs, field["rows"].number(1, plan.n_rows), n_members)
+    return Excerpt(float(field["score"].any_floats((1,))[0]), tally)
 
 
 def _write_spread(out: Writer, spread: Spread) -> dict[str, Any]:

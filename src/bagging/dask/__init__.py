@@ -1,0 +1,11 @@
+"""Bagging on a Dask cluster, for data in memory and for tables that no machine holds."""
+
+from bagging._extras import require
+
+require("distributed", "dask")
+require("dask.dataframe", "dask")
+
+from bagging.dask._fit import fit  # noqa: E402
+from bagging.dask._predict import predict  # noqa: E402
+
+__all__ = ["fit", "predict"]

@@ -1,0 +1,73 @@
+"""The way in for both kinds of data."""
+
+from typing import Any, TypeVar
+
+from dask import is_dask_collection
+from distributed import Client
+
+from bagging._ensemble._base import BaseBagging
+from bagging._ensemble._fit import Fit
+from bagging._types import Table
+from bagging.dask._cluster import connect
+from bagging.dask._partitioned import PartitionedFit
+from bagging.dask._partitions import pair_partitions
+from bagging.dask._replicated import ClusterRunner
+
+Model = TypeVar("Model", bound=BaseBagging)
+
+
+def fit(
+    estimator: Model, X: Table, y: Any, sample_weight: Any = None, *, client: Client | str | None = None,
+    groups: Any = None, **fit_params: Any,
+) -> Model:  # fmt: skip
+    """Fit a bag's members on a Dask cluster. If this fails or is interrupted, the bag stays as it was.
+
+    Parameters
+    ----------
+    estimator : BaggingClassifier or BaggingRegressor
+        The bag to fit.
+    X : table in memory, Dask DataFrame or Dask Array
+        A table in memory goes to every worker, and gives the same bits as `estimator.fit`. A Dask collection
+        stays in its partitions, and each member gets only the `max_samples` rows that it draws from them.
+    y : array-like, or a Dask collection with the partitions of X
+        Labels or targets.
+    sample_weight : array-like of shape (rows,), optional
+        As in `estimator.fit`. Only for a table in memory.
+    client : distributed.Client or str, optional
+        A client, or the address of a scheduler. By default, the current client.
+    groups : array-like of shape (rows,), optional
+        As in `estimator.fit`. Only for a table in memory.
+    **fit_params
+        Passed to each member's `fit`. Only for a table in memory.
+
+    Returns
+    -------
+    BaggingClassifier or BaggingRegressor
+        `estimator` itself, fitted. It no longer needs the cluster.
+
+    Raises
+    ------
+    ValueError
+        If a draw is too large for a worker, or an option does not work on a Dask collection.
+    ConnectionError
+        If the scheduler cannot be reached.
+    """
+    if not isinstance(estimator, BaseBagging):
+        raise TypeError(
+            f"bagging.dask.fit takes a bagging.BaggingClassifier or BaggingRegressor, not {estimator!r}. "
+            "To bag a learner or a pipeline, pass it as their estimator."
+        )
+    if is_dask_collection(X):
+        extras = {"sample_weight": sample_weight, "groups": groups, **fit_params}
+        job = PartitionedFit(estimator, [name for name, value in extras.items() if value is not None])
+        partitions = pair_partitions(X, y)
+        with connect(client) as cluster:
+            estimator._bag = job.run(cluster, partitions)
+        return estimator
+    if any(map(is_dask_collection, (y, sample_weight, groups))):
+        raise TypeError("X is in memory, so y, sample_weight and groups must be too. Call their compute().")
+    with connect(client) as cluster:
+        local = Fit(estimator, X, y, sample_weight, groups, estimator._route("fit", fit_params))
+        local.runner = ClusterRunner(cluster, local.learning_set)
+        estimator._bag = local.run(getattr(estimator, "_bag", None))
+    return estimator
