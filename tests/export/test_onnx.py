@@ -120,6 +120,12 @@ def test_levels_that_are_numbers_stand_for_themselves():
     assert_agrees(model, rng(2).choice([*levels, 1.5, 2.5, 3, 2**24, -1, -0.0, np.nan], (2000, 2)))
 
 
+def test_subsets_of_one_column_in_a_row():
+    for seed in range(10):
+        X = rng(seed).integers(0, 8, (100, 1)).astype(float)
+        assert_agrees(TreeClassifier(categorical_features=[0], random_state=seed).fit(X, X[:, 0] % 5), X)
+
+
 def test_thresholds_keep_their_digits():
     X = 1e9 + np.arange(50)[:, None] * 1e-6
     assert_agrees(TreeRegressor().fit(X, np.arange(50.0)), X)

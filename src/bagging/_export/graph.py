@@ -125,7 +125,7 @@ def _add_trees(graph: "_Graph", forest: Forest, weights: Floats, *, hard: bool) 
 
 
 def _number_levels(graph: "_Graph", columns: Columns) -> tuple[str, Ints]:
-    """X followed by its category columns with levels from 1 and 0 for missing, and each column's place.
+    """X, then each category twice, with levels from 1 and 0 for missing. Also each column's place.
 
     Runtimes test only small whole numbers for membership, and some mistake 0 for the end of a subset.
     """
@@ -140,7 +140,7 @@ def _number_levels(graph: "_Graph", columns: Columns) -> tuple[str, Ints]:
             attributes = {f"{name}_tensor": graph.attribute(array) for name, array in pairs.items()}
             column = graph.add("Gather", "X", np.array([j]), axis=1)
             places[j] = len(places) + len(parts) - 1
-            parts.append(graph.add("LabelEncoder", column, domain=_ML, **attributes))
+            parts += [graph.add("LabelEncoder", column, domain=_ML, **attributes)] * 2
     return graph.add("Concat", *parts, axis=1) if len(parts) > 1 else "X", places
 
 

@@ -36,13 +36,15 @@ class Layer(NamedTuple):
 def layers(forest: Forest, weights: Floats, places: Ints, *, hard: bool) -> Iterator[Layer]:
     """Their sum is that of the trees' weighted outputs.
 
-    Column j of the forest is column `places[j]` of the operator's input, where levels are numbered from 1.
+    Column j of the forest is column `places[j]` of the operator's input. A category has its levels numbered
+    from 1, and a copy in the next column.
     """
     for tree, weight in zip(forest.trees, weights, strict=True):
         child = tree.nodes["child"]
         splits, leaves = np.flatnonzero(child > 0), np.flatnonzero(child <= 0)
         sides, parents = _sides(tree), np.zeros(len(child), np.int64)
         parents[sides[:, splits]] = splits
+        columns = places[tree.nodes["test"] >> FLAG_BITS] + _reads_copy(tree)
         outputs = weight * leaf_outputs(tree, leaves, classify=forest.classes is not None, hard=hard)
         rows, targets = np.nonzero(outputs)
         ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
@@ -50,7 +52,7 @@ def layers(forest: Forest, weights: Floats, places: Ints, *, hard: bool) -> Iter
             own = rows[ranks == rank], targets[ranks == rank]
             target, value = np.zeros(len(child), np.int64), np.zeros(len(child))
             target[leaves[own[0]]], value[leaves[own[0]]] = own[1], outputs[own]
-            yield _layer(tree, _splits_above(leaves[own[0]], parents, sides), sides, target, value, places)
+            yield _layer(tree, _splits_above(leaves[own[0]], parents, sides), sides, columns, target, value)
 
 
 def join(parts: Sequence[Layer]) -> dict[str, Array]:
@@ -74,6 +76,17 @@ def _sides(tree: Tree) -> Ints:
     return np.where(child > 0, [child + swap, child + ~swap], np.arange(len(child)))
 
 
+def _reads_copy(tree: Tree) -> Bools:
+    """Subsets at odd depths. ONNX Runtime fuses a parent's and a child's subset of one column if their leaves
+    have equal weights, even when these go to different outputs."""
+    child, is_odd = tree.nodes["child"], np.zeros(len(tree.nodes), bool)
+    level, depth = child[:1], 1
+    while len(level := level[level > 0]):
+        both = np.concatenate([level, level + 1])
+        is_odd[both], level, depth = depth % 2, child[both], depth + 1
+    return is_odd & (tree.nodes["test"] & CATEGORY > 0)
+
+
 def _splits_above(nodes: Ints, parents: Ints, sides: Ints) -> Ints:
     """The root and the other ancestors of these nodes, depth first: some runtimes read subsets in that order."""
     is_above = np.zeros(len(parents), bool)
@@ -88,7 +101,7 @@ def _splits_above(nodes: Ints, parents: Ints, sides: Ints) -> Ints:
     return np.array(order)
 
 
-def _layer(tree: Tree, splits: Ints, sides: Ints, target: Ints, value: Floats, places: Ints) -> Layer:
+def _layer(tree: Tree, splits: Ints, sides: Ints, columns: Ints, target: Ints, value: Floats) -> Layer:
     """Every child of `splits` that is not among them becomes a leaf, with its `target` and `value`."""
     nodes, numbers = tree.nodes[splits], np.zeros(len(tree.nodes), np.int64)
     numbers[splits] = np.arange(len(splits))
@@ -99,7 +112,7 @@ def _layer(tree: Tree, splits: Ints, sides: Ints, target: Ints, value: Floats, p
     by_subset = (nodes["test"] & CATEGORY) > 0
     subsets = (subset_levels(tree.subsets, int(start)) for start in nodes["value"][by_subset])
     return Layer(
-        nodes_featureids=places[nodes["test"] >> FLAG_BITS],
+        nodes_featureids=columns[splits],
         nodes_modes=np.where(by_subset, _IS_MEMBER, _AT_MOST).astype(np.uint8),
         nodes_splits=np.where(by_subset, 0, nodes["value"]),
         nodes_missing_value_tracks_true=(nodes["test"] & (CATEGORY | MISSING_RIGHT)) == 0,
