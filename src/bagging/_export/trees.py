@@ -15,6 +15,8 @@ from bagging._tree.forest import leaf_outputs
 from bagging._types import Array, Bools, Floats, Ints
 
 _AT_MOST, _IS_MEMBER = 0, 6  # the operator's modes
+# Before 1.24, ONNX Runtime takes a root for a leaf if its children, a leaf and a split, have one number.
+_UNUSED_LEAVES = 2
 
 
 class Layer(NamedTuple):
@@ -61,6 +63,9 @@ def join(parts: Sequence[Layer]) -> dict[str, Array]:
     sizes = np.array([[len(part.nodes_modes), len(part.leaf_weights)] for part in parts])
     starts = np.cumsum(sizes, axis=0) - sizes
     first_node, first_leaf = np.repeat(starts, sizes[:, 0], axis=0).T
+    first_leaf += _UNUSED_LEAVES
+    for name in ("leaf_targetids", "leaf_weights"):
+        arrays[name] = np.pad(arrays[name], (_UNUSED_LEAVES, 0))
     for side in ("true", "false"):
         arrays[f"nodes_{side}nodeids"] += np.where(arrays[f"nodes_{side}leafs"], first_leaf, first_node)
     return {name: array for name, array in arrays.items() if len(array)} | {"tree_roots": starts[:, 0]}
