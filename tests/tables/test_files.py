@@ -80,7 +80,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_is_the_clean_table(read, form, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 2000)
-    monkeypatch.setattr(files, "PARQUET_CELLS", 1000)
+    monkeypatch.setattr(files, "PARQUET_BYTES", 5000)
     assert_frame_equal(read(FORMS[form]), CLEAN, check_exact=True)
 
 

@@ -19,7 +19,13 @@ from bagging._cli.predict import predict
 from bagging._cli.show import show
 
 _MOST_WARNINGS = 50
-_OPTIONS = {"n_estimators": "--members", "min_category_size": "--min-category-size", "n_jobs": "--jobs"}
+_OPTIONS = {
+    " n_estimators": " --members",
+    " min_category_size": " --min-category-size",
+    " sample_weight": " --weight",
+    "level=": "--level ",
+    ", or lower max_samples": "",
+}
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -75,13 +81,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _with_options(message: str) -> str:
     """The library's messages name arguments. Outside of quotes, name the command's options instead."""
-    pattern = rf"'[^']*'|(?<= )({'|'.join(_OPTIONS)})(?=[ .,])"
+    pattern = "|".join([r"'[^']*'", *_OPTIONS])
     return re.sub(pattern, lambda match: _OPTIONS.get(match[0], match[0]), message)
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
         return f"Out of memory. {error}"
     return "\n".join([str(error), *getattr(error, "__notes__", [])])

@@ -10,6 +10,7 @@ from typer import Option
 
 import bagging
 from bagging._cli.options import (
+    TABLE_ENDINGS,
     Data,
     Jobs,
     Json,
@@ -74,6 +75,8 @@ def fit(
         "model.bag" if str(data) == "-" else f"{Path(data.name.removesuffix('.gz')).stem}.bag"
     )
     check_outputs([output, report], [data])
+    if output.suffix.lower() in TABLE_ENDINGS:
+        raise ValueError(f"fit writes a model, not a table, so {output} would mislead. End it in .bag.")
     task = read_task(data, roles, table, plain=bag.learner not in TREES)
     model = _make_model(bag, task).fit(task.X, task.y, task.weights, groups=task.groups)
     model.table_layout_ = task.layout.to_json()
@@ -109,15 +112,13 @@ def fit(
 def _make_model(bag: BagOptions, task: "Task") -> Any:
     from bagging._cli.learners import make_learner
 
-    if bag.members != "auto" and not (bag.members.isdecimal() and int(bag.members)):
-        raise ValueError(f"--members takes a positive whole number or auto, not {bag.members!r}.")
     if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
         option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
         raise ValueError(f"{option} is for classification, and this task is regression ({task.reason}).")
     bag_type: Any = bagging.BaggingClassifier if task.classify else bagging.BaggingRegressor
     return bag_type(
         make_learner(bag.learner, task, bag.min_category_size),
-        bag.members if bag.members == "auto" else int(bag.members),
+        _size(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
         oob_score="auto" if bag.learner in ("tree", "forest") else True,
         n_jobs=bag.jobs,
@@ -126,11 +127,23 @@ def _make_model(bag: BagOptions, task: "Task") -> Any:
     ).set_params(**({"voting": bag.voting} if bag.voting else {}))
 
 
+def _size(text: str) -> int | str:
+    from bagging._modelfile.limits import LIMITS
+
+    if text == "auto":
+        return text
+    if not (text.isdecimal() and 0 < int(text) <= LIMITS["members"]):
+        raise ValueError(
+            f"--members takes auto or a whole number from 1 to {LIMITS['members']}, not {text!r}."
+        )
+    return int(text)
+
+
 def _make_sampler(text: str) -> Any:
     from bagging.sampling import Balanced, Blocks, Poisson, Stratified
 
     match text.split(":"):
-        case ["blocks", length] if length.isdecimal():
+        case ["blocks", length] if length.isdecimal() and int(length):
             return Blocks(int(length))
         case ["stratified" | "balanced" | "poisson" as name]:
             return {"stratified": Stratified, "balanced": Balanced, "poisson": Poisson}[name]()

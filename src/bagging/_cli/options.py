@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz")
+
 Data = Annotated[
     Path,
     Argument(metavar="DATA", help="A CSV, TSV, Parquet or Excel file, gzipped or not; - is standard input."),
@@ -23,7 +25,15 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[
     int | None, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")
 ]
-Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use; -1 is all.")]
+
+
+def _check_jobs(jobs: int | None) -> int | None:
+    if jobs == 0:
+        raise ValueError("--jobs takes a number of cores, or -1 for all; not 0.")
+    return jobs
+
+
+Jobs = Annotated[int | None, Option(metavar="N", callback=_check_jobs, help="Cores to use; -1 is all.")]
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,17 @@ from typing import Annotated, Any
 from typer import Option
 
 from bagging._atomic import atomic_write
-from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, check_outputs, with_option_groups
+from bagging._cli.options import (
+    TABLE_ENDINGS,
+    Data,
+    Json,
+    Model,
+    TableOptions,
+    Trusted,
+    check_outputs,
+    with_option_groups,
+)
 from bagging._cli.output import note, plain
-
-_OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".gz", ".tsv", ".bag")
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,9 @@ def predict(
 
     output = None if str(output) == "-" else output
     check_outputs([output], [model_file, data])
-    if output and output.suffix.lower() in _OTHER_FORMATS:
+    ending = output.suffix.lower() if output else ""
+    as_json = as_json or ending == ".json"
+    if ending != ".csv" and ending in (*TABLE_ENDINGS, ".bag"):
         raise ValueError(
             f"Predictions are written as CSV or JSON, so {output} would mislead. End it in .csv."
         )

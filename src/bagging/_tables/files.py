@@ -20,7 +20,8 @@ from bagging._tables.header import literal, unnamed
 from bagging._tables.workbooks import read_workbook
 from bagging._words import quoted
 
-PARQUET_CELLS = 1 << 21  # read at a time
+PARQUET_BYTES = 1 << 24  # unpacked at a time
+_SAMPLE_ROWS = 1000  # that tell the size of a row
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計|합계):?", re.IGNORECASE
 )
@@ -79,7 +80,8 @@ def _open(path: str | os.PathLike[str], options: Options, expected: Sequence[str
 
 def _read_parquet(source: Path | bytes) -> Iterator[Cells]:
     scan = pl.scan_parquet(source, glob=False)
-    size = max(PARQUET_CELLS // max(len(scan.collect_schema()), 1), 1)
+    sample = scan.head(_SAMPLE_ROWS).collect()
+    size = int(PARQUET_BYTES * len(sample) // max(sample.estimated_size(), len(sample), 1)) or 1
     for first in range(0, scan.select(pl.len()).collect().item() or 1, size):
         frame = scan.slice(first, size).collect()
         frame.columns = [literal(name) or unnamed(j) for j, name in enumerate(frame.columns)]

@@ -9,7 +9,7 @@ import polars as pl
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, DateOrder, Decimal, Options
 from bagging._tables.labels import as_text, respell
-from bagging._words import quoted
+from bagging._words import listing, quoted
 
 Kind = Literal["number", "date", "category", "boolean"]
 BOOLEAN = "(?i)^(true|false)$"
@@ -185,6 +185,8 @@ def _whole(result: pl.Series, values: pl.Series, what: str, cells: Cells) -> pl.
     if result.null_count() == values.null_count():
         return result
     rows = (result.is_null() & values.is_not_null()).arg_true()
+    if not result.count() and len(distinct := values.drop_nulls().unique(maintain_order=True)) > 2:
+        raise ValueError(f"Column {values.name!r} must hold {what}, but holds {listing(distinct.to_list())}.")
     value = quoted(values[rows[0]])
     raise ValueError(
         f"Column {values.name!r} holds {what}, but {cells.place(rows[0])} has {value}"
