@@ -12,8 +12,12 @@ _HOMES: dict[str, str] = {
     "TreeRegressor": "._tree",
     "load": "._modelfile",
     "save": "._modelfile",
+    "diagnose": "._analysis",
+    "distill": "._analysis",
     "merge": "._ensemble",
+    "out_of_bag": "._analysis",
     "read_table": "._tables",
+    "report": "._report",
     "to_onnx": "._export",
     "vote": "._voting",
 }
@@ -21,6 +25,9 @@ _HOMES: dict[str, str] = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from bagging._analysis import diagnose as diagnose
+    from bagging._analysis import distill as distill
+    from bagging._analysis import out_of_bag as out_of_bag
     from bagging._ensemble import BaggingClassifier as BaggingClassifier
     from bagging._ensemble import BaggingRegressor as BaggingRegressor
     from bagging._ensemble import merge as merge
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
     from bagging._linear import ForwardSelection as ForwardSelection
     from bagging._modelfile import load as load
     from bagging._modelfile import save as save
+    from bagging._report import report as report
     from bagging._tables import read_table as read_table
     from bagging._tree import TreeClassifier as TreeClassifier
     from bagging._tree import TreeRegressor as TreeRegressor

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bagging._cli.diagnose import diagnose
 from bagging._cli.evaluate import evaluate
 from bagging._cli.export import export
 from bagging._cli.fit import fit
@@ -34,6 +35,7 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(show)
+app.command()(diagnose)
 app.command()(export)
 app.command()(paper)
 

@@ -81,9 +81,13 @@ def fit(
     model = _make_model(bag, task).fit(task.X, task.y, task.weights, groups=task.groups)
     model.table_layout_ = task.layout.to_json()
     bagging.save(model, output)
-    if report:
-        bagging.report(model, task.X, task.y).save(report)
     assert task.layout.target
+    if report:
+        from bagging._report import Report
+
+        Report(
+            model, task.X, task.y, title=f"Predicting {task.layout.target.name}", name_row=task.place
+        ).save(report)
     summary = {
         "task": task_name(model),
         "target": task.layout.target.name,

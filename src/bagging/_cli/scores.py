@@ -8,38 +8,21 @@ from bagging._ensemble._bag import read_bag_target
 from bagging._ensemble._fingerprint import Fingerprint
 from bagging._types import Array, Floats, Table
 
-_TRIED_MEMBERS = 20  # enough to tell the error of a typical one
-_RARE = 0.2  # of the commonest class; below it, the overall error hides that on the rarest
 _SMALLEST_PROBABILITY = 1e-15
 
 
 def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, Any]:
     """The error rate or RMSE of the bag, of a member on the rows it did not see, and of the best constant."""
+    from bagging._analysis.baselines import compare_errors
+
     bag = model._fitted()
     data, target = bag.learning_set(X, y)
-    truth, classify = target.values, target.classes is not None
-    weights = np.ones(len(truth)) if bag.plan.weights is None else bag.plan.weights
-
-    def error(rows: Array, outputs: Array) -> float:
-        if not weights[rows].any():
-            return float("nan")
-        if classify:
-            return float(np.average(outputs.argmax(axis=1) != truth[rows], weights=weights[rows]))
-        return float(np.sqrt(np.average((outputs - truth[rows])[:, 0] ** 2, weights=weights[rows])))
-
-    scored = np.flatnonzero(~np.isnan(bag.oob_outputs[:, 0]))
-    unseen = [np.flatnonzero(mask) for mask in bag.plan.masks(range(min(len(model), _TRIED_MEMBERS)))]
-    says = [bag.members.predict(member, data, rows) for member, rows in enumerate(unseen) if len(rows)]
-    constant = np.bincount(truth, weights) if classify else np.average(truth, axis=0, weights=weights)
-    errors = {
-        "oob_error": error(scored, bag.oob_outputs[scored]),
-        "single_error": error(np.concatenate(unseen), np.concatenate(says)) if says else float("nan"),
-        "constant_error": error(np.arange(len(truth)), constant[None]),
-    }
-    if classify and 0 < constant.min() < _RARE * constant.max():
-        rows = scored[truth[scored] == constant.argmin()]
-        errors["rarest_class"] = model.classes_.tolist()[constant.argmin()]
-        errors["rarest_class_error"] = error(rows, bag.oob_outputs[rows])
+    found, classify = compare_errors(bag, data, target), target.classes is not None
+    losses = {"oob_error": found.bag, "single_error": found.member, "constant_error": found.constant}
+    errors = {name: loss if classify else loss**0.5 for name, loss in losses.items()}
+    if found.rare_class is not None:
+        errors["rarest_class"] = model.classes_.tolist()[found.rare_class]
+        errors["rarest_class_error"] = found.on_rare_class
     return errors
 
 

@@ -91,7 +91,7 @@ class AdaptedMembers(Members):
         step = 1 if threads == 1 else max(_CELLS_AT_ONCE // total.size // threads, 1) * threads
         for start in range(0, len(weights), step):
             turn = range(start, min(start + step, len(weights)))
-            for k, (rows, outputs) in zip(turn, _map(term, turn, threads), strict=True):
+            for k, (rows, outputs) in zip(turn, in_threads(term, turn, threads), strict=True):
                 total[rows] += outputs if weights[k] == 1 else weights[k] * outputs
 
     def decision_function(self, data: Query) -> Floats:
@@ -126,7 +126,7 @@ class AdaptedMembers(Members):
         return positions
 
 
-def _map(job: Callable[[int], Any], items: range, threads: int) -> list[Any]:
+def in_threads(job: Callable[[int], Any], items: range, threads: int) -> list[Any]:
     """scikit-learn's settings belong to a thread, so new threads are given the caller's."""
     if threads == 1:
         return [job(item) for item in items]

@@ -101,7 +101,7 @@ def plan_draws(
     n_rows = len(target.values)
     n_units = n_rows if groups is None else int(groups.max()) + 1
     return DrawPlan(
-        seeds=(_seed(model.random_state),),
+        seeds=(read_seed(model.random_state),),
         starts=(0,),
         n_rows=n_rows,
         n_units=n_units,
@@ -117,7 +117,7 @@ def plan_draws(
     )
 
 
-def _seed(random_state: Any) -> int:
+def read_seed(random_state: Any) -> int:
     if _is_whole(random_state):
         return int(random_state)
     source = random_state if hasattr(random_state, "bytes") else check_random_state(None)

@@ -79,9 +79,10 @@ class Jackknife:
 
     def estimate(self, deviations: Floats) -> Floats:
         """The unbiased variance of each column, which may be negative."""
-        if self.counts is None:
+        if self.gram is not None:
             products = np.einsum("bk,bk->k", self.gram @ deviations, deviations)
         else:
+            assert self.counts is not None
             products = ((self.counts.T @ deviations) ** 2).sum(axis=0)
         return self.factor * _unbiased(products, self.lengths, deviations**2)
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -64,6 +64,7 @@ class Task:
     left_out: dict[str, str]  # columns, each with the reason
     rows_without_target: int
     notes: list[str]
+    place: Callable[[int], str]  # of a row in the file
 
     def plain(self) -> "Task":
         """The same for learners that take only numbers and text."""
@@ -101,9 +102,9 @@ def read_task(path: str | os.PathLike[str], roles: Roles, options: Options) -> T
     )
     weights = None if roles.weight is None else _read_weights(reader, cells, roles.weight)
     groups = None if roles.group is None else _read_groups(reader, cells, roles.group)
-    return Task(
-        X, y, classify, reason, weights, groups, layout, left_out, len(whole.frame) - len(X), cells.notes
-    )
+    place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
+    n_unlabelled = len(whole.frame) - len(X)
+    return Task(X, y, classify, reason, weights, groups, layout, left_out, n_unlabelled, cells.notes, place)
 
 
 def _has_value(target: pl.Series, options: Options) -> pl.Series:

@@ -10,20 +10,23 @@ from bagging._tree.forest import Forest, leaf_outputs
 
 def export_text(forest: Forest) -> str:
     """The forest's first tree."""
-    return "".join(f"{'|   ' * depth}{line}\n" for depth, line in outline(forest))
+    return "".join(
+        f"{'|   ' * depth}{condition}{answer and ': '}{answer}\n"
+        for depth, condition, answer in outline(forest)
+    )
 
 
-def outline(forest: Forest) -> Iterator[tuple[int, str]]:
-    """Each branch's depth and condition, followed by what it predicts if it ends in a leaf."""
+def outline(forest: Forest) -> Iterator[tuple[int, str, str]]:
+    """Each branch's depth and condition, and what it predicts if it ends in a leaf."""
     children = forest.trees[0].nodes["child"].tolist()
     stack = [(0, -1, "")]
     while stack:
         node, depth, condition = stack.pop()
         if children[node] <= 0:
-            yield max(depth, 0), f"{condition or 'always'}: {_prediction(forest, node)}"
+            yield max(depth, 0), condition or "always", _prediction(forest, node)
             continue
         if condition:
-            yield depth, condition
+            yield depth, condition, ""
         left, right = _conditions(forest, node)
         stack += [(children[node] + 1, depth + 1, right), (children[node], depth + 1, left)]
 

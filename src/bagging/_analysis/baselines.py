@@ -1,0 +1,49 @@
+"""A bag's out-of-bag error, beside those of one member and of a constant guess."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagging._analysis.losses import average, constant_loss, row_losses, standard_error
+from bagging._ensemble._bag import Bag
+from bagging._target import Target
+
+_TRIED_MEMBERS = 20  # enough to tell the error of a typical one
+_RARE = 0.2  # of the commonest class; below it, the overall error hides that on the rarest
+
+
+class Errors(NamedTuple):
+    """Error rates or mean squared errors. They are NaN if no row was out-of-bag."""
+
+    bag: float
+    standard_error: float  # of the bag's
+    member: float
+    constant: float
+    rare_class: int | None = None  # the position of the rarest, if the classes are uneven
+    on_rare_class: float = math.nan
+
+
+def compare_errors(bag: Bag, data: Any, target: Target) -> Errors:
+    weights = bag.plan.row_weights()
+    rows = np.flatnonzero(bag.out_of_bag().count)
+    losses, scored = row_losses(bag.oob_outputs[rows], target, rows), weights[rows]
+    units = bag.plan.independent_units()[rows]
+    error = float(standard_error(np.bincount(units, scored * losses), np.bincount(units, scored)))
+
+    total = weight = 0.0
+    for member, unseen in bag.plan.left_out(range(min(len(bag.members), _TRIED_MEMBERS))):
+        outputs = bag.members.predict(member, data, unseen)
+        total += float(np.sum(weights[unseen] * row_losses(outputs, target, unseen)))
+        weight += float(weights[unseen].sum())
+    errors = Errors(
+        average(losses, scored), error, total / weight if weight else math.nan, constant_loss(target, weights)
+    )
+    if target.classes is None:
+        return errors
+    sizes = np.bincount(target.values, weights)
+    rarest = int(np.where(sizes > 0, sizes, np.inf).argmin())
+    if sizes[rarest] >= _RARE * sizes.max():
+        return errors
+    on_rarest = average(losses, scored * (target.values[rows] == rarest))
+    return errors._replace(rare_class=rarest, on_rare_class=on_rarest)

@@ -1,0 +1,167 @@
+"""`diagnose`: a learner against its bag, in paired cross-validation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis.display import Sheet, Shown, figure, loss_name
+from bagging._analysis.losses import average, constant_loss, row_losses, standard_error
+from bagging._analysis.plots import BLUE, GREY, as_percent, bars
+from bagging._analysis.single import fit_single
+from bagging._ensemble import BaggingClassifier, BaggingRegressor
+from bagging._ensemble._adapter import tags_of
+from bagging._ensemble._arguments import check_arguments, read_groups, read_seed
+from bagging._ensemble._bag import read_bag_target
+from bagging._ensemble._containers import as_table, count_rows
+from bagging._ensemble._fit import Fit
+from bagging._ensemble._moments import errors_of, squared
+from bagging._target import Target, read_weights
+from bagging._types import Floats, Ints, Table
+
+FOLDS = 5
+_LEAST_GAIN = 0.05  # of the single learner's error
+_ROUNDING = 1e-12  # of a constant guess's error
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Shown):
+    """What `diagnose` returns. Errors are error rates or mean squared errors."""
+
+    single_error: float
+    bagged_error: float
+    standard_error: float  # of their difference
+    instability: float  # the share of a member's squared or Brier loss that is variance between the members
+    verdict: str
+    _classify: bool
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw both errors, the bag's with two standard errors of the difference. Return the axes."""
+        errors, reach = [self.single_error, self.bagged_error], [np.nan, 2 * self.standard_error]
+        ax = bars(ax, ["Single", "Bagged"], errors, xerr=reach, color=[GREY, BLUE])
+        ax.set_xlabel(f"cross-validated {loss_name(self._classify)}")
+        if self._classify:
+            as_percent(ax.xaxis)
+        return ax
+
+    def _difference(self) -> str:
+        change = self.bagged_error - self.single_error
+        size, error = (figure(value, percent=self._classify) for value in (change, self.standard_error))
+        return f"{'+' * (change > 0)}{size} ± {error}"
+
+    def _sheet(self) -> Sheet:
+        name = loss_name(self._classify)
+        rows = [
+            (f"Single {name}", figure(self.single_error, percent=self._classify)),
+            (f"Bagged {name}", figure(self.bagged_error, percent=self._classify)),
+            ("Difference ± standard error", self._difference()),
+            ("Instability", f"{self.instability:.2f}"),
+        ]
+        title, note = {
+            "helps": ("helps", "The learner varies from sample to sample, and the bag averages that away."),
+            "no effect": (
+                "has no clear effect",
+                "The difference is within chance, or under 5% of the error.",
+            ),
+            "hurts": (
+                "hurts",
+                "A member learns from fewer distinct rows, and loses more than averaging gains.",
+            ),
+        }[self.verdict]
+        return Sheet(f"Bagging {title} here", None, rows, note)
+
+
+def diagnose(
+    estimator: Any, X: Table, y: Any, sample_weight: Any = None, *, groups: Any = None,
+    n_estimators: int = 25, n_jobs: int | None = None, random_state: Any = None,
+) -> Diagnosis:  # fmt: skip
+    """Will bagging help this learner on this data?
+
+    The learner and its bag are fitted to the same rows and tried on the same others, in five folds.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Anything with `fit` and `predict`; None is the package's tree. If it does not say whether it
+        classifies, a y of floats means regression.
+    X, y : table and array-like
+        The learning set.
+    sample_weight : array-like of shape (rows,), optional
+        Each row's weight in the fits and in the errors.
+    groups : array-like of shape (rows,), optional
+        Whole groups are held out and drawn.
+    n_estimators : int, default=25
+        Members of each of the five bags.
+    n_jobs : int, optional
+        As for the bags.
+    random_state : int, RandomState or Generator, optional
+        Seeds the folds, the draws and the learner.
+
+    Returns
+    -------
+    Diagnosis
+        With `single_error`, `bagged_error`, the `standard_error` of their difference, `instability` from 0
+        to 1, `plot`, and a `verdict`: "helps" or "hurts" if the difference exceeds both two standard errors
+        and 5% of the single error, and else "no effect".
+    """
+    classify = _classifies(estimator, y)
+    model: Any = (BaggingClassifier if classify else BaggingRegressor)(
+        estimator, n_estimators, oob_score=False, n_jobs=n_jobs, random_state=random_state
+    )
+    check_arguments(model)
+    n_rows = count_rows(X := as_table(X))
+    target = read_bag_target(y, n_rows, classify=classify)
+    weights = read_weights(1.0 if sample_weight is None else sample_weight, n_rows)
+    assert weights is not None
+    groups, rng = read_groups(groups, n_rows), np.random.default_rng(read_seed(random_state))
+    units = np.arange(n_rows) if groups is None else groups
+    folds = _deal_folds(target, weights, groups, rng)
+    losses = np.zeros((4, n_rows))
+    for fold in range(FOLDS):
+        # Rows are held out by their weights, so every fold has all classes and levels, and a kernel is whole.
+        kept, held = weights * (folds != fold), np.flatnonzero((folds == fold) & (weights > 0))
+        model.set_params(max_samples=len(np.unique(units[kept > 0])), random_state=rng)
+        losses[:, held] = _try_fold(Fit(model, X, y, kept, groups, {}), kept, held, int(rng.integers(2**32)))
+    single, bagged, member, ensemble = (average(row, weights) for row in losses)
+    totals = np.bincount(units, weights * (losses[0] - losses[1]))
+    error = float(standard_error(totals, np.bincount(units, weights)))
+    nothing = _ROUNDING * constant_loss(target, weights)
+    is_clear = abs(single - bagged) > max(2 * error, _LEAST_GAIN * single, nothing) and nothing > 0
+    verdict = "no effect" if not is_clear else "helps" if bagged < single else "hurts"
+    instability = max(1 - ensemble / member, 0.0) if member > nothing > 0 else 0.0
+    return Diagnosis(single, bagged, error, instability, verdict, classify)
+
+
+def _classifies(estimator: Any, y: Any) -> bool:
+    tags = None if isinstance(estimator, type) else tags_of(estimator)
+    if tags is not None and tags.estimator_type in ("classifier", "regressor"):
+        return tags.estimator_type == "classifier"
+    return np.asarray(y).dtype.kind != "f"
+
+
+def _deal_folds(target: Target, weights: Floats, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """Each row's fold. Without groups, each class is spread evenly."""
+    units = rng.permutation(np.flatnonzero(weights if groups is None else np.bincount(groups, weights)))
+    if len(units) < FOLDS:
+        name = "rows" if groups is None else "groups"
+        raise ValueError(f"diagnose needs at least {FOLDS} {name} to hold out, and there are {len(units)}.")
+    if groups is None and target.classes is not None:
+        units = units[np.argsort(target.values[units], kind="stable")]
+    folds = np.zeros(len(weights), np.intp)
+    folds[units] = np.arange(len(units)) % FOLDS
+    return folds if groups is None else folds[groups]
+
+
+def _try_fold(fit: Fit, weights: Floats, held: Ints, seed: int) -> list[Floats]:
+    """On the held rows: the losses of the learner and the bag, then a member's and the bag's squared."""
+    data, target = fit.learner.data, fit.target
+    single = fit_single(fit.learner, weights, seed).predict(0, data, held, hard=True)
+    members = fit.run(None).members
+    mean, member_losses = np.zeros_like(single), np.zeros(len(held))
+    for member in range(len(members)):
+        outputs = members.predict(member, data, held)
+        mean += outputs
+        member_losses += squared(errors_of(outputs, target, held))
+    mean /= len(members)
+    plain = [row_losses(outputs, target, held) for outputs in (single, mean)]
+    return [*plain, member_losses / len(members), squared(errors_of(mean, target, held))]

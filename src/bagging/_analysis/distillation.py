@@ -1,0 +1,155 @@
+"""`distill`: one small tree that imitates a bag.
+
+On its own learning rows a bag repeats y. So the tree learns from synthetic rows that the bag labels, each a
+cross of two near neighbours (Bucila, Caruana and Niculescu-Mizil 2006).
+"""
+
+import warnings
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import OneHotEncoder
+
+from bagging._analysis.mixing import check_columns, crossed
+from bagging._analysis.unseen import bag_of
+from bagging._columns import Columns
+from bagging._ensemble._arguments import read_seed
+from bagging._ensemble._bag import Bag
+from bagging._ensemble._containers import as_table, take_rows
+from bagging._tree import TreeClassifier, TreeRegressor
+from bagging._tree.engine.layout import FLAG_BITS, Tree
+from bagging._types import Array, Floats, Ints, Table
+
+_PER_ROW = 50
+_SYNTHETIC_ROWS = (4000, 40_000)  # least and most
+_MOST_CELLS = 2**23
+_MOST_PARENTS = 3000
+_NEIGHBOURS = 10
+_MOST_LEVELS = 20  # of a column, that are told apart in distances
+_HELD_OUT = 0.2
+_MOVED = 0.002  # of the rows on the smaller side of a threshold
+
+
+def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0) -> Any:
+    """One readable tree that imitates a fitted bag.
+
+    Parameters
+    ----------
+    model : BaggingClassifier or BaggingRegressor
+        Fitted to a table.
+    X : table
+        Rows like those on which the tree should agree with the bag. They need no labels.
+    max_leaves : int, default=16
+        The most leaves. Splits that change no prediction are removed.
+    random_state : int, RandomState or Generator, default=0
+        Seeds the synthetic rows.
+
+    Returns
+    -------
+    TreeClassifier or TreeRegressor
+        Read it with `export_text()`. Its `fidelity_` is the share of held-out synthetic rows on which it
+        agrees with the bag or, for regression, its R² against the bag's predictions.
+    """
+    bag, X = bag_of(model), as_table(X)
+    if isinstance(max_leaves, bool) or not isinstance(max_leaves, Integral) or max_leaves < 2:
+        raise ValueError(f"max_leaves must be a whole number of at least 2, not {max_leaves!r}.")
+    check_columns(bag)
+    X = bag.header.align(X) if bag.adapted else X
+    rng = np.random.default_rng(read_seed(random_state))
+    columns, matrix = as_matrix(bag, X)
+    rows, partners = _couples(columns, matrix, rng)
+    if bag.adapted:
+        synthetic = crossed(X, rows, partners, rng)
+        labels, synthetic = model.predict(synthetic), columns.encode(synthetic)
+    else:
+        synthetic = crossed(matrix, rows, partners, rng)
+        outputs = bag.outputs(synthetic, model.n_jobs)
+        labels = bag.squeezed(outputs) if bag.classes is None else bag.classes[outputs.argmax(axis=1)]
+    return _imitate(bag, columns, synthetic, labels, max_leaves, int(rng.integers(2**31)))
+
+
+def as_matrix(bag: Bag, X: Table) -> tuple[Columns, Any]:
+    """X as the package's learners read it: as the members do, if they are such."""
+    if not bag.adapted:
+        return bag.members.columns, bag.members.encode(X)  # type: ignore[attr-defined]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return Columns.learn(X)
+
+
+def _couples(columns: Columns, matrix: Any, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """For each synthetic row, a real one and one of its neighbours."""
+    from sklearn.neighbors import NearestNeighbors
+
+    n_rows, width = (
+        matrix.shape[0],
+        matrix.nnz // matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1],
+    )
+    size = max(min(_PER_ROW * n_rows, _SYNTHETIC_ROWS[1], _MOST_CELLS // (width + 1)), _SYNTHETIC_ROWS[0])
+    parents = rng.choice(n_rows, min(n_rows, _MOST_PARENTS), replace=False)
+    points = _points(columns, take_rows(matrix, parents))
+    search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(parents)), algorithm="brute").fit(points)
+    neighbours = search.kneighbors(points, return_distance=False)
+    chosen = rng.integers(len(parents), size=size)
+    return parents[chosen], parents[neighbours[chosen, rng.integers(neighbours.shape[1], size=size)]]
+
+
+def _points(columns: Columns, matrix: Any) -> Any:
+    """Coordinates in which every column counts about the same."""
+    if sparse.issparse(matrix):
+        return matrix
+    is_category = np.array(columns.kinds) == "category"
+    numbers = np.ma.masked_invalid(matrix[:, ~is_category])
+    if numbers.size:
+        numbers /= np.abs(numbers).max(axis=0)  # which keeps the squares in range
+        numbers = (numbers - numbers.mean(axis=0)) / numbers.std(axis=0)
+    if not is_category.any():
+        return numbers.filled(0)
+    encoder = OneHotEncoder(max_categories=_MOST_LEVELS, sparse_output=False)
+    return np.hstack([numbers.filled(0), encoder.fit_transform(matrix[:, is_category])])
+
+
+def _imitate(bag: Bag, columns: Columns, matrix: Any, labels: Array, max_leaves: int, seed: int) -> Any:
+    categories = [j for j, kind in enumerate(columns.kinds) if kind == "category"]
+    tree: Any = (TreeRegressor if bag.classes is None else TreeClassifier)(
+        max_leaf_nodes=max_leaves,
+        prune=None if bag.classes is None else "learning_set",
+        categorical_features=categories or "from_dtype",
+        min_category_size=1,
+        random_state=seed,
+    )
+    # Rows of no weight name every level and class, so that the tree numbers them as the bag does.
+    n_held = int(_HELD_OUT * len(labels))
+    roll = np.arange(max(bag.n_outputs, *map(len, columns.levels)))
+    callers = take_rows(matrix, 0 * roll)
+    for j in categories:
+        callers[:, j] = roll % len(columns.levels[j]) if columns.levels[j] else np.nan
+    called = labels[0 * roll] if bag.classes is None else bag.classes[roll % bag.n_outputs]
+    stack: Any = sparse.vstack if sparse.issparse(matrix) else np.vstack
+    weights = np.repeat([0, 1], [len(roll), len(labels) - n_held])
+    tree.fit(stack([callers, matrix[n_held:]]), np.concatenate([called, labels[n_held:]]), weights)
+    if not sparse.issparse(matrix):
+        tree._forest = replace(
+            tree._forest, trees=[_rounded(tree._forest.trees[0], columns, matrix[n_held:])]
+        )
+    tree.fidelity_ = float(tree.score(matrix[:n_held], labels[:n_held]))
+    tree._forest = replace(tree._forest, columns=columns)
+    return tree
+
+
+def _rounded(tree: Tree, columns: Columns, matrix: Floats) -> Tree:
+    """Give each threshold the fewest digits with which hardly any row changes sides."""
+    nodes = tree.nodes.copy()
+    for node in np.flatnonzero(nodes["child"] > 0):
+        value, column = nodes["value"][node], nodes["test"][node] >> FLAG_BITS
+        if columns.kinds[column] == "number":
+            cells = np.ascontiguousarray(matrix[:, column])
+            n_below, n_above = np.count_nonzero(cells <= value), np.count_nonzero(cells > value)
+            nodes["value"][node] = next(
+                short
+                for short in (float(f"{value:.{digits}g}") for digits in range(1, 18))
+                if abs(np.count_nonzero(cells <= short) - n_below) <= _MOVED * min(n_below, n_above)
+            )
+    return tree._replace(nodes=nodes)

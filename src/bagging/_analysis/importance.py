@@ -1,0 +1,94 @@
+"""Permutation importance: each member is tried on its own out-of-bag rows, with one column shuffled."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis.detours import add_rises
+from bagging._analysis.losses import row_losses, standard_error
+from bagging._analysis.mixing import with_each_column
+from bagging._ensemble._adapted import Query, in_threads
+from bagging._ensemble._bag import Bag
+from bagging._ensemble._containers import take_rows
+from bagging._target import Target
+from bagging._tree import Forest
+from bagging._tree.engine.ranks import read_only
+from bagging._tree.sparse import dense_blocks
+from bagging._types import Array, Floats, Ints
+
+_BUCKETS = (10, 200)  # least and most
+_CELLS_AT_ONCE = 2**20
+_MEMBERS_PER_THREAD = 8  # in a turn, whose sums wait to be added in order
+
+
+def permutation_importance(
+    bag: Bag, data: Any, target: Target, seed: int, threads: int
+) -> tuple[Floats, Floats]:
+    """The mean rise in loss for each column, and its standard error.
+
+    More members do not make a chance pattern in the rows real, so the standard error counts the variation
+    between independent units as well as that between members. Units are pooled into buckets to bound memory.
+    """
+    shuffler, n_members = _Shuffler(bag, data, target, seed), len(bag.members)
+    totals, masses = np.zeros(shuffler.shape), np.zeros(shuffler.shape[0])
+    squares, judges = np.zeros(shuffler.shape[1]), 0
+    for first in range(0, n_members, step := threads * _MEMBERS_PER_THREAD):
+        turn = range(first, min(first + step, n_members))
+        for sums, mass in filter(None, in_threads(shuffler.try_member, turn, threads)):
+            totals += sums
+            masses += mass
+            squares += sums.sum(axis=0) ** 2
+            judges += 1
+    mean = totals.sum(axis=0) / judges
+    between_members = np.maximum(squares / judges - mean**2, 0) / max(judges - 1, 1)
+    return mean, np.sqrt(standard_error(totals, masses) ** 2 + between_members)
+
+
+class _Shuffler:
+    def __init__(self, bag: Bag, data: Any, target: Target, seed: int) -> None:
+        self.bag, self.data, self.target, self.seed = bag, data, target, seed
+        n_buckets = int(np.clip(_CELLS_AT_ONCE // bag.plan.n_columns, *_BUCKETS))
+        self.shape = n_buckets, bag.plan.n_columns
+        self.buckets = bag.plan.independent_units().astype(np.int64) % n_buckets
+        self.weights = bag.plan.row_weights()
+
+    def try_member(self, member: int) -> tuple[Floats, Array] | None:
+        """Its (buckets, columns) shares of the rises, and the buckets' shares of its rows."""
+        plan = self.bag.plan
+        rows = np.flatnonzero(plan.out_of_bag(plan.draw(member).counts) & (self.weights > 0))
+        if not len(rows):
+            return None
+        donors = np.random.default_rng([self.seed, member]).permutation(rows)
+        shares, sums = self.weights[rows] / self.weights[rows].sum(), np.zeros(self.shape)
+        add = self._follow_detours if isinstance(self.bag.members, Forest) else self._predict_again
+        add(member, rows, donors, shares, sums)
+        return sums, np.bincount(self.buckets[rows], shares, len(sums))
+
+    def _follow_detours(self, member: int, rows: Ints, donors: Ints, shares: Floats, sums: Floats) -> None:
+        assert isinstance(self.bag.members, Forest)
+        tree = [read_only(part) for part in self.bag.members.trees[member]]
+        truth = self.target.values[rows].astype(np.float64, copy=False).reshape(len(rows), -1)
+        classify, buckets = self.target.classes is not None, self.buckets[rows]
+        for (some, own), (_, other) in zip(self._blocks(rows), self._blocks(donors), strict=True):
+            add_rises(*tree, own, other, truth[some], classify, shares[some], buckets[some], sums)
+
+    def _blocks(self, rows: Ints) -> Iterator[tuple[slice, Floats]]:
+        if not isinstance(self.data, np.ndarray):
+            yield from dense_blocks(self.data[rows])
+            return
+        for start in range(0, len(rows), step := max(_CELLS_AT_ONCE // 16 // self.shape[1], 1)):
+            yield slice(start, start + step), self.data.take(rows[start : start + step], axis=0)
+
+    def _predict_again(self, member: int, rows: Ints, donors: Ints, shares: Floats, sums: Floats) -> None:
+        is_query = isinstance(self.data, Query)
+
+        def losses(table: Any) -> Floats:
+            data = replace(self.data, table=table) if is_query else table
+            return row_losses(self.bag.members.predict(member, data, hard=True), self.target, rows)
+
+        own, other = (take_rows(self.data.table if is_query else self.data, some) for some in (rows, donors))
+        before = losses(own)
+        for column, table in with_each_column(own, other, np.unique(self.bag.plan.features(member))):
+            sums[:, column] = np.bincount(self.buckets[rows], shares * (losses(table) - before), len(sums))

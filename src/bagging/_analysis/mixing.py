@@ -1,0 +1,68 @@
+"""Rows that take some of their cells from other rows, in the container that they came in."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+
+from bagging._ensemble._adapter import is_pairwise
+from bagging._ensemble._bag import Bag
+from bagging._ensemble._containers import is_frame, take_rows
+from bagging._types import Ints, Table
+
+
+def has_columns(bag: Bag) -> bool:
+    return bag.header.n_columns is not None and not is_pairwise(bag.estimator)
+
+
+def check_columns(bag: Bag) -> None:
+    if not has_columns(bag):
+        raise ValueError(
+            "This needs a table with a column for each input, and the bag was fitted on texts, records or a "
+            "precomputed kernel. Turn them into columns before the bag."
+        )
+
+
+def column_names(bag: Bag, X: Table) -> list[str]:
+    """A frame's own, or x0, x1, ... as in scikit-learn."""
+    check_columns(bag)
+    assert bag.header.n_columns
+    if bag.header.names or is_frame(X):
+        return [str(name) for name in bag.header.names or nw.from_native(X).columns]
+    return [f"x{column}" for column in range(bag.header.n_columns)]
+
+
+def with_each_column(own: Table, other: Table, columns: Ints) -> Iterator[tuple[int, Table]]:
+    """`own` with one column of `other` at a time. A table is valid until the next is asked for."""
+    if is_frame(own):
+        frame, donor = nw.from_native(own), nw.from_native(other)
+        for column in columns:
+            yield column, frame.with_columns(donor.get_column(donor.columns[column])).to_native()
+    elif sparse.issparse(own):
+        for column in np.intersect1d(columns, own.nonzero()[1]):
+            parts = own[:, :column], other[:, [column]], own[:, column + 1 :]
+            yield column, sparse.hstack(parts, format=own.format)
+    else:
+        cells = own.copy()
+        for column in columns:
+            cells[:, column] = other[:, column]
+            yield column, cells
+            cells[:, column] = own[:, column]
+
+
+def crossed(X: Table, rows: Ints, partners: Ints, rng: np.random.Generator) -> Table:
+    """Each cell comes from the row or, as often, from its partner."""
+    if sparse.issparse(X):
+        own, other = X[rows], X[partners]
+        swapped: Any = own != other
+        swapped.data = rng.random(swapped.nnz) < 0.5
+        return (own - own.multiply(swapped) + other.multiply(swapped)).asformat(X.format)
+    sources = np.where(rng.random((X.shape[1], len(rows))) < 0.5, rows, partners)
+    if not is_frame(X):
+        return np.ascontiguousarray(X[sources.T, np.arange(X.shape[1])])
+    columns = zip(nw.from_native(X).iter_columns(), sources, strict=True)
+    return (
+        nw.from_native(take_rows(X, rows)).with_columns(*(cells[own] for cells, own in columns)).to_native()
+    )

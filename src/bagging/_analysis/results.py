@@ -1,0 +1,116 @@
+"""What the methods of `OutOfBag` return."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis.display import Sheet, Shown, ShownArray, figure, loss_name
+from bagging._analysis.plots import BLUE, GREY, as_percent, axes, bars
+from bagging._types import Floats, Ints
+
+_LISTED = 20  # columns
+_LOWEST = 10  # rows
+
+
+class Curve(ShownArray):
+    """(members,): the out-of-bag error rate or mean squared error of the first 1, 2, ... members."""
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the error against the number of members, and return the Matplotlib axes."""
+        ax = axes(ax)
+        ax.plot(np.arange(1, len(self) + 1), self[:], "-" if len(self) > 1 else "o", color=BLUE)
+        ax.set(xlabel="members", ylabel=f"out-of-bag {loss_name(self._classify)}")
+        ax.locator_params(axis="x", integer=True)
+        if self._classify:
+            as_percent(ax.yaxis)
+        return ax
+
+    def _sheet(self) -> Sheet:
+        steps = (digit * 10**power for power in range(7) for digit in (1, 2, 5))
+        sizes = [*(size for size in steps if size < len(self)), len(self)]
+        rows = [(size, figure(self[size - 1], percent=bool(self._classify))) for size in sizes]
+        return Sheet("Out-of-bag error by size", ["Members", loss_name(self._classify).capitalize()], rows)
+
+
+class RowValues(ShownArray):
+    """(rows,): the share of the members that left a row out and were right, or minus their squared error."""
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw a histogram, and return the Matplotlib axes."""
+        ax, values = axes(ax), self[~np.isnan(self)]
+        ax.hist(values, np.linspace(values.min() - 1e-9, values.max() + 1e-9, 31), color=BLUE)
+        ax.set(xlabel=self._meaning(), ylabel="rows")
+        return ax
+
+    def _meaning(self) -> str:
+        return "share of members that were right" if self._classify else "minus the members' squared error"
+
+    def _sheet(self) -> Sheet:
+        rows = [(row, figure(self[row])) for row in np.argsort(self[:], kind="stable")[:_LOWEST]]
+        note = f"The value is {'the ' * bool(self._classify)}{self._meaning()}. Rows count from 0."
+        return Sheet(f"The lowest of {len(self):,} row values", ["Row", "Value"], rows, note)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Importance(Shown):
+    """The rise in a member's error rate or mean squared error when a column is shuffled, in column order."""
+
+    names: list[str]
+    mean: Floats
+    standard_error: Floats
+    _classify: bool
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the 20 largest with two standard errors each way, and return the Matplotlib axes."""
+        top = self._top(_LISTED)
+        ax = bars(ax, [self.names[j] for j in top], self.mean[top], xerr=2 * self.standard_error[top])
+        ax.set_xlabel(f"rise in {loss_name(self._classify)} when shuffled")
+        if self._classify:
+            as_percent(ax.xaxis)
+        return ax
+
+    def _top(self, count: int) -> Ints:
+        return np.argsort(-self.mean, kind="stable")[:count]
+
+    def _sheet(self) -> Sheet:
+        top = self._top(_LISTED)
+        rows = [
+            (self.names[j], *(figure(v[j], percent=self._classify) for v in (self.mean, self.standard_error)))
+            for j in top
+        ]
+        header = ["Column", f"Rise in {loss_name(self._classify)}", "Standard error"]
+        note = f"These are the largest of {len(self.names):,}." if len(top) < len(self.names) else ""
+        return Sheet("Permutation importance", header, rows, note)
+
+
+@dataclass(frozen=True, repr=False)
+class Decomposition(Shown):
+    """`member_error = ensemble_error + variance`. The variance between members is what bagging removes."""
+
+    member_error: float
+    ensemble_error: float
+    variance: float
+    _classify: bool
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the three parts, and return the Matplotlib axes."""
+        names, values = zip(*self._parts(), strict=True)
+        ax = bars(ax, names, values, left=[0, 0, self.ensemble_error], color=[GREY, BLUE, GREY])
+        ax.set_xlabel(self._loss())
+        return ax
+
+    def _parts(self) -> list[tuple[str, float]]:
+        return [
+            ("One member", self.member_error),
+            ("The bag", self.ensemble_error),
+            ("Variance", self.variance),
+        ]
+
+    def _loss(self) -> str:
+        return "Brier loss" if self._classify else "mean squared error"
+
+    def _sheet(self) -> Sheet:
+        rows = [(name, figure(value)) for name, value in self._parts()]
+        note = "A member's loss is the bag's plus the variance between the members."
+        return Sheet(f"Out-of-bag {self._loss()}", None, rows, note)

@@ -1,0 +1,161 @@
+"""What matters most, in sentences."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from bagging._analysis import OutOfBag
+from bagging._analysis.display import figure
+from bagging._analysis.distillation import as_matrix
+from bagging._analysis.results import Importance
+from bagging._analysis.unseen import OPTIMISTIC
+from bagging._ensemble._moments import MOST_MEMBERS
+from bagging._ensemble._sizing import TOLERANCE
+from bagging._tree import Forest
+from bagging._words import counted
+
+_SMALL_GAIN = 0.03  # of the loss
+_FEW_UNITS = 30
+_MANY_COPIES = 0.1  # of the rows
+_MANY_VALUES = 30
+_ALMOST_PERFECT = 0.1  # of a constant guess's error
+_DOMINANT = 0.9  # of all columns' importance
+_NAMED_COLUMNS = 3
+
+
+def setting(oob: OutOfBag) -> str:
+    """What was fitted to what."""
+    bag, plan = oob._bag, oob._bag.plan
+    members = counted(len(bag.members), _member(oob))
+    if not isinstance(bag.members, Forest):
+        members += f" ({type(bag.estimator).__name__})"
+    data = counted(plan.n_rows, "row" if plan.weights is None else "weighted row")
+    if plan.groups is not None:
+        data += f" in {counted(plan.n_units, 'group')}"
+    if bag.header.n_columns:
+        data += f" with {counted(bag.header.n_columns, 'column')}"
+    unseen = {"rows": "it", "groups": "its group", "blocks": "it or its neighbours"}[plan.unit_name]
+    return (
+        f"A bag of {members}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
+    )
+
+
+def headline(oob: OutOfBag) -> list[tuple[str, str]]:
+    """The three errors, each with whose it is."""
+    errors, name = oob._errors, "error" if oob._classify else "RMSE"
+    owners = {
+        "the bag": errors.bag,
+        f"one {_member(oob)}": errors.member,
+        "a constant guess": errors.constant,
+    }
+    return [(_error(oob, loss), f"{name} of {owner}") for owner, loss in owners.items()]
+
+
+def findings(oob: OutOfBag, importance: Importance | None) -> list[str]:
+    return [_quality(oob), _size(oob), *([_reliance(importance)] if importance else [])]
+
+
+def cautions(oob: OutOfBag, importance: Importance | None) -> list[str]:
+    return [*_weaknesses(oob), *_doubts(oob, importance)]
+
+
+def _member(oob: OutOfBag) -> str:
+    return "tree" if isinstance(oob._bag.members, Forest) else "member"
+
+
+def _error(oob: OutOfBag, loss: float) -> str:
+    return figure(loss, percent=True) if oob._classify else figure(math.sqrt(loss))
+
+
+def _quality(oob: OutOfBag) -> str:
+    errors, classes, reach = oob._errors, oob._bag.classes, 2 * oob._errors.standard_error
+    bag, member, constant = (_error(oob, loss) for loss in (errors.bag, errors.member, errors.constant))
+    bounds = ""
+    if reach > 0:
+        low, high = np.clip([errors.bag - reach, errors.bag + reach], 0, 1 if oob._classify else np.inf)
+        bounds = f" (likely between {_error(oob, low)} and {_error(oob, high)})"
+    if classes is None:
+        return (
+            f"On new rows, expect the bag to be off by about {bag}{bounds}, as a root mean square; "
+            f"R² is {figure(oob.score())}. One {_member(oob)} is off by {member}, and always guessing the "
+            f"mean by {constant}."
+        )
+    commonest = classes[np.bincount(oob._target.values, oob._weights).argmax()]
+    return (
+        f"On new rows, expect the bag to be wrong {bag} of the time{bounds}. One {_member(oob)} is wrong "
+        f"{member} of the time, and always guessing “{commonest}” {constant}."
+    )
+
+
+def _size(oob: OutOfBag) -> str:
+    size, noun, needed = len(oob._bag.members), _member(oob), oob._moments.members_needed(TOLERANCE)
+    if math.isnan(needed):
+        return f"There are too few {noun}s to tell how many are needed. Fit more."
+    if needed <= size:
+        return f"More {noun}s would not help: {needed:,.0f} would be within {TOLERANCE:.0%} of any number."
+    floor, variance = oob._moments.floor_and_variance()
+    gain = variance / (size * floor + variance)
+    loss = "error of the probabilities" if oob._classify else "squared error"
+    enough = f"About {float(f'{needed:.2g}'):,.0f}" if needed <= MOST_MEMBERS else f"Over {MOST_MEMBERS:,}"
+    return (
+        f"More {noun}s would help{' little' * (gain < _SMALL_GAIN)}: they could lower the {loss} by up to "
+        f"{gain:.1%}. {enough} would come within {TOLERANCE:.0%} of the best."
+    )
+
+
+def _reliance(importance: Importance) -> str:
+    is_clear = importance.mean > 2 * importance.standard_error
+    top = [j for j in importance._top(len(is_clear)) if is_clear[j]][:_NAMED_COLUMNS]
+    if not top:
+        return "No single column clearly matters to it."
+    *others, last = (f"“{importance.names[j]}”" for j in top)
+    return f"It relies most on {', '.join(others)}{' and ' * bool(others)}{last}."
+
+
+def _weaknesses(oob: OutOfBag) -> Iterator[str]:
+    errors, classes = oob._errors, oob._bag.classes
+    if errors.bag + 2 * np.nan_to_num(errors.standard_error) >= errors.constant:
+        yield "By this error, the bag is not clearly better than a constant guess."
+    if classes is not None and errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
+        yield (
+            f"The classes are uneven. On the rarest, “{classes[errors.rare_class]}”, the bag is wrong "
+            f"{_error(oob, errors.on_rare_class)} of the time. Balanced draws would find more of it."
+        )
+
+
+def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:
+    """Reasons to distrust the figures."""
+    plan, errors = oob._bag.plan, oob._errors
+    if oob._is_optimistic:
+        yield OPTIMISTIC
+    if n_unscored := int(np.count_nonzero(oob._weights)) - len(oob._rows):
+        yield f"The figures leave out {counted(n_unscored, 'row')} that no member could judge. Fit more."
+    if (n_units := len(np.unique(plan.independent_units()[oob._rows]))) < _FEW_UNITS:
+        yield f"With only {counted(n_units, plan.unit_name[:-1])}, all figures are rough."
+    is_perfect = errors.bag < _ALMOST_PERFECT ** (1 if oob._classify else 2) * errors.constant
+    if is_perfect and importance and len(importance.names) > 1:
+        [top] = importance._top(1)
+        if importance.mean[top] > _DOMINANT * np.maximum(importance.mean, 0).sum():
+            yield (
+                f"“{importance.names[top]}” alone almost gives the answer. Check that it is known before the "
+                "target is."
+            )
+    if plan.unit_name == "rows" and (share := _share_of_copies(oob)) > _MANY_COPIES:
+        yield (
+            f"{share:.0%} of the rows repeat an earlier row's inputs. If they are copies of one case, the "
+            "error is too low: fit with groups, or remove them."
+        )
+
+
+def _share_of_copies(oob: OutOfBag) -> float:
+    """Zero where no column has many values, since distinct cases then often look alike."""
+    try:
+        matrix = as_matrix(oob._bag, oob._X)[1] if oob._bag.adapted else oob._data
+    except (ValueError, TypeError):  # texts, or cells that only another learner can read
+        return 0.0
+    if not isinstance(matrix, np.ndarray):
+        return 0.0
+    share = 1 - len(set(map(hash, map(bytes, matrix)))) / len(matrix)
+    is_varied = share > _MANY_COPIES and any(len(np.unique(cells)) > _MANY_VALUES for cells in matrix.T)
+    return share if is_varied else 0.0

@@ -1,0 +1,117 @@
+"""`report`: the findings, the tables and the figures, put together as HTML or as text."""
+
+import os
+import textwrap
+from collections.abc import Callable
+from functools import cached_property
+from html import escape
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from narwhals.dependencies import is_pandas_dataframe
+
+from bagging._analysis import OutOfBag
+from bagging._analysis.mixing import has_columns
+from bagging._atomic import atomic_write
+from bagging._report import figures, findings, tables
+from bagging._terminal import plain
+from bagging._types import Table
+
+_LINE = 100  # characters
+
+
+def report(
+    model: Any, X: Table, y: Any, sample_weight: Any = None, *, groups: Any = None, title: str | None = None
+) -> "Report":
+    """A report on a fitted bag, from its out-of-bag results.
+
+    Parameters
+    ----------
+    model : BaggingClassifier or BaggingRegressor
+        Fitted, with or without `oob_score`.
+    X, y : table and array-like
+        The data of the fit, in the same order. Any other is refused.
+    sample_weight, groups : array-like of shape (rows,), optional
+        The bag remembers those of the fit. If given, they are checked against them.
+    title : str, optional
+        The heading. By default it names y, if that has a name.
+
+    Returns
+    -------
+    Report
+        `save(path)` writes one HTML file. A notebook shows the page, and `print` its main findings.
+    """
+
+    def name_row(row: int) -> str:
+        return str(X.index[row] if is_pandas_dataframe(X) else row)
+
+    if title is None:
+        name = getattr(y, "name", None)
+        title = f"Predicting {name}" if isinstance(name, str) and name else "Bagging report"
+    return Report(model, X, y, sample_weight, groups, title=title, name_row=name_row)
+
+
+class Report:
+    """What `report` returns. It holds its results, and neither the model nor the data."""
+
+    def __init__(
+        self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, *, title: str,
+        name_row: Callable[[int], str],
+    ) -> None:  # fmt: skip
+        oob = OutOfBag(model, X, y, sample_weight, groups)
+        importance = oob.importance() if has_columns(oob._bag) else None
+        self._importance = importance
+        self._parts = {
+            "title": title,
+            "classify": oob._classify,
+            "first_target": "" if oob._classify or oob._bag.n_outputs == 1 else " of the first target",
+            "setting": findings.setting(oob),
+            "headline": findings.headline(oob),
+            "findings": findings.findings(oob, importance),
+            "cautions": findings.cautions(oob, importance),
+            "figures": figures.draw_all(oob),
+            "confusion": tables.confusion(oob) if oob._classify else None,
+            "importance": tables.importance_bars(importance) if importance else None,
+            "suspects": tables.suspects(oob, importance, name_row),
+            "tree": tables.small_tree(model, oob) if importance else None,
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page as one HTML file, which has no script and uses no network.
+
+        Parameters
+        ----------
+        path : str or path
+            The file appears whole or not at all.
+        """
+        with atomic_write(path) as file:
+            file.write(self._html.encode(errors="backslashreplace"))
+
+    @cached_property
+    def _html(self) -> str:
+        pages = Environment(
+            loader=PackageLoader("bagging._report", ""),
+            autoescape=True,
+            undefined=StrictUndefined,
+            finalize=lambda value: value if isinstance(value, Markup) else plain(value),
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return pages.get_template("page.html").render(self._parts)
+
+    def _repr_html_(self) -> str:
+        style = "width:100%;height:720px;border:1px solid #ddd"
+        return (
+            f'<iframe sandbox title="Bagging report" style="{style}" srcdoc="{escape(self._html)}"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        parts: dict[str, Any] = self._parts
+        sentences = [
+            parts["setting"],
+            *parts["findings"],
+            *(f"Warning: {text}" for text in parts["cautions"]),
+        ]
+        paragraphs = [textwrap.fill(plain(text), _LINE) for text in (parts["title"], *sentences)]
+        return "\n\n".join(paragraphs + ([repr(self._importance)] if self._importance else []))

@@ -1,0 +1,123 @@
+"""The parts of the page that hold the user's names and values."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+
+from bagging._analysis import OutOfBag, distill
+from bagging._analysis.display import figure, loss_name
+from bagging._analysis.results import Importance
+from bagging._ensemble._containers import is_frame, take_rows
+from bagging._tree.text import outline
+from bagging._types import Ints, Table
+from bagging._words import shortened
+
+_MOST_CLASSES = 12
+_MOST_BARS = 15
+_SUSPECTS = 10
+_SUSPECTS_COLUMNS = 3
+_CELL_WIDTH = 40
+_LEAVES = 8
+
+
+def confusion(oob: OutOfBag) -> dict[str, Any]:
+    """Rows by true and predicted class. Of many classes, the rarer are pooled."""
+    assert oob._bag.classes is not None
+    labels, truth = [str(label) for label in oob._bag.classes], oob._target.values[oob._rows]
+    places, predicted = np.arange(len(labels)), oob._bag.oob_outputs[oob._rows].argmax(axis=1)
+    if is_pooled := len(labels) > _MOST_CLASSES:
+        kept = np.sort(
+            np.argsort(-np.bincount(truth, minlength=len(labels)), kind="stable")[: _MOST_CLASSES - 1]
+        )
+        places[:] = len(kept)
+        places[kept] = np.arange(len(kept))
+        labels = [*(labels[k] for k in kept), f"{len(labels) - len(kept)} others"]
+    weights = oob._weights[oob._rows] / oob._weights[oob._rows].mean()
+    counts = np.zeros((len(labels), len(labels)))
+    np.add.at(counts, (places[truth], places[predicted]), weights)
+    right = np.bincount(places[truth], weights * (truth == predicted), len(labels))
+    rows = [
+        {
+            "label": label,
+            "cells": [(f"{count:,.0f}", count / (own.sum() or 1)) for count in own],
+            "right": f"{found / own.sum():.0%}" if own.any() else "",
+        }
+        for label, own, found in zip(labels, counts, right, strict=True)
+    ]
+    return {
+        "labels": labels,
+        "rows": rows,
+        "pooled": is_pooled,
+        "weighted": oob._bag.plan.weights is not None,
+    }
+
+
+def importance_bars(importance: Importance) -> dict[str, Any]:
+    top, percent = importance._top(_MOST_BARS), importance._classify
+    longest = max(importance.mean.max(), 0) or 1
+    bars = [
+        {
+            "name": importance.names[j],
+            "length": max(importance.mean[j], 0) / longest,
+            "value": figure(importance.mean[j], percent=percent),
+            "clear": importance.mean[j] > 2 * importance.standard_error[j],
+        }
+        for j in top
+    ]
+    return {"bars": bars, "loss": loss_name(percent), "more": len(importance.names) - len(top)}
+
+
+def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
+    """The rows of the lowest value, with their main inputs. For classes, only rows that the bag misses."""
+    bag, truth, rows, values = oob._bag, oob._target.values, oob._rows, oob.row_values()
+    if bag.classes is not None:
+        rows = rows[bag.oob_outputs[rows].argmax(axis=1) != truth[rows]]
+    rows = rows[np.argsort(values[rows], kind="stable")[:_SUSPECTS]]
+    columns = importance._top(_SUSPECTS_COLUMNS) if importance else np.arange(0)
+    table = []
+    for row in rows.tolist():
+        outputs = bag.oob_outputs[row]
+        if bag.classes is None:
+            answers = [", ".join(map(_number, numbers)) for numbers in (truth[row], outputs)]
+        else:
+            answers = [bag.classes[truth[row]], f"{bag.classes[outputs.argmax()]} ({outputs.max():.0%})"]
+        table.append([name_row(row), *answers, *map(_cell, _inputs(oob._X, row, columns))])
+    return {"columns": [importance.names[j] for j in columns] if importance else [], "rows": table}
+
+
+def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
+    """None if the table has cells that a tree cannot read."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
+            tree = distill(model, oob._X, _LEAVES)
+    except (ValueError, TypeError):
+        if oob._bag.adapted:
+            return None
+        raise
+    fidelity = f"{tree.fidelity_:.0%}" if oob._classify else f"{tree.fidelity_:.2f}"
+    return {"lines": list(outline(tree._forest)), "leaves": tree.get_n_leaves(), "fidelity": fidelity}
+
+
+def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:
+    if not len(columns):
+        return []
+    own = take_rows(X, slice(row, row + 1))
+    if is_frame(own):
+        frame = nw.from_native(own)
+        cells = (frame.get_column(frame.columns[j]) for j in columns)
+        return [None if cell.is_null().any() else cell.item() for cell in cells]
+    return (own.toarray() if sparse.issparse(own) else own)[0, columns].tolist()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return "missing" if np.isnan(value) else _number(value)
+    return "missing" if value is None else shortened(str(value), _CELL_WIDTH)
+
+
+def _number(value: Any) -> str:
+    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e15 else f"{value:.5g}"
