@@ -8,8 +8,9 @@ import numpy as np
 from bagging._analysis.losses import average, constant_loss, row_losses, standard_error
 from bagging._ensemble._bag import Bag
 from bagging._target import Target
+from bagging._types import Array
 
-_TRIED_MEMBERS = 20  # enough to tell the error of a typical one
+TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 _RARE = 0.2  # of the commonest class; below it, the overall error hides that on the rarest
 
 
@@ -32,7 +33,7 @@ def compare_errors(bag: Bag, data: Any, target: Target) -> Errors:
     error = float(standard_error(np.bincount(units, scored * losses), np.bincount(units, scored)))
 
     total = weight = 0.0
-    for member, unseen in bag.plan.left_out(range(min(len(bag.members), _TRIED_MEMBERS))):
+    for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
         outputs = bag.members.predict(member, data, unseen)
         total += float(np.sum(weights[unseen] * row_losses(outputs, target, unseen)))
         weight += float(weights[unseen].sum())
@@ -41,9 +42,13 @@ def compare_errors(bag: Bag, data: Any, target: Target) -> Errors:
     )
     if target.classes is None:
         return errors
-    sizes = np.bincount(target.values, weights)
-    rarest = int(np.where(sizes > 0, sizes, np.inf).argmin())
-    if sizes[rarest] >= _RARE * sizes.max():
+    if (rarest := rare_class(np.bincount(target.values, weights))) is None:
         return errors
     on_rarest = average(losses, scored * (target.values[rows] == rarest))
     return errors._replace(rare_class=rarest, on_rare_class=on_rarest)
+
+
+def rare_class(sizes: Array) -> int | None:
+    """The position of the rarest class, if the classes are uneven."""
+    rarest = int(np.where(sizes > 0, sizes, np.inf).argmin())
+    return rarest if sizes[rarest] < _RARE * sizes.max() else None

@@ -25,7 +25,8 @@ _OPTIONS = {
     " min_category_size": " --min-category-size",
     " sample_weight": " --weight",
     "level=": "--level ",
-    ", or lower max_samples": "",
+    " max_samples": " --max-samples",
+    ", or fit with oob_score=False": "",
 }
 
 app = typer.Typer(

@@ -1,8 +1,10 @@
 """`bagging fit`."""
 
+import re
 import shlex
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -41,6 +43,9 @@ class BagOptions:
     members: Annotated[
         str, Option(metavar="N|auto", help="How many; auto adds them until more do not help.")
     ] = "100"
+    max_samples: Annotated[
+        str | None, Option(metavar="N|SHARE", help="Rows in a draw, such as 50000 or 0.1; by default all.")
+    ] = None
     voting: Annotated[
         Literal["soft", "majority", "train_accuracy", "oob_accuracy"] | None,
         Option(help="How a classifier's members decide; soft if not given."),
@@ -63,22 +68,24 @@ def fit(
         Path | None, Option("--output", "-o", metavar="MODEL", help="By default DATA's name with .bag, here.")
     ] = None,
     report: Annotated[Path | None, Option(metavar="HTML", help="Also write a report, as one page.")] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Fit on a Dask cluster. DATA may then be a folder of Parquet files."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Fit a bag to a table, save it, and print its out-of-bag error."""
-    from bagging._cli.learners import TREES
     from bagging._cli.models import kinds_of, task_name
-    from bagging._cli.scores import out_of_bag_errors
-    from bagging._cli.task import read_task
 
     output = output or Path(
-        "model.bag" if str(data) == "-" else f"{Path(data.name.removesuffix('.gz')).stem}.bag"
+        "model.bag" if str(data) == "-" else f"{Path(data.absolute().name.removesuffix('.gz')).stem}.bag"
     )
     check_outputs([output, report], [data])
     if output.suffix.lower() in TABLE_ENDINGS:
         raise ValueError(f"fit writes a model, not a table, so {output} would mislead. End it in .bag.")
-    task = read_task(data, roles, table, plain=bag.learner not in TREES)
-    model = _make_model(bag, task).fit(task.X, task.y, task.weights, groups=task.groups)
+    if data.is_dir() and (report or roles.group or roles.weight):
+        raise ValueError("--report, --group and --weight need all rows at once. Give one file, not a folder.")
+    model, task, figures = _fit_model(data, roles, bag, table, scheduler)
     model.table_layout_ = task.layout.to_json()
     bagging.save(model, output)
     assert task.layout.target
@@ -92,14 +99,14 @@ def fit(
         "task": task_name(model),
         "target": task.layout.target.name,
         "classes": getattr(model, "classes_", None),
-        "rows": len(task.y),
+        "rows": figures["rows"],
         "rows_without_target": task.rows_without_target,
         "features": kinds_of(task.layout),
         "left_out": task.left_out,
         "learner": bag.learner,
         "members": len(model),
         "oob_score": model.oob_score_,
-        **out_of_bag_errors(model, task.X, task.y),
+        **figures,
         "model": str(output),
         "report": report and str(report),
     }
@@ -113,6 +120,32 @@ def fit(
         say(f"Next: {_next_command(output, data, table)}")
 
 
+def _fit_model(
+    data: Path, roles: TaskOptions, bag: BagOptions, table: TableOptions, scheduler: str | None
+) -> tuple[Any, "Task", dict[str, Any]]:
+    from bagging._cli.learners import TREES
+    from bagging._cli.scores import out_of_bag_errors
+    from bagging._cli.task import read_task
+
+    plain = bag.learner not in TREES
+    if scheduler:
+        from bagging.dask import fit as fit_on_cluster
+    if data.is_dir():
+        if not scheduler:
+            raise ValueError(
+                f"{data} is a folder. Name one file, or pass --scheduler if it holds Parquet files."
+            )
+        from bagging._cli.cluster import fit_folder
+
+        return fit_folder(data, scheduler, roles, table, partial(_make_model, bag), plain=plain)
+    task = read_task(data, roles, table, plain=plain)
+    model = _make_model(bag, task)
+    fit_model = partial(fit_on_cluster, model, client=scheduler) if scheduler else model.fit
+    fit_model(task.X, task.y, task.weights, groups=task.groups)
+    missing = {column.name: column.null_count() for column in task.X}
+    return model, task, {"rows": len(task.y), "missing": missing, **out_of_bag_errors(model, task.X, task.y)}
+
+
 def _make_model(bag: BagOptions, task: "Task") -> Any:
     from bagging._cli.learners import make_learner
 
@@ -124,6 +157,7 @@ def _make_model(bag: BagOptions, task: "Task") -> Any:
         make_learner(bag.learner, task, bag.min_category_size),
         _size(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
+        max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,
         oob_score="auto" if bag.learner in ("tree", "forest") else True,
         n_jobs=bag.jobs,
         random_state=bag.seed,
@@ -141,6 +175,12 @@ def _size(text: str) -> int | str:
             f"--members takes auto or a whole number from 1 to {LIMITS['members']}, not {text!r}."
         )
     return int(text)
+
+
+def _draw_size(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
+        raise ValueError(f"--max-samples takes a count such as 50000 or a share such as 0.1, not {text!r}.")
+    return float(text) if "." in text else int(text)
 
 
 def _make_sampler(text: str) -> Any:
@@ -163,13 +203,14 @@ def _say_columns(task: "Task", summary: dict[str, Any]) -> None:
     columns, X = task.layout.columns, task.X
     listed = [c for c in columns if len(columns) <= _MOST_LISTED or c.kind != "number" or c.unit]
     rows = [
-        (c.name, summary["features"][c.name], f"{X[c.name].null_count():,}", describe(X[c.name], c))
+        (c.name, summary["features"][c.name], f"{summary['missing'][c.name]:,}", describe(X[c.name], c))
         for c in listed
     ]
     if others := X.drop(c.name for c in listed).get_columns():
         pooled = pl.concat([column.cast(pl.Float64) for column in others])
         name = counted(len(others), "column")
-        rows.append((name, "number", f"{pooled.null_count():,}", describe(pooled, Column(name, "number"))))
+        missing = sum(summary["missing"][column.name] for column in others)
+        rows.append((name, "number", f"{missing:,}", describe(pooled, Column(name, "number"))))
     say(f"Read {counted(summary['rows'], 'row')} with {counted(len(columns), 'input column')}.\n")
     say_table(["Column", "Read as", "Missing", "Values"], rows, right=[2])
 
@@ -196,7 +237,7 @@ def _say_errors(task: "Task", summary: dict[str, Any], bag: BagOptions) -> None:
         say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
     elif "rarest_class" in summary:
         label, error = summary["rarest_class"], summary["rarest_class_error"]
-        size = counted((task.y == label).sum(), "row")
+        size = counted(summary["rarest_class_rows"], "row")
         say(f"\nThe bag's error on the rarest class, {quoted(label)} with {size}, is {figure(error, '.1%')}.")
         if bag.sampler != "balanced" and error > 2 * summary["oob_error"] and len(summary["classes"]) == 2:
             say("--sampler balanced lowers that error, and raises the overall one.")
@@ -204,7 +245,7 @@ def _say_errors(task: "Task", summary: dict[str, Any], bag: BagOptions) -> None:
 
 def _next_command(model: Path, data: Path, table: TableOptions) -> str:
     """The model remembers what the cells mean, but not how one file was saved."""
-    words = ["bagging", "predict", str(model), "DATA" if str(data) == "-" else str(data)]
+    words = ["bagging", "predict", str(model), "DATA" if str(data) == "-" or data.is_dir() else str(data)]
     for name in ("sep", "encoding", "skip", "sheet"):
         if getattr(table, name) != getattr(TableOptions, name):
             words += [f"--{name}", str(getattr(table, name))]

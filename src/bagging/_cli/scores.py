@@ -22,6 +22,7 @@ def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, Any]:
     errors = {name: loss if classify else loss**0.5 for name, loss in losses.items()}
     if found.rare_class is not None:
         errors["rarest_class"] = model.classes_.tolist()[found.rare_class]
+        errors["rarest_class_rows"] = np.count_nonzero(target.values == found.rare_class)
         errors["rarest_class_error"] = found.on_rare_class
     return errors
 

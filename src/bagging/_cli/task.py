@@ -7,13 +7,15 @@ from typing import Any
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
 from bagging._tables import task as tasks
-from bagging._tables.cells import Options
+from bagging._tables.cells import Cells, Options
 from bagging._words import counted
 
 
-def read_task(data: Path, task: TaskOptions, table: TableOptions, *, plain: bool = True) -> tasks.Task:
+def read_task(
+    data: Path | Cells, task: TaskOptions, table: TableOptions, *, plain: bool = True
+) -> tasks.Task:
     """The learning set, with a note on all that was left out. A `plain` one suits every learner."""
-    result = tasks.read_task(data, tasks.Roles(**_given(task)), reader_options(table))
+    result = tasks.read_task(data, reader_roles(task), reader_options(table))
     for text in result.notes:
         note(text)
     if result.rows_without_target:
@@ -21,6 +23,10 @@ def read_task(data: Path, task: TaskOptions, table: TableOptions, *, plain: bool
     for name, reason in result.left_out.items():
         note(f"Left out the column {name!r}: {reason}." + " --use keeps it." * reason.endswith("row id"))
     return result.plain() if plain else result
+
+
+def reader_roles(task: TaskOptions) -> tasks.Roles:
+    return tasks.Roles(**_given(task))
 
 
 def reader_options(table: TableOptions) -> Options:

@@ -83,9 +83,17 @@ def _read_parquet(source: Path | bytes) -> Iterator[Cells]:
     sample = scan.head(_SAMPLE_ROWS).collect()
     size = int(PARQUET_BYTES * len(sample) // max(sample.estimated_size(), len(sample), 1)) or 1
     for first in range(0, scan.select(pl.len()).collect().item() or 1, size):
-        frame = scan.slice(first, size).collect()
-        frame.columns = [literal(name) or unnamed(j) for j, name in enumerate(frame.columns)]
-        yield Cells(frame, pl.int_range(first + 1, first + len(frame) + 1, eager=True), "row", typed=True)
+        yield _numbered(scan.slice(first, size).collect(), first)
+
+
+def typed_cells(frame: pl.DataFrame, first: int) -> Cells:
+    """Rows of a Parquet file that has `first` rows above them, as `read_blocks` gives them."""
+    return _tidy(_numbered(frame, first))[0]
+
+
+def _numbered(frame: pl.DataFrame, first: int) -> Cells:
+    frame.columns = [literal(name) or unnamed(j) for j, name in enumerate(frame.columns)]
+    return Cells(frame, pl.int_range(first + 1, first + len(frame) + 1, eager=True), "row", typed=True)
 
 
 def _tidy(cells: Cells) -> tuple[Cells, int | None]:

@@ -71,14 +71,14 @@ class Task:
         return replace(self, X=as_plain(self.X), layout=replace(self.layout, plain=True))
 
 
-def read_task(path: str | os.PathLike[str], roles: Roles, options: Options) -> Task:
+def read_task(source: str | os.PathLike[str] | Cells, roles: Roles, options: Options) -> Task:
     reader = Reader(options)
-    whole = reader.without_missing(read_whole(path, options))
+    whole = reader.without_missing(source if isinstance(source, Cells) else read_whole(source, options))
     names = whole.frame.columns
     roles = roles.resolved(names)
     if not len(whole.frame):
         raise ValueError("The file has a header but no rows.")
-    cells = whole.where(_has_value(whole.frame[roles.target], options))
+    cells = whole.where(has_value(whole.frame[roles.target], options))
     if not len(cells.frame):
         raise ValueError(f"The target {roles.target!r} has no value in any row.")
     aside = {roles.target, roles.group, roles.weight, *roles.drop}
@@ -107,7 +107,7 @@ def read_task(path: str | os.PathLike[str], roles: Roles, options: Options) -> T
     return Task(X, y, classify, reason, weights, groups, layout, left_out, n_unlabelled, cells.notes, place)
 
 
-def _has_value(target: pl.Series, options: Options) -> pl.Series:
+def has_value(target: pl.Series, options: Options) -> pl.Series:
     if not (target.dtype.is_numeric() or target.dtype == pl.String):
         return target.is_not_null()
     codes = pl.Series([*options.missing, "nan"]).cast(pl.Float64, strict=False).drop_nulls().to_list()

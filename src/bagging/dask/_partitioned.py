@@ -110,7 +110,8 @@ class PartitionedFit(Setup):
         self, cluster: Cluster, recipe: Recipe, partitions: Partitions, budget: Budget
     ) -> tuple[list[Fitted], int]:
         """The members in order, and about how many bytes they take."""
-        n_members, fitted, member_bytes = self.model.n_estimators, {}, 0.0
+        n_members, member_bytes = self.model.n_estimators, 0
+        fitted: dict[int, Fitted] = {}
         step = budget.members_per_round(n_members)
         with progress_bar(n_members, shown=bool(self.model.verbose)) as advance:
             for first in range(0, n_members, step):
@@ -123,7 +124,7 @@ class PartitionedFit(Setup):
                         budget.check_model(member_bytes, n_members)
                     if advance:
                         advance(len(group))
-        return [fitted[member] for member in range(n_members)], int(member_bytes * n_members)
+        return [fitted[member] for member in range(n_members)], member_bytes * n_members
 
     def _compare(self, checksums: Checksums) -> None:
         """A row that moved between passes would be scored by members that saw it."""

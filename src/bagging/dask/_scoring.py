@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bagging._analysis.baselines import TRIED_MEMBERS
 from bagging._ensemble._adapted import Query
 from bagging._ensemble._containers import take_rows
 from bagging._ensemble._plan import DrawPlan
@@ -21,7 +22,6 @@ from bagging.dask._partitions import Partitions
 from bagging.dask._survey import Rows
 
 _SAMPLE_ROWS = (2**11, 2**16)  # least and most; in between, as many as a draw has
-_TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 
 
 class Scored(NamedTuple):
@@ -86,7 +86,7 @@ def _judge(number: int, jury: _Jury, pair: tuple[Table, Any]) -> _Verdict:
         mask = np.ones((len(weights), len(stretch)), bool)
         for member, own in enumerate(mask, first):
             own[recipe.drawn(member, number)] = False
-            if member < _TRIED_MEMBERS and len(unseen := sample[own[sample]]):
+            if member < TRIED_MEMBERS and len(unseen := sample[own[sample]]):
                 outputs = jury.members.predict(member, data, unseen)
                 member_errors += Errors.of(outputs, recipe.survey.target(rows.y[unseen]))
         tally.hear(jury.members, data, first, weights, mask, recipe.voting, 1)

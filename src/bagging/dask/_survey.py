@@ -139,7 +139,9 @@ def _look(number: int, reading: Reading, pair: tuple[Table, Any]) -> _Look | Non
         header, target = Header.of(X), read_bag_target(y, n_rows, classify=reading.classify)
         if not reading.adapted:
             columns, data = Columns.learn(X, categorical=reading.categorical, min_category_size=0)
-            is_empty = np.isnan(data).all(axis=0) if isinstance(data, np.ndarray) else [False] * data.shape[1]
+            is_empty: Any = (
+                np.isnan(data).all(axis=0) if isinstance(data, np.ndarray) else [False] * data.shape[1]
+            )
             kinds = [
                 None if empty and kind == "number" else kind
                 for kind, empty in zip(columns.kinds, is_empty, strict=True)

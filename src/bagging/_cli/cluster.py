@@ -1,0 +1,146 @@
+"""`bagging fit --scheduler` on a folder of Parquet files, which only the workers read."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from bagging._analysis.baselines import rare_class
+from bagging._cli.options import TableOptions, TaskOptions
+from bagging._cli.output import note
+from bagging._cli.task import read_task, reader_options, reader_roles
+from bagging._tables.cells import Cells, Options
+from bagging._tables.folders import Piece, in_file, list_pieces
+from bagging._tables.guessing import guess_column
+from bagging._tables.layout import Layout, as_plain
+from bagging._tables.reader import Reader
+from bagging._tables.screening import MIN_LEVEL_ROWS
+from bagging._tables.task import Roles, Task, has_value
+from bagging._types import Array
+from bagging._words import counted
+from bagging.dask._cluster import Cluster, Parcel, Tasks, connect, unique
+from bagging.dask._errors import Mistakes
+from bagging.dask._partitioned import PartitionedFit
+from bagging.dask._partitions import Partitions
+from bagging.dask._scoring import Scored
+
+_SAMPLE_CELLS = 2**20  # from which the columns are judged
+_FEWEST_ROWS = 1000  # in that sample
+_MOST_LEVELS = 1000  # of a column, for the sample to show them all
+
+
+class Sample(NamedTuple):
+    """Evenly spaced rows, and the rows that show every level and the ends of every range."""
+
+    cells: Cells
+    n_rows: int  # of the whole that it stands for, which have a target
+    missing: Counter[str]
+
+
+@dataclass(frozen=True)
+class _Source:
+    roles: Roles
+    options: Options
+
+    def cells(self, piece: Piece) -> Cells:
+        """The rows that have a target."""
+        cells = Reader(self.options).without_missing(piece.read())
+        return cells.where(has_value(cells.frame[self.roles.target], self.options))
+
+
+def fit_folder(
+    folder: Path, address: str, roles: TaskOptions, table: TableOptions, make_model: Callable[[Task], Any],
+    *, plain: bool,
+) -> tuple[Any, Task, dict[str, Any]]:  # fmt: skip
+    """The fitted model, the task of a sample of the rows, and the figures of all of them."""
+    pieces = list_pieces(folder)
+    names = pl.DataFrame(pieces[0].schema.empty_table()).columns
+    source = _Source(reader_roles(roles).resolved(names), reader_options(table))
+    with connect(address) as cluster:
+        sample = _take_sample(cluster, source, pieces)
+        n_unlabelled = sum(piece.n_rows for piece in pieces) - sample.n_rows
+        if not sample.n_rows:
+            raise ValueError(f"The target {source.roles.target!r} has no value in any row.")
+        if n_unlabelled:
+            note(f"Left out {counted(n_unlabelled, 'row')} without a target.")
+        task = replace(read_task(sample.cells, roles, table, plain=plain), rows_without_target=n_unlabelled)
+        if not task.classify and not roles.task and len(task.y) < sample.n_rows:
+            task = replace(task, reason="the target is not just a few whole numbers")
+        model = make_model(task)
+        job, name = PartitionedFit(model), unique("read")
+        read = partial(_read, source, task.layout, task.classify)
+        graph = {(name, k): (read, piece) for k, piece in enumerate(pieces)}
+        model._bag = job.run(cluster, Partitions(list(graph), graph))
+    assert job.scored
+    missing = {column.name: sample.missing[column.name] for column in task.layout.columns}
+    return model, task, {"rows": sample.n_rows, "missing": missing, **_errors(model, job.scored)}
+
+
+def _take_sample(cluster: Cluster, source: _Source, pieces: list[Piece]) -> Sample:
+    *starts, total = accumulate((piece.n_rows for piece in pieces), initial=0)
+    step = -(-total // max(_SAMPLE_CELLS // len(pieces[0].schema), _FEWEST_ROWS))
+    tasks = Tasks([partial(_sample_piece, start, step) for start in starts], pieces)
+    samples = (sample for _, sample in cluster.run("sample", Parcel(source), tasks))
+    cells, n_rows, missing = next(samples)
+    for sample in samples:
+        lines = pl.concat([cells.lines, sample.cells.lines])
+        frame, order = pl.concat([cells.frame, sample.cells.frame]), lines.arg_sort()
+        cells = _thinned(replace(cells, frame=frame[order], lines=lines.gather(order)), step, source)
+        n_rows, missing = n_rows + sample.n_rows, missing + sample.missing
+    return Sample(cells, n_rows, missing)
+
+
+def _sample_piece(start: int, step: int, source: _Source, piece: Piece) -> Sample:
+    with in_file(piece.fragment.path):
+        cells, reader = source.cells(piece), Reader(source.options)
+        aside = {source.roles.target, *source.roles.drop}
+        inputs = [guess_column(column, typed=True) for column in cells.frame if column.name not in aside]
+        missing = Counter({column.name: column.null_count() for column in reader.read(cells, inputs)})
+    numbered = replace(cells, lines=cells.lines + (start - piece.first))
+    return Sample(_thinned(numbered, step, source), len(cells.frame), missing)
+
+
+def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
+    is_kept = (cells.lines % step == 0).to_numpy(writable=True)
+    for column in cells.frame.drop(source.roles.drop):
+        is_label = column.dtype == pl.String or column.name in (
+            source.roles.target,
+            *source.roles.categorical,
+        )
+        if is_label and column.n_unique() <= _MOST_LEVELS:
+            turns = column.to_frame("value").select(pl.int_range(pl.len()).over("value")).to_series()
+            is_kept |= (turns < MIN_LEVEL_ROWS).to_numpy()
+        elif column.count():
+            is_kept[[row for row in (column.arg_min(), column.arg_max()) if row is not None]] = True
+    return cells.where(pl.Series(is_kept))
+
+
+def _read(source: _Source, layout: Layout, classify: bool, piece: Piece) -> tuple[pl.DataFrame, Array]:
+    assert layout.target
+    with in_file(piece.fragment.path):
+        frame = Reader(source.options).read(source.cells(piece), [*layout.columns, layout.target])
+    X, y = frame[:, :-1], frame[:, -1]
+    if y.dtype != pl.String:
+        y = y.cast(pl.Int64 if classify else pl.Float64)
+    return as_plain(X) if layout.plain else X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy()
+
+
+def _errors(model: Any, scored: Scored) -> dict[str, Any]:
+    """What `out_of_bag_errors` gives for a table in memory."""
+    own = scored.bag_errors
+    errors = {
+        "oob_error": own.error(),
+        "single_error": scored.member_errors.error(),
+        "constant_error": own.constant_error(),
+    }
+    if isinstance(own, Mistakes) and (rarest := rare_class(own.rows)) is not None:
+        errors["rarest_class"] = model.classes_.tolist()[rarest]
+        errors["rarest_class_rows"] = int(own.rows[rarest])
+        errors["rarest_class_error"] = float(own.wrong[rarest] / own.rows[rarest])
+    return errors

@@ -1,0 +1,105 @@
+"""A folder of Parquet files as one table, in pieces that are read one at a time. It needs pyarrow."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from bagging._tables.cells import Cells
+from bagging._tables.files import typed_cells
+from bagging._words import counted, listing
+
+PIECE_CELLS = 2**22  # row groups are joined up to this size, and never split
+_UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")  # row numbers that pandas and Dask add
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Consecutive row groups of one file."""
+
+    fragment: Any
+    schema: Any  # of the whole table
+    first: int  # rows above it in its file
+    n_rows: int
+
+    def read(self) -> Cells:
+        table = self.fragment.to_table(schema=self.schema, use_threads=False)
+        return typed_cells(pl.DataFrame(table), self.first)
+
+
+@contextmanager
+def in_file(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"{path} cannot be read: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def list_pieces(folder: Path) -> list[Piece]:
+    """In the order of the files' names. Subfolders named like year=2024 give a column."""
+    folder = folder.resolve()
+    paths = _parquet_files(folder)
+    with in_file(paths[0]):
+        dataset = ds.dataset(paths, format="parquet", partitioning="hive", partition_base_dir=str(folder))
+    fragments = list(dataset.get_fragments())
+    schema, names = dataset.schema, set(fragments[0].physical_schema.names)
+    for fragment in fragments:
+        with in_file(fragment.path):
+            own = fragment.physical_schema
+            if odd := sorted(n for n in names ^ set(own.names) if not _UNNAMED_INDEX.fullmatch(n)):
+                raise ValueError(f"Its columns differ from those of {paths[0]} in {listing(odd)}.")
+            schema = pa.unify_schemas([_plain(schema), _plain(own)], promote_options="permissive")
+    pieces = [piece for fragment in fragments for piece in _cut(fragment, schema)]
+    if not pieces:
+        raise ValueError(f"The Parquet files in {folder} have no rows.")
+    return pieces
+
+
+def _parquet_files(folder: Path) -> list[str]:
+    """Names that start with _ or . are the notes of the program that wrote the folder."""
+    found: dict[bool, list[Path]] = {True: [], False: []}
+    for path in sorted(folder.rglob("*"), key=_by_number):
+        if path.is_file() and not any(part[0] in "._" for part in path.relative_to(folder).parts):
+            with path.open("rb") as file:
+                found[path.suffix.lower() == ".parquet" or file.read(4) == b"PAR1"].append(path)
+    if not found[True]:
+        raise ValueError(f"The folder {folder} holds no Parquet file.")
+    if others := [path.name for path in found[False]]:
+        warnings.warn(
+            f"Skipped {counted(len(others), 'file')} in other formats: {listing(others)}.", stacklevel=3
+        )
+    return list(map(str, found[True]))
+
+
+def _by_number(path: Path) -> list[Any]:
+    """part.2 comes before part.10."""
+    return [int(word) if k % 2 else word for k, word in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+
+def _plain(schema: Any) -> Any:
+    """Without unnamed indexes, and with categories as their values, whose codes differ from file to file."""
+    return pa.schema(
+        (field.name, field.type.value_type if pa.types.is_dictionary(field.type) else field.type)
+        for field in schema
+        if not _UNNAMED_INDEX.fullmatch(field.name)
+    )
+
+
+def _cut(fragment: Any, schema: Any) -> Iterator[Piece]:
+    groups, first = [group for group in fragment.row_groups if group.num_rows], 0
+    ids, n_rows = [], 0
+    for group, following in zip(groups, [*groups[1:], None], strict=False):
+        ids.append(group.id)
+        n_rows += group.num_rows
+        if following is None or (n_rows + following.num_rows) * len(schema) > PIECE_CELLS:
+            yield Piece(fragment.subset(row_group_ids=ids), schema, first, n_rows)
+            ids, n_rows, first = [], 0, first + n_rows
