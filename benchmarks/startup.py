@@ -1,4 +1,4 @@
-"""The time from typing a command to its end, over that of importing scikit-learn's ensembles. Lower is faster.
+"""The time that a command takes, over that of importing scikit-learn's ensembles. Lower is faster.
 
 Run as `python benchmarks/startup.py`.
 """

@@ -230,6 +230,12 @@ def test_bad_input_gets_one_plain_message(run, penguins):
         (("fit", "none.csv", "-t", "y"), "none.csv: No such file"),
         (("fit", penguins, "-t", "speces"), "Did you mean 'species'"),
         (("fit", penguins, *SPECIES, "--members", "0"), "--members"),
+        (("fit", penguins, *SPECIES, "--members", 2**20 + 1), "--members"),
+        (("fit", penguins, *SPECIES, "--jobs", 0), "--jobs"),
+        (("fit", penguins, *SPECIES, "--weight", "island"), "'island' must hold numbers"),
+        (("fit", penguins, *SPECIES, "--sampler", "blocks:5", "--weight", "year"), "follow --weight"),
+        (("fit", penguins, *SPECIES, "-o", "test.csv"), ".bag"),
+        (("predict", "m.bag", penguins, "--level", 0.9999), "--level 0.9999 needs"),
         (("fit", penguins, *SPECIES, "--sampler", "blocks"), "blocks:LENGTH"),
         (("fit", penguins, *SPECIES, "--learner", "svm"), "forest"),
         (("fit", penguins, *MASS, "--voting", "soft"), "--voting is for classification"),
@@ -243,6 +249,26 @@ def test_bad_input_gets_one_plain_message(run, penguins):
         (("evaluate", "m.bag", penguins, "-t", "year"), "an input"),
     ]:
         assert run(*arguments).refused(words), arguments
+
+
+def test_evaluate_tells_the_learning_rows_from_new_ones(run, penguins):
+    header, *rows = penguins.read_text().splitlines(keepends=True)
+    Path("a.csv").write_text("".join([header, *rows[::2]]))
+    Path("b.csv").write_text("".join([header, *rows[::-2]]))
+    for target in (SPECIES, MASS):
+        run("fit", "a.csv", *target)
+        assert "was fitted on" in run("evaluate", "m.bag", "a.csv").err
+        assert "was fitted on" not in run("evaluate", "m.bag", "b.csv").err
+
+
+def test_predict_tells_of_empty_rows_that_shift_its_lines(run, penguins, monkeypatch):
+    run("fit", penguins, *SPECIES)
+    monkeypatch.setattr(delimited, "BLOCK", 1000)
+    Path("q.csv").write_text(penguins.read_text() + ",,,,,,,\n" * 300)
+    assert run("predict", "m.bag", "q.csv").err == ""
+    Path("q.csv").write_text(penguins.read_text().replace("2009\n", "2009\n,,,,,,,\n"))
+    assert "empty rows, the first in line 103" in run("predict", "m.bag", "q.csv", "-o", "p.json").err
+    assert len(pl.read_json("p.json")) == 344
 
 
 def test_help_loads_nothing_heavy():

@@ -148,10 +148,11 @@ def test_a_row_of_totals_is_left_out_with_a_warning(read):
         (FORMS["workbook"][:-200], {}, "no readable workbook"),
         (FORMS["workbook"], {"sheet": "x"}, "no sheet 'x'"),
         (TEXT, {"encoding": "klingon"}, "not a known"),
+        ("x" * (delimited.BLOCK + 1), {}, "not seem to be a table"),
         (TEXT, {"sep": "ab"}, "one character"),
         (TEXT, {"drop": ["iland"]}, "Did you mean 'island'"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_broken_file_is_refused(read, content, options, words):
     with pytest.raises(ValueError, match=words):

@@ -66,7 +66,8 @@ def test_rows_without_a_target_are_counted_and_not_read(task):
 def test_ids_free_text_and_empty_columns_are_left_out(task):
     shuffled = rng().permutation(N) * 7 + 1000
     columns = {"n": range(1, N + 1), "userId": shuffled, "name": [f"p{k}" for k in range(N)], "blank": [None]}
-    kept = {"paid": shuffled, "year": range(1800, 1800 + N)}
+    columns |= {"row": np.arange(N, dtype=float), "PID": [f"00{k}" for k in shuffled]}
+    kept = {"paid": shuffled, "key": shuffled + 0.5, "year": range(1800, 1800 + N)}
     result = task(**columns, **kept)
     assert (list(result.left_out), result.X.columns) == (list(columns), ["x", *kept])
     assert "n" in task(roles={"use": ["N"]}, **columns).X.columns
@@ -120,7 +121,11 @@ def test_types_come_from_the_model_even_for_one_row(task, read):
     )
     X = read(fitted, 'PRICE,note,note,Day,zip,x\n"$2,000",a,b,01/02/2024,007,-\n')
     assert [str(value) for value in X.row(0)] == ["None", "007", "2024-02-01 00:00:00", "2000.0"]
-    for row, words in [("1,007,1/31/2024,1", "day-first dates"), ("one,007,,1", "'x' holds numbers")]:
+    for row, words in [
+        ("1,007,1/31/2024,1", "day-first dates"),
+        ("1,007,45330,1", "format it there"),
+        ("one,007,,1", "'x' holds numbers"),
+    ]:
         with pytest.raises(ValueError, match=words):
             read(fitted, "x,zip,day,price\n" + row)
     assert read(fitted, "x,zip,day,price\n1,007,1/31/2024,1", dates="month-first")["day"][0].day == 31

@@ -1,5 +1,7 @@
 """The `bagging` command. Each command imports what is slow to load inside its own function."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -60,6 +62,11 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit. Bad input gets one plain message and status 2."""
+    if (
+        arguments is None
+    ):  # the process is ours, and searching the imports for garbage takes a quarter of a run
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
