@@ -23,7 +23,7 @@ _STYLE = {
 }
 _MOST_POINTS = 1000
 _BINS = 10
-_ROWS_PER_BIN = 20
+_ROWS_PER_BIN = 10
 
 
 def draw_all(oob: OutOfBag) -> dict[str, str]:
@@ -64,18 +64,18 @@ def _residuals(ax: Any, oob: OutOfBag) -> None:
 
 def _calibration(ax: Any, oob: OutOfBag) -> None:
     outputs, truth = oob._bag.oob_outputs[oob._rows], oob._target.values[oob._rows]
-    n_bins = int(np.clip(len(truth) // _ROWS_PER_BIN, 2, _BINS))
+    edges = np.arange(1, _BINS) / _BINS
     if oob._classify:
         # Every class's probability counts, so that a rare class is seen as well as the chosen one.
         said, happened = outputs.ravel(), (truth[:, None] == np.arange(outputs.shape[1])).ravel()
-        weights, edges = np.repeat(oob._weights[oob._rows], outputs.shape[1]), np.arange(1, n_bins) / n_bins
+        weights = np.repeat(oob._weights[oob._rows], outputs.shape[1])
         ax.set(xlabel="probability given to a class", ylabel="how often it was that class")
         as_percent(ax.xaxis)
         as_percent(ax.yaxis)
         ends = [0.0, 1.0]
     else:
         said, happened, weights = outputs[:, 0], truth[:, 0], oob._weights[oob._rows]
-        edges, ends = np.quantile(said, np.arange(1, n_bins) / n_bins), []
+        edges, ends = np.quantile(said, edges), []
         ax.set(xlabel="mean predicted", ylabel="mean actual")
         ax.locator_params(axis="x", nbins=5)
     x, y, error = binned_means(said, happened, weights, edges)
@@ -86,9 +86,17 @@ def _calibration(ax: Any, oob: OutOfBag) -> None:
 
 
 def binned_means(said: Floats, happened: Any, weights: Floats, edges: Floats) -> tuple[Array, ...]:
-    """For each bin that is not empty: the means of `said` and `happened`, and the latter's standard error."""
-    bins = np.searchsorted(edges, said)
-    bins = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
+    """For each bin: the means of `said` and `happened`, and the latter's standard error.
+
+    A bin with few entries is joined to the next.
+    """
+    bins, places, waiting = np.searchsorted(edges, said), [0], 0
+    sizes = np.bincount(bins)
+    for size, left in zip(sizes, len(bins) - np.cumsum(sizes), strict=True):
+        is_full = min(waiting := waiting + size, left) >= min(_ROWS_PER_BIN, len(bins) / 4)
+        places.append(places[-1] + int(is_full))
+        waiting *= not is_full
+    bins = np.array(places)[bins]
     shares = weights / np.bincount(bins, weights)[bins]
     means = np.bincount(bins, shares * happened)
     errors = np.sqrt(np.bincount(bins, (shares * (happened - means[bins])) ** 2))

@@ -92,11 +92,13 @@ def _size(oob: OutOfBag) -> str:
     size, noun, needed = len(oob._bag.members), _member(oob), oob._moments.members_needed(TOLERANCE)
     if math.isnan(needed):
         return f"There are too few {noun}s to tell how many are needed. Fit more."
+    loss = "error of the probabilities" if oob._classify else "squared error"
     if needed <= size:
-        return f"More {noun}s would not help: {needed:,.0f} would be within {TOLERANCE:.0%} of any number."
+        return (
+            f"More {noun}s would not help: no number of them would lower the {loss} by over {TOLERANCE:.0%}."
+        )
     floor, variance = oob._moments.floor_and_variance()
     gain = variance / (size * floor + variance)
-    loss = "error of the probabilities" if oob._classify else "squared error"
     enough = f"About {float(f'{needed:.2g}'):,.0f}" if needed <= MOST_MEMBERS else f"Over {MOST_MEMBERS:,}"
     return (
         f"More {noun}s would help{' little' * (gain < _SMALL_GAIN)}: they could lower the {loss} by up to "

@@ -72,7 +72,7 @@ class Report:
             "cautions": findings.cautions(oob, importance),
             "figures": figures.draw_all(oob),
             "confusion": tables.confusion(oob) if oob._classify else None,
-            "importance": tables.importance_bars(importance) if importance else None,
+            "importance": tables.importance_bars(oob, importance) if importance else None,
             "suspects": tables.suspects(oob, importance, name_row),
             "tree": tables.small_tree(model, oob) if importance else None,
         }

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from bagging._analysis import OutOfBag, distill
-from bagging._analysis.display import figure, loss_name
 from bagging._analysis.results import Importance
 from bagging._ensemble._containers import is_frame, take_rows
 from bagging._tree.text import outline
@@ -22,6 +21,7 @@ _SUSPECTS = 10
 _SUSPECTS_COLUMNS = 3
 _CELL_WIDTH = 40
 _LEAVES = 8
+_ROUNDING = 1e-6  # of the largest rise: a member with less error has none to take a share of
 
 
 def confusion(oob: OutOfBag) -> dict[str, Any]:
@@ -56,19 +56,20 @@ def confusion(oob: OutOfBag) -> dict[str, Any]:
     }
 
 
-def importance_bars(importance: Importance) -> dict[str, Any]:
-    top, percent = importance._top(_MOST_BARS), importance._classify
+def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
+    """A squared error means little to a reader, so its rise is given as a share of a member's own."""
+    top, unit = importance._top(_MOST_BARS), 1 if oob._classify else oob._errors.member
     longest = max(importance.mean.max(), 0) or 1
     bars = [
         {
             "name": importance.names[j],
             "length": max(importance.mean[j], 0) / longest,
-            "value": figure(importance.mean[j], percent=percent),
+            "value": f"{importance.mean[j] / unit:+z,.1%}" if unit > _ROUNDING * longest else "",
             "clear": importance.mean[j] > 2 * importance.standard_error[j],
         }
         for j in top
     ]
-    return {"bars": bars, "loss": loss_name(percent), "more": len(importance.names) - len(top)}
+    return {"bars": bars, "more": len(importance.names) - len(top)}
 
 
 def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
