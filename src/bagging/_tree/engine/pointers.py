@@ -42,8 +42,10 @@ def element(context: Any, builder: Any, kind: Any, array: Any, index: Any, count
 def _bare_type(kind: Any) -> Any:
     if isinstance(kind, types.BaseNamedTuple):
         return types.BaseTuple.from_types([_bare_type(field) for field in kind], kind.instance_class)
-    if CHECKED or not isinstance(kind, types.Array):
+    if not isinstance(kind, types.Array):
         return kind
+    if CHECKED:
+        return kind.copy(ndim=1)
     return (_Records if isinstance(kind.dtype, types.Record) else types.CPointer)(kind.dtype)
 
 
@@ -56,14 +58,13 @@ def _bare_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if not isinstance(kind, types.Array):
         return value
     if CHECKED:
-        context.nrt.incref(builder, kind, value)
-        return value
+        return context.compile_internal(builder, lambda a: a.reshape(-1), _bare_type(kind)(kind), [value])
     return context.make_array(kind)(context, builder, value).data
 
 
 @intrinsic
 def bare(_: Any, value: Any) -> Any:
-    """A flat array as a pointer, or a NamedTuple with each of its flat arrays as one."""
+    """A C-ordered array as a flat pointer, or a NamedTuple with each of its arrays as one."""
     return _bare_type(value)(value), lambda context, builder, _, args: _bare_value(
         context, builder, value, args[0]
     )

@@ -1,84 +1,91 @@
-"""Prediction: a block of rows goes down a tree one level at a time, without branches, so their reads overlap."""
+"""Three ways from rows to leaves. None has a branch that depends on the data, so many reads overlap."""
+
+from typing import Any
 
 import numpy as np
 
-from bagging._kernel import inline, kernel
-from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, NODE, holds
-from bagging._tree.engine.pointers import at_address, bare
-from bagging._types import Array, Bools, Floats
+from bagging._kernel import inline, step
+from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
+from bagging._tree.engine.pointers import at_address
+from bagging._tree.engine.vectors import LANES, load, splat, store, where
+from bagging._types import Array
 
-_BLOCK = 512
+BLOCK = 25 * LANES  # rows
+_LEVELS = 4  # between two looks at which walks have ended
 
-
-@kernel
-def find_leaves(nodes: Array, subsets: Array, X: Floats, rows: Array, leaves: Array) -> None:
-    """Write the leaf of each of `rows`."""
-    starts, found = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
-    active = np.empty(_BLOCK, np.int64)
-    for first in range(0, len(rows), _BLOCK):
-        count = min(_BLOCK, len(rows) - first)
-        for index in range(count):
-            starts[index] = rows[first + index] * X.shape[1]
-        _descend(
-            bare(nodes), bare(subsets), bare(X.reshape(-1)), bare(starts), count, bare(active), bare(found)
-        )
-        for index in range(count):
-            leaves[first + index] = found[index]
-
-
-@kernel
-def add_outputs(
-    addresses: Array, weights: Floats, mask: Bools, X: Floats, begin: int, end: int, classify: bool, hard: bool,
-    total: Floats,
-) -> None:  # fmt: skip
-    """For rows from `begin` to `end`, add each tree's weighted outputs to `total`, where an empty mask is all.
-
-    `addresses` has the address and the length of each tree's three arrays.
-    """
-    starts, found = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
-    active, rows = np.empty(_BLOCK, np.int64), np.empty(_BLOCK + 1, np.int64)
-    a_node, n_outputs = np.empty(0, NODE), total.shape[1]
-    flat, sums = bare(X.reshape(-1)), bare(total.reshape(-1))
-    for tree in range(len(weights)):
-        nodes = at_address(addresses[tree, 0], addresses[tree, 1], a_node)
-        table = at_address(addresses[tree, 2], addresses[tree, 3], total)
-        subsets = at_address(addresses[tree, 4], addresses[tree, 5], rows)
-        weight = weights[tree]
-        for first in range(begin, end, _BLOCK):
-            count = 0
-            for row in range(first, min(first + _BLOCK, end)):
-                rows[count], starts[count] = row, row * X.shape[1]
-                count += len(mask) == 0 or mask[tree, row]
-            _descend(nodes, subsets, flat, bare(starts), count, bare(active), bare(found))
-            for index in range(count):
-                leaf, at = nodes[found[index]], rows[index] * n_outputs
-                if leaf.child < 0 and not hard:
-                    for k in range(n_outputs):
-                        sums[at + k] += weight * table[(-1 - leaf.child) * n_outputs + k]
-                elif classify:
-                    sums[at + int(leaf.value)] += weight
-                else:
-                    sums[at] += weight * leaf.value
+# The parts of a block's memory. Walks that have ended leave the first three.
+_AT, _START, _INDEX, LEAF, ROW, END = (part * BLOCK for part in range(6))
 
 
 @inline
-def _descend(
-    nodes: Array, subsets: Array, X: Array, starts: Array, count: int, active: Array, found: Array
+def part_of(trees: Array, tree: int, part: int, like: Any) -> Any:
+    """One of a tree's three arrays, given the address and the length of each."""
+    return at_address(trees[6 * tree + 2 * part], trees[6 * tree + 2 * part + 1], like)
+
+
+@step
+def walk_block(
+    nodes: Array, subsets: Array, plain: bool, X: Array, n_columns: int, block: Array, count: int
 ) -> None:
-    """Write to `found` the leaf of each row, given where in X it starts."""
+    """Take the block's rows down one tree together, a level at a time.
+
+    `plain` promises that there are neither categories nor missing values.
+    """
     for index in range(count):
-        active[index] = index
+        block[_AT + index], block[_INDEX + index] = 0, index
+        block[_START + index] = block[ROW + index] * n_columns
     while count:
+        for _ in range(_LEVELS):
+            for walk in range(count if plain else 0):
+                block[_AT + walk] = _down(nodes, subsets, True, X, block[_START + walk], block[_AT + walk])
+            for walk in range(0 if plain else count):
+                block[_AT + walk] = _down(nodes, subsets, False, X, block[_START + walk], block[_AT + walk])
         kept = 0
-        for turn in range(count):
-            index, at = active[turn] & 0xFFFFFFFF, active[turn] >> 32
-            node = nodes[at]
-            child, test, x = np.int64(node.child), node.test, X[starts[index] + (node.test >> FLAG_BITS)]
-            if test & CATEGORY:
-                right = holds(subsets, int(node.value), int(x) if x >= 0 else -1) ^ (test & MISSING_RIGHT)
-            else:
-                right = (x > node.value) | ((x != x) & test)
-            found[index] = at
-            active[kept] = ((child + right) << 32) + index
-            kept += child > 0
+        for walk in range(count):
+            at, start, index = block[_AT + walk], block[_START + walk], block[_INDEX + walk]
+            block[LEAF + index] = at
+            block[_AT + kept], block[_START + kept], block[_INDEX + kept] = at, start, index
+            kept += nodes[at].child > 0
         count = kept
+
+
+@inline
+def walk_row(trees: Array, n_trees: int, a_node: Array, X: Array, start: int, leaves: Array) -> None:
+    """Take one row down all trees together."""
+    for tree in range(n_trees):
+        leaves[tree] = 0
+    moved = True
+    while moved:
+        moved = False
+        for tree in range(n_trees):
+            nodes, subsets, at = part_of(trees, tree, 0, a_node), part_of(trees, tree, 2, leaves), leaves[tree]
+            leaves[tree] = _down(nodes, subsets, False, X, start, at)
+            moved |= leaves[tree] != at
+
+
+@inline
+def sweep_block(nodes: Array, n_nodes: int, columns: Array, leaves: Array) -> None:
+    """For a small, plain tree: apply each split to a whole block, given as [column, row], in vectors."""
+    for first in range(0, BLOCK, LANES):
+        store(leaves, first, splat(0))
+    for at in range(n_nodes):
+        value, child, start = nodes[at].value, nodes[at].child, (nodes[at].test >> FLAG_BITS) * BLOCK
+        for first in range(0, BLOCK if child > 0 else 0, LANES):
+            before = load(leaves, first)
+            after = where(load(columns, start + first) > value, splat(child + 1), child)
+            store(leaves, first, where(before == at, after, before))
+
+
+@inline
+def _down(nodes: Array, subsets: Array, plain: bool, X: Array, start: int, at: int) -> int:
+    """The node after `at` for the row that starts at `X[start]`. A leaf is followed by itself."""
+    node = nodes[at]
+    child, test = np.int64(node.child), np.int64(np.uint32(node.test))
+    x = X[start + (test >> FLAG_BITS)]
+    if plain:
+        right = np.int64(x > node.value)
+    elif test & CATEGORY:
+        right = holds(subsets, int(node.value), int(x) if x >= 0 else -1) ^ (test & MISSING_RIGHT)
+    else:
+        right = (x > node.value) | ((x != x) & test)
+    return where(child > 0, child + right, at)
