@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
 from numba.extending import register_jitable
 
 
@@ -22,13 +26,43 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a function that only kernels call."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    """Mark a function that only kernels call. Its loops stay as written, unless a kernel takes them in."""
+    return register_jitable(**_STEP)(function)
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a function that only kernels call, and that is too short or too hot to cost a call."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function)
+    """Mark a step that is too short or too hot to cost a call."""
+    return register_jitable(**_STEP, forceinline=True)(function)
+
+
+def section(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a long step with one caller. It is compiled as part of that caller, and not once more alone."""
+    return numba.njit(function, inline="always")
+
+
+class _Lower(Lower):
+    """Unrolling doubles the time to compile, and gains nothing in loops that are vectors already."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.function.attributes.add("optsize")
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):
+    _name = "bagging_lowering"
+    lowering_class = _Lower
+
+
+class _Compiler(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.passes = [(_Lowering if kind is NativeLowering else kind, text) for kind, text in manager.passes]
+        manager.finalize()
+        return [manager]
+
+
+_STEP = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
 
 
 @functools.cache

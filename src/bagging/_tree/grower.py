@@ -10,10 +10,10 @@ import numpy as np
 from bagging._target import Target
 from bagging._tree.engine.grow import grow
 from bagging._tree.engine.layout import Tree
-from bagging._tree.engine.ranks import rank_columns, read_only
+from bagging._tree.engine.ranks import rank_columns
 from bagging._tree.engine.state import Ranks, Task, Work, allocate
 from bagging._tree.rules import Rules
-from bagging._types import Bools, Floats, Ints
+from bagging._types import Array, Bools, Floats, Ints
 
 MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
 
@@ -32,22 +32,25 @@ class Grower:
     ) -> None:
         if len(X) > MAX_ROWS:
             raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
-        self.ranks = ranks or rank_columns(X, is_category, threads)
-        self.task = _task(target, rules)
+        if ranks is None or target.classes is not None:
+            ranks = rank_columns(X, is_category, _order(target), threads)
+        self.ranks, self.task = ranks, _task(target, ranks.order, rules)
         self._idle: list[Work] = []
 
-    def grow(self, weights: Floats, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
+    def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
         """A tree for each row of `weights`, on the columns in the same row of `features` or on all."""
         n_trees, n_columns = len(weights), self.ranks.n_columns
         if features is None:
             features = np.tile(np.arange(n_columns * (self.task.max_features < n_columns)), (n_trees, 1))
-        arguments = weights, np.sort(features).astype(np.int32), np.array(seeds, np.int64)
+        are_counts = self.task.classify and weights.dtype.kind == "i" and weights.sum() < 2**31
+        amount = np.int32 if are_counts else np.float64
+        arguments = np.asarray(weights, amount), np.sort(features).astype(np.int32), np.array(seeds, np.int64)
         ends = np.zeros((n_trees, 3), np.int64)
-        work = self._work(2 * weights.size)
+        work = self._work(2 * weights.size, amount)
         while not grow(self.ranks, self.task, work, *arguments, ends):
             if self.task.stop[0]:
                 raise InterruptedError("The fit was cancelled.")
-            work = self._allocate(work.room[0], 4 * work.room[1], 4 * work.room[2])
+            work = allocate(self.ranks, self.task, tuple(work.room * (1, 4, 4)), amount)
         nodes, table, subsets = (
             part[:end].copy()
             for part, end in zip((work.nodes, work.table, work.subsets), ends[-1], strict=True)
@@ -62,31 +65,34 @@ class Grower:
     def cancel(self) -> None:
         self.task.stop[0] = 1
 
-    def _work(self, n_nodes: int) -> Work:
+    def _work(self, n_nodes: int, amount: type) -> Work:
         """Memory that was used before is already mapped, and in the cache."""
         with suppress(IndexError):
             work = self._idle.pop()
-            if work.room[0] >= n_nodes:
+            if work.room[0] >= n_nodes and work.sums.dtype == amount:
                 return work
-        return self._allocate(n_nodes, 4 * n_nodes, 2 * n_nodes + self.ranks.most_levels)
-
-    def _allocate(self, nodes: int, table: int, subsets: int) -> Work:
-        return allocate(self.ranks, self.task, (nodes, table, subsets))
+        room = n_nodes, 4 * n_nodes, 2 * n_nodes + self.ranks.most_levels
+        return allocate(self.ranks, self.task, room, amount)
 
 
-def _task(target: Target, rules: Rules) -> Task:
+def _order(target: Target) -> Array:
+    """The rows, class by class."""
+    if target.classes is None:
+        return np.arange(len(target.values), dtype=np.int32)
+    labels = target.values.astype(np.min_scalar_type(target.n_outputs))  # small types get a radix sort
+    return np.argsort(labels, kind="stable").astype(np.int32)
+
+
+def _task(target: Target, order: Array, rules: Rules) -> Task:
     classify, unit = target.classes is not None, 1.0
     labels, targets = np.zeros(0, np.int32), np.zeros(0)
     if classify:
-        labels = target.values
-        order = np.argsort(labels.astype(np.min_scalar_type(target.n_outputs)), kind="stable").astype(
-            np.int32
-        )
+        labels = target.values[order]
     else:
         # A power of two changes no digit, and keeps the squares of huge and tiny targets in range.
         unit = math.ldexp(0.5, math.frexp(np.abs(target.values).max())[1])
-        targets, order = (target.values / unit).reshape(-1), np.arange(len(target.values), dtype=np.int32)
+        targets = (target.values[order] / unit).reshape(-1)
     return Task(
-        classify=classify, n_outputs=target.n_outputs, labels=read_only(labels), targets=targets, unit=unit,
-        order=order, stop=np.zeros(1, np.int32), **rules._asdict(),
+        classify=classify, n_outputs=target.n_outputs, labels=labels, targets=targets, unit=unit,
+        stop=np.zeros(1, np.int32), **rules._asdict(),
     )  # fmt: skip

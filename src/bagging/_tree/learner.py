@@ -16,7 +16,7 @@ from bagging._tree.grower import Grower
 from bagging._tree.pruning import FOLDS, PruningGrower, is_pruned
 from bagging._tree.rules import count, read_rules, refusal
 from bagging._tree.sparse import SparseGrower
-from bagging._types import Floats, Table
+from bagging._types import Array, Floats, Table
 
 _ROWS_PER_BATCH = 2**16
 _CELLS_PER_BATCH = 2**21
@@ -68,10 +68,10 @@ class TreeLearner(Learner):
     def cancel(self) -> None:
         self.grower.cancel()
 
-    def _weights(self, draws: Sequence[Draw]) -> Floats:
-        weights = np.array([draw.counts for draw in draws], np.float64)
+    def _weights(self, draws: Sequence[Draw]) -> Array:
         if self.class_weight is None and draws[0].counts.dtype.kind != "f":
-            return weights
+            return np.array([draw.counts for draw in draws], np.int32)
+        weights = np.array([draw.counts for draw in draws], np.float64)
         for own in weights:
             _rescale(own)
             if isinstance(self.class_weight, str):

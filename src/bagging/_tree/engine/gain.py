@@ -14,7 +14,7 @@ import numpy as np
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Task, Work
-from bagging._tree.engine.vectors import load_like, maximum, split_float, to_float, where
+from bagging._tree.engine.vectors import load_float, maximum, split_float, to_float, where
 from bagging._types import Array
 
 TIE = 1e-11
@@ -29,13 +29,13 @@ def gain(task: Task, work: Work, node: Node, sums: Array, at: int, stride: int, 
     else:
         square = weight - weight
         for k in range(node.outputs):
-            d = load_like(sums, at + (OUTPUTS + k) * stride, weight) - work.shares[k] * weight
+            d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.shares[k] * weight
             square += d * d
         result = square / (weight * maximum(node.weight - weight, node.lightest))
     # The slight tilt lets the seed choose between equal cuts of one column.
     result *= node.weight + ((node.salt & 2) - 1) * (TIE / 8) * weight
     if task.min_leaf > 1:
-        count = load_like(sums, at + COUNT * stride, weight)
+        count = load_float(sums, at + COUNT * stride, weight)
         result = where((count >= task.min_leaf) & (count <= node.size - task.min_leaf), result, NO_GAIN)
     return result
 
@@ -45,11 +45,11 @@ def entropy_gain(
     node: Node, totals: Array, sums: Array, left: int, right: int, stride: int, like: Any
 ) -> Any:
     """The fall in entropy if the rows summed at `left` go left, and those not summed at `right` go right."""
-    rest = x_log_x(load_like(sums, left, like)) + x_log_x(node.weight - load_like(sums, right, like))
+    rest = x_log_x(load_float(sums, left, like)) + x_log_x(node.weight - load_float(sums, right, like))
     for k in range(node.outputs):
         slab = (OUTPUTS + k) * stride
-        rest -= x_log_x(load_like(sums, left + slab, like)) + x_log_x(
-            totals[k] - load_like(sums, right + slab, like)
+        rest -= x_log_x(load_float(sums, left + slab, like)) + x_log_x(
+            totals[k] - load_float(sums, right + slab, like)
         )
     return maximum(node.entropy - rest, 0.0) * (1 / node.weight)
 

@@ -27,10 +27,10 @@ def grow(
         own.lanes[number], own.lane_columns[number] = number, own_ranks.column_of[number]
     for tree in range(len(seeds)):
         size = 0
-        for position in range(ranks.n_rows):
-            row = own_task.order[position]
-            own.rows[size], own.weights[row] = row, weights[tree, row]
-            size += weights[tree, row] > 0
+        for row in range(ranks.n_rows):
+            weight = bare(weights)[tree * ranks.n_rows + own_ranks.order[row]]
+            own.rows[size], own.weights[row] = row, weight
+            size += weight > 0
         n_pool = 0
         for index in range(pools.shape[1]):
             if index == 0 or pools[tree, index] != pools[tree, index - 1]:
@@ -43,7 +43,7 @@ def grow(
     return True
 
 
-@inline
+@step
 def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, seed: int) -> bool:
     root, first_row, first_subset = work.used[0], work.used[1], work.used[2]
     _open(work, 0, 0, size, 0)

@@ -5,13 +5,17 @@ The lowest and the highest rank have a bin each, because zeros, caps and missing
 
 from typing import Any
 
+import numpy as np
+
 from bagging._kernel import inline, step
 from bagging._tree.engine.node import terms
 from bagging._tree.engine.state import COUNT, OUTPUTS, Node, Task, Work
 from bagging._tree.engine.vectors import (
     LANES,
+    bit_lengths,
     bits,
     lane_numbers,
+    largest,
     load,
     maximum,
     minimum,
@@ -20,28 +24,32 @@ from bagging._tree.engine.vectors import (
     to_float,
     to_int,
     where,
+    zeros,
 )
 from bagging._types import Array
 
 
 @step
-def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins: int) -> Any:
-    """Fill `places`, and `cuts` and `sums` at the edges of the bins. Returns the ranks per bin of each lane.
+def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins: int) -> tuple[Any, int]:
+    """Fill `places`, and `cuts` and `sums` at the edges of the bins.
 
-    For regression the slabs after the outputs get the positive terms alone.
+    Returns the ranks per bin of each lane, and how many of the `n_bins` are needed. For regression the slabs
+    after the outputs get the positive terms alone.
     """
-    width = maximum(to_int((to_float(high - low) + (n_bins - 3.5)) * (1 / (n_bins - 2))), 1)
-    start, scale = low - width + 1, 1.0 / to_float(width)
+    shift = bit_lengths(to_int((to_float(maximum(high - low, 2)) - 1.5) * (1 / (n_bins - 2))))
+    width = splat(1) << shift
+    start, last = low - width + 1, np.int64(largest(high - low - 2 >> shift)) + 2
+    n_bins = last + 1
     for position in range(node.size):
         ranks = load(work.tile, position * LANES)
-        bins = where(ranks == high, n_bins - 1, to_int((to_float(ranks - start) + 0.5) * scale))
+        bins = where(ranks == high, last, ranks - start >> shift)
         store(work.places, position * LANES, bins * LANES + lane_numbers())
-    for cut in range(n_bins - 1):
+    for cut in range(last):
         store(work.cuts, cut * LANES, maximum(minimum(low + width * cut, high - 1), low))
 
     stride, varying = n_bins * LANES, bits(low < high)
     for at in range(0, (OUTPUTS + node.outputs * (1 if task.classify else 2)) * stride, LANES):
-        store(work.sums, at, splat(0.0))
+        store(work.sums, at, zeros(work.sums, low))
     for k in range(node.outputs):
         offset, begin, end = terms(task, work, node, k)
         slab, positive = (OUTPUTS + k) * stride, 0 if task.classify else node.outputs * stride
@@ -58,7 +66,7 @@ def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins:
     if task.min_leaf > 1:
         _scatter(work.places, varying, work.ones, 0, 0, node.size, work.sums, COUNT * stride, 0)
         _accumulate(work.sums, COUNT * stride, stride)
-    return width
+    return width, n_bins
 
 
 @step
@@ -68,17 +76,27 @@ def _scatter(
 ) -> None:  # fmt: skip
     """Add each amount to its bin in every varying lane: in `slab`, or `positive` further on if it is so."""
     for position in range(begin, end):
-        amount = amounts[offset + position]
+        amount, first = amounts[offset + position], position * LANES
         at = slab + positive * (amount > 0)
-        for lane in range(0, LANES, 2):
-            if varying >> lane & 3:
-                sums[at + places[position * LANES + lane]] += amount
-                sums[at + places[position * LANES + lane + 1]] += amount
+        if varying & 0b11:
+            _add_to_two(sums, at, places, first, amount)
+        if varying & 0b1100:
+            _add_to_two(sums, at, places, first + 2, amount)
+        if varying & 0b110000:
+            _add_to_two(sums, at, places, first + 4, amount)
+        if varying & 0b11000000:
+            _add_to_two(sums, at, places, first + 6, amount)
+
+
+@inline
+def _add_to_two(sums: Array, at: int, places: Array, first: int, amount: float) -> None:
+    sums[at + places[first]] += amount
+    sums[at + places[first + 1]] += amount
 
 
 @inline
 def _accumulate(sums: Array, slab: int, stride: int) -> None:
-    total = splat(0.0)
+    total = zeros(sums, lane_numbers())
     for at in range(slab, slab + stride, LANES):
         total += load(sums, at)
         store(sums, at, total)

@@ -19,27 +19,21 @@ def describe(task: Task, work: Work, start: int, size: int, salt: int) -> Node:
 
 @inline
 def _describe_classes(task: Task, work: Work, start: int, size: int, salt: int) -> Node:
-    slot, position, weight, lightest = 0, 0, 0.0, np.inf
+    slot, position, weight, lightest = 0, 0, 0.0, work.weights[work.rows[start]]
     while position < size:
-        work.runs[slot] = position
-        label, total = task.labels[work.rows[start + position]], 0.0
+        label, total = task.labels[work.rows[start + position]], lightest - lightest
         while position < size and task.labels[work.rows[start + position]] == label:
             amount = work.weights[work.rows[start + position]]
-            work.amounts[position] = amount
-            work.slots[position] = slot
-            total += amount
-            lightest = minimum(lightest, amount)
-            position += 1
-        work.totals[slot] = total
-        weight += total
-        slot += 1
-    work.runs[slot] = size
+            work.amounts[position], work.slots[position] = amount, slot
+            total, lightest, position = total + amount, minimum(lightest, amount), position + 1
+        work.totals[slot], work.runs[slot + 1] = total, position
+        slot, weight = slot + 1, weight + total
     entropy = x_log_x(weight) if task.entropy else 0.0
     for k in range(slot):
         work.shares[k] = work.totals[k] / weight
         if task.entropy:
             entropy -= x_log_x(work.totals[k])
-    return Node(start, size, slot, weight, lightest, entropy, slot == 1, salt)
+    return Node(start, size, slot, weight, float(lightest), entropy, slot == 1, salt)
 
 
 @inline

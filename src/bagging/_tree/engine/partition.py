@@ -1,51 +1,95 @@
 """Stage 5: send a node's rows to its children, and turn the cut between ranks into a threshold."""
 
+from typing import Any
+
 import numpy as np
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
 from bagging._tree.engine.search import lane_start
 from bagging._tree.engine.state import Ranks, Work
-from bagging._tree.engine.vectors import LANES
+from bagging._tree.engine.vectors import (
+    LANES,
+    bits,
+    count_bits,
+    gather,
+    lane,
+    lane_numbers,
+    largest,
+    load,
+    lowest_bit,
+    permute,
+    splat,
+    store,
+    where,
+)
+
+# For each mask, its set lanes and then the others, four bits to a lane
+_SET_FIRST = np.argsort(-(np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1), stable=True)
+_SET_FIRST = (_SET_FIRST << 4 * np.arange(LANES)).sum(axis=1).astype(np.int32)
 
 
 @inline
 def partition(ranks: Ranks, work: Work, index: int) -> int:
     """Put the left child's rows first, and return where they end. Both sides keep their order."""
     span = work.spans[index]
+    end, following = np.int64(span.end), load(work.rows, span.end)  # whole vectors are written over these
+    middle = _split_ranks(ranks, work, span) if span.lane >= 0 else _split_levels(ranks, work, span)
+    for position in range(middle, end, LANES):
+        store(work.rows, position, load(work.spare, position - middle))
+    store(work.rows, end, following)
+    return middle
+
+
+@inline
+def _split_ranks(ranks: Ranks, work: Work, span: Any) -> int:
+    """Move the right rows to `spare`, and note the two rows that are nearest to the cut."""
+    start, cut, end = lane_start(ranks, span.lane), span.cut, np.int64(span.end)
     middle, n_right = np.int64(span.start), 0
-    if span.lane >= 0:
-        start, cut = lane_start(ranks, span.lane), np.int64(span.cut)
-        # As unsigned numbers, the left ranks less (cut + 1) are the highest and the right ones the lowest.
-        below, above = np.uint64(0), np.uint64(2**64 - 1)
-        for position in range(span.start, span.end):
-            row = np.int64(work.rows[position])
-            excess = ranks.tiles[start + row * LANES] - cut - 1
-            key = np.uint64((excess << 32) + row)
-            below, above = max(below, key), min(above, key)
-            work.rows[middle] = work.spare[n_right] = row
-            middle, n_right = middle - (excess >> 63), n_right + 1 + (excess >> 63)
-        span.below, span.above = below, above
-    else:
-        category, missing_right, subset = ranks.category_of[span.column], -1 - span.lane, span.cut
-        for position in range(span.start, span.end):
-            row = np.int64(work.rows[position])
-            level = ranks.codes[row * ranks.n_categories + category] - 1
-            right = holds(work.subsets, subset, level) ^ missing_right
-            work.rows[middle] = work.spare[n_right] = row
-            middle, n_right = middle + 1 - right, n_right + right
-    for position in range(n_right):
-        work.rows[middle + position] = work.spare[position]
+    below, above, row_below, row_above = splat(-1), splat(2**31 - 1), splat(0), splat(0)
+    for position in range(span.start, end, LANES):
+        rows, own = load(work.rows, position), gather(ranks.tiles, start, work.rows, position)
+        is_row = lane_numbers() < end - position
+        left, right = is_row & (own <= cut), is_row & (own > cut)
+        is_below, is_above = left & (own > below), right & (own < above)
+        below, row_below = where(is_below, own, below), where(is_below, rows, row_below)
+        above, row_above = where(is_above, own, above), where(is_above, rows, row_above)
+        store(work.rows, middle, _set_first(rows, left))
+        store(work.spare, n_right, _set_first(rows, right))
+        middle, n_right = middle + count_bits(bits(left)), n_right + count_bits(bits(right))
+    span.below = lane(row_below, lowest_bit(bits(below == largest(below))))
+    span.above = lane(row_above, lowest_bit(bits(0 - above == largest(0 - above))))
+    return middle
+
+
+@inline
+def _set_first(rows: Any, mask: Any) -> Any:
+    return permute(rows, splat(_SET_FIRST[np.uint8(bits(mask))]) >> 4 * lane_numbers() & LANES - 1)
+
+
+@inline
+def _split_levels(ranks: Ranks, work: Work, span: Any) -> int:
+    category, missing_right, subset = ranks.category_of[span.column], -1 - span.lane, span.cut
+    middle, n_right = np.int64(span.start), 0
+    for position in range(span.start, span.end):
+        row = np.int64(work.rows[position])
+        level = ranks.codes[row * ranks.n_categories + category] - 1
+        right = holds(work.subsets, subset, level) ^ missing_right
+        work.rows[middle] = work.spare[n_right] = row
+        middle, n_right = middle + 1 - right, n_right + right
     return middle
 
 
 @step
 def write_splits(ranks: Ranks, work: Work, root: int, n_nodes: int, first_subset: int) -> None:
     """Finish the tree's splits. In a loop of their own, the scattered reads of X overlap."""
+    n_splits = 0
     for index in range(n_nodes):
+        work.waiting[n_splits] = index
+        n_splits += work.nodes[root + index].child > 0
+    for turn in range(n_splits):
+        index = np.int64(work.waiting[turn])
         span, split = work.spans[index], work.nodes[root + index]
-        if split.child <= 0:
-            continue
         if span.lane < 0:
             split.test = (span.column << FLAG_BITS) + CATEGORY + MISSING_RIGHT * (-1 - span.lane)
             split.value = span.cut - first_subset
@@ -54,8 +98,8 @@ def write_splits(ranks: Ranks, work: Work, root: int, n_nodes: int, first_subset
         if ranks.twin_of[span.column] >= 0 and _has_missing(ranks, work, index):
             missing_right = span.lane == ranks.twin_of[span.column]
         split.test = (span.column << FLAG_BITS) + MISSING_RIGHT * missing_right
-        below = ranks.X[np.int64(span.below) * ranks.n_columns + span.column]
-        above = ranks.X[np.int64(span.above) * ranks.n_columns + span.column]
+        below = ranks.X[np.int64(ranks.order[span.below]) * ranks.n_columns + span.column]
+        above = ranks.X[np.int64(ranks.order[span.above]) * ranks.n_columns + span.column]
         middle = below / 2 + above / 2
         split.value = middle if below <= middle < above else below
         if middle != middle:  # the missing values are alone on their side

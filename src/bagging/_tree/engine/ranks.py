@@ -12,7 +12,7 @@ from bagging._types import Array, Bools, Floats
 _CELLS_PER_THREAD = 50_000
 
 
-def rank_columns(X: Floats, is_category: Bools, threads: int) -> Ranks:
+def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> Ranks:
     """Prepare a C-ordered table whose categories are level numbers, and whose missing values are NaN."""
     n_rows, n_columns = X.shape
     threads = min(threads, 1 + X.size // _CELLS_PER_THREAD)
@@ -40,7 +40,7 @@ def rank_columns(X: Floats, is_category: Bools, threads: int) -> Ranks:
     missing_rank[len(varying) : n_lanes] = distinct[twins] + 1
     tiles = aligned(len(column_of) * n_rows, np.int32)
     map_in_threads(
-        lambda first: _interleave(by_column, column_of, missing_rank, first, n_lanes, tiles),
+        lambda first: _interleave(by_column, order, column_of, missing_rank, first, n_lanes, tiles),
         range(0, n_lanes, LANES),
         threads,
     )
@@ -50,10 +50,10 @@ def rank_columns(X: Floats, is_category: Bools, threads: int) -> Ranks:
         position[columns] = first + np.arange(len(columns))
         return position
 
-    codes = np.nan_to_num(X[:, categories] + 1).astype(np.int32).reshape(-1)
+    codes = np.nan_to_num(X[:, categories] + 1).astype(np.int32)[order].reshape(-1)
     return Ranks(
-        n_rows, n_columns, n_lanes, len(categories), int(codes.max(initial=0)), flat, tiles, column_of,
-        positions(varying), positions(twins, len(varying)), codes, positions(categories), categories,
+        n_rows, n_columns, n_lanes, len(categories), int(codes.max(initial=0)), flat, order, tiles,
+        column_of, positions(varying), positions(twins, len(varying)), codes, positions(categories), categories,
     )  # fmt: skip
 
 
@@ -116,12 +116,14 @@ def _rank_sorted(values: Floats, order: Array, ranks: Array) -> int:
 
 @kernel
 def _interleave(
-    by_column: Array, column_of: Array, missing_rank: Array, first: int, n_lanes: int, tiles: Array
-) -> None:
+    by_column: Array, order: Array, column_of: Array, missing_rank: Array, first: int, n_lanes: int,
+    tiles: Array,
+) -> None:  # fmt: skip
     n_rows = by_column.shape[1]
     tile = bare(tiles)
     for start in range(0, n_rows, 512):
         for lane in range(first, first + LANES):
             own, at, missing = by_column[column_of[lane]], first * n_rows + lane - first, missing_rank[lane]
             for row in range(start, min(start + 512, n_rows)):
-                tile[at + row * LANES] = (own[row] if own[row] else missing) if lane < n_lanes else 0
+                rank = own[np.uint32(order[row])]
+                tile[at + row * LANES] = (rank if rank else missing) if lane < n_lanes else 0

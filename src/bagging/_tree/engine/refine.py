@@ -19,7 +19,7 @@ from bagging._tree.engine.vectors import (
     lane,
     lane_numbers,
     largest,
-    load,
+    load_float,
     lowest_bit,
     maximum,
     minimum,
@@ -27,6 +27,7 @@ from bagging._tree.engine.vectors import (
     store,
     where,
 )
+from bagging._types import Array
 
 _MARGIN = 1 + 1e-7  # on a bound, for rounding and the breaking of ties
 
@@ -51,14 +52,16 @@ def _bound_bins(task: Task, work: Work, node: Node, n_bins: int, best: float) ->
     sums, stride = work.sums, n_bins * LANES
     positive = 0 if task.classify else node.outputs * stride
     highest = splat(NO_GAIN)
+    store(work.bounds, 0, highest)
+    store(work.bounds, stride - LANES, highest)
     for at in range(LANES, stride - LANES, LANES):
-        before, after = load(sums, at - LANES), load(sums, at)
+        before, after = _load(sums, at - LANES), _load(sums, at)
         square = splat(0.0)
         for k in range(node.outputs):
             slab, share = (OUTPUTS + k) * stride + at, work.shares[k]
-            rise = (load(sums, slab + positive) - load(sums, slab + positive - LANES)) * (1 - share)
+            rise = (_load(sums, slab + positive) - _load(sums, slab + positive - LANES)) * (1 - share)
             reach = rise + maximum(
-                load(sums, slab - LANES) - share * before, share * after - load(sums, slab)
+                _load(sums, slab - LANES) - share * before, share * after - _load(sums, slab)
             )
             # Entropy falls by no more than Pearson's chi-squared.
             square += reach * reach * (1 / share) if task.entropy else reach * reach
@@ -72,8 +75,8 @@ def _bound_bins(task: Task, work: Work, node: Node, n_bins: int, best: float) ->
         possible = after - before > 1.5 * node.lightest  # two rows or more
         if task.min_leaf > 1:
             count = COUNT * stride + at
-            possible &= (load(sums, count) > task.min_leaf) & (
-                load(sums, count - LANES) < node.size - task.min_leaf
+            possible &= (_load(sums, count) > task.min_leaf) & (
+                _load(sums, count - LANES) < node.size - task.min_leaf
             )
         bound = where(possible, bound, NO_GAIN)
         store(work.bounds, at, bound)
@@ -82,18 +85,22 @@ def _bound_bins(task: Task, work: Work, node: Node, n_bins: int, best: float) ->
 
 
 @inline
+def _load(sums: Array, at: int) -> Any:
+    return load_float(sums, at, splat(0.0))
+
+
+@inline
 def _search_bins(
     task: Task, work: Work, node: Node, first: int, number: int, low: int, n_bins: int, best: Split
 ) -> Split:
     """Sort the rows of one lane's promising bins, and try every cut between them."""
-    work.is_open[0] = work.is_open[n_bins - 1] = 0
-    for bin_ in range(1, n_bins - 1):
-        work.is_open[bin_] = work.bounds[bin_ * LANES + number] >= max(best.score, 0.0)
-    count = 0
+    count, least = 0, max(best.score, 0.0)
     for position in range(node.size):
-        at = position * LANES + number
-        work.keys[count] = (np.int64(work.tile[at] - low) << 32) + position
-        count += work.is_open[np.uint32(work.places[at]) // LANES]
+        work.spare[count] = position
+        count += work.bounds[work.places[position * LANES + number]] >= least
+    for index in range(count):
+        position = np.int64(work.spare[index])
+        work.keys[index] = (np.int64(work.tile[position * LANES + number] - low) << 32) + position
     keys = sort_keys(work.keys, work.sorted_keys, work.digits, count)
 
     left, place, highest, cut = work.left, -1, NO_GAIN, 0

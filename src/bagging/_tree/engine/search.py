@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from bagging._kernel import inline, step
+from bagging._kernel import inline, section
 from bagging._tree.engine.categories import search_category
 from bagging._tree.engine.compare import sum_by_comparing
 from bagging._tree.engine.gain import gain, mix, score
 from bagging._tree.engine.histogram import sum_by_bins
+from bagging._tree.engine.pointers import prefetch
 from bagging._tree.engine.refine import refine
 from bagging._tree.engine.state import MAX_BINS, NO_GAIN, Node, Ranks, Split, Task, Work
 from bagging._tree.engine.vectors import (
@@ -17,6 +18,7 @@ from bagging._tree.engine.vectors import (
     lane,
     largest,
     load,
+    load_float,
     lowest_bit,
     maximum,
     minimum,
@@ -26,11 +28,12 @@ from bagging._tree.engine.vectors import (
 )
 
 # Comparing costs rows times cuts. Bins cost rows, but more for each.
-_FEW_ROWS = 40
+_FEW_ROWS = 48
 _FEW_VALUES = 16
+_CACHED_ROWS = 4096  # of the next tile, which are read while this one is searched
 
 
-@step
+@section
 def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Split:
     """The best split among `max_features` columns of the pool, or the next ones if those have none.
 
@@ -83,8 +86,11 @@ def lane_start(ranks: Ranks, number: int) -> int:
 def _copy_tile(ranks: Ranks, work: Work, node: Node, first: int) -> tuple[Any, Any]:
     """Fill `tile` with the node's rows of one prepared tile. Returns each lane's lowest and highest rank."""
     low, high = splat(2**31 - 1), splat(0)
+    ahead = LANES * ranks.n_rows if first + LANES < ranks.n_lanes and node.size < _CACHED_ROWS else 0
     for position in range(node.size):
-        row = load(ranks.tiles, first * ranks.n_rows + np.int64(work.rows[node.start + position]) * LANES)
+        at = first * ranks.n_rows + np.int64(work.rows[node.start + position]) * LANES
+        row = load(ranks.tiles, at)
+        prefetch(ranks.tiles, at + ahead)
         store(work.tile, position * LANES, row)
         low, high = minimum(low, row), maximum(high, row)
     return low, high
@@ -109,20 +115,20 @@ def _gather_tile(ranks: Ranks, work: Work, node: Node, first: int, n_lanes: int)
     return low, high
 
 
-@inline
+@section
 def _search_tile(task: Task, work: Work, node: Node, first: int, low: Any, high: Any, best: Split) -> Split:
     span, n_bins, width = np.int64(largest(high - low)), 0, splat(1)
     if node.size <= _FEW_ROWS or span <= _FEW_VALUES:
-        n_cuts, stride = sum_by_comparing(task, work, node, low, span)
+        all_cuts, n_cuts, stride = sum_by_comparing(task, work, node, low, span)
     else:
-        n_bins = min(span + 1, MAX_BINS, 8 + 2 * node.size // (node.outputs + 4))
-        width = sum_by_bins(task, work, node, low, high, n_bins)
-        n_cuts, stride = n_bins - 1, n_bins * LANES
+        n_bins = min(MAX_BINS, 8 + int(3 * node.size / (node.outputs + 10)))
+        width, n_bins = sum_by_bins(task, work, node, low, high, n_bins)
+        all_cuts, n_cuts, stride = work.cuts, n_bins - 1, n_bins * LANES
 
     gains, cuts = splat(NO_GAIN), low
     for at in range(0, n_cuts * LANES, LANES):
-        cut = load(work.cuts, at)
-        value = gain(task, work, node, work.sums, at, stride, load(work.sums, at))
+        cut = load(all_cuts, at)
+        value = gain(task, work, node, work.sums, at, stride, load_float(work.sums, at, gains))
         better = (value > gains) & (cut < high)
         gains, cuts = where(better, value, gains), where(better, cut, cuts)
     scores = score(node, load(work.lane_columns, first), gains)

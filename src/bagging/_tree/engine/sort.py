@@ -1,26 +1,32 @@
 """Sorts that need no memory of their own."""
 
 from bagging._kernel import step
+from bagging._tree.engine.vectors import WIDE, add_where, load_wide, store, zeros
 from bagging._types import Array
 
-_FEW = 80
+_FEW = 128
 _RUN = 32
 
 
 @step
 def sort_keys(keys: Array, spare: Array, digits: Array, count: int) -> Array:
-    """Sort distinct keys by their high halves. Returns whichever of the two arrays ends up sorted."""
-    if count <= _FEW:
-        # Counting the smaller keys has no branch to mispredict.
-        for index in range(count):
-            key, smaller = keys[index], 0
-            for other in range(count):
-                smaller += keys[other] < key
-            spare[smaller] = key
-        return spare
+    """Sort keys by their high halves, stably. Returns whichever of the two arrays ends up sorted."""
     differing = 0
     for index in range(count):
         differing |= keys[index] ^ keys[0]
+    if count <= _FEW and not differing >> 56:
+        # Counting the smaller keys has no branch to mispredict.
+        for index in range(count):
+            digits[index] = (keys[index] >> 32 & 0xFFFFFF) * _FEW + index
+        for first in range(0, count, WIDE):
+            own = load_wide(digits, first)
+            smaller = zeros(digits, own)
+            for other in range(count):
+                smaller = add_where(own > digits[other], smaller, 1)
+            store(digits, _FEW + first, smaller)
+        for index in range(count):
+            spare[digits[_FEW + index]] = keys[index]
+        return spare
     for shift in range(32, 64, 8):
         if not differing >> shift & 255:
             continue

@@ -8,7 +8,7 @@ from bagging._tree.engine.layout import NODE
 from bagging._tree.engine.vectors import LANES
 from bagging._types import Array
 
-MAX_BINS = 256
+MAX_BINS = 512
 NO_GAIN = -1.0
 
 # A set of rows is summed into slabs: its weight, its number of rows, then each output of the node.
@@ -34,7 +34,8 @@ class Ranks(NamedTuple):
     n_lanes: int
     n_categories: int
     most_levels: int
-    X: Array  # [row, column]
+    X: Array  # [the user's row, column]
+    order: Array  # [row]: the user's row. The kernels number the rows class by class.
     tiles: Array  # [lane // LANES, row, lane % LANES]
     column_of: Array  # [lane]
     lane_of: Array  # [column]; -1 for a category or a constant
@@ -53,7 +54,6 @@ class Task(NamedTuple):
     labels: Array  # [row]
     targets: Array  # [row, output], scaled to about 1
     unit: float  # undoes that scale
-    order: Array  # the rows, class by class
     max_depth: int
     min_split: int
     min_leaf: int
@@ -110,7 +110,6 @@ class Work(NamedTuple):
     sums: Array  # [slab, cut, lane]: the rows up to each cut
     bounds: Array  # [bin, lane]
     # The column
-    is_open: Array  # [bin]
     keys: Array
     sorted_keys: Array
     digits: Array
@@ -136,8 +135,11 @@ def aligned(length: int, dtype: type) -> Array:
     return memory[-memory.ctypes.data % 64 // size :][:length]
 
 
-def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int]) -> Work:
-    """Memory for the largest tree there can be. Pages that are never touched cost nothing."""
+def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type) -> Work:
+    """Memory for the largest tree there can be. Pages that are never touched cost nothing.
+
+    `amount` is the type of weights and their sums: int32 for counts of classes, which is quicker, or float64.
+    """
     rows, pool = ranks.n_rows, ranks.n_columns
     outputs, levels = task.n_outputs, min(ranks.most_levels + 1, rows)
     targets = 0 if task.classify else outputs
@@ -150,26 +152,25 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int]) -> Work:
         return aligned(length, np.float64)
 
     return Work(
-        weights=floats(ranks.n_rows),
-        rows=ints(rows + 1),
-        spare=ints(rows + 1),
+        weights=aligned(rows, amount),
+        rows=np.zeros(rows + 2 * LANES, np.int32),
+        spare=ints(rows + 2 * LANES),
         spans=np.empty(2 * rows, SPAN),
         waiting=ints(rows + 1),
         pool=ints(pool),
-        amounts=floats((1 + targets) * rows),
-        ones=np.ones(rows if task.min_leaf > 1 else 0),
+        amounts=aligned((1 + targets) * rows, amount),
+        ones=np.ones(rows if task.min_leaf > 1 else 0, amount),
         slots=ints(rows),
-        runs=ints(outputs + 1),
+        runs=np.zeros(outputs + 1, np.int32),
         totals=floats(outputs),
         shares=np.zeros(outputs),
         lanes=np.zeros(2 * pool + LANES, np.int32),
         lane_columns=np.zeros(2 * pool + LANES, np.int32),
         tile=ints((rows + 4) * LANES),
-        places=ints(rows * LANES),
+        places=aligned(rows * LANES, np.uint16),
         cuts=ints(MAX_BINS * LANES),
-        sums=floats(slabs * MAX_BINS * LANES),
+        sums=aligned(slabs * MAX_BINS * LANES, amount),
         bounds=floats(MAX_BINS * LANES),
-        is_open=ints(MAX_BINS),
         keys=np.empty(rows + LANES, np.int64),
         sorted_keys=np.empty(rows + LANES, np.int64),
         digits=ints(256),
