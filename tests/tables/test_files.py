@@ -123,6 +123,7 @@ def test_a_first_row_of_data_is_not_taken_for_names(read):
     assert (frame.columns, frame.rows()) == (list("12345678"), CLEAN.rows())
     assert read("land,2020\nx,1\n", header=True).columns == ["land", "2020"]
     assert read(",0,1,y\n0,5,6,7\n").columns == ["column 1", "0", "1", "y"]
+    assert read(",a\nx,p\ny,q\n").columns == ["column 1", "a"]
 
 
 def test_a_sparse_first_row_is_data(read):

@@ -74,8 +74,10 @@ def _count_titles(rows: Sequence[Row], options: Options) -> int:
     used = {j for _, cells in rows if len(cells) == usual for j, cell in enumerate(cells) if cell}
     sparse = 0 if options.header is False else len(used) // 2  # a row of data may be nearly empty
     for k, (_, cells) in enumerate(rows):
-        if len(cells) > max(used) and sum(map(bool, cells)) > sparse:
-            return k
+        if len(cells) > max(used):
+            has_index = not cells[min(used)] and bool(cells[max(used)])  # pandas and R give it no name
+            if sum(map(bool, cells)) + has_index > sparse:
+                return k
     return 0
 
 
