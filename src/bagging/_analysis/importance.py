@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.detours import add_rises
+from bagging._analysis.detours import Walks, add_rises
 from bagging._analysis.losses import row_losses, standard_error
 from bagging._analysis.mixing import with_each_column
 from bagging._ensemble._adapted import Query, in_threads
@@ -20,6 +20,7 @@ from bagging._types import Array, Floats, Ints
 
 _BUCKETS = (10, 200)  # least and most
 _CELLS_AT_ONCE = 2**20
+_CELLS_IN_CACHE = 2**16
 _MEMBERS_PER_THREAD = 8  # in a turn, whose sums wait to be added in order
 
 
@@ -71,14 +72,15 @@ class _Shuffler:
         tree = [read_only(part) for part in self.bag.members.trees[member]]
         truth = self.target.values[rows].astype(np.float64, copy=False).reshape(len(rows), -1)
         classify, buckets = self.target.classes is not None, self.buckets[rows]
+        memory = Walks.allocate(self.shape[1])
         for (some, own), (_, other) in zip(self._blocks(rows), self._blocks(donors), strict=True):
-            add_rises(*tree, own, other, truth[some], classify, shares[some], buckets[some], sums)
+            add_rises(*tree, own, other, truth[some], classify, shares[some], buckets[some], sums, memory)
 
     def _blocks(self, rows: Ints) -> Iterator[tuple[slice, Floats]]:
         if not isinstance(self.data, np.ndarray):
             yield from dense_blocks(self.data[rows])
             return
-        for start in range(0, len(rows), step := max(_CELLS_AT_ONCE // 16 // self.shape[1], 1)):
+        for start in range(0, len(rows), step := max(_CELLS_IN_CACHE // self.shape[1], 1)):
             yield slice(start, start + step), self.data.take(rows[start : start + step], axis=0)
 
     def _predict_again(self, member: int, rows: Ints, donors: Ints, shares: Floats, sums: Floats) -> None:

@@ -1,0 +1,129 @@
+import html
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
+from sklearn.pipeline import make_pipeline
+
+import bagging
+from bagging import BaggingClassifier, BaggingRegressor, out_of_bag
+from bagging._report import findings, tables
+from bagging._report.figures import binned_means
+from data import blobs, hills, rng
+
+NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]
+LABELS = np.array(["<img src=x>", "{{ 1 + 1 }}", "펭귄 $a$"])
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    """A classification and a regression with awkward names, each with its report."""
+    results = []
+    for Bagging, (X, y) in [(BaggingClassifier, blobs(200, columns=3)), (BaggingRegressor, hills(200, columns=3))]:
+        frame = pd.DataFrame(X, columns=NAMES, index=[f"case-{row}" for row in range(200)])
+        y = pd.Series(LABELS[y] if Bagging is BaggingClassifier else y, name="</title><i>y")
+        model = Bagging(n_estimators=30, random_state=0).fit(frame, y)
+        results.append((model, frame, y, bagging.report(model, frame, y)))
+    return results
+
+
+def saved(report, folder):
+    report.save(folder / "report.html")
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_page_in_a_browser(fitted, tmp_path):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page, requests = playwright.chromium.launch(executable_path=chromium).new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        for (*_, report), texts in zip(fitted, [[*NAMES, *LABELS], NAMES], strict=True):
+            saved(report, tmp_path)
+            page.goto((tmp_path / "report.html").as_uri())
+            assert page.title() == "Predicting </title><i>y"
+            assert all(text in page.inner_text("body") for text in texts)
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            for width in (1200, 340):
+                page.set_viewport_size({"width": width, "height": 800})
+                assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert {url.partition(":")[0] for url in requests} <= {"file", "data"}
+
+
+def test_the_page_holds_the_models_figures(fitted, tmp_path):
+    model, frame, y, report = fitted[0]
+    page, worst = saved(report, tmp_path), out_of_bag(model, frame, y).row_values().argmin()
+    assert f"wrong {1 - model.oob_score_:.1%} of the time" in page
+    assert f"<b>{1 - y.value_counts(normalize=True).max():.1%}</b> error of a constant guess" in page
+    assert re.search("case-[0-9]+", page)[0] == f"case-{worst}"
+    assert not re.search("<script|<img src=x|http", re.sub('base64,[^"]*', "", page))
+    assert saved(bagging.report(model, frame, y), tmp_path) == page
+    model, _, y, report = fitted[1]
+    assert f"<b>{np.sqrt(np.mean((model.oob_prediction_ - y) ** 2)):.3g}</b>" in saved(report, tmp_path)
+
+
+def test_terminal_and_notebook(fitted, tmp_path):
+    report = fitted[0][-1]
+    assert "On new rows" in str(report)
+    assert NAMES[1] in str(report)
+    assert html.unescape(re.search('srcdoc="([^"]*)"', report._repr_html_())[1]) == saved(report, tmp_path)
+
+
+def test_texts_get_the_sections_that_apply(tmp_path):
+    texts, y = ["good day", "bad day"] * 20, [0, 1] * 20
+    model = BaggingClassifier(make_pipeline(CountVectorizer(), LogisticRegression()), 5).fit(texts, y)
+    page = saved(bagging.report(model, texts, y, title="Moods"), tmp_path)
+    assert re.findall("<h[12]>(.*)</h", page) == [
+        "Moods", "Error as members are added", "Confusion matrix", "Calibration", "Rows to check",
+    ]  # fmt: skip
+
+
+def test_the_confusion_matrix():
+    X, y = blobs(300, classes=15)
+    model = BaggingClassifier(n_estimators=30, random_state=0).fit(X, y)
+    found = tables.confusion(out_of_bag(model, X, y))
+    counts = np.array([[int(count) for count, _ in row["cells"]] for row in found["rows"]])
+    kept = [int(label) for label in found["labels"][:-1]]
+    assert np.array_equal(counts[:-1, :-1], confusion_matrix(y, model.oob_decision_function_.argmax(1), labels=kept))
+    assert (counts.sum(), found["labels"][-1]) == (300, "4 others")
+
+
+def test_thin_calibration_bins_are_joined():
+    said = np.repeat([0.05, 0.35, 0.45, 0.85, 0.95], [50, 4, 12, 30, 2])
+    x, y, errors = binned_means(said, said > 0.4, np.ones(98), np.arange(1, 10) / 10)
+    assert np.allclose([x, y], [[0.05, 0.425, 0.85625], [0, 0.75, 1]])
+    assert errors[1] == pytest.approx(np.sqrt(0.75 * 0.25 / 16))
+
+
+X, Y = blobs(300)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "size", "words"),
+    [
+        (X, Y, 40, None),
+        (X, rng().permutation(Y), 40, "not clearly better"),
+        (np.column_stack([X, Y]), Y, 40, "“x6” alone"),
+        (np.repeat(X[:100], 3, axis=0), np.repeat(Y[:100], 3), 40, "67% of the rows repeat"),
+        (X, np.where(np.arange(300) < 9, 3, Y), 40, "rarest, “3”"),
+        (X[:25], Y[:25], 40, "only 25 rows"),
+        (X, Y, 3, "no member could judge"),
+    ],
+)
+def test_each_warning_has_its_cause(X, y, size, words):
+    oob = out_of_bag(BaggingClassifier(n_estimators=size, random_state=0).fit(X, y), X, y)
+    cautions = findings.cautions(oob, oob.importance())
+    assert words in " ".join(cautions) if words else not cautions
+
+
+@pytest.mark.parametrize(("size", "words"), [(1, "too few"), (8, "would help:"), (400, "would not help")])
+def test_advice_on_the_size(size, words):
+    oob = out_of_bag(BaggingClassifier(n_estimators=size, random_state=0).fit(X, Y), X, Y)
+    assert words in findings.findings(oob, None)[1]
