@@ -1,21 +1,26 @@
 import numpy as np
 import pytest
+from data import blobs, hills, rng
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC
 
 from bagging import ForwardSelection, TreeRegressor, diagnose
-from data import blobs, hills, rng
 
 
 def test_the_three_verdicts():
     X, y = hills(400)
-    tree, line = (diagnose(learner, X, y, random_state=0) for learner in (TreeRegressor(), ForwardSelection(6)))
+    tree, line = (
+        diagnose(learner, X, y, random_state=0) for learner in (TreeRegressor(), ForwardSelection(6))
+    )
     assert (tree.verdict, line.verdict) == ("helps", "no effect")
     assert tree.instability > 0.4 > 0.05 > line.instability
     wide = rng().normal(size=(100, 46))  # a draw holds barely as many distinct rows as there are inputs
-    assert diagnose(LinearRegression(), wide, wide[:, 0] + rng(1).normal(size=100), random_state=0).verdict == "hurts"
+    assert (
+        diagnose(LinearRegression(), wide, wide[:, 0] + rng(1).normal(size=100), random_state=0).verdict
+        == "hurts"
+    )
 
 
 @pytest.mark.parametrize("weights", [None, np.array([1.0, 2, 3, 4, 5])])

@@ -4,12 +4,12 @@ import warnings
 import matplotlib
 import pandas as pd
 import pytest
+from data import blobs, hills
 from matplotlib import font_manager, pyplot
 from matplotlib.figure import Figure
 
 from bagging import BaggingClassifier, BaggingRegressor, diagnose, out_of_bag
 from bagging._analysis.display import figure
-from data import blobs, hills
 
 NAMES = ["<b>bold</b>", "$_^$", "\x1b[31mred"]
 
@@ -60,5 +60,10 @@ def test_plot_makes_its_own_figure():
 
 
 def test_figures():
-    assert [figure(v) for v in (0.012345, 999.7, 1234567.0, float("nan"))] == ["0.0123", "1,000", "1,234,567", "unknown"]
+    assert [figure(v) for v in (0.012345, 999.7, 1234567.0, float("nan"))] == [
+        "0.0123",
+        "1,000",
+        "1,234,567",
+        "unknown",
+    ]
     assert [figure(v, percent=True) for v in (0, 0.1234, 0.000123)] == ["0.0%", "12.3%", "0.012%"]

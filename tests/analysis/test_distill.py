@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from data import blobs, hills, rng
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -12,7 +13,6 @@ from sklearn.preprocessing import OneHotEncoder
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, distill
-from data import blobs, hills, rng
 
 
 def test_it_imitates_better_than_a_tree_of_the_learning_rows():
@@ -36,7 +36,9 @@ def test_fidelity_of_a_regression_is_r2_against_the_bag():
 
 @pytest.mark.parametrize("own", [True, False])
 def test_a_rule_comes_back_in_the_users_words(own, tmp_path):
-    frame = pd.DataFrame({"age": rng().integers(20, 60, 400), "town": rng(1).choice(["Ayr", "Bath", "섬"], 400)})
+    frame = pd.DataFrame(
+        {"age": rng().integers(20, 60, 400), "town": rng(1).choice(["Ayr", "Bath", "섬"], 400)}
+    )
     frame.loc[:1, "town"] = ["rare", None]
     y = np.where(frame["town"] == "섬", "island", "main")
     encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]))

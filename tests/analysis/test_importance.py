@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from data import blobs, hills, rng
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
@@ -17,7 +18,6 @@ from bagging import (
     TreeRegressor,
     out_of_bag,
 )
-from data import blobs, hills, rng
 
 N = 300
 
@@ -78,13 +78,17 @@ def test_the_container_changes_nothing(estimator, container):
 
 
 def test_a_pipeline_is_judged_by_its_input_columns():
-    frame = pd.DataFrame({"noise": rng().normal(size=N), "town": rng(1).choice(list("abcd"), N)}, index=[0] * N)
+    frame = pd.DataFrame(
+        {"noise": rng().normal(size=N), "town": rng(1).choice(list("abcd"), N)}, index=[0] * N
+    )
     encoder = make_column_transformer((OneHotEncoder(), ["town"]), remainder="passthrough")
     model = BaggingClassifier(make_pipeline(encoder, LogisticRegression()), 5, random_state=0)
     y = frame["town"] < "c"
     model.fit(frame, y)
     found = out_of_bag(model, frame[["town", "noise"]], y).importance()
-    assert dict(zip(found.names, found.mean, strict=True)) == pytest.approx({"noise": 0, "town": 0.5}, abs=0.06)
+    assert dict(zip(found.names, found.mean, strict=True)) == pytest.approx(
+        {"noise": 0, "town": 0.5}, abs=0.06
+    )
 
 
 @pytest.mark.parametrize("copies", [1, 6])
@@ -102,7 +106,9 @@ def test_the_standard_error_is_the_spread_over_learning_sets(copies):
 
 def test_threads_change_no_bit():
     X, y = blobs(N)
-    one, two = (importance(BaggingClassifier(n_estimators=20, n_jobs=n, random_state=0), X, y) for n in (1, 2))
+    one, two = (
+        importance(BaggingClassifier(n_estimators=20, n_jobs=n, random_state=0), X, y) for n in (1, 2)
+    )
     assert np.array_equal([one.mean, one.standard_error], [two.mean, two.standard_error])
 
 

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from data import blobs, hills, rng
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
@@ -10,7 +11,6 @@ from sklearn.pipeline import make_pipeline
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, out_of_bag
 from bagging.sampling import Balanced, Blocks
-from data import blobs, hills, rng
 
 N = 120
 WEIGHTS = rng(5).random(N) * (np.arange(N) % 7 > 0)
@@ -60,7 +60,9 @@ def test_the_curve_is_the_error_of_smaller_fits(settings, given):
     X, y = blobs(N)
 
     def fit(size):
-        return BaggingClassifier(TreeClassifier(max_depth=3), size, random_state=0, **settings).fit(X, y, **given)
+        return BaggingClassifier(TreeClassifier(max_depth=3), size, random_state=0, **settings).fit(
+            X, y, **given
+        )
 
     curve = out_of_bag(fit(12), X, y).curve()
     assert curve[[0, 4, 11]] == pytest.approx([1 - fit(size).oob_score_ for size in (1, 5, 12)])
@@ -162,7 +164,11 @@ def test_loaded_and_merged_bags(tmp_path):
 def test_refusals_name_the_cause():
     X, y = blobs(N)
     model = BaggingClassifier(n_estimators=5, random_state=0).fit(X, y)
-    for arguments, words in [((X[::-1], y[::-1]), "X and y"), ((X[1:], y[1:]), "119"), ((X, y, WEIGHTS), "weight")]:
+    for arguments, words in [
+        ((X[::-1], y[::-1]), "X and y"),
+        ((X[1:], y[1:]), "119"),
+        ((X, y, WEIGHTS), "weight"),
+    ]:
         with pytest.raises(ValueError, match=words):
             out_of_bag(model, *arguments)
     with pytest.raises(TypeError, match="last step"):

@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 import pytest
+from data import hills, rng
 from sklearn.dummy import DummyClassifier
 
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection
 from bagging.sampling import Balanced, Blocks, Poisson
-from data import hills, rng
 
 
 def mean_of(y, size=1500, groups=None, **settings):
@@ -28,8 +28,12 @@ def test_the_standard_error_of_a_mean(settings):
 
 def test_groups_and_blocks_count_as_units():
     levels = rng().normal(size=60)
-    assert mean_of(np.repeat(levels, 4), groups=np.arange(240) // 4) == pytest.approx(levels.std() / 60**0.5, rel=0.1)
-    series = np.convolve(rng().normal(size=1003), np.ones(4) / 4, "valid")  # its mean is as sure as the noise's
+    assert mean_of(np.repeat(levels, 4), groups=np.arange(240) // 4) == pytest.approx(
+        levels.std() / 60**0.5, rel=0.1
+    )
+    series = np.convolve(
+        rng().normal(size=1003), np.ones(4) / 4, "valid"
+    )  # its mean is as sure as the noise's
     assert mean_of(series, sampler=Blocks(25)) == pytest.approx(1000**-0.5, rel=0.25)
 
 
@@ -54,7 +58,10 @@ def test_the_estimate_is_the_u_statistic(n_rows):
 
 def test_trees_match_their_spread_over_learning_sets():
     new = hills(40, 99)[0]
-    fits = [BaggingRegressor(n_estimators=400, oob_score=False, random_state=s).fit(*hills(80, s)) for s in range(25)]
+    fits = [
+        BaggingRegressor(n_estimators=400, oob_score=False, random_state=s).fit(*hills(80, s))
+        for s in range(25)
+    ]
     spread = np.std([model.predict(new) for model in fits], axis=0, ddof=1)
     with warnings.catch_warnings(action="error"):
         errors = np.mean([model.predict_std(new) for model in fits[:8]], axis=0)

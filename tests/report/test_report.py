@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from data import blobs, hills, rng
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
@@ -14,7 +15,6 @@ import bagging
 from bagging import BaggingClassifier, BaggingRegressor, out_of_bag
 from bagging._report import findings, tables
 from bagging._report.figures import binned_means
-from data import blobs, hills, rng
 
 NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]
 LABELS = np.array(["<img src=x>", "{{ 1 + 1 }}", "펭귄 $a$"])
@@ -24,7 +24,10 @@ LABELS = np.array(["<img src=x>", "{{ 1 + 1 }}", "펭귄 $a$"])
 def fitted():
     """A classification and a regression with awkward names, each with its report."""
     results = []
-    for Bagging, (X, y) in [(BaggingClassifier, blobs(200, columns=3)), (BaggingRegressor, hills(200, columns=3))]:
+    for Bagging, (X, y) in [
+        (BaggingClassifier, blobs(200, columns=3)),
+        (BaggingRegressor, hills(200, columns=3)),
+    ]:
         frame = pd.DataFrame(X, columns=NAMES, index=[f"case-{row}" for row in range(200)])
         y = pd.Series(LABELS[y] if Bagging is BaggingClassifier else y, name="</title><i>y")
         model = Bagging(n_estimators=30, random_state=0).fit(frame, y)
@@ -91,7 +94,9 @@ def test_the_confusion_matrix():
     found = tables.confusion(out_of_bag(model, X, y))
     counts = np.array([[int(count) for count, _ in row["cells"]] for row in found["rows"]])
     kept = [int(label) for label in found["labels"][:-1]]
-    assert np.array_equal(counts[:-1, :-1], confusion_matrix(y, model.oob_decision_function_.argmax(1), labels=kept))
+    assert np.array_equal(
+        counts[:-1, :-1], confusion_matrix(y, model.oob_decision_function_.argmax(1), labels=kept)
+    )
     assert (counts.sum(), found["labels"][-1]) == (300, "4 others")
 
 
