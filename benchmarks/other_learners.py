@@ -1,17 +1,14 @@
-"""Other libraries' learners: scikit-learn's time over ours, so above 1 we are faster.
+"""Other libraries' learners: scikit-learn's time over ours, so above 1 we are faster."""
 
-Run as `python benchmarks/other_learners.py`.
-"""
-
-import time
 import warnings
+from functools import partial
 
-import numpy as np
 from sklearn import ensemble
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
+from timing import best_times, print_header, print_row
 
 from bagging import BaggingClassifier
 
@@ -23,38 +20,22 @@ LEARNERS = {
 }
 
 
-def seconds(call, *arguments):
-    start = time.perf_counter()
-    call(*arguments)
-    return time.perf_counter() - start
-
-
-def compare(learner, n_rows, n_columns, n_jobs, n_members, repeats):
-    """The ratios of the best times of fit and predict, and the two accuracies."""
+def compare(learner, n_rows, n_columns, n_jobs):
+    """The ratios of the best times of fit and predict for ten members, and the two accuracies."""
     X, y = make_classification(2 * n_rows, n_columns, n_informative=5, n_classes=3, random_state=0)
-    bags = [
-        Bagging(learner, n_members, n_jobs=n_jobs, random_state=0)
-        for Bagging in (ensemble.BaggingClassifier, BaggingClassifier)
-    ]
-    times = [
-        [(seconds(bag.fit, X[:n_rows], y[:n_rows]), seconds(bag.predict, X[n_rows:])) for bag in bags]
-        for _ in range(repeats)
-    ]
-    theirs, ours = np.min(times, axis=0)
-    return *(theirs / ours), *(bag.score(X[n_rows:], y[n_rows:]) for bag in bags)
+    bags = {
+        name: Bagging(learner, 10, n_jobs=n_jobs, random_state=0)
+        for name, Bagging in [("ours", BaggingClassifier), ("theirs", ensemble.BaggingClassifier)]
+    }
+    fit = best_times({name: partial(bag.fit, X[:n_rows], y[:n_rows]) for name, bag in bags.items()})
+    predict = best_times({name: partial(bag.predict, X[n_rows:]) for name, bag in bags.items()})
+    scores = ", ".join(f"{bag.score(X[n_rows:], y[n_rows:]):.3f}" for bag in bags.values())
+    return *(f"{times['theirs'] / times['ours']:.2f}x" for times in (fit, predict)), scores
 
 
-def table(n_members=10, repeats=3):
-    """Print one line for each learner and number of jobs."""
-    print(f"{'learner':<22}{'n_jobs':>7}{'fit':>8}{'predict':>9}{'their accuracy':>16}{'ours':>7}")
-    for name, (learner, n_rows, n_columns) in LEARNERS.items():
+def table():
+    print_header("Learner", "`n_jobs`", "Fit", "Predict", "Accuracy: ours, theirs")
+    for name, case in LEARNERS.items():
         for n_jobs in (None, 2):
             with warnings.catch_warnings(action="ignore"):
-                fit, predict, theirs, ours = compare(learner, n_rows, n_columns, n_jobs, n_members, repeats)
-            print(
-                f"{name:<22}{n_jobs!s:>7}{fit:>7.2f}x{predict:>8.2f}x{theirs:>16.3f}{ours:>7.3f}", flush=True
-            )
-
-
-if __name__ == "__main__":
-    table()
+                print_row(name, n_jobs, *compare(*case, n_jobs))

@@ -1,51 +1,35 @@
-"""The time that a command takes, over that of importing scikit-learn's ensembles. Lower is faster.
-
-Run as `python benchmarks/startup.py`.
-"""
+"""The time that a command takes, over that of importing scikit-learn's ensembles. Lower is faster."""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-PEER = [sys.executable, "-c", "import sklearn.ensemble"]
-COMMAND = Path(sys.executable).with_name("bagging")
-FIT = [
-    COMMAND,
-    "fit",
-    Path(__file__).resolve().parents[1] / "examples" / "penguins.csv",
-    "--target",
-    "species",
-]
+from timing import best_times, print_header, print_row, seconds
+
+BAGGING = Path(sys.executable).with_name("bagging")
+PENGUINS = Path(__file__).resolve().parents[1] / "examples" / "penguins.csv"
+COMMANDS = {
+    "peer": [sys.executable, "-c", "import sklearn.ensemble"],
+    "help": [BAGGING, "--help"],
+    "fit": [BAGGING, "fit", PENGUINS, "--target", "species"],
+}
 
 
-def seconds(command, folder):
-    """Of one run in `folder`, which also holds the compiled kernels."""
-    environment = {**os.environ, "NUMBA_CACHE_DIR": folder}
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
-    return time.perf_counter() - start
-
-
-def table(repeats=3):
-    """Print the first fit, which compiles and is timed once, and the best times of later runs."""
+def table():
+    """The first fit, which compiles, is timed once."""
     with tempfile.TemporaryDirectory() as folder:
-        first = seconds(FIT, folder)
-        rounds = [
-            [seconds(each, folder) for each in (PEER, [COMMAND, "--help"], FIT)] for _ in range(repeats)
-        ]
-    peer, help_, fit = map(min, zip(*rounds, strict=True))
-    print(f"{'command':<26}{'seconds':>8}{'ratio':>8}{'target':>8}")
-    print(f"{PEER[-1]:<26}{peer:>8.2f}")
-    for name, ours, target in [
-        ("bagging --help", help_, 0.5),
-        ("bagging fit", fit, 2),
-        ("bagging fit, first run", first, 20),
+        environment = {**os.environ, "NUMBA_CACHE_DIR": folder}
+        run = partial(subprocess.run, cwd=folder, env=environment, capture_output=True, check=True)
+        calls = {name: partial(run, command) for name, command in COMMANDS.items()}
+        times = {"first": seconds(calls["fit"])} | best_times(calls)
+    print_header("Command", "Seconds", "Ratio", "Target")
+    print_row('`python -c "import sklearn.ensemble"`', f"{times['peer']:.2f}", "", "")
+    for label, name, target in [
+        ("`bagging --help`", "help", 0.5),
+        ("`bagging fit` on the penguins", "fit", 2),
+        ("the same, in the first run, which compiles", "first", 20),
     ]:
-        print(f"{name:<26}{ours:>8.2f}{ours / peer:>7.2f}x{target:>7g}x")
-
-
-if __name__ == "__main__":
-    table()
+        print_row(label, f"{times[name]:.2f}", f"{times[name] / times['peer']:.2f}x", f"{target}x")

@@ -1,12 +1,14 @@
-"""Decorators for Numba code: no GIL, no checks for division by zero, and a disk cache that cannot go stale."""
+"""Decorators for Numba code: no GIL, no checks for division by zero, and a disk cache that is never stale."""
 
 import functools
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
@@ -57,12 +59,31 @@ class _Lowering(NativeLowering):
 class _Compiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.passes = [(_Lowering if kind is NativeLowering else kind, text) for kind, text in manager.passes]
+        manager.passes = [
+            (_Lowering if kind is NativeLowering else kind, text) for kind, text in manager.passes
+        ]
         manager.finalize()
         return [manager]
 
 
 _STEP = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
+
+
+class _Announcer(event.Listener):
+    """Numba reports each function that it compiles, and none that it finds in its cache."""
+
+    is_said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.is_said and started.data["dispatcher"].py_func.__module__.startswith("bagging."):
+            self.is_said = True
+            logging.getLogger("bagging").info("Compiling for this processor. Later runs reuse the result.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @functools.cache

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from bagging._columns.values import is_missing
 from bagging._types import Array, Floats
 
 
@@ -63,7 +64,7 @@ def _read_labels(y: Any) -> Target:
 def _plain_labels(labels: Array) -> Array:
     """Refuse missing and mixed labels among objects by name; sorting them would fail obscurely."""
     for row, label in enumerate(labels):
-        if label is None or ((label == label) is not True and (label == label) is not np.True_):
+        if is_missing(label):
             raise ValueError(f"Input y contains NaN or None (row {row}). Leave out the rows without a label.")
     if any(isinstance(label, str) for label in labels):
         raise ValueError("y mixes text with other labels. Convert all of them to one type.")

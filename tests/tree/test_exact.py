@@ -49,6 +49,7 @@ def check(X, y, weights, criterion, categories=(), **options):
     X, least = model._forest.encode(X), options.get("min_samples_leaf", 1)
     outputs = y.reshape(len(y), -1) if kind is TreeRegressor else 1.0 * (y[:, None] == model.classes_)
     predicted = model._forest.predict(0, X)
+    lightest = options.get("min_weight_fraction_leaf", 0) * weights.sum()
     stack = [(0, np.flatnonzero(weights), 0)]
     while stack:
         node, rows, depth = stack.pop()
@@ -57,6 +58,7 @@ def check(X, y, weights, criterion, categories=(), **options):
         total = terms.sum(0)
         sides = np.vstack([left_sides(x, terms, j in categories) for j, x in enumerate(X[rows].T)])
         sides = sides[(sides[:, 0] >= least) & (sides[:, 0] <= len(rows) - least)]
+        sides = sides[(sides[:, 1] >= lightest) & (sides[:, 1] <= total[1] - lightest)]
         _, child, test = tree.nodes[node].item()
         if child <= 0:
             assert not len(sides) or not np.ptp(outputs[rows], 0).any() or depth == options.get("max_depth")
@@ -65,6 +67,7 @@ def check(X, y, weights, criterion, categories=(), **options):
         x = X[rows, test >> FLAG_BITS]
         right = goes_right(tree, node, x)
         assert min(right.sum(), (~right).sum()) >= least
+        assert min(w[right].sum(), w[~right].sum()) >= lightest
         taken = gains(terms[~right].sum(0)[1:], total[1:], criterion)
         assert taken == pytest.approx(gains(sides[:, 1:], total[1:], criterion).max(), rel=1e-8, abs=1e-9)
         if not np.isnan(x).any() and not np.isclose(w[right].sum(), w[~right].sum()):
@@ -110,6 +113,14 @@ def test_nodes_that_are_searched_by_bins(criterion, signal):
         check(
             X, y, weights, criterion, max_depth=4, min_samples_leaf=[1, 9][seed % 4 == 1], random_state=seed
         )
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_a_least_weight_in_each_leaf(criterion):
+    for seed, n in enumerate([20, 60, 200, 900, 3000]):
+        X, y, weights = table(seed, n, 5, criterion, 1 if criterion == "squared_error" else 3)
+        X[:, 0] = rng(seed).integers(0, 6, n)
+        check(X, y, weights, criterion, (0,), min_weight_fraction_leaf=0.0731)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

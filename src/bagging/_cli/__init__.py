@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import re
 import sys
@@ -62,10 +63,10 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit. Bad input gets one plain message and status 2."""
-    if (
-        arguments is None
-    ):  # the process is ours, and searching the imports for garbage takes a quarter of a run
-        gc.set_threshold(100_000)
+    if arguments is None:  # the process is ours
+        logging.getLogger("bagging").addHandler(logging.StreamHandler())
+        logging.getLogger("bagging").setLevel(logging.INFO)
+        gc.set_threshold(100_000)  # searching the imports for garbage takes a quarter of a run
         atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -51,7 +51,7 @@ def from_array(array: Array, label: str) -> Values:
             return Values("number", _seconds(array))
     positions: dict[Any, int] = {}
     try:
-        codes = [-1 if _is_missing(v) else positions.setdefault(v, len(positions)) for v in array.tolist()]
+        codes = [-1 if is_missing(v) else positions.setdefault(v, len(positions)) for v in array.tolist()]
     except TypeError as error:
         raise wrong_type(label, error) from None
     return from_objects(Coded(np.array(codes, dtype=np.intp), list(positions)))
@@ -102,7 +102,7 @@ def as_levels(values: Values) -> Coded:
     return Coded(codes, [_level(v) for v in distinct.tolist()])
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     if value is None:
         return True
     same = value == value  # pandas' NA answers with itself

@@ -18,7 +18,9 @@ _PARAMETERS = """
     max_depth : int, optional
         The most splits from the root to a leaf.
     min_samples_split, min_samples_leaf : int or float
-        The fewest distinct rows in a node that is split, and in a leaf. A float is a share of the learning set.
+        The fewest distinct rows in a node that is split, and in a leaf. A float is a share of all rows.
+    min_weight_fraction_leaf : float
+        The least share of the tree's total weight in a leaf.
     max_features : int, float, "sqrt" or "log2", optional
         Columns drawn at each node, which makes a bag a random forest. More are drawn if those have no split.
     max_leaf_nodes : int, optional
@@ -29,7 +31,7 @@ _PARAMETERS = """
         Choose a cost-complexity subtree by its misclassification or squared error: in 10-fold
         cross-validation, on 10% of the rows kept from growing, or on the whole learning set of a bag.
     categorical_features : "from_dtype", None, or a list of indices, names or booleans
-        Columns that split on subsets of their levels. By default, a frame's text, category and boolean columns.
+        Columns that split on subsets of their levels. The default is text, category and boolean columns.
     min_category_size : int
         A level with fewer rows in the learning set counts as missing.
     random_state : int or RandomState, optional
@@ -96,20 +98,23 @@ class TreeClassifier(ClassifierMixin, BaseTree):
     criterion : "gini" or "entropy"
         The impurity that splits lower.
     class_weight : dict or "balanced", optional
-        Multiplies each row's weight. "balanced" gives all classes of the tree's own rows the same total.{_PARAMETERS}"""
+        Multiplies each row's weight. "balanced" gives all classes of the tree's own rows the same
+        total.{_PARAMETERS}"""
 
     _criteria = ("gini", "entropy")
 
     def __init__(
         self, *, criterion: str = "gini", max_depth: int | None = None, min_samples_split: float = 2,
-        min_samples_leaf: float = 1, max_features: float | str | None = None, max_leaf_nodes: int | None = None,
-        class_weight: Any = None, ccp_alpha: float = 0.0, prune: str | None = None,
-        categorical_features: Any = "from_dtype", min_category_size: int = 5, random_state: Any = None,
+        min_samples_leaf: float = 1, min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None, max_leaf_nodes: int | None = None, class_weight: Any = None,
+        ccp_alpha: float = 0.0, prune: str | None = None, categorical_features: Any = "from_dtype",
+        min_category_size: int = 5, random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.max_leaf_nodes = max_leaf_nodes
         self.class_weight = class_weight
@@ -153,14 +158,16 @@ class TreeRegressor(RegressorMixin, BaseTree):
 
     def __init__(
         self, *, criterion: str = "squared_error", max_depth: int | None = None, min_samples_split: float = 2,
-        min_samples_leaf: float = 1, max_features: float | str | None = None, max_leaf_nodes: int | None = None,
-        ccp_alpha: float = 0.0, prune: str | None = None, categorical_features: Any = "from_dtype",
-        min_category_size: int = 5, random_state: Any = None,
+        min_samples_leaf: float = 1, min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None, max_leaf_nodes: int | None = None, ccp_alpha: float = 0.0,
+        prune: str | None = None, categorical_features: Any = "from_dtype", min_category_size: int = 5,
+        random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.max_leaf_nodes = max_leaf_nodes
         self.ccp_alpha = ccp_alpha

@@ -12,8 +12,8 @@ from bagging._columns import Columns
 from bagging._learner import Members
 from bagging._threads import map_in_threads
 from bagging._tree.engine.layout import FLAG_BITS, Tree
-from bagging._tree.engine.ranks import read_only
 from bagging._tree.engine.predict import add_outputs, find_leaves
+from bagging._tree.engine.ranks import read_only
 from bagging._tree.sparse import dense_blocks
 from bagging._types import Array, Bools, Floats, Ints, Table
 

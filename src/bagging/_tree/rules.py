@@ -14,6 +14,7 @@ class Rules(NamedTuple):
     max_depth: int
     min_split: int
     min_leaf: int
+    min_share: float  # of the root's weight, in a leaf
     max_leaves: int  # 0 for no limit
     max_features: int
 
@@ -23,11 +24,15 @@ def read_rules(tree: Any, n_rows: int, n_columns: int) -> Rules:
     if not isinstance(tree.criterion, str) or tree.criterion not in tree._criteria:
         raise refusal("criterion", tree.criterion, " or ".join(map(repr, tree._criteria)))
     min_leaf = _rows("min_samples_leaf", tree.min_samples_leaf, 1, n_rows)
+    min_share = tree.min_weight_fraction_leaf
+    if isinstance(min_share, bool) or not isinstance(min_share, Real) or not 0 <= float(min_share) <= 0.5:
+        raise refusal("min_weight_fraction_leaf", min_share, "a number from 0 to 0.5")
     return Rules(
         entropy=tree.criterion == "entropy",
         max_depth=_NO_LIMIT if tree.max_depth is None else count("max_depth", tree.max_depth, 1),
         min_split=max(_rows("min_samples_split", tree.min_samples_split, 2, n_rows), 2 * min_leaf),
         min_leaf=min_leaf,
+        min_share=float(min_share),
         max_leaves=0 if tree.max_leaf_nodes is None else count("max_leaf_nodes", tree.max_leaf_nodes, 2),
         max_features=_columns(tree.max_features, n_columns),
     )

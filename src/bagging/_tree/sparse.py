@@ -41,6 +41,7 @@ class SparseGrower:
             max_depth=rules.max_depth,
             min_samples_split=rules.min_split,
             min_samples_leaf=rules.min_leaf,
+            min_weight_fraction_leaf=rules.min_share,
             max_leaf_nodes=rules.max_leaves or None,
             max_features=min(rules.max_features, X.shape[1]),
             random_state=seed,
@@ -67,7 +68,7 @@ def _convert(grown: Any, features: Ints, classify: bool) -> Tree:
 
 
 def dense_blocks(data: Any) -> Iterator[tuple[slice, Floats]]:
-    """Runs of rows as dense matrices, each valid until the next. The work is in proportion to the non-zeros."""
+    """Runs of rows as dense matrices, each valid until the next. The work grows with the non-zeros only."""
     n_rows, n_columns = data.shape
     step = min(max(_DENSE_CELLS // n_columns, 1), max(n_rows, 1))
     block = np.zeros((step, n_columns))

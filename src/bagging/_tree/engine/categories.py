@@ -1,10 +1,11 @@
 """Stage 3c, for a category column: the best subset of the levels in the node. Missing is one more level.
 
-With two classes or one target, the best subset is a run of the levels in the order of their means (Fisher 1958;
-Breiman et al. 1984). Otherwise all subsets are tried if the levels are few, and else each output's order.
+With two classes or one target, the best subset is a run of the levels in the order of their means (Fisher
+1958; Breiman et al. 1984). Otherwise all subsets are tried if the levels are few, and else the order of
+each output.
 """
 
-import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.gain import gain, score
@@ -21,7 +22,8 @@ def search_category(ranks: Ranks, task: Task, work: Work, node: Node, column: in
     """The better of `best` and this column's best split, whose subset is then the next in `subsets`."""
     n_levels = _sum_levels(ranks, task, work, node, ranks.category_of[column])
     orders = 1 if task.classify and node.outputs == 2 else node.outputs
-    every_subset = n_levels <= 3 or (n_levels <= FEW_LEVELS and (orders > 1 or task.min_leaf > 1))
+    is_limited = task.min_leaf > 1 or task.min_share > 0  # the best run may then be forbidden
+    every_subset = n_levels <= 3 or (n_levels <= FEW_LEVELS and (orders > 1 or is_limited))
     for output in range(0 if n_levels < 2 else 1 if every_subset else orders):
         value, chosen = _try_subsets(task, work, node, n_levels, -1 if every_subset else output)
         value = score(node, column, value)
@@ -40,7 +42,7 @@ def _sum_levels(ranks: Ranks, task: Task, work: Work, node: Node, category: int)
     """Fill `present` and `level_sums`."""
     n_levels, slabs = 0, OUTPUTS + node.outputs
     for position in range(node.size):
-        code = ranks.codes[np.int64(work.rows[node.start + position]) * ranks.n_categories + category]
+        code = ranks.codes[int64(work.rows[node.start + position]) * ranks.n_categories + category]
         is_new = work.level_at[code] < 0
         work.spare[position] = work.level_at[code] = where(is_new, n_levels, work.level_at[code])
         work.present[n_levels] = code
@@ -57,7 +59,7 @@ def _sum_levels(ranks: Ranks, task: Task, work: Work, node: Node, category: int)
 
 @inline
 def _try_subsets(task: Task, work: Work, node: Node, n_levels: int, output: int) -> tuple[float, int]:
-    """The best gain, and where its run ends in the order of `output`; or for output -1, its levels as bits."""
+    """The best gain, and where its run ends in the order of `output`; for output -1, its levels as bits."""
     slabs = OUTPUTS + node.outputs
     if output >= 0:
         for index in range(n_levels):
@@ -69,7 +71,7 @@ def _try_subsets(task: Task, work: Work, node: Node, n_levels: int, output: int)
     highest, chosen = NO_GAIN, 0
     for turn in range(1, n_levels if output >= 0 else 1 << (n_levels - 1)):
         if output >= 0:
-            subset, index, sign = turn - 1, np.int64(work.level_order[turn - 1]), 1.0
+            subset, index, sign = turn - 1, int64(work.level_order[turn - 1]), 1.0
         else:  # Gray's code moves one level at a time
             subset, index = turn ^ (turn >> 1), lowest_bit(turn)
             sign = 2.0 * (subset >> index & 1) - 1
@@ -93,7 +95,7 @@ def _write_subset(work: Work, node: Node, n_levels: int) -> int:
         missing_side = 2 * right > node.weight
     count = 0
     for index in range(n_levels):
-        work.keys[count] = np.int64(work.present[index] - 1) << 32
+        work.keys[count] = int64(work.present[index] - 1) << 32
         count += work.sides[index] != missing_side
     keys = sort_keys(work.keys, work.sorted_keys, work.digits, count)
     at = start = work.used[2]

@@ -39,7 +39,7 @@ def sum_by_comparing(task: Task, work: Work, node: Node, low: Any, span: int) ->
 
 @inline
 def _sums(tile: Array, cuts: Any, amounts: Array, offset: int, begin: int, end: int) -> tuple[Any, Any]:
-    """The sums of `amounts[offset + position]` and of `amounts[position]`, left of several cuts of each lane."""
+    """Sums of `amounts[offset + position]` and `amounts[position]`, left of several cuts of each lane."""
     total = weight = zeros(amounts, cuts)
     for position in range(begin, end):
         is_left = widen(load(tile, position * LANES)) <= cuts

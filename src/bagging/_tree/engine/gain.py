@@ -11,6 +11,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Task, Work
@@ -23,7 +24,7 @@ _LN_2 = math.log(2)
 
 @inline
 def gain(task: Task, work: Work, node: Node, sums: Array, at: int, stride: int, weight: Any) -> Any:
-    """The gain of the split whose left side has `weight`, and its other slabs at `sums[at + slab * stride]`."""
+    """The gain of the split whose left side has `weight`, and other slabs at `sums[at + slab * stride]`."""
     if task.entropy:
         result = entropy_gain(node, work.totals, sums, at, at, stride, weight)
     else:
@@ -37,6 +38,9 @@ def gain(task: Task, work: Work, node: Node, sums: Array, at: int, stride: int, 
     if task.min_leaf > 1:
         count = load_float(sums, at + COUNT * stride, weight)
         result = where((count >= task.min_leaf) & (count <= node.size - task.min_leaf), result, NO_GAIN)
+    if task.min_share > 0:
+        least = task.min_share * work.spans[0].weight
+        result = where((weight >= least) & (node.weight - weight >= least), result, NO_GAIN)
     return result
 
 
@@ -48,9 +52,8 @@ def entropy_gain(
     rest = x_log_x(load_float(sums, left, like)) + x_log_x(node.weight - load_float(sums, right, like))
     for k in range(node.outputs):
         slab = (OUTPUTS + k) * stride
-        rest -= x_log_x(load_float(sums, left + slab, like)) + x_log_x(
-            totals[k] - load_float(sums, right + slab, like)
-        )
+        on_right = totals[k] - load_float(sums, right + slab, like)
+        rest -= x_log_x(load_float(sums, left + slab, like)) + x_log_x(on_right)
     return maximum(node.entropy - rest, 0.0) * (1 / node.weight)
 
 
@@ -81,4 +84,4 @@ def mix(state: int) -> int:
     z = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(z >> np.uint64(33))
+    return int64(z >> np.uint64(33))

@@ -1,6 +1,6 @@
 """The loop that grows trees: depth first, or best first when the leaves are limited."""
 
-import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, kernel, step
 from bagging._tree.engine.gain import mix
@@ -18,8 +18,8 @@ def grow(
 ) -> bool:
     """Grow a tree for each row of `weights`, and note in `ends` how much of the results is used after each.
 
-    `pools` has each tree's sorted columns, or none if all are searched at every node. Returns False if the results
-    need more room, or on a request to stop.
+    `pools` has each tree's sorted columns, or none if all are searched at every node. Returns False if the
+    results need more room, or on a request to stop.
     """
     own_ranks, own_task, own = bare(ranks), bare(task), bare(work)
     own.used[0] = own.used[1] = own.used[2] = 0
@@ -54,7 +54,7 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
             index = n_seen
             n_seen += 1
         else:
-            index = _take_best(work, n_waiting) if task.max_leaves else np.int64(work.waiting[n_waiting - 1])
+            index = _take_best(work, n_waiting) if task.max_leaves else int64(work.waiting[n_waiting - 1])
             n_waiting -= 1
             if not is_full:
                 span, middle = work.spans[index], partition(ranks, work, index)
@@ -64,7 +64,7 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
                 n_nodes += 2
                 continue
         span = work.spans[index]
-        node = describe(task, work, np.int64(span.start), span.end - span.start, mix((seed << 32) + index))
+        node = describe(task, work, int64(span.start), span.end - span.start, mix((seed << 32) + index))
         span.weight = node.weight
         if not (is_full or node.pure or node.size < task.min_split or span.depth >= task.max_depth):
             if task.stop[0] or work.used[2] + ranks.most_levels // 32 + 2 > work.room[2]:
@@ -94,12 +94,12 @@ def _open(work: Work, index: int, start: int, end: int, depth: int) -> None:
 @step
 def _take_best(work: Work, count: int) -> int:
     """Remove the node with the highest gain from `waiting`, which is a heap."""
-    heap, best, hole = work.waiting, np.int64(work.waiting[0]), 0
+    heap, best, hole = work.waiting, int64(work.waiting[0]), 0
     while 2 * hole + 1 < count - 1:
         child = 2 * hole + 1
         child += child + 1 < count - 1 and work.spans[heap[child + 1]].score > work.spans[heap[child]].score
         heap[hole], hole = heap[child], child
-    _sift_up(work, hole, np.int64(heap[count - 1]))
+    _sift_up(work, hole, int64(heap[count - 1]))
     return best
 
 

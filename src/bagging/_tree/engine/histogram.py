@@ -6,6 +6,7 @@ The lowest and the highest rank have a bin each, because zeros, caps and missing
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.node import terms
@@ -38,7 +39,7 @@ def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins:
     """
     shift = bit_lengths(to_int((to_float(maximum(high - low, 2)) - 1.5) * (1 / (n_bins - 2))))
     width = splat(1) << shift
-    start, last = low - width + 1, np.int64(largest(high - low - 2 >> shift)) + 2
+    start, last = low - width + 1, int64(largest(high - low - 2 >> shift)) + 2
     n_bins = last + 1
     for position in range(node.size):
         ranks = load(work.tile, position * LANES)
@@ -77,7 +78,7 @@ def _scatter(
     """Add each amount to its bin in every varying lane: in `slab`, or `positive` further on if it is so."""
     for position in range(begin, end):
         amount, first = amounts[offset + position], position * LANES
-        at = slab + positive * (amount > 0)
+        at = slab + (positive & _unless_negative(amount)) if positive else slab
         if varying & 0b11:
             _add_to_two(sums, at, places, first, amount)
         if varying & 0b1100:
@@ -86,6 +87,12 @@ def _scatter(
             _add_to_two(sums, at, places, first + 4, amount)
         if varying & 0b11000000:
             _add_to_two(sums, at, places, first + 6, amount)
+
+
+@inline
+def _unless_negative(amount: Any) -> int:
+    """All bits set, or none. A comparison would become a branch that is mispredicted half the time."""
+    return ~(int64(np.float64(amount).view(np.int64)) >> 63)
 
 
 @inline

@@ -26,8 +26,9 @@ CATEGORY = 2
 class Tree(NamedTuple):
     """A grown tree.
 
-    A subset holds the levels that go the other way than missing values do. It is a count followed by that many
-    rising words. A word covers 32 levels: `level // 32` is its high half, and bit `level % 32` marks a level.
+    A subset holds the levels that go the other way than missing values do. It is a count followed by that
+    many rising words. A word covers 32 levels: `level // 32` is its high half, and bit `level % 32` marks a
+    level.
     """
 
     nodes: Array  # of NODE

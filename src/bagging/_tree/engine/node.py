@@ -1,6 +1,7 @@
 """Stage 2, for each node: sum its targets, and lay them out for the search or write them as a leaf."""
 
 import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.gain import x_log_x
@@ -63,7 +64,7 @@ def _describe_numbers(task: Task, work: Work, start: int, size: int, salt: int) 
 def terms(task: Task, work: Work, node: Node, output: int) -> tuple[int, int, int]:
     """(offset, begin, end): positions from begin to end add `amounts[offset + position]` to the output."""
     if task.classify:
-        return 0, np.int64(work.runs[output]), np.int64(work.runs[output + 1])
+        return 0, int64(work.runs[output]), int64(work.runs[output + 1])
     return (1 + output) * node.size, 0, node.size
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
@@ -33,7 +34,7 @@ _SET_FIRST = (_SET_FIRST << 4 * np.arange(LANES)).sum(axis=1).astype(np.int32)
 def partition(ranks: Ranks, work: Work, index: int) -> int:
     """Put the left child's rows first, and return where they end. Both sides keep their order."""
     span = work.spans[index]
-    end, following = np.int64(span.end), load(work.rows, span.end)  # whole vectors are written over these
+    end, following = int64(span.end), load(work.rows, span.end)  # whole vectors are written over these
     middle = _split_ranks(ranks, work, span) if span.lane >= 0 else _split_levels(ranks, work, span)
     for position in range(middle, end, LANES):
         store(work.rows, position, load(work.spare, position - middle))
@@ -44,8 +45,8 @@ def partition(ranks: Ranks, work: Work, index: int) -> int:
 @inline
 def _split_ranks(ranks: Ranks, work: Work, span: Any) -> int:
     """Move the right rows to `spare`, and note the two rows that are nearest to the cut."""
-    start, cut, end = lane_start(ranks, span.lane), span.cut, np.int64(span.end)
-    middle, n_right = np.int64(span.start), 0
+    start, cut, end = lane_start(ranks, span.lane), span.cut, int64(span.end)
+    middle, n_right = int64(span.start), 0
     below, above, row_below, row_above = splat(-1), splat(2**31 - 1), splat(0), splat(0)
     for position in range(span.start, end, LANES):
         rows, own = load(work.rows, position), gather(ranks.tiles, start, work.rows, position)
@@ -70,9 +71,9 @@ def _set_first(rows: Any, mask: Any) -> Any:
 @inline
 def _split_levels(ranks: Ranks, work: Work, span: Any) -> int:
     category, missing_right, subset = ranks.category_of[span.column], -1 - span.lane, span.cut
-    middle, n_right = np.int64(span.start), 0
+    middle, n_right = int64(span.start), 0
     for position in range(span.start, span.end):
-        row = np.int64(work.rows[position])
+        row = int64(work.rows[position])
         level = ranks.codes[row * ranks.n_categories + category] - 1
         right = holds(work.subsets, subset, level) ^ missing_right
         work.rows[middle] = work.spare[n_right] = row
@@ -88,7 +89,7 @@ def write_splits(ranks: Ranks, work: Work, root: int, n_nodes: int, first_subset
         work.waiting[n_splits] = index
         n_splits += work.nodes[root + index].child > 0
     for turn in range(n_splits):
-        index = np.int64(work.waiting[turn])
+        index = int64(work.waiting[turn])
         span, split = work.spans[index], work.nodes[root + index]
         if span.lane < 0:
             split.test = (span.column << FLAG_BITS) + CATEGORY + MISSING_RIGHT * (-1 - span.lane)
@@ -98,8 +99,8 @@ def write_splits(ranks: Ranks, work: Work, root: int, n_nodes: int, first_subset
         if ranks.twin_of[span.column] >= 0 and _has_missing(ranks, work, index):
             missing_right = span.lane == ranks.twin_of[span.column]
         split.test = (span.column << FLAG_BITS) + MISSING_RIGHT * missing_right
-        below = ranks.X[np.int64(ranks.order[span.below]) * ranks.n_columns + span.column]
-        above = ranks.X[np.int64(ranks.order[span.above]) * ranks.n_columns + span.column]
+        below = ranks.X[int64(ranks.order[span.below]) * ranks.n_columns + span.column]
+        above = ranks.X[int64(ranks.order[span.above]) * ranks.n_columns + span.column]
         middle = below / 2 + above / 2
         split.value = middle if below <= middle < above else below
         if middle != middle:  # the missing values are alone on their side
@@ -111,6 +112,6 @@ def _has_missing(ranks: Ranks, work: Work, index: int) -> bool:
     span = work.spans[index]
     start = lane_start(ranks, ranks.lane_of[span.column])
     for position in range(span.start, span.end):
-        if ranks.tiles[start + np.int64(work.rows[position]) * LANES] == 0:
+        if ranks.tiles[start + int64(work.rows[position]) * LANES] == 0:
             return True
     return False

@@ -1,7 +1,8 @@
 """Arrays as bare pointers.
 
 Inside a kernel an array is seven words and a reference count, which costs more than the work on a small
-node and doubles the time to compile. With `NUMBA_BOUNDSCHECK=1` arrays stay arrays and every access is checked.
+node and doubles the time to compile. With `NUMBA_BOUNDSCHECK=1` arrays stay arrays, and every access is
+checked.
 """
 
 import operator

@@ -58,10 +58,12 @@ def add_outputs(
         columns, leaves = np.empty(n_columns * BLOCK), np.empty(BLOCK, np.int32)
         for first in range(begin, end, BLOCK):
             for index in range(BLOCK):
+                start = min(first + index, end - 1) * n_columns
                 for column in range(n_columns):
-                    columns[np.uint64(column * BLOCK + index)] = flat[min(first + index, end - 1) * n_columns + column]
+                    columns[np.uint64(column * BLOCK + index)] = flat[start + column]
             for tree in range(n_trees):
-                nodes, table, weight = part_of(parts, tree, 0, a_node), part_of(parts, tree, 1, total), weights[tree]
+                nodes, table = part_of(parts, tree, 0, a_node), part_of(parts, tree, 1, total)
+                weight = weights[tree]
                 sweep_block(nodes, trees[tree, 1], columns, leaves)
                 for index in range(min(BLOCK, end - first)):
                     _add(nodes[leaves[index]], table, weight, how, sums, first + index)

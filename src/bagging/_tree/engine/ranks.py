@@ -52,8 +52,8 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
 
     codes = np.nan_to_num(X[:, categories] + 1).astype(np.int32)[order].reshape(-1)
     return Ranks(
-        n_rows, n_columns, n_lanes, len(categories), int(codes.max(initial=0)), flat, order, tiles,
-        column_of, positions(varying), positions(twins, len(varying)), codes, positions(categories), categories,
+        n_rows, n_columns, n_lanes, len(categories), int(codes.max(initial=0)), flat, order, tiles, column_of,
+        positions(varying), positions(twins, len(varying)), codes, positions(categories), categories,
     )  # fmt: skip
 
 
@@ -68,7 +68,7 @@ def read_only(array: Array) -> Array:
 def _rank_whole_numbers(
     X: Floats, columns: Array, values: Floats, by_column: Array, distinct: Array, has_missing: Bools
 ) -> Bools:
-    """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers, which need no sort."""
+    """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers without a sort."""
     n_columns, n_rows = by_column.shape
     table = bare(X)
     for row in range(n_rows):

@@ -6,7 +6,7 @@ Inside a bin, d_k (see `gain`) can rise by no more than the bin's positive terms
 
 from typing import Any
 
-import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.gain import entropy_gain, gain, score
@@ -99,8 +99,8 @@ def _search_bins(
         work.spare[count] = position
         count += work.bounds[work.places[position * LANES + number]] >= least
     for index in range(count):
-        position = np.int64(work.spare[index])
-        work.keys[index] = (np.int64(work.tile[position * LANES + number] - low) << 32) + position
+        position = int64(work.spare[index])
+        work.keys[index] = (int64(work.tile[position * LANES + number] - low) << 32) + position
     keys = sort_keys(work.keys, work.sorted_keys, work.digits, count)
 
     left, place, highest, cut = work.left, -1, NO_GAIN, 0
@@ -115,8 +115,6 @@ def _search_bins(
             value = gain(task, work, node, left, 0, 1, left[WEIGHT])
             cut = where(value > highest, rank, cut)
             highest = maximum(highest, value)
-    column = np.int64(work.lane_columns[first + number])
+    column = int64(work.lane_columns[first + number])
     value = score(node, column, highest)
-    return (
-        Split(value, column, np.int64(work.lanes[first + number]), low + cut) if value > best.score else best
-    )
+    return Split(value, column, int64(work.lanes[first + number]), low + cut) if value > best.score else best

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, section
 from bagging._tree.engine.categories import search_category
@@ -49,7 +49,7 @@ def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Spl
                 n_lanes = _list_lane(work, n_lanes, ranks.twin_of[column], column)
                 drawn += 1
             else:
-                column = np.int64(ranks.categories[index])
+                column = int64(ranks.categories[index])
             if ranks.category_of[column] >= 0:
                 best = search_category(ranks, task, work, node, column, best)
         for first in range(0, n_lanes, LANES):
@@ -67,7 +67,7 @@ def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Spl
 def _draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
     other = drawn + (mix((node.salt << 31) + drawn) * (n_pool - drawn) >> 31)
     work.pool[drawn], work.pool[other] = work.pool[other], work.pool[drawn]
-    return np.int64(work.pool[drawn])
+    return int64(work.pool[drawn])
 
 
 @inline
@@ -88,7 +88,7 @@ def _copy_tile(ranks: Ranks, work: Work, node: Node, first: int) -> tuple[Any, A
     low, high = splat(2**31 - 1), splat(0)
     ahead = LANES * ranks.n_rows if first + LANES < ranks.n_lanes and node.size < _CACHED_ROWS else 0
     for position in range(node.size):
-        at = first * ranks.n_rows + np.int64(work.rows[node.start + position]) * LANES
+        at = first * ranks.n_rows + int64(work.rows[node.start + position]) * LANES
         row = load(ranks.tiles, at)
         prefetch(ranks.tiles, at + ahead)
         store(work.tile, position * LANES, row)
@@ -104,20 +104,18 @@ def _gather_tile(ranks: Ranks, work: Work, node: Node, first: int, n_lanes: int)
     for number in range(min(LANES, n_lanes - first)):
         start = lane_start(ranks, work.lanes[first + number])
         for position in range(node.size):
-            row = np.int64(work.rows[node.start + position])
+            row = int64(work.rows[node.start + position])
             work.tile[position * LANES + number] = ranks.tiles[start + row * LANES]
     low, high = splat(2**31 - 1), splat(0)
     for position in range(node.size):
-        low, high = (
-            minimum(low, load(work.tile, position * LANES)),
-            maximum(high, load(work.tile, position * LANES)),
-        )
+        row_ranks = load(work.tile, position * LANES)
+        low, high = minimum(low, row_ranks), maximum(high, row_ranks)
     return low, high
 
 
 @section
 def _search_tile(task: Task, work: Work, node: Node, first: int, low: Any, high: Any, best: Split) -> Split:
-    span, n_bins, width = np.int64(largest(high - low)), 0, splat(1)
+    span, n_bins, width = int64(largest(high - low)), 0, splat(1)
     if node.size <= _FEW_ROWS or span <= _FEW_VALUES:
         all_cuts, n_cuts, stride = sum_by_comparing(task, work, node, low, span)
     else:
@@ -135,8 +133,8 @@ def _search_tile(task: Task, work: Work, node: Node, first: int, low: Any, high:
     top = largest(scores)
     if top > best.score:
         number = lowest_bit(bits(scores == top))
-        column, chosen = np.int64(work.lane_columns[first + number]), np.int64(work.lanes[first + number])
-        best = Split(top, column, chosen, np.int64(lane(cuts, number)))
+        column, chosen = int64(work.lane_columns[first + number]), int64(work.lanes[first + number])
+        best = Split(top, column, chosen, int64(lane(cuts, number)))
     if bits(width > 1):
         best = refine(task, work, node, first, low, width, n_bins, best)
     return best

@@ -57,6 +57,7 @@ class Task(NamedTuple):
     max_depth: int
     min_split: int
     min_leaf: int
+    min_share: float  # of the root's weight, in a leaf
     max_leaves: int  # 0 for no limit
     max_features: int
     stop: Array  # Python sets its one element to end the kernels early

@@ -18,6 +18,7 @@ from bagging._tree.engine.pointers import element
 LANES = 8
 WIDE = 4 * LANES
 _WORD = ir.IntType(32)
+_BITS_OF_SQRT_HALF = 0x3FE6A09E667F3BCD
 
 
 class Vector(types.Type):
@@ -31,7 +32,9 @@ class Vector(types.Type):
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes))
+        super().__init__(
+            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes)
+        )
 
 
 def _common(*kinds: Any) -> Any:
@@ -95,7 +98,7 @@ for _name, _instruction in {
 
 
 def _address(context: Any, builder: Any, array: Any, args: Any, kind: Any) -> Any:
-    address = element(context, builder, array, *args[:2], getattr(kind, "lanes", 1))
+    address = element(context, builder, array, args[0], args[1], getattr(kind, "lanes", 1))
     return builder.bitcast(address, context.get_value_type(kind).as_pointer())
 
 
@@ -185,7 +188,7 @@ def zeros(_: Any, array: Any, like: Any) -> Any:
 
 @intrinsic
 def add_where(_: Any, mask: Any, total: Any, amount: Any) -> Any:
-    """`total`, plus `amount` where the mask is set. The sign of a zero is free, which saves an instruction."""
+    """`total`, plus `amount` where the mask is set. The sign of a zero is free, which is quicker."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         amounts = _convert(context, builder, args[2], amount, total)
@@ -308,9 +311,7 @@ def split_float(_: Any, value: Any) -> Any:
 
         whole, floats = shaped(64), args[0].type
         raw = builder.bitcast(args[0], whole)
-        exponent = builder.ashr(
-            builder.sub(raw, whole(0x3FE6A09E667F3BCD)), whole(52)
-        )  # the bits of sqrt(1/2)
+        exponent = builder.ashr(builder.sub(raw, whole(_BITS_OF_SQRT_HALF)), whole(52))
         mantissa = builder.bitcast(builder.sub(raw, builder.shl(exponent, whole(52))), floats)
         power = builder.sitofp(builder.trunc(exponent, shaped(32)), floats)
         return context.make_tuple(builder, signature.return_type, [mantissa, power])

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
@@ -58,7 +59,8 @@ def walk_row(trees: Array, n_trees: int, a_node: Array, X: Array, start: int, le
     while moved:
         moved = False
         for tree in range(n_trees):
-            nodes, subsets, at = part_of(trees, tree, 0, a_node), part_of(trees, tree, 2, leaves), leaves[tree]
+            nodes, subsets = part_of(trees, tree, 0, a_node), part_of(trees, tree, 2, leaves)
+            at = leaves[tree]
             leaves[tree] = _down(nodes, subsets, False, X, start, at)
             moved |= leaves[tree] != at
 
@@ -80,10 +82,10 @@ def sweep_block(nodes: Array, n_nodes: int, columns: Array, leaves: Array) -> No
 def _down(nodes: Array, subsets: Array, plain: bool, X: Array, start: int, at: int) -> int:
     """The node after `at` for the row that starts at `X[start]`. A leaf is followed by itself."""
     node = nodes[at]
-    child, test = np.int64(node.child), np.int64(np.uint32(node.test))
+    child, test = int64(node.child), int64(np.uint32(node.test))
     x = X[start + (test >> FLAG_BITS)]
     if plain:
-        right = np.int64(x > node.value)
+        right = int64(x > node.value)
     elif test & CATEGORY:
         right = holds(subsets, int(node.value), int(x) if x >= 0 else -1) ^ (test & MISSING_RIGHT)
     else:

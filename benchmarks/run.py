@@ -1,0 +1,33 @@
+"""Print the tables of the manual. Run nothing else on the machine meanwhile.
+
+python benchmarks/run.py [NAME ...]
+
+Without a name it prints those of docs/speed.md, in about 15 minutes on two cores.
+"""
+
+import argparse
+import importlib
+
+SPEED = {
+    "peers": ("peers", {}),
+    "forest": ("peers", {"max_features": "sqrt"}),
+    "costs": ("costs", {}),
+    "learners": ("other_learners", {}),
+    "startup": ("startup", {}),
+}
+TABLES = SPEED | {
+    "analysis": ("analysis_cost", {}),
+    "intervals": ("intervals", {}),
+    "cluster": ("cluster", {}),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(TABLES))
+    names = parser.parse_args().names
+    if unknown := set(names) - set(TABLES):
+        parser.error(f"no table is called {', '.join(unknown)}")
+    for name in names or SPEED:
+        module, options = TABLES[name]
+        print(f"\n## {name}\n")
+        importlib.import_module(module).table(**options)
