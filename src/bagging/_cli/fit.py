@@ -166,14 +166,12 @@ def _make_model(bag: BagOptions, task: "Task") -> Any:
 
 
 def _size(text: str) -> int | str:
-    from bagging._modelfile.limits import LIMITS
+    from bagging._ensemble._arguments import MOST_MEMBERS
 
     if text == "auto":
         return text
-    if not (text.isdecimal() and 0 < int(text) <= LIMITS["members"]):
-        raise ValueError(
-            f"--members takes auto or a whole number from 1 to {LIMITS['members']}, not {text!r}."
-        )
+    if not (text.isdecimal() and 0 < int(text) <= MOST_MEMBERS):
+        raise ValueError(f"--members takes auto or a whole number from 1 to {MOST_MEMBERS}, not {text!r}.")
     return int(text)
 
 

@@ -13,7 +13,8 @@ from bagging._types import Array, Floats, Ints
 from bagging.sampling import Balanced, Blocks, Poisson, Stratified
 
 VOTINGS = ("soft", "majority", "train_accuracy", "oob_accuracy")
-_MOST_DRAWS = 2**31 - 1
+MOST_MEMBERS = 2**20  # also in a model file, so that no fit is wasted on a bag that cannot be saved
+MOST_DRAWS = 2**31 - 1
 
 
 def _is_whole(value: Any) -> bool:
@@ -44,8 +45,8 @@ _RULES = {
         "None or an object with fit and predict, such as SVC()",
     ),
     "n_estimators": (
-        lambda v: v >= 1 if _is_whole(v) else isinstance(v, str) and v == "auto",
-        "a whole number of at least 1, or 'auto'",
+        lambda v: 1 <= v <= MOST_MEMBERS if _is_whole(v) else isinstance(v, str) and v == "auto",
+        f"a whole number from 1 to {MOST_MEMBERS:,}, or 'auto'",
     ),
     "sampler": (
         lambda v: v is None or _is_instance_with(v, "draw"),
@@ -155,7 +156,7 @@ def _sampler_target(sampler: Any, target: Target, groups: Ints | None) -> Array 
 def _count_draws(model: Any, n_units: int, weights: Floats | None, groups: Ints | None) -> int:
     size = model.max_samples
     if model.bootstrap:
-        limit, reason = _MOST_DRAWS, "the most that a draw can hold"
+        limit, reason = MOST_DRAWS, "the most that a draw can hold"
     elif weights is None:
         limit, reason = n_units, "all there are, and bootstrap=False draws none twice"
     else:

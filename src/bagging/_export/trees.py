@@ -93,7 +93,7 @@ def _reads_copy(tree: Tree) -> Bools:
 
 
 def _splits_above(nodes: Ints, parents: Ints, sides: Ints) -> Ints:
-    """The root and the other ancestors of these nodes, depth first: some runtimes read subsets in that order."""
+    """The root and the other ancestors of these nodes, depth first, as some runtimes read subsets."""
     is_above = np.zeros(len(parents), bool)
     while len(nodes := parents[nodes][~is_above[parents[nodes]]]):
         is_above[nodes] = True

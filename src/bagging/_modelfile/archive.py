@@ -132,18 +132,18 @@ class ArchiveReader:
                 return load_object(data, self.trusted)
             except UntrustedError:
                 others = [other for other in self.entries if other.endswith(".skops")]
-                names = untrusted_types(chain([data], (bytes(self._take(o)) for o in others)), self.trusted)
+                found = untrusted_types(chain([data], (bytes(self._take(other)) for other in others)))
         except MemoryError:
             raise
         except Exception as error:
             raise Refusal(
-                f"{name!r}, an object of another library, cannot be rebuilt ({type(error).__name__}: {error}). "
-                "It needs that library, in the version with which it was saved"
+                f"{name!r}, an object of another library, cannot be rebuilt ({type(error).__name__}: "
+                f"{error}). It needs that library, in the version with which it was saved"
             ) from error
         raise Refusal(
-            f"it holds types that are not trusted by default, because they could run code or crash: {names}. If "
-            f"you trust the file's author, pass trusted={names} to bagging.load, or --trust TYPE for each to "
-            "the command"
+            "it holds types that are not trusted by default, because they could run code or crash. If you "
+            f"trust the file's author, pass trusted={sorted(found.union(self.trusted))} to bagging.load, or "
+            "--trust TYPE for each to the command"
         )
 
     def finish(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from bagging._ensemble._arguments import VOTINGS
+from bagging._ensemble._arguments import MOST_DRAWS, VOTINGS
 from bagging._ensemble._bag import Bag
 from bagging._ensemble._containers import Header
 from bagging._ensemble._fingerprint import Fingerprint
@@ -22,7 +22,6 @@ from bagging._target import Target
 from bagging._tree import Forest
 from bagging.sampling import Balanced, Blocks, Stratified
 
-_MOST_DRAWS = 2**31 - 1
 _MOST_CHECKSUM = 2**32 - 1
 
 
@@ -43,7 +42,8 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "out_of_bag": bag.tally and _write_tally(out, bag.tally),
         "spread": bag.spread and _write_spread(out, bag.spread),
         "fingerprint": asdict(bag.fingerprint),
-        **({"excerpt": bag.excerpt and _write_excerpt(out, bag.excerpt)} if bag.partitioned else {}),
+        "partitioned": bag.partitioned,
+        "excerpt": bag.excerpt and _write_excerpt(out, bag.excerpt),
     }
 
 
@@ -57,12 +57,12 @@ def read_bag(field: Field, *, classify: bool) -> Bag:
     field["estimator"].require(hasattr(estimator, "fit"), "cannot be fitted")
     prior = field["prior"].optional(Field.floats, (outputs.count,), 0, 1)
     field["prior"].require(prior is None or (classify and prior.any()), "is not a list of class shares")
-    partitioned = "excerpt" in field.raw
-    excerpt = field["excerpt"].optional(_read_excerpt, outputs, plan, len(members)) if partitioned else None
+    partitioned = field["partitioned"].flag()
+    excerpt = field["excerpt"].optional(_read_excerpt, outputs, plan, len(members))
     is_plain = all(
         part is None for part in (plan.sampler, plan.weights, plan.groups, field["out_of_bag"].raw)
     )
-    field.require(is_plain or not partitioned, "cannot have been fitted to partitions")
+    field.require(is_plain if partitioned else excerpt is None, "mixes partitions with a whole table")
     n_scored = len(excerpt.tally.count) if excerpt else plan.n_rows
     return Bag(
         estimator=estimator,
@@ -118,7 +118,7 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
         starts=starts,
         n_rows=n_rows,
         n_units=n_units,
-        n_draws=field["size"].number(1, _MOST_DRAWS if repeats else n_units),
+        n_draws=field["size"].number(1, MOST_DRAWS if repeats else n_units),
         replace=repeats,
         sampler=read_value(field["sampler"]),
         y=field["labels"].optional(read_array, n_units),

@@ -5,6 +5,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
@@ -91,6 +92,9 @@ def load(path: str | os.PathLike[str], trusted: Iterable[str | type] = ()) -> An
 
 
 def _type_names(trusted: Any) -> list[str]:
-    if isinstance(trusted, str) or not isinstance(trusted, Iterable):
-        raise TypeError(f"trusted must be a list of types or of their full names, not {trusted!r}.")
-    return [name if isinstance(name, str) else f"{name.__module__}.{name.__name__}" for name in trusted]
+    if not isinstance(trusted, str):
+        with suppress(TypeError, AttributeError):
+            return [
+                each if isinstance(each, str) else f"{each.__module__}.{each.__name__}" for each in trusted
+            ]
+    raise TypeError(f"trusted must be a list of types or of their full names, not {trusted!r}.")

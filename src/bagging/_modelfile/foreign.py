@@ -60,23 +60,22 @@ def load_object(data: bytes, trusted: Collection[str]) -> Any:
         raise UntrustedError from None
 
 
-def untrusted_types(objects: Iterable[bytes], trusted: Collection[str]) -> list[str]:
+def untrusted_types(objects: Iterable[bytes]) -> set[str]:
     from skops.io import get_untrusted_types
 
     names: set[str] = set()
     for data in objects:
         _check_size(data)
         names.update(get_untrusted_types(data=data))
-    return sorted(names - {*_HARMLESS, *trusted})
+    return names.difference(_HARMLESS)
 
 
 def _check_size(data: bytes) -> None:
     """The object is a zip itself, and must not unpack any further."""
     with ZipFile(io.BytesIO(data)) as inner:
         entries = inner.infolist()
-    if any(e.compress_type != ZIP_STORED for e in entries) or sum(e.compress_size for e in entries) > len(
-        data
-    ):
+    stored = sum(entry.compress_size for entry in entries)
+    if stored > len(data) or any(entry.compress_type != ZIP_STORED for entry in entries):
         raise ValueError("it is compressed twice")
 
 

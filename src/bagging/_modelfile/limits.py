@@ -1,11 +1,13 @@
 """The most that a model file holds. `save` and `load` refuse the same things."""
 
+from bagging._ensemble._arguments import MOST_MEMBERS
+
 LIMITS = {
     "rows": 2**31 - 1,
     "columns": 2**25,
     "classes or targets": 2**20,
     "levels in a column": 2**22,
-    "members": 2**20,
+    "members": MOST_MEMBERS,
     "bytes of JSON": 2**28,
     "unpacked bytes": 2**37,
 }

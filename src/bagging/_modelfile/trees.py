@@ -121,7 +121,7 @@ def _read_block(block: Field, frame: Frame, most_trees: int) -> list[Tree]:
 
 
 def _read_children(field: Field, nodes: Array, kinds: Array, edges: Ints) -> None:
-    """Children follow their parent within its tree, and all but a root have one parent: so these are trees."""
+    """These are trees if children follow their parent within its tree, and all but a root have one."""
     splits = np.flatnonzero(kinds >= _BY_NUMBER)
     left = splits + field.whole(splits.shape, _MOST_NODES, least=1)
     field.require((left + 1 < _per_node(edges[1:], splits, edges)).all(), "leads out of a tree")

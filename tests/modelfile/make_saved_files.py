@@ -1,0 +1,102 @@
+"""A script that writes the files of the current format, and what they must predict.
+
+Once a format is released its folder is never written again, because it stands for the files that users hold.
+"""
+
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import bagging
+from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier, TreeRegressor
+from bagging._modelfile.state import FORMAT
+from bagging.sampling import Balanced, Blocks
+
+HERE = Path(__file__).parent
+METHODS = ["predict_proba", "predict_interval", "predict_set", "predict_std"]
+NUMBERS = ["a", "b", "c"]
+
+# Each with its columns, its target, and the columns that are further arguments of fit.
+MODELS = {
+    "classes.bag": (
+        BaggingClassifier(TreeClassifier(min_samples_leaf=3), 5, sampler=Balanced(correct_prior=True)),
+        [*NUMBERS, "gappy", "town", "flag"], "grade", {},
+    ),
+    "votes.bag": (
+        BaggingClassifier(TreeClassifier(prune="cv"), 5, voting="oob_accuracy", max_features=3),
+        [*NUMBERS, "town"], "grade", {"groups": "group", "sample_weight": "weight"},
+    ),
+    "numbers.bag": (BaggingRegressor(TreeRegressor(max_depth=4), 5), ["a", "gappy", "town"], "score", {}),
+    "targets.bag": (
+        BaggingRegressor(TreeRegressor(max_depth=3), 5, sampler=Blocks(3)), NUMBERS, ["score", "weight"], {},
+    ),
+    "linear.bag": (BaggingRegressor(ForwardSelection(2), 5), NUMBERS, "score", {}),
+    "tree.bag": (TreeClassifier(max_depth=4), ["a", "gappy", "town"], "grade", {}),
+    "selection.bag": (ForwardSelection(2), NUMBERS, "score", {}),
+    "classes.pickle": (BaggingClassifier(n_estimators=5), ["a", "gappy", "town"], "grade", {}),
+}  # fmt: skip
+
+
+def make_table(n_rows=120):
+    rng = np.random.default_rng(0)
+    a, b, c, noise = rng.integers(-200, 200, (4, n_rows)) / 64  # exact in text
+    town = np.where(rng.random(n_rows) < 0.1, np.arange(n_rows), rng.integers(0, 6, n_rows))
+    score = a + b / 2 + town % 3 + noise / 4
+    return pl.DataFrame(
+        {
+            "a": a, "b": b, "c": c, "gappy": pl.Series(np.where(c > 2, np.nan, b), nan_to_null=True),
+            "town": [f"town {k}" for k in town], "flag": b > 0, "score": score,
+            "grade": np.array(["low", "mid", "high"])[np.digitize(score, [0, 3])],
+            "group": np.arange(n_rows) // 2, "weight": rng.integers(1, 4, n_rows),
+        }
+    )  # fmt: skip
+
+
+def results(model, X):
+    found = {name: getattr(model, name)(X) for name in METHODS if hasattr(model, name)}
+    if not hasattr(model, "classes_"):
+        found["predict"] = model.predict(X)
+    if hasattr(model, "estimators_"):  # draws are made again from the seed, so they too must never change
+        found |= {"oob_score_": model.oob_score_, "last_draw": model.estimators_samples_[-1][:20]}
+    return {name: np.asarray(value).tolist() for name, value in found.items()}
+
+
+def command(folder, *arguments):
+    line = [sys.executable, "-c", "from bagging._cli import main; main()", *arguments]
+    return subprocess.run(line, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+
+
+def main():
+    folder, table, expected = HERE / "saved" / f"format-{FORMAT}", make_table(), {}
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    table.write_csv(folder / "table.csv")
+    for name, (model, columns, target, arguments) in MODELS.items():
+        model.set_params(**({"random_state": 0} if "random_state" in model.get_params() else {}))
+        model.fit(table[columns], table[target], **{key: table[column] for key, column in arguments.items()})
+        if name.endswith(".bag"):
+            bagging.save(model, folder / name)
+        else:
+            (folder / name).write_bytes(pickle.dumps(model))
+        expected[name] = {
+            "target": target,
+            "arguments": arguments,
+            "results": results(model, table[columns][:8]),
+        }
+    lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
+    (folder / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    options = ["--target", "grade", "--drop", "score", "--members", "3", "--seed", "0"]
+    command(folder, "fit", "table.csv", *options, "-o", "command.bag")
+    command(folder, "predict", "command.bag", "table.csv", "--proba", "-o", "command.csv")
+
+
+if __name__ == "__main__":
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        main()

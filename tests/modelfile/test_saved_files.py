@@ -1,0 +1,47 @@
+"""Files that earlier versions wrote still load, and say the same. make_saved_files.py writes them."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import bagging
+from bagging._cli import main
+from bagging._modelfile.state import FORMAT
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+FOLDERS = [Path(__file__).parent / "saved" / f"format-{number}" for number in range(1, FORMAT + 1)]
+FILES = {
+    folder / name: expected
+    for folder in FOLDERS
+    for name, expected in json.loads((folder / "expected.json").read_text()).items()
+}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_an_old_file_predicts_the_same_and_can_grow(path):
+    model = bagging.load(path) if path.suffix == ".bag" else pickle.loads(path.read_bytes())
+    table, expected = pl.read_csv(path.parent / "table.csv"), FILES[path]
+    for name, value in expected["results"].items():
+        found = model.estimators_samples_[-1][:20] if name == "last_draw" else getattr(model, name)
+        found = found(table[:8]) if callable(found) else found
+        # Processors differ in the last bits of sums of products.
+        np.testing.assert_allclose(np.asarray(found, float), value, rtol=1e-7, atol=1e-10, err_msg=name)
+    if hasattr(model, "estimators_"):
+        arguments = {key: table[column] for key, column in expected["arguments"].items()}
+        model.set_params(warm_start=True, n_estimators=6)
+        model.fit(table[list(model.feature_names_in_)], table[expected["target"]], **arguments)
+        assert len(model) == 6
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_an_old_file_of_the_command_predicts_the_same(folder, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", str(folder / "command.bag"), str(folder / "table.csv"), "--proba"])
+    found, expected = pl.read_csv(capsys.readouterr().out.encode()), pl.read_csv(folder / "command.csv")
+    assert found["prediction"].equals(expected["prediction"])
+    np.testing.assert_allclose(found.drop("prediction"), expected.drop("prediction"), rtol=1e-7)
