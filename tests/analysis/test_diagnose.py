@@ -90,5 +90,7 @@ def test_refusals():
     X, y = hills(20)
     with pytest.raises(ValueError, match="at least 5 groups"):
         diagnose(None, X, y, groups=np.arange(20) % 3)
+    with pytest.raises(ValueError, match="classes or amounts"):
+        diagnose(None, X, np.arange(20))
     with pytest.raises(ValueError, match="fit and predict"):
         diagnose(LinearRegression, X, y)

@@ -1,3 +1,4 @@
+import re
 import warnings
 
 import numpy as np
@@ -56,8 +57,7 @@ def test_thresholds_are_short_and_classes_are_kept():
     X = rng().random((500, 2))
     y = np.where(np.arange(500) == 0, 2, X[:, 0] > 0.37)
     tree = distill(BaggingClassifier(n_estimators=20, random_state=0).fit(X, y), X[1:], max_leaves=2)
-    assert tree.export_text().startswith("x[0] <= 0.37")
-    assert max(map(len, tree.export_text().split())) < 8
+    assert re.findall("[<=>] ([0-9.]+)", tree.export_text()) == ["0.37", "0.37"]
     assert tree.classes_.tolist() == [0, 1, 2]
 
 

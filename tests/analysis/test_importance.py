@@ -104,6 +104,14 @@ def test_the_standard_error_is_the_spread_over_learning_sets(copies):
     assert 0.5 < errors.mean() / means.std() < 1.3
 
 
+@pytest.mark.parametrize("scale", [2.0**-330, 2.0**330])
+def test_the_scale_of_y_only_scales_it(scale):
+    X, y = hills(N)
+    model = BaggingRegressor(n_estimators=5, random_state=0)
+    plain, scaled = importance(model, X, y), importance(model, X, scale * y)
+    assert scaled.standard_error / scale**2 == pytest.approx(plain.standard_error)
+
+
 def test_threads_change_no_bit():
     X, y = blobs(N)
     one, two = (

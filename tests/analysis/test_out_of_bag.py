@@ -12,6 +12,7 @@ import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, out_of_bag
 from bagging.sampling import Balanced, Blocks
 
+pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice", "ignore:Degrees of freedom")
 N = 120
 WEIGHTS = rng(5).random(N) * (np.arange(N) % 7 > 0)
 GROUPS = np.arange(N) // 4
@@ -24,6 +25,11 @@ def unseen_says(model, X):
     for own, rows in zip(says, model.estimators_samples_, strict=True):
         own[rows] = np.nan
     return says
+
+
+def known_mean(values, weights):
+    """Heavy rows may never be left out."""
+    return np.ma.average(np.ma.masked_invalid(values), weights=weights)
 
 
 @pytest.mark.parametrize("given", FITS)
@@ -86,14 +92,14 @@ def test_regression_results_by_brute_force(estimator, given):
     oob, says = out_of_bag(model, X, y, **given), unseen_says(model, X)
 
     def mean(values):
-        return np.average(values.mean(axis=1), weights=given.get("sample_weight"))
+        return known_mean(values.mean(axis=1), given.get("sample_weight"))
 
     member, ensemble = np.nanmean((says - y) ** 2, axis=0), (np.nanmean(says, axis=0) - y) ** 2
     parts = oob.decomposition()
     assert (parts.member_error, parts.ensemble_error, parts.variance) == pytest.approx(
         (mean(member), mean(ensemble), mean(np.nanvar(says, axis=0)))
     )
-    assert np.allclose(oob.row_values(), -member.mean(axis=1))
+    assert np.allclose(oob.row_values(), -member.mean(axis=1), equal_nan=True)
     variances = np.nanvar(says, axis=0, ddof=1)
     floor = mean(ensemble - variances / np.isfinite(says).sum(axis=0))
     for tol in (0.1, 0.0001):
@@ -117,7 +123,7 @@ def test_632plus_by_its_definition(weights):
     fitted = LinearRegression().fit(X, y, weights).predict(X)
     train = np.average((fitted - y) ** 2, weights=weights)
     blind = np.average(np.subtract.outer(fitted, y) ** 2, weights=np.outer(weights, weights))
-    left_out = min(np.average(np.nanmean((unseen_says(model, X) - y) ** 2, axis=0), weights=weights), blind)
+    left_out = min(known_mean(np.nanmean((unseen_says(model, X) - y) ** 2, axis=0), weights), blind)
     share = 0.632 / (1 - 0.368 * (left_out - train) / (blind - train))
     assert out_of_bag(model, X, y).error_632plus() == pytest.approx((1 - share) * train + share * left_out)
 

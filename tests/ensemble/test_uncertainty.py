@@ -76,7 +76,7 @@ def test_sets_are_the_conformal_ones(level):
 def test_weights_say_which_rows_are_to_be_covered():
     X, noisy = rng().random((2000, 1)), np.arange(2000) % 2 == 1
     y = np.where(noisy, 10, 1) * rng(1).normal(size=2000)
-    model = BaggingRegressor(ForwardSelection(0), 30, random_state=0).fit(X, y, np.where(noisy, 0, 1))
+    model = BaggingRegressor(ForwardSelection(0), 60, random_state=0).fit(X, y, np.where(noisy, 0, 1))
     assert np.median(np.diff(model.predict_interval(X))) == pytest.approx(2 * 1.645, rel=0.15)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from data import blobs, hills, rng
+from playwright.sync_api import sync_playwright
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
@@ -41,11 +42,10 @@ def saved(report, folder):
 
 
 def test_the_page_in_a_browser(fitted, tmp_path):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
+        places = ["chromium", "chromium-browser", playwright.chromium.executable_path]
+        if not (chromium := next(filter(None, map(shutil.which, places)), None)):
+            pytest.skip("Chromium is not installed")
         page, requests = playwright.chromium.launch(executable_path=chromium).new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         for (*_, report), texts in zip(fitted, [[*NAMES, *LABELS], NAMES], strict=True):
@@ -57,6 +57,10 @@ def test_the_page_in_a_browser(fitted, tmp_path):
             for width in (1200, 340):
                 page.set_viewport_size({"width": width, "height": 800})
                 assert page.evaluate("document.documentElement.scrollWidth") == width
+                assert page.evaluate(
+                    "[...document.querySelectorAll('.confusion')]"
+                    ".every(table => table.offsetWidth <= table.parentElement.clientWidth)"
+                )
         assert {url.partition(":")[0] for url in requests} <= {"file", "data"}
 
 
@@ -66,7 +70,7 @@ def test_the_page_holds_the_models_figures(fitted, tmp_path):
     assert f"wrong {1 - model.oob_score_:.1%} of the time" in page
     assert f"<b>{1 - y.value_counts(normalize=True).max():.1%}</b> error of a constant guess" in page
     assert re.search("case-[0-9]+", page)[0] == f"case-{worst}"
-    assert not re.search("<script|<img src=x|http", re.sub('base64,[^"]*', "", page))
+    assert not re.search("<script|<img src=x|//", re.sub('base64,[^"]*', "", page))
     assert saved(bagging.report(model, frame, y), tmp_path) == page
     model, _, y, report = fitted[1]
     assert f"<b>{np.sqrt(np.mean((model.oob_prediction_ - y) ** 2)):.3g}</b>" in saved(report, tmp_path)

@@ -20,6 +20,7 @@ from bagging._target import Target, read_weights
 from bagging._types import Floats, Ints, Table
 
 FOLDS = 5
+_MOST_CLASSES = 10  # of whole numbers that are taken for classes unasked
 _LEAST_GAIN = 0.05  # of the single learner's error
 _ROUNDING = 1e-12  # of a constant guess's error
 
@@ -83,7 +84,7 @@ def diagnose(
     ----------
     estimator : estimator
         Anything with `fit` and `predict`; None is the package's tree. If it does not say whether it
-        classifies, a y of floats means regression.
+        classifies, floats in y mean regression, and text or up to ten whole numbers mean classes.
     X, y : table and array-like
         The learning set.
     sample_weight : array-like of shape (rows,), optional
@@ -136,7 +137,13 @@ def _classifies(estimator: Any, y: Any) -> bool:
     tags = None if isinstance(estimator, type) else tags_of(estimator)
     if tags is not None and tags.estimator_type in ("classifier", "regressor"):
         return tags.estimator_type == "classifier"
-    return np.asarray(y).dtype.kind != "f"
+    values = np.asarray(y)
+    if values.dtype.kind in "iu" and (n_values := len(np.unique(values))) > _MOST_CLASSES:
+        raise ValueError(
+            f"y has {n_values} distinct whole numbers, which may be classes or amounts, and the estimator does "
+            "not say which. Pass a classifier or a regressor, or give y as text for classes or as floats."
+        )
+    return values.dtype.kind != "f"
 
 
 def _deal_folds(target: Target, weights: Floats, groups: Ints | None, rng: np.random.Generator) -> Ints:

@@ -34,17 +34,18 @@ def permutation_importance(
     """
     shuffler, n_members = _Shuffler(bag, data, target, seed), len(bag.members)
     totals, masses = np.zeros(shuffler.shape), np.zeros(shuffler.shape[0])
-    squares, judges = np.zeros(shuffler.shape[1]), 0
+    lengths, judges = np.zeros(shuffler.shape[1]), 0
     for first in range(0, n_members, step := threads * _MEMBERS_PER_THREAD):
         turn = range(first, min(first + step, n_members))
         for sums, mass in filter(None, in_threads(shuffler.try_member, turn, threads)):
             totals += sums
             masses += mass
-            squares += sums.sum(axis=0) ** 2
+            lengths = np.hypot(lengths, sums.sum(axis=0))  # squares of squared errors may overflow
             judges += 1
     mean = totals.sum(axis=0) / judges
-    between_members = np.maximum(squares / judges - mean**2, 0) / max(judges - 1, 1)
-    return mean, np.sqrt(standard_error(totals, masses) ** 2 + between_members)
+    size = lengths / np.sqrt(judges)
+    spread = size * np.sqrt(np.maximum(1 - (mean / np.where(size > 0, size, 1)) ** 2, 0))
+    return mean, np.hypot(standard_error(totals, masses), spread / np.sqrt(max(judges - 1, 1)))
 
 
 class _Shuffler:

@@ -27,7 +27,8 @@ def constant_loss(target: Target, weights: Floats) -> float:
     """Of always saying the commonest class, or the mean."""
     if target.classes is not None:
         return float(1 - np.bincount(target.values, weights).max() / weights.sum())
-    mean = np.average(target.values, axis=0, weights=weights)
+    origin = target.values[weights.argmax()]  # so that a constant target has a loss of exactly 0
+    mean = origin + np.average(target.values - origin, axis=0, weights=weights)
     return average(row_losses(mean, target, np.arange(len(weights))), weights)
 
 
@@ -37,4 +38,4 @@ def standard_error(totals: Array, masses: Array) -> Floats:
     if n_units < 2:
         return np.full(totals.shape[1:], np.nan)
     excess = (totals - np.multiply.outer(masses, totals.sum(axis=0) / masses.sum())) / masses.sum()
-    return np.sqrt((excess**2).sum(axis=0) * n_units / (n_units - 1))
+    return np.hypot.reduce(excess, axis=0) * math.sqrt(n_units / (n_units - 1))

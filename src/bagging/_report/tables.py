@@ -69,7 +69,7 @@ def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
         }
         for j in top
     ]
-    return {"bars": bars, "more": len(importance.names) - len(top)}
+    return {"bars": bars, "total": len(importance.names)}
 
 
 def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
             return None
         raise
     fidelity = f"{tree.fidelity_:.0%}" if oob._classify else f"{tree.fidelity_:.2f}"
-    return {"lines": list(outline(tree._forest)), "leaves": tree.get_n_leaves(), "fidelity": fidelity}
+    return {"lines": list(outline(tree._forest)), "fidelity": fidelity}
 
 
 def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:
