@@ -91,17 +91,17 @@ def test_a_pipeline_is_judged_by_its_input_columns():
     )
 
 
-@pytest.mark.parametrize("copies", [1, 6])
-def test_the_standard_error_is_the_spread_over_learning_sets(copies):
+@pytest.mark.parametrize(("estimator", "copies"), [(None, 1), (ForwardSelection(2), 1), (ForwardSelection(2), 6)])
+def test_the_standard_error_is_the_spread_over_learning_sets(estimator, copies):
     def trial(seed):
         X = rng(seed).normal(size=(80, 2))
         X, y = (np.repeat(part, copies, axis=0) for part in (X, X[:, 0] + rng(seed + 99).normal(size=80)))
-        model = BaggingRegressor(ForwardSelection(2), 30, oob_score=False, random_state=seed)
+        model = BaggingRegressor(estimator, 30, oob_score=False, random_state=seed)
         found = importance(model, X, y, groups=np.arange(len(y)) // copies)
         return found.mean[0], found.standard_error[0]
 
     means, errors = np.array([trial(seed) for seed in range(40)]).T
-    assert 0.5 < errors.mean() / means.std() < 1.3
+    assert 0.75 < errors.mean() / means.std() < 1.3
 
 
 @pytest.mark.parametrize("scale", [2.0**-330, 2.0**330])

@@ -39,7 +39,10 @@ def add_rises(
     nodes: Array, table: Floats, subsets: Array, own: Floats, other: Floats, truth: Floats, classify: bool,
     shares: Floats, buckets: Ints, sums: Floats, memory: Walks,
 ) -> None:  # fmt: skip
-    """Add to `sums[bucket, column]` each row's share of the rise in loss when it takes `other`'s value."""
+    """Add to `sums[bucket, column]` each row's share of the rise in loss when it takes `other`'s value.
+
+    Half goes to each of the row's two `buckets`: its own and its donor's.
+    """
     width, n_targets, size = own.shape[1], truth.shape[1], len(memory.leaves)
     tree, levels, walks = bare(nodes), bare(subsets), bare(memory)
     outputs, answers = bare(table.reshape(-1)), bare(truth.reshape(-1))
@@ -52,7 +55,9 @@ def add_rises(
             row, walks.turned[place * width + column] = first + place, 0
             before = _loss(tree[walks.leaves[place]], outputs, answers, row, n_targets, classify)
             after = _loss(tree[walks.ends[detour]], outputs, answers, row, n_targets, classify)
-            sums[buckets[row], column] += shares[row] * (after - before)
+            half = shares[row] * (after - before) / 2
+            sums[buckets[row, 0], column] += half
+            sums[buckets[row, 1], column] += half
 
 
 @inline

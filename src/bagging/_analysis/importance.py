@@ -31,6 +31,8 @@ def permutation_importance(
 
     More members do not make a chance pattern in the rows real, so the standard error counts the variation
     between independent units as well as that between members. Units are pooled into buckets to bound memory.
+    A rise comes from a pair, a row and the donor of its value, and as in any mean over pairs, each gets half
+    of it and counts twice.
     """
     shuffler, n_members = _Shuffler(bag, data, target, seed), len(bag.members)
     totals, masses = np.zeros(shuffler.shape), np.zeros(shuffler.shape[0])
@@ -45,7 +47,7 @@ def permutation_importance(
     mean = totals.sum(axis=0) / judges
     size = lengths / np.sqrt(judges)
     spread = size * np.sqrt(np.maximum(1 - (mean / np.where(size > 0, size, 1)) ** 2, 0))
-    return mean, np.hypot(standard_error(totals, masses), spread / np.sqrt(max(judges - 1, 1)))
+    return mean, np.hypot(2 * standard_error(totals, masses), spread / np.sqrt(max(judges - 1, 1)))
 
 
 class _Shuffler:
@@ -66,13 +68,17 @@ class _Shuffler:
         shares, sums = self.weights[rows] / self.weights[rows].sum(), np.zeros(self.shape)
         add = self._follow_detours if isinstance(self.bag.members, Forest) else self._predict_again
         add(member, rows, donors, shares, sums)
-        return sums, np.bincount(self.buckets[rows], shares, len(sums))
+        return sums, self._by_bucket(rows, donors, shares)
+
+    def _by_bucket(self, rows: Ints, donors: Ints, values: Floats) -> Floats:
+        own, other = (np.bincount(self.buckets[some], values, self.shape[0]) for some in (rows, donors))
+        return (own + other) / 2
 
     def _follow_detours(self, member: int, rows: Ints, donors: Ints, shares: Floats, sums: Floats) -> None:
         assert isinstance(self.bag.members, Forest)
         tree = [read_only(part) for part in self.bag.members.trees[member]]
         truth = self.target.values[rows].astype(np.float64, copy=False).reshape(len(rows), -1)
-        classify, buckets = self.target.classes is not None, self.buckets[rows]
+        classify, buckets = self.target.classes is not None, self.buckets[np.column_stack([rows, donors])]
         memory = Walks.allocate(self.shape[1])
         for (some, own), (_, other) in zip(self._blocks(rows), self._blocks(donors), strict=True):
             add_rises(*tree, own, other, truth[some], classify, shares[some], buckets[some], sums, memory)
@@ -94,4 +100,4 @@ class _Shuffler:
         own, other = (take_rows(self.data.table if is_query else self.data, some) for some in (rows, donors))
         before = losses(own)
         for column, table in with_each_column(own, other, np.unique(self.bag.plan.features(member))):
-            sums[:, column] = np.bincount(self.buckets[rows], shares * (losses(table) - before), len(sums))
+            sums[:, column] = self._by_bucket(rows, donors, shares * (losses(table) - before))

@@ -21,6 +21,7 @@ _MANY_COPIES = 0.1  # of the rows
 _MANY_VALUES = 30
 _ALMOST_PERFECT = 0.1  # of a constant guess's error
 _DOMINANT = 0.9  # of all columns' importance
+_MINOR = 0.1  # of the largest importance
 _NAMED_COLUMNS = 3
 
 
@@ -107,7 +108,7 @@ def _size(oob: OutOfBag) -> str:
 
 
 def _reliance(importance: Importance) -> str:
-    is_clear = importance.mean > 2 * importance.standard_error
+    is_clear = importance.mean > np.maximum(2 * importance.standard_error, _MINOR * importance.mean.max())
     top = [j for j in importance._top(len(is_clear)) if is_clear[j]][:_NAMED_COLUMNS]
     if not top:
         return "No single column clearly matters to it."

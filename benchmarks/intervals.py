@@ -1,6 +1,6 @@
 """Intervals, sets and standard errors against the truth, and beside MAPIE's jackknife+-after-bootstrap.
 
-Run as `python benchmarks/uncertainty.py [FILE TARGET]...`, where each pair adds a real table with a numeric
+Run as `python benchmarks/intervals.py [FILE TARGET]...`, where each pair adds a real table with a numeric
 target. Its output is the tables in docs/uncertainty.md.
 """
 
