@@ -4,10 +4,10 @@ Run as `python benchmarks/analysis_cost.py`. Its output is the table in docs/ana
 """
 
 import tempfile
-import time
 from pathlib import Path
 
 from sklearn.datasets import make_classification, make_friedman1
+from timing import print_header, print_row, seconds
 
 import bagging
 from bagging.datasets import make_waveform
@@ -17,12 +17,6 @@ TABLES = {
     "Waveform, 21 columns": lambda n: make_waveform(n, random_state=0),
     "Two classes, 50 columns": lambda n: make_classification(n, 50, n_informative=10, random_state=0),
 }
-
-
-def seconds(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def measure(X, y):
@@ -43,19 +37,15 @@ def measure(X, y):
 
 def table(n_rows=100_000, repeats=2):
     """Print one line for each table, from the best of `repeats` times."""
-    print("| Table | Fit | Added by out-of-bag scores and calibration | Importance | Report |")
-    print("|---|---|---|---|---|")
+    print_header("Table", "Fit", "Added by out-of-bag scores and calibration", "Importance", "Report")
     for name, make in TABLES.items():
         measure(*make(500))  # compiles and imports
         X, y = make(n_rows)
         runs = [measure(X, y) for _ in range(repeats)]
         bare, fit, calibration, importance, report = map(min, zip(*runs, strict=True))
         added = (fit + calibration) / bare - 1
-        print(
-            f"| {name} | {fit:.1f} s | {added:+.0%} | {importance / fit:.1f}x | {report / fit:.1f}x |",
-            flush=True,
-        )
-    print("| Limit | | +40% | 3x | 6x |")
+        print_row(name, f"{fit:.1f} s", f"{added:+.0%}", f"{importance / fit:.1f}x", f"{report / fit:.1f}x")
+    print_row("Limit", "", "+40%", "3x", "6x")
 
 
 if __name__ == "__main__":

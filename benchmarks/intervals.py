@@ -5,7 +5,6 @@ target. Its output is the tables in docs/uncertainty.md.
 """
 
 import sys
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ import polars as pl
 from mapie.regression import JackknifeAfterBootstrapRegressor
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.linear_model import LinearRegression
+from timing import best_times, print_header, print_row
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeRegressor, datasets, read_table
 
@@ -75,22 +75,12 @@ def percent(shares):
     return f"{100 * np.mean(shares):.1f} ± {100 * np.std(shares, ddof=1) / np.sqrt(len(shares)):.1f}"
 
 
-def say(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def begin(*header):
-    print()
-    say(*header)
-    print("|---" * len(header) + "|")
-
-
 def intervals(files, repeats):
     sources = {name: partial(simulated, make) for name, make in SIMULATIONS.items()}
     sources["diabetes (scikit-learn)"] = partial(halved, *load_diabetes(return_X_y=True))
     for path, target in [(PENGUINS, "body_mass_g"), *files]:
         sources[f"{Path(path).stem}, `{target}`"] = partial(halved, *real(path, target))
-    begin("Data", "Rows", "Covered, %", "Single fits, %", "MAPIE covered, %", "Width over MAPIE's")
+    print_header("Data", "Rows", "Covered, %", "Single fits, %", "MAPIE covered, %", "Width over MAPIE's")
     for name, source in sources.items():
         covered, widths = np.zeros((2, 2, repeats))
         for seed in range(repeats):
@@ -101,11 +91,13 @@ def intervals(files, repeats):
                 widths[k, seed] = np.mean(high - low)
         extremes = f"{100 * covered[0].min():.0f} to {100 * covered[0].max():.0f}"
         ratio = widths[0].mean() / widths[1].mean()
-        say(name, f"{len(seen[1]):,}", percent(covered[0]), extremes, percent(covered[1]), f"{ratio:.2f}")
+        print_row(
+            name, f"{len(seen[1]):,}", percent(covered[0]), extremes, percent(covered[1]), f"{ratio:.2f}"
+        )
 
 
 def by_noise(repeats):
-    begin("Uneven noise", "Quiet half covered, %", "Noisy half covered, %")
+    print_header("Uneven noise", "Quiet half covered, %", "Noisy half covered, %")
     for name, method in {"`predict_interval`": ours, "MAPIE": mapie}.items():
         shares = []
         for seed in range(repeats):
@@ -113,25 +105,21 @@ def by_noise(repeats):
             low, high = method(*seen, new, seed).T
             inside, noisy = (low <= truth) & (truth <= high), new[:, 5] > 0.5
             shares.append([inside[~noisy].mean(), inside[noisy].mean()])
-        say(name, *map(percent, np.transpose(shares)))
+        print_row(name, *map(percent, np.transpose(shares)))
 
 
 def times(sizes=(1000, 5000)):
-    begin("Rows to learn from, and new rows", "Fit and intervals", "MAPIE's time over ours")
+    print_header("Rows to learn from, and new rows", "Fit and intervals", "MAPIE's time over ours")
     for n_rows in sizes:
-        seen, (new, _) = simulated(partial(SIMULATIONS["Even noise"], n_rows=n_rows), np.random.default_rng(0))
-        own, theirs = (min(seconds(method, *seen, new, 0) for _ in range(2)) for method in (ours, mapie))
-        say(f"{n_rows:,}", f"{own:.2f} s", f"{theirs / own:.0f}x")
-
-
-def seconds(call, *arguments):
-    start = time.perf_counter()
-    call(*arguments)
-    return time.perf_counter() - start
+        make = partial(SIMULATIONS["Even noise"], n_rows=n_rows)
+        seen, (new, _) = simulated(make, np.random.default_rng(0))
+        calls = {method: partial(method, *seen, new, 0) for method in (ours, mapie)}
+        own, theirs = best_times(calls).values()
+        print_row(f"{n_rows:,}", f"{own:.2f} s", f"{theirs / own:.0f}x")
 
 
 def sets(repeats):
-    begin("Data", "Classes", "Covered, %", "Mean size of a set", "Empty sets, %")
+    print_header("Data", "Classes", "Covered, %", "Mean size of a set", "Empty sets, %")
     for name in ("glass", "soybean", "satellite", "letters"):
         results = []
         for seed in range(repeats):
@@ -141,12 +129,14 @@ def sets(repeats):
             is_true = np.asarray(truth)[:, None] == model.classes_
             results.append([(found & is_true).any(1).mean(), found.sum(1).mean(), 1 - found.any(1).mean()])
         covered, size, empty = np.transpose(results)
-        say(name, len(model.classes_), percent(covered), f"{size.mean():.2f}", f"{100 * empty.mean():.1f}")
+        print_row(
+            name, len(model.classes_), percent(covered), f"{size.mean():.2f}", f"{100 * empty.mean():.1f}"
+        )
 
 
 def standard_errors(n_sets=40):
     """The true spread is that of the bag's predictions for 100 fixed rows, over fresh learning sets."""
-    begin("Learner", "Rows", "Members", "True spread", "`predict_std`", "Ratio", "Fits that warn")
+    print_header("Learner", "Rows", "Members", "True spread", "`predict_std`", "Ratio", "Fits that warn")
     make, rng = SIMULATIONS["Even noise"], np.random.default_rng(0)
     new = make(rng, 100)[0]
     cases = [(None, 200, 100), (None, 200, 1000), (None, 2000, 100), (None, 2000, 1000)]
@@ -161,17 +151,16 @@ def standard_errors(n_sets=40):
         true, said = np.std(predictions, axis=0, ddof=1).mean(), np.mean(errors)
         figures = (f"{value:.2f}" for value in (true, said, said / true))
         name = "tree" if learner is None else "least squares"
-        say(name, f"{n_rows:,}", f"{n_members:,}", *figures, f"{n_warned / n_sets:.0%}")
+        print_row(name, f"{n_rows:,}", f"{n_members:,}", *figures, f"{n_warned / n_sets:.0%}")
 
 
 def table(files=(), repeats=10):
     """Print all five tables."""
     with warnings.catch_warnings(action="ignore"):
         intervals(files, repeats)
-        by_noise(repeats)
-        times()
-        sets(repeats)
-        standard_errors()
+        for part in (partial(by_noise, repeats), times, partial(sets, repeats), standard_errors):
+            print()
+            part()
 
 
 if __name__ == "__main__":

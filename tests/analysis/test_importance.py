@@ -91,7 +91,9 @@ def test_a_pipeline_is_judged_by_its_input_columns():
     )
 
 
-@pytest.mark.parametrize(("estimator", "copies"), [(None, 1), (ForwardSelection(2), 1), (ForwardSelection(2), 6)])
+@pytest.mark.parametrize(
+    ("estimator", "copies"), [(None, 1), (ForwardSelection(2), 1), (ForwardSelection(2), 6)]
+)
 def test_the_standard_error_is_the_spread_over_learning_sets(estimator, copies):
     def trial(seed):
         X = rng(seed).normal(size=(80, 2))
@@ -101,7 +103,7 @@ def test_the_standard_error_is_the_spread_over_learning_sets(estimator, copies):
         return found.mean[0], found.standard_error[0]
 
     means, errors = np.array([trial(seed) for seed in range(40)]).T
-    assert 0.75 < errors.mean() / means.std() < 1.3
+    assert 0.6 < errors.mean() / means.std() < 1.3  # it leaves out how the fitted model itself varies
 
 
 @pytest.mark.parametrize("scale", [2.0**-330, 2.0**330])

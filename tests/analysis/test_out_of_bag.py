@@ -154,8 +154,8 @@ def test_members_needed_at_its_edges():
         def predict(self, X):
             return rng(self.random_state).normal(size=len(X))
 
+    model = BaggingRegressor(Guess(), 50, random_state=0).fit(X, 0 * y)
     with pytest.warns(UserWarning, match="capped at 2000"):
-        model = BaggingRegressor(Guess(), 50, random_state=0).fit(X, 0 * y)
         assert out_of_bag(model, X, 0 * y).members_needed() == 2000
 
 

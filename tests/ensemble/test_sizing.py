@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from data import blobs, hills
 
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, out_of_bag
 from bagging._ensemble import _sizing
-from data import blobs, hills
 
 
 def test_the_size_is_what_new_rows_need():

@@ -3,6 +3,7 @@ import warnings
 
 import numpy as np
 import pytest
+from data import blobs, hills, rng
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -11,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection
 from bagging.sampling import Balanced
-from data import blobs, hills, rng
 
 
 def uneven(n, seed):
@@ -97,7 +97,7 @@ def test_what_a_fit_cannot_support_says_what_to_change():
     model = BaggingRegressor(random_state=0).fit(X[:8], y[:8])
     with pytest.raises(ValueError, match=r"at least 9 rows.*at most 0\.88"):
         model.predict_interval(X)
-    with pytest.raises(ValueError, match="such as 0.9, not 90"):
+    with pytest.raises(ValueError, match=r"such as 0\.9, not 90"):
         model.predict_interval(X, 90)
     with pytest.raises(ValueError, match="9 groups"):
         model.fit(X, y, groups=np.arange(60) % 4).predict_interval(X)

@@ -140,8 +140,8 @@ def _classifies(estimator: Any, y: Any) -> bool:
     values = np.asarray(y)
     if values.dtype.kind in "iu" and (n_values := len(np.unique(values))) > _MOST_CLASSES:
         raise ValueError(
-            f"y has {n_values} distinct whole numbers, which may be classes or amounts, and the estimator does "
-            "not say which. Pass a classifier or a regressor, or give y as text for classes or as floats."
+            f"y has {n_values} distinct whole numbers, which may be classes or amounts, and the estimator "
+            "does not say which. Pass a classifier or a regressor, or give y as text or as floats."
         )
     return values.dtype.kind != "f"
 

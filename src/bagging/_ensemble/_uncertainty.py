@@ -51,7 +51,7 @@ def standard_errors(bag: Bag, X: Table) -> Floats:
     result = bag.squeezed(bag.in_chunks(of_chunk, X))
     if sums[1] and (needed := jackknife.members_needed(sums[0] / sums[1])):
         warnings.warn(
-            f"With {n_members} members, these standard errors are mostly noise and too high. "
+            f"With {n_members} members, these standard errors are mostly noise, and tend to be too high. "
             f"They need about {needed} members: raise n_estimators.",
             stacklevel=_CALLER,
         )
