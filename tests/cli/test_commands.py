@@ -206,6 +206,23 @@ def test_models_from_python_work_too(run, penguins):
     assert run("show", "m.bag").status == 0
 
 
+def test_a_single_learner_works_too(run, penguins):
+    X, y = split(penguins, "species")
+    bagging.save(tree := bagging.TreeClassifier(max_depth=2).fit(X, y), "m.bag")
+    assert table(run("predict", "m.bag", penguins))["prediction"].to_list() == tree.predict(X).tolist()
+    assert run("evaluate", "m.bag", penguins, "-t", "species", "--json").json()["score"] == tree.score(X, y)
+    assert run("predict", "m.bag", penguins, "--level", 0.9).refused("need a bag")
+    assert "TreeClassifier(max_depth=2)" in run("show", "m.bag").out
+    bagging.save(bagging.ForwardSelection(1).fit(np.eye(3), [1, 2, 3]), "m.bag")
+    assert run("show", "m.bag", "--json").json()["features"] == dict.fromkeys("123", "number")
+
+
+def test_predict_tells_of_a_column_that_has_become_empty(run, penguins):
+    run("fit", penguins, *SPECIES)
+    bagging.read_table(penguins).with_columns(year=None, sex=None).write_csv("q.csv")
+    assert "no values in 'year', where" in run("predict", "m.bag", "q.csv").err
+
+
 def test_no_output_overwrites_an_input_and_a_failure_keeps_the_old_output(run, penguins, monkeypatch):
     Path("t.csv").write_text(text := penguins.read_text())
     os.link("t.csv", "hard.csv")

@@ -6,6 +6,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from data import blobs, hills, mixed_frame, rng
 from onnx.reference import ReferenceEvaluator
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import PoissonRegressor, Ridge
@@ -23,7 +24,6 @@ from bagging import (
 )
 from bagging._export import graph
 from bagging.sampling import Balanced
-from data import blobs, hills, mixed_frame, rng
 
 
 def run(exported, X):

@@ -13,6 +13,7 @@ from data import rng
 from rewriting import pack, unpack
 
 import bagging
+from bagging._cli import main
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
@@ -112,6 +113,19 @@ def test_right_checksums_and_wrong_contents(name, change, tmp_path):
         else:
             use(model)
     assert TRIES / 3 < refused < TRIES
+
+
+def test_the_command_survives_a_wrong_description_of_the_columns(tmp_path):
+    (document, entries), statuses = unpack(SAVED / "command.bag"), set()
+    TABLE.write_csv(data := tmp_path / "t.csv")
+    for seed in range(TRIES):
+        attributes = copy.deepcopy(document["attributes"])
+        change_document(attributes, {}, rng(seed))
+        path = pack(tmp_path / "m.bag", document | {"attributes": attributes}, entries)
+        with pytest.raises(SystemExit) as done:
+            main(["evaluate", str(path), str(data)] if seed % 3 else ["show", str(path)])
+        statuses.add(done.value.code)
+    assert statuses == {0, 2}
 
 
 def test_any_changed_byte_is_noticed_or_harmless(tmp_path):

@@ -39,9 +39,9 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(show)
-app.command()(diagnose)
+app.command(short_help="Tell which learners bagging helps on a table.")(diagnose)
 app.command()(export)
-app.command()(paper)
+app.command(short_help="Run the experiments of Breiman's paper.")(paper)
 
 
 def _show_version(asked: bool) -> None:

@@ -38,7 +38,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model on a table that holds the true values."""
-    from bagging._cli.models import load_model, task_name
+    from bagging._cli.models import is_bag, load_model, task_name
     from bagging._cli.scores import classification_metrics, is_learning_target, regression_metrics
 
     model = load_model(model_file, trusted)
@@ -48,7 +48,7 @@ def evaluate(
     else:
         positions, classes = _positions(truth.to_list(), model.classes_.tolist())
         metrics = classification_metrics(positions, outputs, classes)
-    if is_learning_target(model, truth.to_numpy()):
+    if is_bag(model) and is_learning_target(model, truth.to_numpy()):
         note(
             "Warning: These seem to be the rows that the model was fitted on, so the figures flatter it. "
             "For new rows, expect the out-of-bag score that `bagging show` prints."
@@ -112,7 +112,6 @@ def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
 
 
 def _say_metrics(result: dict[str, Any]) -> None:
-
     rows = [(title, figure(result[key], form)) for key, (title, form) in _METRICS.items() if key in result]
     say_table(None, [("Rows", f"{result['rows']:,}"), *rows], right=[1])
     if classes := result.get("classes"):

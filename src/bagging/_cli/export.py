@@ -8,10 +8,10 @@ from typer import Option
 
 import bagging
 from bagging._atomic import atomic_write
-from bagging._cli.options import Json, Model, Trusted, check_outputs
+from bagging._cli.options import Json, Model, Trusted, check_ending, check_outputs
 from bagging._cli.output import say, say_json, say_table
 
-_MOST_LISTED = 10  # levels of a column
+_MOST_LISTED = 4  # levels of a column
 
 
 def export(
@@ -28,6 +28,7 @@ def export(
 
     output = output or Path(f"{model_file.stem}.onnx")
     check_outputs([output], [model_file])
+    check_ending(output, "ONNX", ".onnx")
     exported = bagging.to_onnx(load_model(model_file, trusted))
     with atomic_write(output) as file:
         file.write(exported.SerializeToString())
@@ -40,11 +41,13 @@ def export(
     say("Its input X is a float64 matrix of these columns, with NaN for a missing value.\n")
     rows = [(j, c["name"] or "", _form(c)) for j, c in enumerate(metadata["columns"])]
     say_table(["Index", "Column", "Give it as"], rows, right=[0])
+    if any(column["kind"] == "category" for column in metadata["columns"]):
+        say("\nAny other level is missing. --json lists all codes, as does the file's metadata 'columns'.")
 
 
 def _form(column: dict) -> str:
     if column["kind"] != "category":
         return "a number" if column["kind"] == "number" else "seconds since 1970 in UTC"
     pairs = [f"{c:.16g} for {level!r}" for level, c in zip(column["levels"], column["codes"], strict=True)]
-    more = ["the rest as --json lists them"] if len(pairs) > _MOST_LISTED else []
+    more = [f"and {len(pairs) - _MOST_LISTED:,} more"] if len(pairs) > _MOST_LISTED else []
     return ", ".join(pairs[:_MOST_LISTED] + more) or "NaN"

@@ -12,13 +12,13 @@ from typer import Option
 
 import bagging
 from bagging._cli.options import (
-    TABLE_ENDINGS,
     Data,
     Jobs,
     Json,
     Seed,
     TableOptions,
     TaskOptions,
+    check_ending,
     check_outputs,
     with_option_groups,
 )
@@ -81,8 +81,8 @@ def fit(
         "model.bag" if str(data) == "-" else f"{Path(data.absolute().name.removesuffix('.gz')).stem}.bag"
     )
     check_outputs([output, report], [data])
-    if output.suffix.lower() in TABLE_ENDINGS:
-        raise ValueError(f"fit writes a model, not a table, so {output} would mislead. End it in .bag.")
+    check_ending(output, "a model", ".bag")
+    check_ending(report, "a report", ".html")
     if data.is_dir() and (report or roles.group or roles.weight):
         raise ValueError("--report, --group and --weight need all rows at once. Give one file, not a folder.")
     model, task, figures = _fit_model(data, roles, bag, table, scheduler)

@@ -18,6 +18,11 @@ def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
     return bagging.load(path, trusted=trusted or ())
 
 
+def is_bag(model: Any) -> bool:
+    """A file may also hold a single learner, such as the tree that `distill` gives."""
+    return isinstance(model, bagging.BaggingClassifier | bagging.BaggingRegressor)
+
+
 def task_name(model: Any) -> str:
     return "classification" if hasattr(model, "classes_") else "regression"
 
@@ -31,7 +36,8 @@ def layout_of(model: Any) -> Layout:
     is_named = hasattr(model, "feature_names_in_")
     names = list(model.feature_names_in_) if is_named else [str(j + 1) for j in range(model.n_features_in_)]
     columns = [Column(name) for name in names]
-    if own := getattr(model._fitted().members, "columns", None):
+    members = model._fitted().members if is_bag(model) else model._fitted()
+    if own := getattr(members, "columns", None):
         columns = [column_of(*each) for each in zip(names, own.kinds, own.levels, strict=True)]
     return Layout(columns, names, header=is_named or None)
 

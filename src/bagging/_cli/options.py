@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz")
+_ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz", ".bag", ".onnx", ".html")
 
 Data = Annotated[
     Path,
@@ -130,6 +130,12 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ValueError(f"Cannot write {output}: the folder {folder} is missing or read-only.")
         taken.append(output)
+
+
+def check_ending(output: Path | None, what: str, ending: str) -> None:
+    """Refuse the ending of another kind of file, which is often a slip that would overwrite one."""
+    if output and output.suffix.lower() in set(_ENDINGS) - {ending}:
+        raise ValueError(f"This writes {what}, so the name {output} would mislead. End it in {ending}.")
 
 
 def _same_file(a: Path, b: Path) -> bool:

@@ -10,12 +10,12 @@ from typer import Option
 
 from bagging._atomic import atomic_write
 from bagging._cli.options import (
-    TABLE_ENDINGS,
     Data,
     Json,
     Model,
     TableOptions,
     Trusted,
+    check_ending,
     check_outputs,
     with_option_groups,
 )
@@ -52,22 +52,20 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Write a prediction for each row of a table, as CSV."""
-    from bagging._cli.models import layout_of, load_model, read_for
+    from bagging._cli.models import is_bag, layout_of, load_model, read_for
     from bagging._tables import writing
 
     output = None if str(output) == "-" else output
     check_outputs([output], [model_file, data])
-    ending = output.suffix.lower() if output else ""
-    as_json = as_json or ending == ".json"
-    if ending != ".csv" and ending in (*TABLE_ENDINGS, ".bag"):
-        raise ValueError(
-            f"Predictions are written as CSV or JSON, so {output} would mislead. End it in .csv."
-        )
+    check_ending(output, "CSV or JSON", ".csv")
+    as_json = as_json or (output is not None and output.suffix.lower() == ".json")
     if extras.level is not None and not 0 < extras.level < 1:
         raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
     model = load_model(model_file, trusted)
     if extras.proba and not hasattr(model, "classes_"):
         raise ValueError("--proba is for classification, and this is a regression model. Try --level 0.9.")
+    if (extras.level or extras.std) and not is_bag(model):
+        raise ValueError(f"--level and --std need a bag, and this is one {type(model).__name__}.")
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
     results = (writing.beside(block.kept, _results(model, X, extras, as_json)) for X, block in blocks)
     _write(writing.as_json(results) if as_json else writing.as_csv(results), output)

@@ -9,7 +9,7 @@ from bagging._words import listing
 
 def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> None:
     """Print what a model file holds."""
-    from bagging._cli.models import kinds_of, layout_of, load_model, task_name
+    from bagging._cli.models import is_bag, kinds_of, layout_of, load_model, task_name
 
     model = load_model(model_file, trusted)
     layout = layout_of(model) if hasattr(model, "n_features_in_") else None
@@ -17,12 +17,12 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
         "task": task_name(model),
         "target": layout.target.name if layout and layout.target else None,
         "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
-        "rows": model._fitted().plan.n_rows,
-        "members": len(model),
-        "estimator": _one_line(model.estimator_),
+        "rows": model._fitted().plan.n_rows if is_bag(model) else None,
+        "members": len(model) if is_bag(model) else None,
+        "estimator": _one_line(model.estimator_ if is_bag(model) else model),
         "voting": getattr(model, "voting", None),
-        "sampler": model.sampler and _one_line(model.sampler),
-        "seed": model.random_state if isinstance(model.random_state, int) else None,
+        "sampler": _one_line(model.sampler) if getattr(model, "sampler", None) else None,
+        "seed": seed if isinstance(seed := getattr(model, "random_state", None), int) else None,
         "oob_score": getattr(model, "oob_score_", None),
         "bytes": model_file.stat().st_size,
         "features": kinds_of(layout) if layout else {},
@@ -41,15 +41,14 @@ def _one_line(thing: Any) -> str:
 
 
 def _say_summary(summary: dict[str, Any]) -> None:
-
     score = "Out-of-bag " + ("accuracy" if summary["classes"] else "R²")
     lines = {
         "Task": summary["task"],
         "Target": summary["target"],
         "Classes": summary["classes"] and listing(summary["classes"], 20),
-        "Learning rows": f"{summary['rows']:,}",
+        "Learning rows": summary["rows"] and f"{summary['rows']:,}",
         "Members": summary["members"],
-        "Each member": summary["estimator"],
+        "Each member" if summary["members"] else "Learner": summary["estimator"],
         "Voting": summary["voting"],
         "Sampler": summary["sampler"],
         "Seed": summary["seed"],
@@ -63,4 +62,4 @@ def _say_summary(summary: dict[str, Any]) -> None:
             (name, kind, listing(summary["levels"].get(name, [])))
             for name, kind in summary["features"].items()
         ]
-        say_table(["Column", "Read as", "Levels"], rows)
+        say_table(["Column", "Read as", "Levels, without the rare ones"], rows)

@@ -92,6 +92,7 @@ class Layout:
             wanted = [c if c.kind else guess_column(present.frame[c.name], typed=cells.typed) for c in wanted]
             frame = reader.read(present, wanted)
             X, y = (frame[:, :-1], frame[:, -1]) if target else (frame, None)
+            self._warn_of_empty_columns(X)
             if self.plain:
                 self._warn_of_new_levels(X)
             yield Block(
@@ -115,6 +116,13 @@ class Layout:
                 f"It has {listing(names, 30)}."
             )
         return [source for source in found if source is not None]
+
+    def _warn_of_empty_columns(self, X: pl.DataFrame) -> None:
+        """Such as formulas that a workbook holds without their results. Learners take them in silence."""
+        empty = [c.name for c in self.columns if c.complete and X[c.name].null_count() == len(X) > 1]
+        if empty:
+            message = f"Found no values in {listing(empty)}, where none was missing at fit."
+            warnings.warn(message, stacklevel=2)
 
     def _warn_of_new_levels(self, X: pl.DataFrame) -> None:
         """The package's trees do this themselves; a one-hot encoder says nothing."""

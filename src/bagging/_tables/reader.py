@@ -25,6 +25,7 @@ class Column:
     levels: Sequence[str] = ()
     rare: Sequence[int] = ()  # checksums of further levels, which may be people's names
     exact: bool = False  # if not, a new value that is like one of the levels gets its spelling
+    complete: bool = False  # no value was missing at fit
 
 
 class Reader:

@@ -90,7 +90,7 @@ def read_task(source: str | os.PathLike[str] | Cells, roles: Roles, options: Opt
     warn_of_codes(X, cells)
     warn_of_leaks(X, y, classify=classify)
     layout = Layout(
-        [_with_levels(c, X[c.name], roles) for c in columns if c.name not in left_out],
+        [_as_seen(c, X[c.name], roles) for c in columns if c.name not in left_out],
         names,
         target,
         header=cells.header,
@@ -124,7 +124,8 @@ def _screen(X: pl.DataFrame, roles: Roles) -> dict[str, str]:
     return left_out
 
 
-def _with_levels(column: Column, values: pl.Series, roles: Roles) -> Column:
+def _as_seen(column: Column, values: pl.Series, roles: Roles) -> Column:
+    column = replace(column, complete=not values.null_count())
     if column.kind != "category":
         return column
     counts = values.drop_nulls().alias("level").value_counts()
