@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -88,6 +89,19 @@ def test_results_survive_a_file_and_ignore_the_batch(tmp_path):
     assert np.array_equal(loaded.predict_interval(X[7:8]), model.predict_interval(X)[7:8])
     with warnings.catch_warnings(action="ignore"):
         assert loaded.predict_std(X[7:8]) == pytest.approx(model.predict_std(X)[7:8])
+
+
+@pytest.mark.filterwarnings("ignore:With 30 members")
+@pytest.mark.parametrize("method", ["predict_interval", "predict_std"])
+def test_memory_is_not_learning_rows_times_new_rows(method):
+    X, y = hills(6000)
+    predict = getattr(BaggingRegressor(n_estimators=30, random_state=0).fit(X, y), method)
+    predict(X[:1])
+    tracemalloc.start()
+    predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(X) ** 2 / 2  # bytes
 
 
 def test_what_a_fit_cannot_support_says_what_to_change():

@@ -72,7 +72,7 @@ def fit_spread(learner: Learner, plan: DrawPlan, tally: Tally, threads: int) -> 
             masks.append(own_plan.out_of_bag(draw.counts))
     if not draws:
         return None
-    step = grower.batch_size
+    step = min(grower.batch_size, -(-len(draws) // threads))
     batches = [draws[start : start + step] for start in range(0, len(draws), step)]
     forest = join(map_in_threads(grower.fit, batches, threads))
     assert isinstance(forest, Forest)
