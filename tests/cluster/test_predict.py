@@ -26,7 +26,7 @@ def classifier(table):
 @pytest.mark.parametrize("method", ["predict", "predict_proba", "predict_set"])
 def test_a_frame_keeps_its_index_and_may_have_empty_partitions(table, classifier, method):
     parts = dd.from_pandas(table.iloc[:, ::-1].assign(extra=1), npartitions=4)
-    lazy = bagging.dask.predict(classifier, parts[parts.index >= 300], method=method)
+    lazy = bagging.dask.predict(classifier, parts.query("index >= 300"), method=method)
     result = lazy.compute(scheduler="sync")
     assert np.array_equal(result, getattr(classifier, method)(table[100:]))
     assert result.index.equals(table.index[100:])

@@ -48,7 +48,6 @@ class Survey:
     classes: Array | None
     n_outputs: int
     row_bytes: float  # of `Rows`
-    partition_bytes: int  # of the largest
 
     @property
     def n_rows(self) -> int:
@@ -77,7 +76,6 @@ class _Look(NamedTuple):
     header: Header
     classes: Array | None
     n_outputs: int
-    n_bytes: int  # as it came
     rows_bytes: int  # as `Rows`
     kinds: list[Kind | None]  # None for a column without a value
     sizes: list[dict[Level, int]]
@@ -124,7 +122,6 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
         classes=classes,
         n_outputs=first.n_outputs if classes is None else len(classes),
         row_bytes=sum(look.rows_bytes for look in looks.values()) / edges[-1],
-        partition_bytes=max(look.n_bytes for look in looks.values()),
     )
 
 
@@ -149,10 +146,8 @@ def _look(number: int, reading: Reading, pair: tuple[Table, Any]) -> _Look | Non
             for column, levels in enumerate(columns.levels):
                 _check_levels(header, column, len(levels))
                 sizes.append(_count_levels(levels, data[:, column]) if levels else {})
-    n_bytes, rows_bytes = (_bytes(table) + target.values.nbytes for table in (X, data))
-    return _Look(
-        n_rows, header, target.classes, target.n_outputs, max(n_bytes, rows_bytes), rows_bytes, kinds, sizes
-    )
+    rows_bytes = _bytes(data) + target.values.nbytes
+    return _Look(n_rows, header, target.classes, target.n_outputs, rows_bytes, kinds, sizes)
 
 
 def _bytes(table: Table) -> int:
