@@ -76,7 +76,7 @@ def test_subfolders_give_columns_and_row_numbers_do_not(run, on_cluster, tmp_pat
 
 def test_faults_in_a_folder_name_the_file(on_cluster, tmp_path):
     table, odd = (
-        pl.DataFrame({"x": np.arange(200.0), "y": np.arange(200) % 2}),
+        pl.DataFrame({"x": np.sin(np.arange(200)), "y": np.arange(200) % 2}),
         tmp_path / "t" / "part.1.parquet",
     )
     write_folder(table, tmp_path / "t")

@@ -44,6 +44,7 @@ def test_an_unreachable_scheduler_is_named(dead_address):
         bagging.dask.fit(BaggingRegressor(), *hills(20), client=dead_address)
 
 
+@pytest.mark.filterwarnings("ignore:Port 8787 is already in use")
 def test_a_cluster_without_workers_and_a_closed_client_are_errors():
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
         with (

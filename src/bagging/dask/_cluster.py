@@ -55,6 +55,7 @@ class Cluster:
         self.workers = [Worker(worker["nthreads"], worker["memory_limit"] or 0) for worker in known]
         self.threads = sum(worker.threads for worker in self.workers)
         self._sent: dict[Parcel, Any] = {}  # the latest parcel, and its future
+        self._futures: list[Any] = []  # of the latest tasks
         self._check_versions()
 
     def run(self, name: str, parcel: Parcel, tasks: Tasks) -> Iterator[tuple[int, Any]]:
@@ -71,7 +72,7 @@ class Cluster:
                     raise ConnectionError(
                         "The connection to the scheduler was lost during the fit."
                     ) from None
-                self._sent.pop(parcel, None)
+                self.release()
             except KilledWorker as error:
                 raise ChildProcessError(
                     f"Several workers died while running {error.task}, most likely for lack of memory. Lower "
@@ -83,7 +84,9 @@ class Cluster:
         )
 
     def release(self) -> None:
-        """Let the workers forget the parcel."""
+        """Let the workers forget the parcel and its tasks, even if an error's traceback holds the futures."""
+        for future in [*self._futures, *self._sent.values()]:
+            future.release()
         self._sent.clear()
 
     def _attempt(
@@ -94,14 +97,10 @@ class Cluster:
             [self._sent[parcel]] = self.client.scatter([parcel], broadcast=True, hash=False)
         name = unique(name)
         own = {(name, k): task(tasks.calls[k], self._sent[parcel], tasks.inputs[k]) for k in positions}
-        futures = self.client.get({**tasks.graph(self._sent[parcel]), **own}, list(own), sync=False)
-        try:
-            for future in as_completed(futures, loop=self.client.loop):
-                yield future.key[1], future.result()
-                future.release()
-        finally:
-            for future in futures:
-                future.release()
+        self._futures = self.client.get({**tasks.graph(self._sent[parcel]), **own}, list(own), sync=False)
+        for future in as_completed(self._futures, loop=self.client.loop):
+            yield future.key[1], future.result()
+            future.release()
 
     def _check_versions(self) -> None:
         own = version("bagging")
