@@ -31,7 +31,7 @@ def option_costs(work):
 
     calls = {
         "plain": fit(),
-        "out-of-bag": fit(oob_score=True),
+        "out-of-bag": fit(oob_score="auto"),
         "missing": fit(gappy),
         "categories": fit(binned, estimator__categorical_features=list(range(0, binned.shape[1], 2))),
     }
@@ -56,7 +56,7 @@ def model_bytes(model):
 def peak_memory():
     """Print a fit's peak memory, less its model, over the bytes of X. It needs Linux, and a new process."""
     work = waveform(1_000_000, 8)
-    model = make("ours", work, oob_score=True)
+    model = make("ours", work, oob_score="auto")
 
     def status(name):
         return 1024 * int(Path("/proc/self/status").read_text().split(name + ":")[1].split()[0])
@@ -69,6 +69,7 @@ def peak_memory():
 
 def seconds_to_stop(work, after):
     model = make("ours", work, n_estimators=1000)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.perf_counter()
     try:

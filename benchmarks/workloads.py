@@ -32,7 +32,7 @@ def waveform(rows, members):
 
 
 def mixed(rows, members, classes=None):
-    """Eight columns each of heavy tails, counts, flags and mostly zeros; a heavy-tailed target, or classes."""
+    """Eight columns each of heavy tails, counts, flags and mostly zeros; a number or a class to predict."""
     draw, shape = np.random.default_rng(0), (rows + 20_000, 8)
     X = np.c_[
         draw.lognormal(0, 2, shape),

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from data import rng
 from scipy.special import xlogy
+from sklearn import clone
 
-from bagging import TreeClassifier, TreeRegressor
+from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, subset_levels
 
 CRITERIA = ["gini", "entropy", "squared_error"]
@@ -124,11 +125,40 @@ def test_a_least_weight_in_each_leaf(criterion):
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_categories(criterion):
-    for seed in range(12):
-        is_simple = seed % 2  # then any number of levels is exact
+@pytest.mark.parametrize("levels", [(3, 7), (2, 8), (5, 12)], ids=str)
+def test_categories(criterion, levels):
+    for seed, n in enumerate([8, 20, 45, 90, 300, 1000]):
+        is_simple = seed % 2 or max(levels) > 8  # then any number of levels is exact
         outputs = (criterion != "squared_error") + (1 if is_simple else 3)
-        X, y, weights = table(seed, 30 + 25 * seed, 4, criterion, outputs)
-        levels = rng(seed).integers(0, [3, 9 if is_simple else 7], (len(X), 2))
-        X[:, :2] = np.where(rng(seed + 1).random(levels.shape) < 0.1 * (seed % 3), np.nan, levels)
-        check(X, y, weights, criterion, (0, 1), max_depth=4, min_samples_leaf=1 + 3 * (seed % 4 == 0))
+        X, y, weights = table(seed, n, 4, criterion, outputs)
+        gaps = 0.1 * (seed % 3) * (max(levels) != 8)
+        codes = rng(seed).integers(0, levels, (n, 2))
+        X[:, :2] = np.where(rng(seed + 1).random(codes.shape) < gaps, np.nan, codes)
+        least = 1 + 3 * (seed % 4 == 0 and max(levels) <= 8)
+        check(X, y, weights, criterion, (0, 1), max_depth=4, min_samples_leaf=least)
+
+
+def test_categories_with_many_levels():
+    """With one target, the best subset is a run in the order of the means: as if they were the column."""
+    for seed, n_levels in enumerate([17, 40, 200, 700]):
+        X = rng(seed).integers(0, [n_levels] * 9 + [3], (3000, 10))
+        y = rng(seed + 1).normal(size=(n_levels, 10))[X, range(10)].sum(axis=1)
+        means = np.column_stack([np.bincount(x, y)[x] / np.bincount(x)[x] for x in X.T])
+        options = {"categorical_features": list(range(9)), "min_category_size": 1}
+        means[:, 9] = X[:, 9]
+        by_subsets = TreeRegressor(max_depth=1, **options).fit(X, y)
+        assert by_subsets.predict(X) == pytest.approx(TreeRegressor(max_depth=1).fit(means, y).predict(means))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_columns_of_a_pool_share_tiles_with_categories(criterion):
+    """A bag's column subsets and `max_features` take another way to the same search."""
+    Bagging = BaggingRegressor if criterion == "squared_error" else BaggingClassifier
+    Tree = TreeRegressor if criterion == "squared_error" else TreeClassifier
+    X, y, _ = table(1, 2000, 12, criterion, 1 if criterion == "squared_error" else 2)
+    X[:, :4] = rng().integers(0, [2, 6, 20, 90], (2000, 4))
+    tree = Tree(criterion=criterion, max_depth=3, min_samples_leaf=30, categorical_features=[0, 1, 2, 3])
+    bag = Bagging(tree, 3, max_features=11, bootstrap=False, random_state=0).fit(X, y)
+    for member, columns in zip(bag.estimators_, bag.estimators_features_, strict=True):
+        alone = clone(tree).set_params(categorical_features=list(columns < 4)).fit(X[:, columns], y)
+        assert member.predict(X[:, columns]) == pytest.approx(alone.predict(X[:, columns]))

@@ -1,31 +1,78 @@
-"""Stage 3c, for a category column: the best subset of the levels in the node. Missing is one more level.
+"""Stage 4b, for a category column: the best subset of the levels in the node. Missing is one more level.
 
 With two classes or one target, the best subset is a run of the levels in the order of their means (Fisher
 1958; Breiman et al. 1984). Otherwise all subsets are tried if the levels are few, and else the order of
 each output.
 """
 
+from typing import Any
+
 from numba import int64
 
-from bagging._kernel import inline, step
-from bagging._tree.engine.gain import gain, score
+from bagging._kernel import inline, section, step
+from bagging._tree.engine.gain import TIE, gain, score
 from bagging._tree.engine.node import add_row
 from bagging._tree.engine.sort import sort_keys, sort_levels
-from bagging._tree.engine.state import NO_GAIN, OUTPUTS, WEIGHT, Node, Ranks, Split, Task, Work
-from bagging._tree.engine.vectors import lowest_bit, maximum, where
+from bagging._tree.engine.state import NO_GAIN, OUTPUTS, WEIGHT, Node, Split, Task, Work
+from bagging._tree.engine.vectors import (
+    LANES,
+    add_where,
+    bits,
+    lane,
+    lane_numbers,
+    largest,
+    load,
+    load_float,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+    where,
+)
 
 FEW_LEVELS = 8
 
 
 @step
-def search_category(ranks: Ranks, task: Task, work: Work, node: Node, column: int, best: Split) -> Split:
-    """The better of `best` and this column's best split, whose subset is then the next in `subsets`."""
-    n_levels = _sum_levels(ranks, task, work, node, ranks.category_of[column])
+def bound_levels(task: Task, work: Work, node: Node, n_cuts: int, stride: int) -> Any:
+    """The gain if each level had a branch of its own, which no subset exceeds. Each cut adds one level."""
+    bounds = before = splat(0.0)
+    for at in range(0, (n_cuts + 1) * LANES, LANES):
+        is_last = at == n_cuts * LANES
+        after, square = splat(node.weight) if is_last else load_float(work.sums, at, bounds), splat(0.0)
+        for k in range(node.outputs):
+            slab, share = (OUTPUTS + k) * stride + at, work.shares[k]
+            d = splat(0.0) if is_last else load_float(work.sums, slab, bounds) - share * after
+            if at:
+                d -= load_float(work.sums, slab - LANES, bounds) - share * before
+            square += d * d * (1 / share) if task.entropy else d * d  # entropy falls less than chi-squared
+        bounds, before = bounds + square / maximum(after - before, node.lightest), after
+    return (minimum(bounds, node.entropy) if task.entropy else bounds) * (1 + TIE / 4)
+
+
+@step
+def search_categories(task: Task, work: Work, node: Node, first: int, bounds: Any, best: Split) -> Split:
+    """Search the lanes whose bounds may beat the best split. A better subset is the next in `subsets`."""
+    scores = score(node, load(work.lane_columns, first), bounds)
+    while largest(scores) > best.score:
+        number = lowest_bit(bits(scores == largest(scores)))
+        best = _search_lane(task, work, node, number, int64(work.lane_columns[first + number]), best)
+        scores = where(lane_numbers() == number, NO_GAIN, scores)
+    return best
+
+
+@section
+def _search_lane(task: Task, work: Work, node: Node, number: int, column: int, best: Split) -> Split:
+    n_levels = _sum_levels(task, work, node, number)
     orders = 1 if task.classify and node.outputs == 2 else node.outputs
     is_limited = task.min_leaf > 1 or task.min_share > 0  # the best run may then be forbidden
-    every_subset = n_levels <= 3 or (n_levels <= FEW_LEVELS and (orders > 1 or is_limited))
-    for output in range(0 if n_levels < 2 else 1 if every_subset else orders):
-        value, chosen = _try_subsets(task, work, node, n_levels, -1 if every_subset else output)
+    every_subset = n_levels <= 5 or (n_levels <= FEW_LEVELS and (orders > 1 or is_limited))
+    for output in range(1 if every_subset else orders):
+        if every_subset:
+            value, chosen = _try_every_subset(task, work, node, n_levels)
+        else:
+            value, chosen = _try_runs(task, work, node, n_levels, output)
         value = score(node, column, value)
         if value > best.score:
             for index in range(n_levels):
@@ -33,59 +80,73 @@ def search_category(ranks: Ranks, task: Task, work: Work, node: Node, column: in
                     work.sides[index] = chosen >> index & 1
                 else:
                     work.sides[work.level_order[index]] = index <= chosen
-            best = Split(value, column, _write_subset(work, node, n_levels), work.used[2])
+            best = Split(value, column, work.used[2], _write_subset(work, node, n_levels))
     return best
 
 
 @inline
-def _sum_levels(ranks: Ranks, task: Task, work: Work, node: Node, category: int) -> int:
+def _sum_levels(task: Task, work: Work, node: Node, number: int) -> int:
     """Fill `present` and `level_sums`."""
     n_levels, slabs = 0, OUTPUTS + node.outputs
     for position in range(node.size):
-        code = ranks.codes[int64(work.rows[node.start + position]) * ranks.n_categories + category]
+        code = work.tile[position * LANES + number]
         is_new = work.level_at[code] < 0
         work.spare[position] = work.level_at[code] = where(is_new, n_levels, work.level_at[code])
         work.present[n_levels] = code
         n_levels += is_new
     for index in range(n_levels):
         work.level_at[work.present[index]] = -1
-    if n_levels > 1:
-        for at in range(n_levels * slabs):
-            work.level_sums[at] = 0.0
-        for position in range(node.size):
-            add_row(task, work, node, position, work.level_sums, work.spare[position] * slabs)
+    for at in range(n_levels * slabs):
+        work.level_sums[at] = 0.0
+    for position in range(node.size):
+        add_row(task, work, node, position, work.level_sums, work.spare[position] * slabs)
     return n_levels
 
 
 @inline
-def _try_subsets(task: Task, work: Work, node: Node, n_levels: int, output: int) -> tuple[float, int]:
-    """The best gain, and where its run ends in the order of `output`; for output -1, its levels as bits."""
+def _try_runs(task: Task, work: Work, node: Node, n_levels: int, output: int) -> tuple[float, int]:
+    """Sort `level_order` by the mean of one output. Returns the best gain, and where its run ends."""
     slabs = OUTPUTS + node.outputs
-    if output >= 0:
-        for index in range(n_levels):
-            at = index * slabs
-            work.means[index] = work.level_sums[at + OUTPUTS + output] / work.level_sums[at + WEIGHT]
-        sort_levels(work.means, work.level_order, work.spare, n_levels)
+    for index in range(n_levels):
+        at = index * slabs
+        work.means[index] = work.level_sums[at + OUTPUTS + output] / work.level_sums[at + WEIGHT]
+    sort_levels(work.means, work.level_order, work.spare, n_levels)
     for slab in range(slabs):
         work.left[slab] = 0.0
     highest, chosen = NO_GAIN, 0
-    for turn in range(1, n_levels if output >= 0 else 1 << (n_levels - 1)):
-        if output >= 0:
-            subset, index, sign = turn - 1, int64(work.level_order[turn - 1]), 1.0
-        else:  # Gray's code moves one level at a time
-            subset, index = turn ^ (turn >> 1), lowest_bit(turn)
-            sign = 2.0 * (subset >> index & 1) - 1
+    for turn in range(n_levels - 1):
         for slab in range(slabs):
-            work.left[slab] += sign * work.level_sums[index * slabs + slab]
-        value = gain(task, work, node, work.left, 0, 1, maximum(work.left[WEIGHT], node.lightest))
-        chosen = where(value > highest, subset, chosen)
-        highest = maximum(highest, value)
+            work.left[slab] += work.level_sums[work.level_order[turn] * slabs + slab]
+        value = gain(task, work, node, work.left, 0, 1, work.left[WEIGHT])
+        chosen, highest = where(value > highest, turn, chosen), maximum(highest, value)
     return highest, chosen
+
+
+@inline
+def _try_every_subset(task: Task, work: Work, node: Node, n_levels: int) -> tuple[float, int]:
+    """The best gain, and its levels as bits. The lanes hold the subsets of the first three levels."""
+    slabs, end = OUTPUTS + node.outputs, 1 << (n_levels - 1)  # the last level stays on the right
+    for slab in range(slabs):
+        total = splat(0.0)
+        for index in range(min(n_levels, 3)):
+            total = add_where(lane_numbers() & 1 << index > 0, total, work.level_sums[index * slabs + slab])
+        store(work.left, slab * LANES, total)
+    highest, chosen = splat(NO_GAIN), splat(0)
+    for turn in range(max(end // LANES, 1)):
+        others = turn ^ (turn >> 1)  # Gray's code moves one level at a time
+        for slab in range(slabs if turn else 0):
+            sign, at = 2.0 * (others >> lowest_bit(turn) & 1) - 1, (3 + lowest_bit(turn)) * slabs + slab
+            store(work.left, slab * LANES, load(work.left, slab * LANES) + sign * work.level_sums[at])
+        subsets = lane_numbers() + others * LANES
+        value = gain(task, work, node, work.left, 0, LANES, load(work.left, WEIGHT))
+        better = (value > highest) & (subsets > 0) & (subsets < end)
+        highest, chosen = where(better, value, highest), where(better, subsets, chosen)
+    return largest(highest), int64(lane(chosen, lowest_bit(bits(highest == largest(highest)))))
 
 
 @step
 def _write_subset(work: Work, node: Node, n_levels: int) -> int:
-    """Write the subset for `sides`, without claiming its room. Returns `Split.lane`."""
+    """Write the subset for `sides`, without claiming its room. Returns the side of missing values."""
     right, missing_side = 0.0, -1
     for index in range(n_levels):
         right += work.sides[index] * work.level_sums[index * (OUTPUTS + node.outputs) + WEIGHT]
@@ -106,4 +167,4 @@ def _write_subset(work: Work, node: Node, n_levels: int) -> int:
             work.subsets[at] = level >> 5 << 32
         work.subsets[at] |= 1 << (level & 31)
     work.subsets[start] = at - start
-    return -1 - missing_side
+    return missing_side

@@ -10,16 +10,16 @@ from bagging._types import Array
 
 
 @inline
-def sum_by_comparing(task: Task, work: Work, node: Node, low: Any, span: int) -> tuple[Array, int, int]:
+def sum_by_comparing(task: Task, work: Work, node: Node, low: Any, steps: int) -> tuple[Array, int, int]:
     """Fill `sums`. Returns the cuts, their number, and the stride between slabs.
 
-    The cuts are all ranks in reach, or the rows' own if those are fewer.
+    The cuts are `steps` ranks from `low` on. With no steps, they are the rows' own ranks.
     """
-    n_cuts = min(span, node.size)
+    n_cuts = steps if steps else node.size
     stride = (n_cuts * LANES + WIDE - 1) & -WIDE
-    for cut in range(stride // LANES if span < node.size else 0):
+    for cut in range(stride // LANES if steps else 0):
         store(work.cuts, cut * LANES, low + cut)
-    all_cuts = work.cuts if span < node.size else work.tile
+    all_cuts = work.cuts if steps else work.tile
     for at in range(0, stride, WIDE):
         cuts = load_wide(all_cuts, at)
         weight = zeros(work.sums, cuts)

@@ -32,7 +32,7 @@ def gain(task: Task, work: Work, node: Node, sums: Array, at: int, stride: int, 
         for k in range(node.outputs):
             d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.shares[k] * weight
             square += d * d
-        result = square / (weight * maximum(node.weight - weight, node.lightest))
+        result = square / (maximum(weight, node.lightest) * maximum(node.weight - weight, node.lightest))
     # The slight tilt lets the seed choose between equal cuts of one column.
     result *= node.weight + ((node.salt & 2) - 1) * (TIE / 8) * weight
     if task.min_leaf > 1:

@@ -23,7 +23,7 @@ def grow(
     """
     own_ranks, own_task, own = bare(ranks), bare(task), bare(work)
     own.used[0] = own.used[1] = own.used[2] = 0
-    for number in range(len(ranks.column_of) if pools.shape[1] == 0 else 0):
+    for number in range(ranks.n_lanes if pools.shape[1] == 0 else 0):
         own.lanes[number], own.lane_columns[number] = number, own_ranks.column_of[number]
     for tree in range(len(seeds)):
         size = 0
@@ -71,8 +71,9 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
                 return False
             best = search(ranks, task, work, node, n_pool)
             if best.score >= 0:
-                span.score, span.column, span.lane, span.cut = best.score, best.column, best.lane, best.cut
-                if best.lane < 0:
+                span.score, span.column = best.score, best.column
+                span.cut, span.missing = best.cut, best.missing
+                if ranks.lane_of[best.column] >= ranks.first_category:
                     work.used[2] += 1 + work.subsets[best.cut]
                 work.waiting[n_waiting] = index
                 n_waiting += 1

@@ -43,7 +43,7 @@ def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins:
     n_bins = last + 1
     for position in range(node.size):
         ranks = load(work.tile, position * LANES)
-        bins = where(ranks == high, last, ranks - start >> shift)
+        bins = where(ranks == high, last, maximum(ranks, low) - start >> shift)
         store(work.places, position * LANES, bins * LANES + lane_numbers())
     for cut in range(last):
         store(work.cuts, cut * LANES, maximum(minimum(low + width * cut, high - 1), low))

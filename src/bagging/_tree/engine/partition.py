@@ -8,7 +8,7 @@ from numba import int64
 from bagging._kernel import inline, step
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
 from bagging._tree.engine.search import lane_start
-from bagging._tree.engine.state import Ranks, Work
+from bagging._tree.engine.state import HEAVIER, RIGHT, Ranks, Work
 from bagging._tree.engine.vectors import (
     LANES,
     bits,
@@ -35,7 +35,11 @@ def partition(ranks: Ranks, work: Work, index: int) -> int:
     """Put the left child's rows first, and return where they end. Both sides keep their order."""
     span = work.spans[index]
     end, following = int64(span.end), load(work.rows, span.end)  # whole vectors are written over these
-    middle = _split_ranks(ranks, work, span) if span.lane >= 0 else _split_levels(ranks, work, span)
+    number = ranks.lane_of[span.column]
+    if number < ranks.first_category:
+        middle = _split_ranks(ranks, work, span, lane_start(ranks, number))
+    else:
+        middle = _split_levels(ranks, work, span, lane_start(ranks, number))
     for position in range(middle, end, LANES):
         store(work.rows, position, load(work.spare, position - middle))
     store(work.rows, end, following)
@@ -43,14 +47,14 @@ def partition(ranks: Ranks, work: Work, index: int) -> int:
 
 
 @inline
-def _split_ranks(ranks: Ranks, work: Work, span: Any) -> int:
+def _split_ranks(ranks: Ranks, work: Work, span: Any, start: int) -> int:
     """Move the right rows to `spare`, and note the two rows that are nearest to the cut."""
-    start, cut, end = lane_start(ranks, span.lane), span.cut, int64(span.end)
+    cut, end, missing = span.cut, int64(span.end), splat(2**31 - 1 if span.missing == RIGHT else 0)
     middle, n_right = int64(span.start), 0
     below, above, row_below, row_above = splat(-1), splat(2**31 - 1), splat(0), splat(0)
     for position in range(span.start, end, LANES):
         rows, own = load(work.rows, position), gather(ranks.tiles, start, work.rows, position)
-        is_row = lane_numbers() < end - position
+        own, is_row = where(own == 0, missing, own), lane_numbers() < end - position
         left, right = is_row & (own <= cut), is_row & (own > cut)
         is_below, is_above = left & (own > below), right & (own < above)
         below, row_below = where(is_below, own, below), where(is_below, rows, row_below)
@@ -69,13 +73,11 @@ def _set_first(rows: Any, mask: Any) -> Any:
 
 
 @inline
-def _split_levels(ranks: Ranks, work: Work, span: Any) -> int:
-    category, missing_right, subset = ranks.category_of[span.column], -1 - span.lane, span.cut
-    middle, n_right = int64(span.start), 0
+def _split_levels(ranks: Ranks, work: Work, span: Any, start: int) -> int:
+    subset, missing_right, middle, n_right = span.cut, span.missing, int64(span.start), 0
     for position in range(span.start, span.end):
         row = int64(work.rows[position])
-        level = ranks.codes[row * ranks.n_categories + category] - 1
-        right = holds(work.subsets, subset, level) ^ missing_right
+        right = holds(work.subsets, subset, ranks.tiles[start + row * LANES] - 1) ^ missing_right
         work.rows[middle] = work.spare[n_right] = row
         middle, n_right = middle + 1 - right, n_right + right
     return middle
@@ -91,27 +93,16 @@ def write_splits(ranks: Ranks, work: Work, root: int, n_nodes: int, first_subset
     for turn in range(n_splits):
         index = int64(work.waiting[turn])
         span, split = work.spans[index], work.nodes[root + index]
-        if span.lane < 0:
-            split.test = (span.column << FLAG_BITS) + CATEGORY + MISSING_RIGHT * (-1 - span.lane)
+        is_right_heavier = work.spans[split.child + 1].weight > work.spans[split.child].weight
+        missing_right = is_right_heavier if span.missing == HEAVIER else span.missing == RIGHT
+        split.test = (span.column << FLAG_BITS) + MISSING_RIGHT * missing_right
+        if ranks.lane_of[span.column] >= ranks.first_category:
+            split.test += CATEGORY
             split.value = span.cut - first_subset
             continue
-        missing_right = work.spans[split.child + 1].weight > work.spans[split.child].weight
-        if ranks.twin_of[span.column] >= 0 and _has_missing(ranks, work, index):
-            missing_right = span.lane == ranks.twin_of[span.column]
-        split.test = (span.column << FLAG_BITS) + MISSING_RIGHT * missing_right
         below = ranks.X[int64(ranks.order[span.below]) * ranks.n_columns + span.column]
         above = ranks.X[int64(ranks.order[span.above]) * ranks.n_columns + span.column]
         middle = below / 2 + above / 2
         split.value = middle if below <= middle < above else below
-        if middle != middle:  # the missing values are alone on their side
-            split.value = np.inf if missing_right else -np.inf
-
-
-@inline
-def _has_missing(ranks: Ranks, work: Work, index: int) -> bool:
-    span = work.spans[index]
-    start = lane_start(ranks, ranks.lane_of[span.column])
-    for position in range(span.start, span.end):
-        if ranks.tiles[start + int64(work.rows[position]) * LANES] == 0:
-            return True
-    return False
+        if below != below:  # the missing values are alone on the left
+            split.value = -np.inf

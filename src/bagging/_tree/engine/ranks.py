@@ -17,7 +17,7 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     n_rows, n_columns = X.shape
     threads = min(threads, 1 + X.size // _CELLS_PER_THREAD)
     flat = read_only(X.reshape(-1))
-    numbers, categories = (np.flatnonzero(kind).astype(np.int32) for kind in (~is_category, is_category))
+    numbers = np.flatnonzero(~is_category).astype(np.int32)
     by_column = np.empty((n_columns, n_rows), np.int32)
     distinct, has_missing = np.zeros(n_columns, np.int32), np.zeros(n_columns, bool)
 
@@ -30,31 +30,31 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     together = max(1, min(LANES, 2**20 // n_rows)) if threads > 1 else max(1, 2**20 // n_rows)
     map_in_threads(rank, [numbers[at : at + together] for at in range(0, len(numbers), together)], threads)
 
-    # Columns with about as many values share a tile, because a tile is searched in one way.
+    for column in np.flatnonzero(is_category):
+        by_column[column] = np.nan_to_num(X[:, column] + 1)
+        distinct[column], has_missing[column] = by_column[column].max(), not by_column[column].all()
+
+    # Columns of one kind and with about as many values share a tile, because a tile is searched in one way.
     varying = np.flatnonzero(distinct + has_missing > 1)
     varying = varying[np.argsort(-distinct[varying], kind="stable")]
-    twins = varying[has_missing[varying]]
-    n_lanes = len(varying) + len(twins)
-    column_of, missing_rank = np.zeros((2, -(-n_lanes // LANES) * LANES), np.int32)
-    column_of[:n_lanes] = np.concatenate([varying, twins])
-    missing_rank[len(varying) : n_lanes] = distinct[twins] + 1
-    tiles = aligned(len(column_of) * n_rows, np.int32)
+    number_lanes, category_lanes = (_padded(varying[is_category[varying] == kind]) for kind in (False, True))
+    column_of = np.concatenate([number_lanes, category_lanes], dtype=np.int32)
+    lane_of = np.full(n_columns, -1, np.int32)
+    lane_of[column_of[column_of >= 0]] = np.flatnonzero(column_of >= 0)
+    n_lanes, most_levels = len(column_of), int(distinct[is_category].max(initial=0))
+    tiles = aligned(n_lanes * n_rows, np.int32)
     map_in_threads(
-        lambda first: _interleave(by_column, order, column_of, missing_rank, first, n_lanes, tiles),
+        lambda first: _interleave(by_column, order, column_of, first, tiles),
         range(0, n_lanes, LANES),
         threads,
     )
-
-    def positions(columns: Array, first: int = 0) -> Array:
-        position = np.full(n_columns, -1, np.int32)
-        position[columns] = first + np.arange(len(columns))
-        return position
-
-    codes = np.nan_to_num(X[:, categories] + 1).astype(np.int32)[order].reshape(-1)
     return Ranks(
-        n_rows, n_columns, n_lanes, len(categories), int(codes.max(initial=0)), flat, order, tiles, column_of,
-        positions(varying), positions(twins, len(varying)), codes, positions(categories), categories,
-    )  # fmt: skip
+        n_rows, n_columns, n_lanes, len(number_lanes), most_levels, flat, order, tiles, column_of, lane_of
+    )
+
+
+def _padded(columns: Array) -> Array:
+    return np.concatenate([columns, np.full(-len(columns) % LANES, -1)])
 
 
 def read_only(array: Array) -> Array:
@@ -115,15 +115,11 @@ def _rank_sorted(values: Floats, order: Array, ranks: Array) -> int:
 
 
 @kernel
-def _interleave(
-    by_column: Array, order: Array, column_of: Array, missing_rank: Array, first: int, n_lanes: int,
-    tiles: Array,
-) -> None:  # fmt: skip
+def _interleave(by_column: Array, order: Array, column_of: Array, first: int, tiles: Array) -> None:
     n_rows = by_column.shape[1]
     tile = bare(tiles)
     for start in range(0, n_rows, 512):
         for lane in range(first, first + LANES):
-            own, at, missing = by_column[column_of[lane]], first * n_rows + lane - first, missing_rank[lane]
+            own, at, is_used = by_column[column_of[lane]], first * n_rows + lane - first, column_of[lane] >= 0
             for row in range(start, min(start + 512, n_rows)):
-                rank = own[np.uint32(order[row])]
-                tile[at + row * LANES] = (rank if rank else missing) if lane < n_lanes else 0
+                tile[at + row * LANES] = own[np.uint32(order[row])] if is_used else 0

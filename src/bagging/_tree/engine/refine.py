@@ -1,4 +1,4 @@
-"""Stage 4, which keeps bins exact: bound the gain inside each bin, and search those that might beat the best.
+"""The step that keeps bins exact: bound the gain inside each bin, and search those that might beat the best.
 
 Inside a bin, d_k (see `gain`) can rise by no more than the bin's positive terms, and so it stays between
 (its value after the bin) - rise and (its value before) + rise.
@@ -34,14 +34,16 @@ _MARGIN = 1 + 1e-7  # on a bound, for rounding and the breaking of ties
 
 @step
 def refine(
-    task: Task, work: Work, node: Node, first: int, low: Any, width: Any, n_bins: int, best: Split
+    task: Task, work: Work, node: Node, first: int, low: Any, width: Any, sides: Any, n_bins: int, best: Split
 ) -> Split:
-    """The best split, given the best of those at the edges of the bins."""
+    """The best split, given the best of those at the edges of the bins. `sides` are for missing values."""
     bounds = where(width > 1, _bound_bins(task, work, node, n_bins, best.score), NO_GAIN)
     while largest(bounds) >= max(best.score, 0.0):
-        chosen = bounds == largest(bounds)
-        number = lowest_bit(bits(chosen))
-        best = _search_bins(task, work, node, first, number, lane(low, number), n_bins, best)
+        number = lowest_bit(bits(bounds == largest(bounds)))
+        value, cut = _search_bins(task, work, node, number, lane(low, number), n_bins, max(best.score, 0.0))
+        column = int64(work.lane_columns[first + number])
+        if score(node, column, value) > best.score:
+            best = Split(score(node, column, value), column, cut, int64(lane(sides, number)))
         bounds = where(lane_numbers() == number, NO_GAIN, bounds)
     return best
 
@@ -56,6 +58,8 @@ def _bound_bins(task: Task, work: Work, node: Node, n_bins: int, best: float) ->
     store(work.bounds, stride - LANES, highest)
     for at in range(LANES, stride - LANES, LANES):
         before, after = _load(sums, at - LANES), _load(sums, at)
+        least, most = before + node.lightest, after - node.lightest
+        smaller = maximum(minimum(least, node.weight - most), node.lightest)
         square = splat(0.0)
         for k in range(node.outputs):
             slab, share = (OUTPUTS + k) * stride + at, work.shares[k]
@@ -63,13 +67,15 @@ def _bound_bins(task: Task, work: Work, node: Node, n_bins: int, best: float) ->
             reach = rise + maximum(
                 _load(sums, slab - LANES) - share * before, share * after - _load(sums, slab)
             )
-            # Entropy falls by no more than Pearson's chi-squared.
-            square += reach * reach * (1 / share) if task.entropy else reach * reach
-        least, most = before + node.lightest, after - node.lightest
+            if task.entropy:
+                # A side with e + d of a class, e being its share, adds at most d^2 / max(2e - |d|, e).
+                square += reach * reach * smaller / maximum(2 * share * smaller - reach, share * smaller)
+            else:
+                square += reach * reach
         balance = minimum(least * (node.weight - least), most * maximum(node.weight - most, node.lightest))
         bound = square * (node.weight * _MARGIN) / maximum(balance, node.lightest * node.lightest)
         if task.entropy and bits(bound >= best):
-            # Nor by more than if the bin's rows were on neither side.
+            # Entropy falls by no more than if the bin's rows were on neither side.
             apart = entropy_gain(node, work.totals, sums, at - LANES, at, stride, bound)
             bound = minimum(bound, apart * (node.weight * _MARGIN))
         possible = after - before > 1.5 * node.lightest  # two rows or more
@@ -91,10 +97,10 @@ def _load(sums: Array, at: int) -> Any:
 
 @inline
 def _search_bins(
-    task: Task, work: Work, node: Node, first: int, number: int, low: int, n_bins: int, best: Split
-) -> Split:
-    """Sort the rows of one lane's promising bins, and try every cut between them."""
-    count, least = 0, max(best.score, 0.0)
+    task: Task, work: Work, node: Node, number: int, low: int, n_bins: int, least: float
+) -> tuple[float, int]:
+    """Sort the rows of one lane's bins that may gain `least`, and return the best gain and cut in them."""
+    count = 0
     for position in range(node.size):
         work.spare[count] = position
         count += work.bounds[work.places[position * LANES + number]] >= least
@@ -115,6 +121,4 @@ def _search_bins(
             value = gain(task, work, node, left, 0, 1, left[WEIGHT])
             cut = where(value > highest, rank, cut)
             highest = maximum(highest, value)
-    column = int64(work.lane_columns[first + number])
-    value = score(node, column, highest)
-    return Split(value, column, int64(work.lanes[first + number]), low + cut) if value > best.score else best
+    return highest, low + cut

@@ -1,25 +1,23 @@
-"""Stage 3, for each node: the best split over its columns, a tile of `LANES` number columns at a time."""
+"""Stage 3, for each node: the best split over its columns, a tile of `LANES` columns at a time."""
 
 from typing import Any
 
+import numpy as np
 from numba import int64
 
 from bagging._kernel import inline, section
-from bagging._tree.engine.categories import search_category
+from bagging._tree.engine.categories import bound_levels, search_categories
 from bagging._tree.engine.compare import sum_by_comparing
-from bagging._tree.engine.gain import gain, mix, score
+from bagging._tree.engine.gain import mix
 from bagging._tree.engine.histogram import sum_by_bins
+from bagging._tree.engine.numbers import search_numbers
 from bagging._tree.engine.pointers import prefetch
-from bagging._tree.engine.refine import refine
 from bagging._tree.engine.state import MAX_BINS, NO_GAIN, Node, Ranks, Split, Task, Work
 from bagging._tree.engine.vectors import (
     LANES,
     bits,
-    lane,
     largest,
     load,
-    load_float,
-    lowest_bit,
     maximum,
     minimum,
     splat,
@@ -30,6 +28,7 @@ from bagging._tree.engine.vectors import (
 # Comparing costs rows times cuts. Bins cost rows, but more for each.
 _FEW_ROWS = 48
 _FEW_VALUES = 16
+_LEVELS_PER_ROW = 4  # with more, bounding a category's gain costs more than searching it
 _CACHED_ROWS = 4096  # of the next tile, which are read while this one is searched
 
 
@@ -42,23 +41,17 @@ def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Spl
     best, drawn = Split(NO_GAIN / 2, 0, 0, 0), 0
     while True:
         n_lanes = 0 if n_pool else ranks.n_lanes
-        for index in range(min(task.max_features, n_pool - drawn) if n_pool else ranks.n_categories):
-            if n_pool:
-                column = _draw_column(work, node, drawn, n_pool)
-                n_lanes = _list_lane(work, n_lanes, ranks.lane_of[column], column)
-                n_lanes = _list_lane(work, n_lanes, ranks.twin_of[column], column)
-                drawn += 1
-            else:
-                column = int64(ranks.categories[index])
-            if ranks.category_of[column] >= 0:
-                best = search_category(ranks, task, work, node, column, best)
+        for _ in range(min(task.max_features, n_pool - drawn)):
+            column = _draw_column(work, node, drawn, n_pool)
+            work.lanes[n_lanes], work.lane_columns[n_lanes] = ranks.lane_of[column], column
+            n_lanes, drawn = n_lanes + (ranks.lane_of[column] >= 0), drawn + 1
         for first in range(0, n_lanes, LANES):
             if n_pool:
                 low, high = _gather_tile(ranks, work, node, first, n_lanes)
             else:
                 low, high = _copy_tile(ranks, work, node, first)
             if bits(low < high):
-                best = _search_tile(task, work, node, first, low, high, best)
+                best = _search_tile(ranks, task, work, node, first, low, high, best)
         if best.score >= 0 or drawn == n_pool:
             return best
 
@@ -68,12 +61,6 @@ def _draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
     other = drawn + (mix((node.salt << 31) + drawn) * (n_pool - drawn) >> 31)
     work.pool[drawn], work.pool[other] = work.pool[other], work.pool[drawn]
     return int64(work.pool[drawn])
-
-
-@inline
-def _list_lane(work: Work, n_lanes: int, number: int, column: int) -> int:
-    work.lanes[n_lanes], work.lane_columns[n_lanes] = number, column
-    return n_lanes + (number >= 0)
 
 
 @inline
@@ -114,27 +101,42 @@ def _gather_tile(ranks: Ranks, work: Work, node: Node, first: int, n_lanes: int)
 
 
 @section
-def _search_tile(task: Task, work: Work, node: Node, first: int, low: Any, high: Any, best: Split) -> Split:
-    span, n_bins, width = int64(largest(high - low)), 0, splat(1)
+def _search_tile(
+    ranks: Ranks, task: Task, work: Work, node: Node, first: int, low: Any, high: Any, best: Split
+) -> Split:
+    lanes, has_missing = load(work.lanes, first), (low == 0) & (high > 0)
+    numbers = (low < high) & (lanes < ranks.first_category)
+    categories = (low < high) & (lanes >= ranks.first_category)
+    if bits(has_missing):  # they count as the rank just below the node's values
+        low = where(has_missing, _lowest_value(work, node) - 1, low)
+    span, width = int64(largest(high - low)), splat(1)
+    by_level = not bits(numbers) and span < min(_LEVELS_PER_ROW * node.size, MAX_BINS - 2)
+    has_steps = by_level or span < node.size
     if node.size <= _FEW_ROWS or span <= _FEW_VALUES:
-        all_cuts, n_cuts, stride = sum_by_comparing(task, work, node, low, span)
+        cuts, n_cuts, stride = sum_by_comparing(task, work, node, low, span * has_steps)
     else:
-        n_bins = min(MAX_BINS, 8 + int(3 * node.size / (node.outputs + 10)))
+        n_bins = span + 2 if by_level else min(MAX_BINS, 8 + int(3 * node.size / (node.outputs + 10)))
         width, n_bins = sum_by_bins(task, work, node, low, high, n_bins)
-        all_cuts, n_cuts, stride = work.cuts, n_bins - 1, n_bins * LANES
+        cuts, n_cuts, stride, has_steps = work.cuts, n_bins - 1, n_bins * LANES, True
 
-    gains, cuts = splat(NO_GAIN), low
-    for at in range(0, n_cuts * LANES, LANES):
-        cut = load(all_cuts, at)
-        value = gain(task, work, node, work.sums, at, stride, load_float(work.sums, at, gains))
-        better = (value > gains) & (cut < high)
-        gains, cuts = where(better, value, gains), where(better, cut, cuts)
-    scores = score(node, load(work.lane_columns, first), gains)
-    top = largest(scores)
-    if top > best.score:
-        number = lowest_bit(bits(scores == top))
-        column, chosen = int64(work.lane_columns[first + number]), int64(work.lanes[first + number])
-        best = Split(top, column, chosen, int64(lane(cuts, number)))
-    if bits(width > 1):
-        best = refine(task, work, node, first, low, width, n_bins, best)
+    bounds = splat(np.inf)
+    if bits(categories) and has_steps:
+        bounds = where(width > 1, bounds, bound_levels(task, work, node, n_cuts, stride))
+    if bits(numbers):
+        high = where(numbers, high, 0)
+        best = search_numbers(
+            task, work, node, first, low, high, has_missing, width, cuts, n_cuts, stride, best
+        )
+    if bits(categories):
+        best = search_categories(task, work, node, first, where(categories, bounds, NO_GAIN), best)
     return best
+
+
+@inline
+def _lowest_value(work: Work, node: Node) -> Any:
+    """Each lane's lowest rank, apart from missing values."""
+    lowest = splat(2**31 - 1)
+    for position in range(node.size):
+        ranks = load(work.tile, position * LANES)
+        lowest = where(ranks > 0, minimum(lowest, ranks), lowest)
+    return lowest

@@ -14,9 +14,12 @@ NO_GAIN = -1.0
 # A set of rows is summed into slabs: its weight, its number of rows, then each output of the node.
 WEIGHT, COUNT, OUTPUTS = 0, 1, 2
 
+# Where a split sends missing values. If its node has none, they will follow the heavier child.
+LEFT, RIGHT, HEAVIER = 0, 1, 2
+
 SPAN = np.dtype(
     [("score", "f8"), ("weight", "f8")]
-    + [(name, "i4") for name in ("start", "end", "depth", "column", "lane", "cut", "below", "above")],
+    + [(name, "i4") for name in ("start", "end", "depth", "column", "cut", "missing", "below", "above")],
     align=True,
 )
 """A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold."""
@@ -25,24 +28,19 @@ SPAN = np.dtype(
 class Ranks(NamedTuple):
     """The learning columns, prepared once for all trees.
 
-    A number column is a lane of ranks. One with missing values has two: they rank lowest in its lane and
-    highest in its twin, so that the search tries them on both sides without knowing of them.
+    A column is a lane of ranks. A missing value has rank 0, and a level's rank is its number plus one.
     """
 
     n_rows: int
     n_columns: int
     n_lanes: int
-    n_categories: int
+    first_category: int  # the lanes of numbers come before this one
     most_levels: int
     X: Array  # [the user's row, column]
     order: Array  # [row]: the user's row. The kernels number the rows class by class.
     tiles: Array  # [lane // LANES, row, lane % LANES]
-    column_of: Array  # [lane]
-    lane_of: Array  # [column]; -1 for a category or a constant
-    twin_of: Array  # [column]; -1 without missing values
-    codes: Array  # [row, category]; the level plus one, or 0 if missing
-    category_of: Array  # [column]; -1 for a number
-    categories: Array  # [category]: its column
+    column_of: Array  # [lane]; -1 for padding
+    lane_of: Array  # [column]; -1 for a constant
 
 
 class Task(NamedTuple):
@@ -81,8 +79,8 @@ class Split(NamedTuple):
 
     score: float
     column: int
-    lane: int  # for a category: -1 if missing values go left, -2 if right
     cut: int
+    missing: int
 
 
 class Work(NamedTuple):
@@ -114,8 +112,8 @@ class Work(NamedTuple):
     keys: Array
     sorted_keys: Array
     digits: Array
-    left: Array  # [slab]
-    level_at: Array  # [code]: where in `present`, or -1
+    left: Array  # [slab], or [slab, lane]
+    level_at: Array  # [rank]: where in `present`, or -1
     present: Array
     level_sums: Array  # [present level, slab]
     means: Array  # [present level]
@@ -165,8 +163,8 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
         runs=np.zeros(outputs + 1, np.int32),
         totals=floats(outputs),
         shares=np.zeros(outputs),
-        lanes=np.zeros(2 * pool + LANES, np.int32),
-        lane_columns=np.zeros(2 * pool + LANES, np.int32),
+        lanes=np.zeros(pool + 2 * LANES, np.int32),
+        lane_columns=np.zeros(pool + 2 * LANES, np.int32),
         tile=ints((rows + 4) * LANES),
         places=aligned(rows * LANES, np.uint16),
         cuts=ints(MAX_BINS * LANES),
@@ -175,7 +173,7 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
         keys=np.empty(rows + LANES, np.int64),
         sorted_keys=np.empty(rows + LANES, np.int64),
         digits=ints(256),
-        left=floats(slabs),
+        left=floats(slabs * LANES),
         level_at=np.full(ranks.most_levels + 1, -1, np.int32),
         present=ints(levels + 1),
         level_sums=floats(levels * (OUTPUTS + outputs)),
