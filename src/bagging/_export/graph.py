@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
 
 from bagging._columns import Columns
+from bagging._columns.values import Kind
 from bagging._ensemble import BaggingClassifier, BaggingRegressor
 from bagging._ensemble._coefficients import linear_terms
 from bagging._ensemble._tally import says
@@ -98,7 +99,8 @@ def _either(types: tuple[type, ...]) -> str:
 
 
 def _numbers(names: tuple[str, ...] | None, count: int) -> Columns:
-    return Columns(names, ("number",) * count, ((),) * count)
+    kinds: tuple[Kind, ...] = ("number",)
+    return Columns(names, kinds * count, ((),) * count)
 
 
 def _labels(classes: Array) -> Array:

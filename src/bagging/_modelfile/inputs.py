@@ -1,8 +1,9 @@
 """What a model knows of its columns and of its classes."""
 
 import math
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from bagging._types import Array
 _KINDS: tuple[Kind, ...] = ("number", "category", "date")
 
 
-class Outputs(NamedTuple):
+@dataclass(frozen=True)
+class Outputs:
     classes: Array | None  # None for regression
     count: int  # of classes or targets
 

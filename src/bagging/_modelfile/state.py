@@ -159,7 +159,7 @@ class Field:
     def any_floats(self, shape: Shape, dtype: type = np.float64) -> Floats:
         values = self._shaped("f", shape)
         self.require(values.dtype.type is dtype, f"has type {values.dtype}, not {dtype.__name__}")
-        return np.require(values, dtype, "CA")
+        return np.require(values, dtype, ["C", "A"])
 
     def floats(self, shape: Shape, least: float = -math.inf, most: float = math.inf) -> Floats:
         """A float64 array of finite values from `least` to `most`."""

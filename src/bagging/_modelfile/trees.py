@@ -81,7 +81,7 @@ def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str
     value, child, test = (
         np.concatenate([t.nodes[name] for t in trees]) for name in ("value", "child", "test")
     )
-    table, subsets = (np.concatenate([tree[part] for tree in trees]) for part in (1, 2))
+    table, subsets = np.concatenate([t.table for t in trees]), np.concatenate([t.subsets for t in trees])
     edges = _edges(sizes)
     by_subset = (test & CATEGORY) > 0
     splits, mixed = np.flatnonzero(child > 0), np.flatnonzero(child < 0)
