@@ -100,7 +100,7 @@ def _size(oob: OutOfBag) -> str:
         )
     floor, variance = oob._moments.floor_and_variance()
     gain = variance / (size * floor + variance)
-    enough = f"About {float(f'{needed:.2g}'):,.0f}" if needed <= MOST_MEMBERS else f"Over {MOST_MEMBERS:,}"
+    enough = f"About {10 * math.ceil(needed / 10):,}" if needed <= MOST_MEMBERS else f"Over {MOST_MEMBERS:,}"
     return (
         f"More {noun}s would help{' little' * (gain < _SMALL_GAIN)}: they could lower the {loss} by up to "
         f"{gain:.1%}. {enough} would come within {TOLERANCE:.0%} of the best."

@@ -20,7 +20,7 @@ _MOST_BARS = 15
 _SUSPECTS = 10
 _SUSPECTS_COLUMNS = 3
 _CELL_WIDTH = 40
-_LEAVES = 8
+_LEAVES = (8, 20)  # least and most
 _ROUNDING = 1e-6  # of the largest rise: a member with less error has none to take a share of
 
 
@@ -94,7 +94,7 @@ def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
     """None if the table has cells that a tree cannot read."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            tree = distill(model, oob._X, _LEAVES)
+            tree = distill(model, oob._X, int(np.clip(2 * oob._bag.n_outputs, *_LEAVES)))
     except (ValueError, TypeError):
         if oob._bag.adapted:
             return None
