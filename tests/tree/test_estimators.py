@@ -128,6 +128,13 @@ def test_thousands_of_levels_split_in_one_step():
     assert np.array_equal(tree.predict(pd.DataFrame({"code": level.astype(str)})), y)
 
 
+def test_many_classes_order_the_levels_by_a_class_that_depends_on_them():
+    level = rng().integers(0, 40, 6000)
+    y = np.where(level % 3 == 0, 17, rng(1).integers(0, 30, 6000))
+    tree = TreeClassifier(max_depth=1, categorical_features=[0]).fit(level[:, None], y)
+    assert np.array_equal(tree.predict_proba(level[:, None])[:, 17] == 1, level % 3 == 0)
+
+
 def test_text_shows_levels_dates_and_missing_values():
     days = pd.Timestamp("2024-03-01") + pd.to_timedelta(np.arange(10) // 5 * 2, "D")
     answers = ["no"] * 5 + ["yes"] * 5

@@ -1,8 +1,8 @@
 """Stage 4b, for a category column: the best subset of the levels in the node. Missing is one more level.
 
 With two classes or one target, the best subset is a run of the levels in the order of their means (Fisher
-1958; Breiman et al. 1984). Otherwise all subsets are tried if the levels are few, and else the order of
-each output.
+1958; Breiman et al. 1984). Otherwise all subsets are tried if the levels are few, and else the orders of
+the few outputs that differ most between the levels.
 """
 
 from typing import Any
@@ -31,7 +31,8 @@ from bagging._tree.engine.vectors import (
     where,
 )
 
-FEW_LEVELS = 8
+_FEW_LEVELS = 8
+_MOST_ORDERS = 4
 
 
 @step
@@ -67,11 +68,12 @@ def _search_lane(task: Task, work: Work, node: Node, number: int, column: int, b
     n_levels = _sum_levels(task, work, node, number)
     orders = 1 if task.classify and node.outputs == 2 else node.outputs
     is_limited = task.min_leaf > 1 or task.min_share > 0  # the best run may then be forbidden
-    every_subset = n_levels <= 5 or (n_levels <= FEW_LEVELS and (orders > 1 or is_limited))
-    for output in range(1 if every_subset else orders):
+    every_subset = n_levels <= 5 or (n_levels <= _FEW_LEVELS and (orders > 1 or is_limited))
+    for turn in range(1 if every_subset else min(orders, _MOST_ORDERS)):
         if every_subset:
             value, chosen = _try_every_subset(task, work, node, n_levels)
         else:
+            output = _next_output(work, node, n_levels, turn) if orders > _MOST_ORDERS else turn
             value, chosen = _try_runs(task, work, node, n_levels, output)
         value = score(node, column, value)
         if value > best.score:
@@ -101,6 +103,23 @@ def _sum_levels(task: Task, work: Work, node: Node, number: int) -> int:
     for position in range(node.size):
         add_row(task, work, node, position, work.level_sums, work.spare[position] * slabs)
     return n_levels
+
+
+@inline
+def _next_output(work: Work, node: Node, n_levels: int, turn: int) -> int:
+    """Of the outputs that earlier turns did not take, the one that differs most between the levels."""
+    slabs, output = OUTPUTS + node.outputs, 0
+    if turn == 0:
+        for k in range(node.outputs):
+            work.spreads[k] = 0.0
+        for at in range(0, n_levels * slabs, slabs):
+            for k in range(node.outputs):
+                d = work.level_sums[at + OUTPUTS + k] - work.shares[k] * work.level_sums[at + WEIGHT]
+                work.spreads[k] += d * d / work.level_sums[at + WEIGHT]
+    for k in range(node.outputs):
+        output = k if work.spreads[k] > work.spreads[output] else output
+    work.spreads[output] = -1.0
+    return output
 
 
 @inline

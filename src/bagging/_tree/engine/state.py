@@ -117,6 +117,7 @@ class Work(NamedTuple):
     present: Array
     level_sums: Array  # [present level, slab]
     means: Array  # [present level]
+    spreads: Array  # [slot]
     level_order: Array
     sides: Array  # [present level]
     # The results, for all trees of a call
@@ -178,6 +179,7 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
         present=ints(levels + 1),
         level_sums=floats(levels * (OUTPUTS + outputs)),
         means=floats(levels),
+        spreads=floats(outputs),
         level_order=ints(levels),
         sides=ints(levels),
         nodes=np.empty(room[0], NODE),

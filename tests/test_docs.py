@@ -1,0 +1,66 @@
+"""The manual and the examples run, and the manual's links lead somewhere."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import bagging
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+def test_code_blocks_run_in_order(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "page"}
+    for block in blocks(page):
+        exec(compile(block, page.name, "exec"), names)
+    assert any(getattr(value, "__module__", name).startswith("bagging") for name, value in names.items())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("name", bagging.__all__)
+def test_docstrings_exist_and_their_examples_hold(name):
+    public = getattr(bagging, name)
+    assert public.__doc__
+    for test in doctest.DocTestFinder(recurse=False).find(public, name, globs={name: public}):
+        assert not doctest.DocTestRunner().run(test).failed
+
+
+@pytest.mark.parametrize(
+    ("script", "pattern"),
+    [
+        ("command_line.sh", r"species,prediction,lower,upper\nGentoo,5\d\d\d.*\nAdelie,3\d\d\d"),
+        ("rare_class.py", r"balanced: finds [89]\d% of the class, AUC 0\.9"),
+        ("from_scikit_learn.py", r"test rows: 0\.9.*\nmembers: 5"),
+    ],
+)
+def test_examples(script, pattern, tmp_path):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["sh" if script.endswith(".sh") else sys.executable, ROOT / "examples" / script]
+    done = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stderr
+    assert re.search(pattern, done.stdout)
