@@ -32,6 +32,17 @@ def test_many_threads_use_one_model():
     )
 
 
+def test_no_kernel_touches_freed_memory():
+    """glibc is told to unmap every freed block of a kilobyte or more, so that a touch would crash."""
+    script = (
+        "import bagging.datasets; X, y = bagging.datasets.make_waveform(500, random_state=0);"
+        "model = bagging.BaggingClassifier(n_estimators=10, random_state=0).fit(X, y);"
+        "model.predict(X[:1]); bagging.out_of_bag(model, X, y).importance(); print(model.score(X, y) > 0.95)"
+    )
+    environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "1024", "MALLOC_TOP_PAD_": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"True\n"
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_fit_in_a_forked_process():
     expected = predictions()

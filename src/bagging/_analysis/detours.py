@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging._kernel import inline, kernel
-from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
+from bagging._tree.engine.layout import FLAG_BITS, goes_right
 from bagging._tree.engine.pointers import bare
 from bagging._types import Array, Floats, Ints
 
@@ -110,12 +110,7 @@ def _follow_detours(
 
 @inline
 def _child(node: Array, subsets: Array, x: float) -> int:
-    value, test = node["value"], node["test"]
-    if test & CATEGORY:
-        right = holds(subsets, int(value), int(x) if x >= 0 else -1) ^ (test & MISSING_RIGHT)
-    else:
-        right = (x > value) | ((x != x) & test)
-    return node["child"] + right
+    return node["child"] + goes_right(node, subsets, x)
 
 
 @inline

@@ -12,7 +12,7 @@ from bagging._columns import Columns
 from bagging._learner import Members
 from bagging._threads import map_in_threads
 from bagging._tree.engine.layout import FLAG_BITS, Tree
-from bagging._tree.engine.predict import add_outputs, find_leaves
+from bagging._tree.engine.predict import add_outputs, find_leaves, scratch
 from bagging._tree.engine.ranks import read_only
 from bagging._tree.sparse import dense_blocks
 from bagging._types import Array, Bools, Floats, Ints, Table
@@ -80,13 +80,14 @@ class Forest(Members):
         addresses, X = self._addresses[first : first + len(weights)], read_only(data)
         mask, classify = _ALL_ROWS if mask is None else mask, self.classes is not None
         if walks < 2 * _WALKS_PER_THREAD:
-            add_outputs(addresses, weights, mask, X, 0, n_rows, classify, hard, total)
+            add_outputs(addresses, weights, mask, X, 0, n_rows, classify, hard, total, scratch(len(weights)))
             return
         threads = min(threads, walks // _WALKS_PER_THREAD)
         step = -(-n_rows // (threads * -(-walks // (threads * _WALKS_PER_CALL))))
 
         def add(start: int) -> None:
-            add_outputs(addresses, weights, mask, X, start, min(start + step, n_rows), classify, hard, total)
+            end = min(start + step, n_rows)
+            add_outputs(addresses, weights, mask, X, start, end, classify, hard, total, scratch(len(weights)))
 
         map_in_threads(add, range(0, n_rows, step), threads)
 
@@ -104,7 +105,7 @@ def leaves_of(tree: Tree, data: Any, rows: Ints | None = None) -> Ints:
     rows = np.arange(len(data)) if rows is None else np.ascontiguousarray(rows, np.int64)
     leaves = np.empty(len(rows), np.int64)
     X = read_only(np.ascontiguousarray(data))
-    find_leaves(read_only(tree.nodes), read_only(tree.subsets), X, read_only(rows), leaves)
+    find_leaves(read_only(tree.nodes), read_only(tree.subsets), X, read_only(rows), leaves, scratch(1))
     return leaves
 
 

@@ -1,6 +1,6 @@
 """The arrays of a grown tree."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,14 @@ def holds(subsets: Array, start: int, level: int) -> int:
         left -= half
     word = subsets[at]
     return (word >> 32 == level >> 5) & (word >> (level & 31))
+
+
+@inline
+def goes_right(node: Any, subsets: Array, x: float) -> int:
+    """1 if a split sends the value right, and else 0."""
+    if node.test & CATEGORY:
+        return holds(subsets, int(node.value), int(x) if x >= 0 else -1) ^ (node.test & MISSING_RIGHT)
+    return (x > node.value) | ((x != x) & node.test)
 
 
 def set_leaves(nodes: Array, leaves: Array, outputs: Floats, *, classify: bool) -> Floats:

@@ -65,7 +65,10 @@ def _bare_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 
 @intrinsic
 def bare(_: Any, value: Any) -> Any:
-    """A C-ordered array as a flat pointer, or a NamedTuple with each of its arrays as one."""
+    """A C-ordered array as a flat pointer, or a NamedTuple with each of its arrays as one.
+
+    Only for a kernel's arguments: Numba frees a local array after its last use as an array.
+    """
     return _bare_type(value)(value), lambda context, builder, _, args: _bare_value(
         context, builder, value, args[0]
     )

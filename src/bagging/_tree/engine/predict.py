@@ -15,15 +15,20 @@ _FEW_NODES = 128  # in the average tree
 _NODES_PER_LINE = 64 // NODE.itemsize
 
 
+def scratch(n_trees: int) -> Array:
+    """The memory for one call of either kernel."""
+    return np.empty(END + n_trees, np.int64)
+
+
 @kernel
-def find_leaves(nodes: Array, subsets: Array, X: Floats, rows: Array, leaves: Array) -> None:
+def find_leaves(nodes: Array, subsets: Array, X: Floats, rows: Array, leaves: Array, memory: Array) -> None:
     """Write the leaf of each of `rows`."""
-    block = np.empty(END, np.int64)
+    block = bare(memory)
     for first in range(0, len(rows), BLOCK):
         count = min(BLOCK, len(rows) - first)
         for index in range(count):
             block[ROW + index] = rows[first + index]
-        walk_block(bare(nodes), bare(subsets), np.bool_(False), bare(X), X.shape[1], bare(block), count)
+        walk_block(bare(nodes), bare(subsets), np.bool_(False), bare(X), X.shape[1], block, count)
         for index in range(count):
             leaves[first + index] = block[LEAF + index]
 
@@ -31,11 +36,11 @@ def find_leaves(nodes: Array, subsets: Array, X: Floats, rows: Array, leaves: Ar
 @kernel
 def add_outputs(
     trees: Array, weights: Floats, mask: Bools, X: Floats, begin: int, end: int, classify: bool, hard: bool,
-    total: Floats,
+    total: Floats, memory: Array,
 ) -> None:  # fmt: skip
     """For rows from `begin` to `end`, add each tree's weighted outputs to `total`; an empty mask is all."""
     n_trees, n_columns, n_outputs = len(weights), X.shape[1], total.shape[1]
-    memory, a_node = np.empty(max(END, n_trees), np.int64), np.empty(0, NODE)
+    a_node = np.empty(0, NODE)
     block, flat, sums, parts = bare(memory), bare(X), bare(total), bare(trees)
     how = classify, hard, n_outputs
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64
 
 from bagging._kernel import inline, step
-from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
+from bagging._tree.engine.layout import FLAG_BITS, goes_right
 from bagging._tree.engine.pointers import at_address
 from bagging._tree.engine.vectors import LANES, load, splat, store, where
 from bagging._types import Array
@@ -82,12 +82,6 @@ def sweep_block(nodes: Array, n_nodes: int, columns: Array, leaves: Array) -> No
 def _down(nodes: Array, subsets: Array, plain: bool, X: Array, start: int, at: int) -> int:
     """The node after `at` for the row that starts at `X[start]`. A leaf is followed by itself."""
     node = nodes[at]
-    child, test = int64(node.child), int64(np.uint32(node.test))
-    x = X[start + (test >> FLAG_BITS)]
-    if plain:
-        right = int64(x > node.value)
-    elif test & CATEGORY:
-        right = holds(subsets, int(node.value), int(x) if x >= 0 else -1) ^ (test & MISSING_RIGHT)
-    else:
-        right = (x > node.value) | ((x != x) & test)
+    child, x = int64(node.child), X[start + (int64(np.uint32(node.test)) >> FLAG_BITS)]
+    right = int64(x > node.value) if plain else goes_right(node, subsets, x)
     return where(child > 0, child + right, at)
