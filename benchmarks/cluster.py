@@ -6,7 +6,6 @@ Run as `python benchmarks/cluster.py [in_memory] [in_partitions]`. It needs Linu
 
 import math
 import os
-import pickle
 import re
 import sys
 import tempfile
@@ -30,6 +29,7 @@ from bagging.datasets import make_waveform
 WORKERS = 2
 COLUMNS = 21
 ROW_BYTES = 8 * COLUMNS + 8
+NODE_BYTES = 16
 TREE_BYTES = 250  # for each row while a tree grows
 
 
@@ -83,7 +83,7 @@ def megabytes(*sizes):
 
 
 def member_bytes(model):
-    return sum(len(pickle.dumps(member)) for member in model)
+    return sum(NODE_BYTES * (2 * member.get_n_leaves() - 1) for member in model)
 
 
 def in_memory(n_rows=300_000, n_members=100, repeats=2):
