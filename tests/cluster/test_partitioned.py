@@ -20,6 +20,7 @@ import bagging
 import bagging.dask
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier, TreeRegressor
 from bagging.dask import _budget, _survey
+from bagging.dask._partitions import pair_partitions
 from bagging.sampling import Stratified
 
 
@@ -111,6 +112,21 @@ def test_x_and_y_of_a_parquet_table_stay_paired(client, tmp_path):
     stored = stored[stored["x1"] > 0.2]
     model = bagging.dask.fit(BaggingRegressor(Witness(), 2), stored[["x0", "x2"]], stored["y"], client=client)
     assert all(np.array_equal(member.X_["x0"], member.y_) for member in model)
+
+
+def test_files_are_read_by_the_task_that_uses_them_and_shared_or_held_data_is_not(client, tmp_path):
+    table = sorted_classes(300)
+    parts = dd.from_pandas(table, npartitions=3)
+    parts.to_parquet(tmp_path)
+    model = BaggingClassifier(n_estimators=3, random_state=0)
+    local = clone(model).fit(table.drop(columns="y"), table["y"])
+    stored = dd.read_parquet(tmp_path)
+    with client.as_current():
+        held = dask.delayed(pd.DataFrame.copy)(client.scatter(table))
+        others = [client.persist(parts), dd.from_delayed([held], meta=table[:0], verify_meta=False)]
+        for source in (stored, stored.repartition(npartitions=5), *others):
+            assert bool(pair_partitions(source[["x0"]], source["y"]).graph) == (source is not stored)
+            assert fit(model, source, client).oob_score_ == local.oob_score_
 
 
 @pytest.fixture(scope="module")

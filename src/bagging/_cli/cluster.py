@@ -76,7 +76,7 @@ def fit_folder(
         job, name = PartitionedFit(model), unique("read")
         read = partial(_read, source, task.layout, task.classify)
         graph = {(name, k): (read, piece) for k, piece in enumerate(pieces)}
-        model._bag = job.run(cluster, Partitions(list(graph), graph))
+        model._bag = job.run(cluster, Partitions.of(graph, list(graph)))
     assert job.scored
     missing = {column.name: sample.missing[column.name] for column in task.layout.columns}
     return model, task, {"rows": sample.n_rows, "missing": missing, **_errors(model, job.scored)}

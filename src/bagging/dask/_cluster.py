@@ -22,11 +22,18 @@ class Worker(NamedTuple):
 
 
 class Tasks(NamedTuple):
-    """One call for each of `inputs`, which may be keys of the graph, or lists of them."""
+    """One call for each of `inputs`, which may be `Inline`, keys of the graph, or lists of keys."""
 
     calls: Sequence[Callable[..., Any]]
     inputs: Sequence[Any]
     graph: Callable[[Any], Mapping[Any, Any]] = lambda sent: {}  # given the future of the parcel
+
+
+class Inline:
+    """An input that its task computes itself, so that Dask never moves it between workers."""
+
+    def __init__(self, graph: Mapping[Any, Any], key: Any) -> None:
+        self.graph, self.key = graph, key
 
 
 class Parcel:
@@ -121,6 +128,8 @@ def task(function: Callable[..., Any], sent: Any, argument: Any) -> tuple[Any, .
 
 
 def _call(function: Callable[..., Any], parcel: Parcel, argument: Any) -> Any:
+    if isinstance(argument, Inline):
+        argument = dask.get(argument.graph, argument.key)
     with config_context(**parcel.settings):
         return function(parcel.contents, argument)
 

@@ -10,11 +10,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask import is_dask_collection
+from dask.optimization import cull
+from distributed import futures_of
 from scipy import sparse
 
 from bagging._ensemble._containers import count_rows, is_frame
 from bagging._types import Table
-from bagging.dask._cluster import unique
+from bagging.dask._cluster import Inline, unique
 
 _ALIGN = "Take both from one DataFrame, as in table[columns] and table[target]."
 
@@ -22,8 +24,22 @@ _ALIGN = "Take both from one DataFrame, as in table[columns] and table[target]."
 class Partitions(NamedTuple):
     """Each of `keys` computes a pair of X and y. They are computed again for every pass over the table."""
 
-    keys: Sequence[Any]
+    keys: Sequence[Any]  # of the graph, or `Inline`
     graph: Mapping[Any, Any]
+
+    @classmethod
+    def of(cls, graph: dict[Any, Any], keys: Sequence[Any]) -> "Partitions":
+        """Inline, unless the partitions share tasks or come from data on the workers."""
+        inlined, seen = [], set[Any]()
+        for key in keys:
+            own, _ = cull(graph, [key])
+            # A future among the arguments of a task is a dependency that the graph lacks.
+            needed = {name for entry in own.values() for name in getattr(entry, "dependencies", ())}
+            if not seen.isdisjoint(own) or not needed <= own.keys() or futures_of(own):
+                return cls(keys, graph)
+            seen.update(own)
+            inlined.append(Inline(own, key))
+        return cls(inlined, {})
 
 
 def pair_partitions(X: Any, y: Any) -> Partitions:
@@ -48,7 +64,7 @@ def pair_partitions(X: Any, y: Any) -> Partitions:
         (name, k): (partial(_pair, k), a.key, b.key)
         for k, (a, b) in enumerate(zip(inputs, targets, strict=True))
     }
-    return Partitions(list(pairs), {**inputs[0].__dask_graph__(), **targets[0].__dask_graph__(), **pairs})
+    return Partitions.of({**inputs[0].__dask_graph__(), **targets[0].__dask_graph__(), **pairs}, list(pairs))
 
 
 def whole_rows(table: Any) -> Any:
