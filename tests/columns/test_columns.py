@@ -7,6 +7,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from data import rng
 from numpy.testing import assert_array_equal
@@ -197,3 +198,12 @@ def test_many_levels_agree_with_numpy(frame):
         columns, matrix = Columns.learn(frame({"s": words.tolist()}))
     assert columns.levels[0] == tuple(distinct[sizes >= 5])
     assert_array_equal(matrix[:, 0], np.where(sizes >= 5, np.cumsum(sizes >= 5) - 1, nan)[inverse])
+
+
+def test_pandas_times_of_day_and_arrow_dictionaries():
+    times = [dt.time(9, 30), dt.time(0, 0, 1, 500_000), None]
+    codes = pd.arrays.ArrowExtensionArray(pa.array([30, 10, 30]).dictionary_encode())
+    columns, matrix = Columns.learn(pd.DataFrame({"time": times, "code": codes}), min_category_size=1)
+    assert columns.kinds == ("number", "category")
+    assert np.array_equal(matrix, [[34200, 1], [1.5, 0], [np.nan, 1]], equal_nan=True)
+    assert np.array_equal(columns.encode(pl.DataFrame({"time": times, "code": [30, 10, 30]})), matrix, True)

@@ -269,3 +269,18 @@ def test_linear_members_give_coefficients():
     assert X @ model.coef_ + model.intercept_ == pytest.approx(model.predict(X))
     used = [np.isin(range(6), columns) for columns in model.estimators_features_]
     assert model.selection_frequency_ == pytest.approx(np.mean(used, axis=0))
+
+
+def test_routed_weights_reach_the_default_member():
+    X, y = np.arange(20.0)[:, None], np.arange(20) % 2
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(BaggingClassifier(n_estimators=3)).fit(X, y, sample_weight=y)
+    assert pipeline.predict(X).all()
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [1, 2], [-1, 1]])
+def test_class_weights_may_name_class_numbers(labels):
+    member = LogisticRegression(class_weight={0: 1, 1: 50})
+    model = BaggingClassifier(member, 3, random_state=0).fit(np.zeros((40, 1)), labels * 20)
+    assert model[0].class_weight == {labels[0]: 1, labels[1]: 50}
+    assert model.predict_proba([[0]])[0, 1] > 0.9

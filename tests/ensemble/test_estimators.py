@@ -1,6 +1,7 @@
 import inspect
 import pickle
 import tracemalloc
+import warnings
 
 import joblib
 import numpy as np
@@ -270,3 +271,25 @@ def test_one_row_and_one_class():
     for member in (None, LogisticRegression()):
         model = BaggingClassifier(member, 3).fit(X, ["a"] * 30)
         assert (model.predict(X[:1]).tolist(), model.predict_proba(X[:1]).tolist()) == (["a"], [[1]])
+
+
+@pytest.mark.parametrize("member", [None, Ridge()])
+def test_columns_without_text_names_are_never_swapped_in_silence(member):
+    frame = pd.DataFrame(X)
+    model = BaggingRegressor(member, 3).fit(frame, Y)
+    with pytest.warns(UserWarning, match="taken by position"):
+        model.predict(frame.iloc[:, ::-1])
+    with pytest.warns(UserWarning, match="taken by position"):
+        model.fit(frame.iloc[:, ::-1], Y)
+    for call in (model.predict, lambda mixed: model.fit(mixed, Y)):
+        with pytest.raises(TypeError, match="mix text with 1"):
+            call(frame.rename(columns={0: "a"}))
+
+
+def test_weights_that_cannot_act_give_a_warning():
+    model = BaggingRegressor(n_estimators=2, bootstrap=False)
+    with pytest.warns(UserWarning, match="only its zeros"):
+        model.fit(X, Y, np.arange(30))
+    with warnings.catch_warnings(action="error"):
+        model.fit(X, Y, np.arange(30) % 2)
+        model.set_params(max_samples=0.5).fit(X, Y, np.arange(30))

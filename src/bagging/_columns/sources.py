@@ -1,8 +1,10 @@
 """The containers that users pass as X, behind one small interface."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,6 +13,9 @@ from scipy import sparse
 
 from bagging._columns.values import COMPLEX, Coded, Values, from_array, from_objects, wrong_type
 from bagging._types import Array, Table
+from bagging._words import listing
+
+_CATEGORIES = ("category", "str", "string", "dictionary")  # the names of these types in pandas
 
 
 class Source(ABC):
@@ -21,12 +26,9 @@ class Source(ABC):
 
     def __init__(self, data: Any, names: Sequence[Any] = ()) -> None:
         _check_shape(data.shape)
-        if len(set(names)) < len(names):
-            name = Counter(names).most_common(1)[0][0]
-            raise ValueError(f"X has duplicate column names: {name!r} occurs more than once.")
         self.data = data
         self.n_rows, self.width = data.shape
-        self.names = tuple(map(str, names)) if names and all(isinstance(n, str) for n in names) else None
+        self.names = read_names(names)
 
     def label(self, column: int) -> str:
         return repr(self.names[column]) if self.names else str(column)
@@ -37,6 +39,26 @@ class Source(ABC):
 
     @abstractmethod
     def column(self, column: int) -> Values: ...
+
+
+def read_names(names: Sequence[Any]) -> tuple[str, ...] | None:
+    """A frame's column names if they are text. None means that its columns are taken by position."""
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"X has duplicate column names: {listing(repeated)}. Rename or drop the copies.")
+    others = [name for name in names if not isinstance(name, str)]
+    if not others:
+        return tuple(map(str, names)) or None
+    advice = "Convert them with X.columns = X.columns.map(str)."
+    if len(others) < len(names):
+        raise TypeError(f"X's column names mix text with {listing(others)}. {advice}")
+    # Two frames whose numbers both rise cannot be reorderings of each other.
+    if not all(isinstance(name, Real) for name in names) or list(names) != sorted(names):
+        message = (
+            f"X's column names are not text, so its columns are taken by position, not by name. {advice}"
+        )
+        warnings.warn(message, UserWarning, stacklevel=1)
+    return None
 
 
 def open_source(X: Table) -> Source:
@@ -110,7 +132,7 @@ class PandasSource(Source):
         except (TypeError, NotImplementedError) as error:
             raise wrong_type(label, error) from None
         coded = Coded(codes, distinct.tolist())
-        is_category = dtype.name in ("category", "str", "string") or dtype.kind in "bU"
+        is_category = dtype.name.partition("<")[0] in _CATEGORIES or dtype.kind in "bU"
         return Values("category", coded) if is_category else from_objects(coded)
 
 

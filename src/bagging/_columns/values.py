@@ -60,7 +60,7 @@ def from_array(array: Array, label: str) -> Values:
 def from_objects(coded: Coded) -> Values:
     """Python objects are numbers or dates if all of them are, and categories otherwise."""
     types = set(map(type, coded.distinct))
-    if all(issubclass(t, Real | Decimal | complex | dt.timedelta) and t is not bool for t in types):
+    if all(issubclass(t, Real | Decimal | complex | dt.timedelta | dt.time) and t is not bool for t in types):
         return Values("number", coded)
     return Values("date" if all(issubclass(t, dt.date | np.datetime64) for t in types) else "category", coded)
 
@@ -120,6 +120,8 @@ def _number(value: Any, label: str) -> float:
         raise ValueError(f"{COMPLEX}: column {label} holds {value}.")
     if isinstance(value, dt.timedelta):
         return value.total_seconds()
+    if isinstance(value, dt.time):
+        return 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 10**6
     try:
         return float(value)
     except (ValueError, OverflowError):

@@ -16,7 +16,7 @@ from bagging._ensemble._containers import Header, take_columns, take_params, tak
 from bagging._ensemble._folds import DistinctFolds, find_splitters
 from bagging._learner import Draw, Learner
 from bagging._target import Target
-from bagging._types import Ints, Table
+from bagging._types import Array, Ints, Table
 
 
 def tags_of(estimator: Any) -> Tags | None:
@@ -50,7 +50,7 @@ class Adapter(Learner):
         self.takes_weights = _takes_weights(estimator, params)
         self.seeded = sorted(name for name in params if name.rpartition("__")[2] == "random_state")
         self.class_weights = {
-            name: value
+            name: _by_label(value, target.classes)
             for name, value in params.items()
             if name.endswith("class_weight") and isinstance(value, dict)
         }
@@ -107,6 +107,13 @@ class Adapter(Learner):
         if self.groups is not None and _takes(estimator, "groups"):
             params["groups"] = self.groups[rows]
         return params
+
+
+def _by_label(class_weight: dict[Any, float], classes: Array | None) -> dict[Any, float]:
+    """scikit-learn's bags give their members class numbers, so scripts for them weight 0, 1, ..."""
+    if classes is None or set(class_weight) != set(range(len(classes))):
+        return class_weight
+    return {label: class_weight[number] for number, label in enumerate(classes.tolist())}
 
 
 def _takes(estimator: Any, name: str) -> bool:

@@ -175,6 +175,8 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
         """
         own = super().get_metadata_routing()
         if self.estimator is None or own_learner(self.estimator):
+            if own.fit.requests["sample_weight"] is None:  # as scikit-learn's default member does
+                own.fit.add_request(param="sample_weight", alias=True)
             return own
         mapping = MethodMapping()
         for caller in ("fit", "predict", "predict_proba", "predict_log_proba", "decision_function"):

@@ -11,6 +11,7 @@ from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_d
 from scipy import sparse
 from sklearn.utils import check_array
 
+from bagging._columns.sources import read_names
 from bagging._types import Ints, Table
 
 
@@ -39,12 +40,14 @@ def as_table(X: Table) -> Table:
 
 
 def _checked_frame(X: Table) -> Table:
-    names = list(X.columns) if is_pandas_dataframe(X) else nw.from_native(X).columns
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"X has duplicate column names: {repeated}. Rename or drop the copies.")
+    _names(X)
     if not all(X.shape):
         raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; it needs at least one of each.")
     return X
+
+
+def _names(frame: Table) -> tuple[str, ...] | None:
+    return read_names(list(frame.columns) if is_pandas_dataframe(frame) else nw.from_native(frame).columns)
 
 
 def _holds_documents(X: Table) -> bool:
@@ -66,9 +69,7 @@ class Header:
     @classmethod
     def of(cls, X: Table) -> "Header":
         shape: tuple[int, ...] = getattr(X, "shape", ())
-        names = tuple(nw.from_native(X).columns) if is_frame(X) else ()
-        is_named = bool(names) and all(isinstance(name, str) for name in names)
-        return cls(shape[1] if len(shape) > 1 else None, names if is_named else None)
+        return cls(shape[1] if len(shape) > 1 else None, _names(X) if is_frame(X) else None)
 
     def align(self, X: Table) -> Table:
         """X with these columns: found by name if both sides have names, else by position."""

@@ -149,6 +149,13 @@ class Fit(Setup):
                 "out-of-bag results are optimistic.",
                 stacklevel=_CALLER,
             )
+        weights = self.plan.weights
+        if weights is not None and not self.plan.leaves_rows_out and np.ptp(weights[weights > 0]):
+            warnings.warn(
+                "sample_weight is a row's chance of being drawn, and every draw holds all rows, so only its "
+                "zeros have an effect. Set bootstrap=True, or lower max_samples.",
+                stacklevel=_CALLER,
+            )
         # Balanced without replacement draws the whole rarest class, which the score then knows nothing of.
         is_told = self.model.oob_score != "auto" or (
             isinstance(self.plan.sampler, Balanced) and not self.plan.replace
