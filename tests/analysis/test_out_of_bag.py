@@ -196,3 +196,21 @@ def test_array_results_behave_as_arrays():
     assert repr(values.argsort()).startswith("array(")
     assert repr(pickle.loads(pickle.dumps(values))) == str(values)
     assert str(values).splitlines()[3].split()[0] == str(values.argmin())
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_one_class_is_scored_by_its_label(n_classes):
+    X, numbers = blobs(200, classes=n_classes)
+    y = np.array(["ill", "well", "worse"])[numbers]
+    model = BaggingClassifier(n_estimators=40, random_state=0).fit(X, y)
+    oob, outputs = out_of_bag(model, X, y), model.oob_decision_function_
+    assert oob.score("recall", pos_label="ill") == pytest.approx(
+        np.mean(outputs[numbers == 0].argmax(1) == 0)
+    )
+    assert oob.score("neg_brier_score", pos_label="ill") == pytest.approx(
+        -np.mean((outputs[:, 0] - (numbers == 0)) ** 2)
+    )
+    with pytest.raises(ValueError, match=r"name it: score\('recall', pos_label="):
+        oob.score("recall")
+    with pytest.raises(ValueError, match="not among the classes 'ill', 'well'"):
+        oob.score("recall", pos_label=1)

@@ -83,3 +83,12 @@ def test_strangers_are_refused(other, cause):
 def test_what_is_no_list_of_fitted_bags(models, cause):
     with pytest.raises(ValueError, match=cause):
         merge(models)
+
+
+def test_the_commands_layout_lasts_as_long_as_its_data():
+    X, y = hills(30)
+    first, second = (BaggingRegressor(n_estimators=2, random_state=seed).fit(X, y) for seed in (0, 1))
+    first.table_layout_ = {"columns": []}
+    merged = merge([first, second])
+    assert merged.set_params(warm_start=True, n_estimators=5).fit(X, y).table_layout_ == {"columns": []}
+    assert not hasattr(first.fit(X[:, :2], y), "table_layout_")

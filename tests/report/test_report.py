@@ -9,13 +9,14 @@ from data import blobs, hills, rng
 from playwright.sync_api import sync_playwright
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, out_of_bag
 from bagging._report import findings, tables
 from bagging._report.figures import binned_means
+from bagging.sampling import Balanced
 
 NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]
 LABELS = np.array(["<img src=x>", "{{ 1 + 1 }}", "펭귄 $a$"])
@@ -136,3 +137,17 @@ def test_each_warning_has_its_cause(X, y, size, words):
 def test_advice_on_the_size(size, words):
     oob = out_of_bag(BaggingClassifier(n_estimators=size, random_state=0).fit(X, Y), X, Y)
     assert words in findings.findings(oob, None)[1]
+
+
+@pytest.mark.parametrize(
+    ("sampler", "advice"),
+    [(None, "draws would find"), (Balanced(), None), (Balanced(True), "without correct_prior would find")],
+)
+def test_advice_on_a_rare_class_knows_the_sampler(sampler, advice):
+    y = np.where(X[:, 0] + rng(7).normal(0, 3, 300) > np.quantile(X[:, 0], 0.9) + 3, "rare", "usual")
+    model = BaggingClassifier(n_estimators=40, sampler=sampler, random_state=0).fit(X, y)
+    oob, outputs = out_of_bag(model, X, y), model.oob_decision_function_
+    cautions, sentence = " ".join(findings.cautions(oob, None)), findings.findings(oob, None)[1]
+    assert advice in cautions if advice else "would find" not in cautions and "accept more" in cautions
+    assert f"finds {np.mean(outputs[y == 'rare'].argmax(1) == 0):.0%} of the rarest class, “rare”" in sentence
+    assert f"is {roc_auc_score(y == 'rare', outputs[:, 0]):.3f};" in sentence

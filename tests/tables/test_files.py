@@ -116,7 +116,7 @@ def test_a_given_separator(read):
 
 def test_a_first_row_of_data_is_not_taken_for_names(read):
     for content in (BODY, "a,x\nb,y\na,x\na,y\nb,x\n"):
-        with pytest.raises(ValueError, match=r"line 1 holds.*--no-header"):
+        with pytest.raises(ValueError, match=r"(?s)line 1 holds.*--no-header.*header=False"):
             read(content)
     with pytest.warns(UserWarning, match="Skipped 1 line .* 'junk'"):
         frame = read("junk\n" + BODY.replace("\n", ",\n"), header=False)

@@ -1,5 +1,6 @@
 """scikit-learn's scorers, applied to outputs that are already there."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from sklearn.metrics import get_scorer
 
 from bagging._ensemble._bag import Bag
 from bagging._target import Target
-from bagging._types import Array, Floats
+from bagging._types import Array, Floats, Ints
+from bagging._words import listing, quoted
 
 
 class _Numbers(RegressorMixin, BaseEstimator):
@@ -19,28 +21,52 @@ class _Numbers(RegressorMixin, BaseEstimator):
 
 
 class _Votes(ClassifierMixin, BaseEstimator):
-    classes_: Array
+    """With the position of a `positive` class, the labels are 1 for it and 0 for all others."""
+
+    def __init__(self, classes: Array, positive: int | None) -> None:
+        self.classes, self.positive = classes, positive
+        self.classes_ = classes if positive is None else np.arange(2)
+
+    def labels(self, positions: Ints) -> Array:
+        return self.classes[positions] if self.positive is None else (positions == self.positive).astype(int)
 
     def predict(self, outputs: Floats) -> Array:
-        return self.classes_[outputs.argmax(axis=1)]
+        return self.labels(outputs.argmax(axis=1))
 
     def predict_proba(self, outputs: Floats) -> Floats:
-        return outputs
+        if self.positive is None:
+            return outputs
+        return np.column_stack([1 - outputs[:, self.positive], outputs[:, self.positive]])
 
 
-def score_out_of_bag(bag: Bag, target: Target, scoring: Any) -> float:
+def score_out_of_bag(bag: Bag, target: Target, scoring: Any, pos_label: Any = None) -> float:
     """On the rows that have weight and were out-of-bag."""
-    scorer, weights = get_scorer(scoring), bag.plan.weights
-    rows = np.flatnonzero((bag.out_of_bag().count > 0) & (bag.plan.row_weights() > 0))
-    relay: Any = _Numbers()
-    if bag.classes is not None:
-        relay = _Votes()
-        relay.classes_ = bag.classes
-    arguments = relay, bag.squeezed(bag.oob_outputs[rows]), target.original[rows]
-    if weights is None or np.ptp(weights[rows]) == 0:
-        return float(scorer(*arguments))
+    scorer, weights = get_scorer(scoring), bag.plan.row_weights()
+    rows = np.flatnonzero((bag.out_of_bag().count > 0) & (weights > 0))
+    positive = None if pos_label is None else _position(pos_label, bag.classes)
+    if bag.classes is None:
+        relay, truth = _Numbers(), target.original[rows]
+    else:
+        relay = _Votes(bag.classes, positive)
+        truth = relay.labels(target.values[rows])
+    weighted = {"sample_weight": weights[rows]} if np.ptp(weights[rows]) else {}
     try:
-        return float(scorer(*arguments, sample_weight=weights[rows]))
-    except TypeError as error:
-        error.add_note(f"The bag was fitted with sample_weight, so the scorer {scoring!r} must take it too.")
+        return float(scorer(relay, bag.squeezed(bag.oob_outputs[rows]), truth, **weighted))
+    except (TypeError, ValueError) as error:
+        if weighted and isinstance(error, TypeError):
+            error.add_note(
+                f"The bag was fitted with sample_weight, so the scorer {scoring!r} must take it too."
+            )
+        elif bag.classes is not None and positive is None and re.search("pos_label|multi.?class", str(error)):
+            error.add_note(
+                f"To score one class, name it: score({scoring!r}, pos_label={bag.classes.tolist()[-1]!r})."
+            )
         raise
+
+
+def _position(label: Any, classes: Array | None) -> int:
+    if classes is None:
+        raise ValueError("pos_label names a class, and this bag is a regression.")
+    if label not in (labels := classes.tolist()):
+        raise ValueError(f"pos_label is {quoted(label)}, which is not among the classes {listing(labels)}.")
+    return labels.index(label)

@@ -95,19 +95,23 @@ class OutOfBag(Shown):
                 "No row was ever out-of-bag. Fit with bootstrap=True, a lower max_samples or more members."
             )
 
-    def score(self, scoring: Any = None) -> float:
+    def score(self, scoring: Any = None, *, pos_label: Any = None) -> float:
         """Score the out-of-bag predictions.
 
         Parameters
         ----------
         scoring : str or callable, optional
             A scikit-learn scorer or its name, such as "roc_auc". By default, accuracy or R².
+        pos_label : label, optional
+            Score this class against all others, as "recall" or "average_precision" need for text labels.
 
         Returns
         -------
         float
         """
-        return self._bag.oob_score if scoring is None else score_out_of_bag(self._bag, self._target, scoring)
+        if scoring is None and pos_label is None:
+            return self._bag.oob_score
+        return score_out_of_bag(self._bag, self._target, scoring or "accuracy", pos_label)
 
     def curve(self) -> Curve:
         """The error rate or mean squared error of the first 1, 2, ... members.

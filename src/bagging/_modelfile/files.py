@@ -43,7 +43,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     if type(model) not in KIND_NAMES:
         raise TypeError(
             f"save takes a {' or '.join(own.__name__ for own in KIND_NAMES)}, and then a path. It cannot "
-            f"hold a {type(model).__name__}. Put a pipeline inside the bag, or use pickle."
+            f"hold a {type(model).__name__}. Of a search, save best_estimator_. Put a pipeline inside the "
+            "bag, or use pickle."
         )
     check_is_fitted(model)
     try:

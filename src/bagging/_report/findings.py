@@ -14,6 +14,7 @@ from bagging._ensemble._moments import MOST_MEMBERS
 from bagging._ensemble._sizing import TOLERANCE
 from bagging._tree import Forest
 from bagging._words import counted
+from bagging.sampling import Balanced
 
 _SMALL_GAIN = 0.03  # of the loss
 _FEW_UNITS = 30
@@ -54,7 +55,7 @@ def headline(oob: OutOfBag) -> list[tuple[str, str]]:
 
 
 def findings(oob: OutOfBag, importance: Importance | None) -> list[str]:
-    return [_quality(oob), _size(oob), *([_reliance(importance)] if importance else [])]
+    return [_quality(oob), *_rare_class(oob), _size(oob), *([_reliance(importance)] if importance else [])]
 
 
 def cautions(oob: OutOfBag, importance: Importance | None) -> list[str]:
@@ -89,6 +90,22 @@ def _quality(oob: OutOfBag) -> str:
     )
 
 
+def _rare_class(oob: OutOfBag) -> Iterator[str]:
+    """The overall error says little of it."""
+    errors, classes = oob._errors, oob._bag.classes
+    if classes is None or errors.rare_class is None or math.isnan(errors.on_rare_class):
+        return
+    truth, outputs = oob._target.values[oob._rows], oob._bag.oob_outputs[oob._rows]
+    if (truth == errors.rare_class).all():
+        return
+    label = classes.tolist()[errors.rare_class]
+    found = f"The bag finds {1 - errors.on_rare_class:.0%} of the rarest class, “{label}”"
+    if (outputs.argmax(axis=1) == errors.rare_class).any():
+        found += f", and is right {oob.score('precision', pos_label=label):.0%} of the times that it says so"
+    auc = oob.score("roc_auc", pos_label=label)
+    yield f"{found}. Its ROC AUC for that class is {auc:.3f}; chance is 0.5."
+
+
 def _size(oob: OutOfBag) -> str:
     size, noun, needed = len(oob._bag.members), _member(oob), oob._moments.members_needed(TOLERANCE)
     if math.isnan(needed):
@@ -118,12 +135,18 @@ def _reliance(importance: Importance) -> str:
 
 def _weaknesses(oob: OutOfBag) -> Iterator[str]:
     errors, classes = oob._errors, oob._bag.classes
+    is_balanced, is_corrected = isinstance(oob._bag.plan.sampler, Balanced), oob._bag.prior is not None
     if errors.bag + 2 * np.nan_to_num(errors.standard_error) >= errors.constant:
-        yield "By this error, the bag is not clearly better than a constant guess."
+        trade = " Balanced draws accept more errors in all, to find more of the rare class."
+        is_traded = is_balanced and not is_corrected and errors.rare_class is not None
+        yield "By this error, the bag is not clearly better than a constant guess." + trade * is_traded
+    if is_balanced and not is_corrected:
+        return
     if classes is not None and errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
         yield (
             f"The classes are uneven. On the rarest, “{classes[errors.rare_class]}”, the bag is wrong "
-            f"{_error(oob, errors.on_rare_class)} of the time. Balanced draws would find more of it."
+            f"{_error(oob, errors.on_rare_class)} of the time. "
+            f"Balanced draws{' without correct_prior' * is_corrected} would find more of it."
         )
 
 

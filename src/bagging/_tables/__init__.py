@@ -78,10 +78,21 @@ def read_table(
         for texts in (missing, not_missing, categorical, drop)
     )
     options = Options(sep, encoding, header, skip, sheet, missing, not_missing, decimal, dates, ignore_case)
+    try:
+        return _read(path, options, categorical, drop)
+    except ValueError as error:
+        if " --" in f" {error}":
+            error.add_note("In Python these options are arguments, as in header=False or decimal='comma'.")
+        raise
+
+
+def _read(
+    path: str | os.PathLike[str], options: Options, categorical: Sequence[str], drop: Sequence[str]
+) -> pl.DataFrame:
     reader = Reader(options)
     cells = reader.without_missing(read_whole(path, options))
     for note in () if cells.header else cells.notes:  # with no header below it, a title may be a short row
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(note, stacklevel=3)
     names = cells.frame.columns
     exact = {find_column(name, names, "categorical") for name in categorical}
     dropped = {find_column(name, names, "drop") for name in drop}
