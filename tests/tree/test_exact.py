@@ -116,6 +116,18 @@ def test_nodes_that_are_searched_by_bins(criterion, signal):
         )
 
 
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_more_values_than_sixteen_bits_hold(criterion):
+    X, y, weights = table(0, 70_000, 3, criterion, 1 if criterion == "squared_error" else 3)
+    X = np.c_[rng().integers(0, 4, len(X)) + (y > 0), X, y + rng(1).normal(size=len(X))]
+    check(X, y, weights, criterion, (0,), max_depth=3)
+
+
+def test_tiles_that_are_constant_in_a_node_and_not_in_its_sibling():
+    X = 1.0 * (rng().random((60, 600)) < np.geomspace(0.3, 0.01, 600))
+    check(X, rng(1).integers(0, 3, 60), np.ones(60), "gini")
+
+
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_a_least_weight_in_each_leaf(criterion):
     for seed, n in enumerate([20, 60, 200, 900, 3000]):

@@ -11,25 +11,11 @@ from numba import int64
 
 from bagging._kernel import inline, section, step
 from bagging._tree.engine.gain import TIE, gain, score
+from bagging._tree.engine.lanes import bits, lane, lane_numbers, largest, load, load_float, lowest_bit, store
 from bagging._tree.engine.node import add_row
 from bagging._tree.engine.sort import sort_keys, sort_levels
 from bagging._tree.engine.state import NO_GAIN, OUTPUTS, WEIGHT, Node, Split, Task, Work
-from bagging._tree.engine.vectors import (
-    LANES,
-    add_where,
-    bits,
-    lane,
-    lane_numbers,
-    largest,
-    load,
-    load_float,
-    lowest_bit,
-    maximum,
-    minimum,
-    splat,
-    store,
-    where,
-)
+from bagging._tree.engine.vectors import LANES, add_where, maximum, minimum, splat, where
 
 _FEW_LEVELS = 8
 _MOST_ORDERS = 4

@@ -3,9 +3,10 @@
 from typing import Any
 
 from bagging._kernel import inline
+from bagging._tree.engine.lanes import load, load_wide, store, widen
 from bagging._tree.engine.node import terms
 from bagging._tree.engine.state import COUNT, OUTPUTS, Node, Task, Work
-from bagging._tree.engine.vectors import LANES, WIDE, add_where, load, load_wide, store, widen, zeros
+from bagging._tree.engine.vectors import LANES, WIDE, add_where, zeros
 from bagging._types import Array
 
 
@@ -21,7 +22,7 @@ def sum_by_comparing(task: Task, work: Work, node: Node, low: Any, steps: int) -
         store(work.cuts, cut * LANES, low + cut)
     all_cuts = work.cuts if steps else work.tile
     for at in range(0, stride, WIDE):
-        cuts = load_wide(all_cuts, at)
+        cuts = load_wide(all_cuts, at) + 1  # `<` is one instruction, and `<=` two
         weight = zeros(work.sums, cuts)
         for k in range(node.outputs):
             offset, begin, end = terms(task, work, node, k)
@@ -42,7 +43,7 @@ def _sums(tile: Array, cuts: Any, amounts: Array, offset: int, begin: int, end: 
     """Sums of `amounts[offset + position]` and `amounts[position]`, left of several cuts of each lane."""
     total = weight = zeros(amounts, cuts)
     for position in range(begin, end):
-        is_left = widen(load(tile, position * LANES)) <= cuts
+        is_left = widen(load(tile, position * LANES)) < cuts
         total = add_where(is_left, total, amounts[offset + position])
         weight = add_where(is_left, weight, amounts[position])
     return total, weight

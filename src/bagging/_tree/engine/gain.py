@@ -14,8 +14,9 @@ import numpy as np
 from numba import int64
 
 from bagging._kernel import inline, step
+from bagging._tree.engine.lanes import load_float
 from bagging._tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Task, Work
-from bagging._tree.engine.vectors import load_float, maximum, split_float, to_float, where
+from bagging._tree.engine.vectors import maximum, split_float, to_float, where
 from bagging._types import Array
 
 TIE = 1e-11

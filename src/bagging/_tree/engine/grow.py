@@ -46,7 +46,7 @@ def grow(
 @step
 def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, seed: int) -> bool:
     root, first_row, first_subset = work.used[0], work.used[1], work.used[2]
-    _open(work, 0, 0, size, 0)
+    _open(work, 0, 0, size, 0, 0)
     n_nodes, n_seen, n_waiting = 1, 0, 0
     while n_seen < n_nodes or n_waiting:
         is_full = n_nodes == 2 * task.max_leaves - 1
@@ -59,8 +59,8 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
             if not is_full:
                 span, middle = work.spans[index], partition(ranks, work, index)
                 work.nodes[root + index].child = n_nodes
-                _open(work, n_nodes, span.start, middle, span.depth + 1)
-                _open(work, n_nodes + 1, middle, span.end, span.depth + 1)
+                _open(work, n_nodes, span.start, middle, span.depth + 1, span.constant)
+                _open(work, n_nodes + 1, middle, span.end, span.depth + 1, span.constant)
                 n_nodes += 2
                 continue
         span = work.spans[index]
@@ -69,7 +69,7 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
         if not (is_full or node.pure or node.size < task.min_split or span.depth >= task.max_depth):
             if task.stop[0] or work.used[2] + ranks.most_levels // 32 + 2 > work.room[2]:
                 return False
-            best = search(ranks, task, work, node, n_pool)
+            best = search(ranks, task, work, node, span, n_pool)
             if best.score >= 0:
                 span.score, span.column = best.score, best.column
                 span.cut, span.missing = best.cut, best.missing
@@ -87,9 +87,9 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
 
 
 @inline
-def _open(work: Work, index: int, start: int, end: int, depth: int) -> None:
+def _open(work: Work, index: int, start: int, end: int, depth: int, constant: int) -> None:
     span = work.spans[index]
-    span.start, span.end, span.depth = start, end, depth
+    span.start, span.end, span.depth, span.constant = start, end, depth, constant
 
 
 @step

@@ -5,23 +5,29 @@ The lowest and the highest rank have a bin each, because zeros, caps and missing
 
 from typing import Any
 
-import numpy as np
 from numba import int64
 
 from bagging._kernel import inline, step
-from bagging._tree.engine.node import terms
-from bagging._tree.engine.state import COUNT, OUTPUTS, Node, Task, Work
-from bagging._tree.engine.vectors import (
-    LANES,
-    bit_lengths,
+from bagging._tree.engine.lanes import (
     bits,
+    four,
     lane_numbers,
     largest,
     load,
+    load_four,
+    load_wide,
+    store,
+    unzip,
+    widen,
+)
+from bagging._tree.engine.state import COUNT, OUTPUTS, WEIGHT, Node, Task, Work
+from bagging._tree.engine.vectors import (
+    LANES,
+    WIDE,
+    bit_lengths,
     maximum,
     minimum,
     splat,
-    store,
     to_float,
     to_int,
     where,
@@ -41,64 +47,84 @@ def sum_by_bins(task: Task, work: Work, node: Node, low: Any, high: Any, n_bins:
     width = splat(1) << shift
     start, last = low - width + 1, int64(largest(high - low - 2 >> shift)) + 2
     n_bins = last + 1
-    for position in range(node.size):
-        ranks = load(work.tile, position * LANES)
-        bins = where(ranks == high, last, maximum(ranks, low) - start >> shift)
-        store(work.places, position * LANES, bins * LANES + lane_numbers())
+    lows, highs, starts, shifts = widen(low), widen(high), widen(start), widen(shift)
+    for at in range(0, node.size * LANES, WIDE):
+        ranks = load_wide(work.tile, at)
+        bins = where(ranks == highs, last, maximum(ranks, lows) - starts >> shifts)
+        store(work.places, at, bins * LANES + widen(lane_numbers()))
     for cut in range(last):
         store(work.cuts, cut * LANES, maximum(minimum(low + width * cut, high - 1), low))
-
-    stride, varying = n_bins * LANES, bits(low < high)
-    for at in range(0, (OUTPUTS + node.outputs * (1 if task.classify else 2)) * stride, LANES):
-        store(work.sums, at, zeros(work.sums, low))
-    for k in range(node.outputs):
-        offset, begin, end = terms(task, work, node, k)
-        slab, positive = (OUTPUTS + k) * stride, 0 if task.classify else node.outputs * stride
-        _scatter(work.places, varying, work.amounts, offset, begin, end, work.sums, slab, positive)
-        _accumulate(work.sums, slab, stride)
-        if task.classify:
-            _add(work.sums, slab, 0, stride)
-        else:
-            _accumulate(work.sums, slab + positive, stride)
-            _add(work.sums, slab + positive, slab, stride)
-    if not task.classify:
-        _scatter(work.places, varying, work.amounts, 0, 0, node.size, work.sums, 0, 0)
-        _accumulate(work.sums, 0, stride)
-    if task.min_leaf > 1:
-        _scatter(work.places, varying, work.ones, 0, 0, node.size, work.sums, COUNT * stride, 0)
-        _accumulate(work.sums, COUNT * stride, stride)
+    is_narrow = bits(low < high) <= 0b11  # only two lanes vary, as often in the last tile
+    if task.classify:
+        _sum_classes(task, work, node, n_bins * LANES, is_narrow)
+    else:
+        _sum_targets(work, node, n_bins * LANES, is_narrow)
     return width, n_bins
 
 
-@step
-def _scatter(
-    places: Array, varying: int, amounts: Array, offset: int, begin: int, end: int, sums: Array, slab: int,
-    positive: int,
-) -> None:  # fmt: skip
-    """Add each amount to its bin in every varying lane: in `slab`, or `positive` further on if it is so."""
-    for position in range(begin, end):
-        amount, first = amounts[offset + position], position * LANES
-        at = slab + (positive & _unless_negative(amount)) if positive else slab
-        if varying & 0b11:
-            _add_to_two(sums, at, places, first, amount)
-        if varying & 0b1100:
-            _add_to_two(sums, at, places, first + 2, amount)
-        if varying & 0b110000:
-            _add_to_two(sums, at, places, first + 4, amount)
-        if varying & 0b11000000:
-            _add_to_two(sums, at, places, first + 6, amount)
+@inline
+def _sum_classes(task: Task, work: Work, node: Node, stride: int, is_narrow: bool) -> None:
+    for at in range(0, (OUTPUTS + node.outputs) * stride, WIDE):
+        store(work.sums, at, zeros(work.sums, widen(lane_numbers())))
+    for k in range(node.outputs):
+        slab = (OUTPUTS + k) * stride
+        _scatter(work.places, is_narrow, work.amounts, work.runs[k], work.runs[k + 1], work.sums, slab)
+        _accumulate(work.sums, slab, stride)
+        _add(work.sums, slab, 0, stride)
+    if task.min_leaf > 1:
+        _scatter(work.places, is_narrow, work.ones, 0, node.size, work.sums, COUNT * stride)
+        _accumulate(work.sums, COUNT * stride, stride)
 
 
 @inline
-def _unless_negative(amount: Any) -> int:
-    """All bits set, or none. A comparison would become a branch that is mispredicted half the time."""
-    return ~(int64(np.float64(amount).view(np.int64)) >> 63)
+def _scatter(
+    places: Array, is_narrow: bool, amounts: Array, begin: int, end: int, sums: Array, slab: int
+) -> None:
+    """Add each amount to its bin in every lane."""
+    for position in range(begin, end):
+        amount, first = amounts[position], position * LANES
+        _add_to_two(sums, slab, places, first, amount)
+        if not is_narrow:
+            _add_to_two(sums, slab, places, first + 2, amount)
+            _add_to_two(sums, slab, places, first + 4, amount)
+            _add_to_two(sums, slab, places, first + 6, amount)
 
 
 @inline
 def _add_to_two(sums: Array, at: int, places: Array, first: int, amount: float) -> None:
     sums[at + places[first]] += amount
     sums[at + places[first + 1]] += amount
+
+
+@inline
+def _sum_targets(work: Work, node: Node, stride: int, is_narrow: bool) -> None:
+    """A row's four terms go to their bin in one addition. `fours` is left empty, as it was found."""
+    fours, places, empty = work.fours, work.places, zeros(work.sums, widen(lane_numbers()))
+    for k in range(node.outputs):
+        for position in range(node.size):
+            amount, first = work.amounts[(1 + k) * node.size + position], position * LANES
+            terms = four(work.amounts[position], 1, amount, maximum(amount, 0))
+            _add_fours(fours, places, first, terms)
+            if not is_narrow:
+                _add_fours(fours, places, first + 2, terms)
+                _add_fours(fours, places, first + 4, terms)
+                _add_fours(fours, places, first + 6, terms)
+        total = empty
+        for at in range(0, stride, LANES):
+            total += load_wide(fours, 4 * at)
+            store(fours, 4 * at, empty)
+            weights, counts, sums, positives = unzip(total)
+            store(work.sums, WEIGHT * stride + at, weights)
+            store(work.sums, COUNT * stride + at, counts)
+            store(work.sums, (OUTPUTS + k) * stride + at, sums)
+            store(work.sums, (OUTPUTS + node.outputs + k) * stride + at, positives)
+
+
+@inline
+def _add_fours(fours: Array, places: Array, first: int, terms: Any) -> None:
+    one, other = 4 * places[first], 4 * places[first + 1]
+    store(fours, one, load_four(fours, one) + terms)
+    store(fours, other, load_four(fours, other) + terms)
 
 
 @inline

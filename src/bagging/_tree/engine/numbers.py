@@ -6,21 +6,10 @@ from numba import int64
 
 from bagging._kernel import inline, section
 from bagging._tree.engine.gain import gain, score
+from bagging._tree.engine.lanes import bits, lane, largest, load, load_float, lowest_bit, store
 from bagging._tree.engine.refine import refine
 from bagging._tree.engine.state import HEAVIER, LEFT, NO_GAIN, OUTPUTS, RIGHT, Node, Split, Task, Work
-from bagging._tree.engine.vectors import (
-    LANES,
-    bits,
-    lane,
-    largest,
-    load,
-    load_float,
-    lowest_bit,
-    splat,
-    store,
-    where,
-    zeros,
-)
+from bagging._tree.engine.vectors import LANES, splat, where, zeros
 from bagging._types import Array
 
 

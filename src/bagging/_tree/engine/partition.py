@@ -6,13 +6,10 @@ import numpy as np
 from numba import int64
 
 from bagging._kernel import inline, step
-from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
-from bagging._tree.engine.search import lane_start
-from bagging._tree.engine.state import HEAVIER, RIGHT, Ranks, Work
-from bagging._tree.engine.vectors import (
-    LANES,
+from bagging._tree.engine.lanes import (
     bits,
     count_bits,
+    extend,
     gather,
     lane,
     lane_numbers,
@@ -20,10 +17,12 @@ from bagging._tree.engine.vectors import (
     load,
     lowest_bit,
     permute,
-    splat,
     store,
-    where,
 )
+from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
+from bagging._tree.engine.search import lane_start, rank_at
+from bagging._tree.engine.state import HEAVIER, RIGHT, Ranks, Work
+from bagging._tree.engine.vectors import LANES, splat, where
 
 # For each mask, its set lanes and then the others, four bits to a lane
 _SET_FIRST = np.argsort(-(np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1), stable=True)
@@ -53,7 +52,11 @@ def _split_ranks(ranks: Ranks, work: Work, span: Any, start: int) -> int:
     middle, n_right = int64(span.start), 0
     below, above, row_below, row_above = splat(-1), splat(2**31 - 1), splat(0), splat(0)
     for position in range(span.start, end, LANES):
-        rows, own = load(work.rows, position), gather(ranks.tiles, start, work.rows, position)
+        rows = load(work.rows, position)
+        if ranks.is_short:
+            own = extend(gather(ranks.short_tiles, start, work.rows, position))
+        else:
+            own = gather(ranks.tiles, start, work.rows, position)
         own, is_row = where(own == 0, missing, own), lane_numbers() < end - position
         left, right = is_row & (own <= cut), is_row & (own > cut)
         is_below, is_above = left & (own > below), right & (own < above)
@@ -77,7 +80,7 @@ def _split_levels(ranks: Ranks, work: Work, span: Any, start: int) -> int:
     subset, missing_right, middle, n_right = span.cut, span.missing, int64(span.start), 0
     for position in range(span.start, span.end):
         row = int64(work.rows[position])
-        right = holds(work.subsets, subset, ranks.tiles[start + row * LANES] - 1) ^ missing_right
+        right = holds(work.subsets, subset, rank_at(ranks, start + row * LANES) - 1) ^ missing_right
         work.rows[middle] = work.spare[n_right] = row
         middle, n_right = middle + 1 - right, n_right + right
     return middle

@@ -42,14 +42,27 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     lane_of = np.full(n_columns, -1, np.int32)
     lane_of[column_of[column_of >= 0]] = np.flatnonzero(column_of >= 0)
     n_lanes, most_levels = len(column_of), int(distinct[is_category].max(initial=0))
-    tiles = aligned(n_lanes * n_rows, np.int32)
+    is_short = bool(distinct.max() < 2**16)
+    tiles = aligned(n_lanes * n_rows * (not is_short), np.int32)
+    short_tiles = aligned(n_lanes * n_rows * is_short, np.uint16)
     map_in_threads(
-        lambda first: _interleave(by_column, order, column_of, first, tiles),
+        lambda first: _interleave(by_column, order, column_of, first, short_tiles if is_short else tiles),
         range(0, n_lanes, LANES),
         threads,
     )
     return Ranks(
-        n_rows, n_columns, n_lanes, len(number_lanes), most_levels, flat, order, tiles, column_of, lane_of
+        n_rows,
+        n_columns,
+        n_lanes,
+        len(number_lanes),
+        most_levels,
+        flat,
+        order,
+        tiles,
+        short_tiles,
+        is_short,
+        column_of,
+        lane_of,
     )
 
 

@@ -10,23 +10,11 @@ from numba import int64
 
 from bagging._kernel import inline, step
 from bagging._tree.engine.gain import entropy_gain, gain, score
+from bagging._tree.engine.lanes import bits, lane, lane_numbers, largest, load_float, lowest_bit, store
 from bagging._tree.engine.node import add_row
 from bagging._tree.engine.sort import sort_keys
 from bagging._tree.engine.state import COUNT, NO_GAIN, OUTPUTS, WEIGHT, Node, Split, Task, Work
-from bagging._tree.engine.vectors import (
-    LANES,
-    bits,
-    lane,
-    lane_numbers,
-    largest,
-    load_float,
-    lowest_bit,
-    maximum,
-    minimum,
-    splat,
-    store,
-    where,
-)
+from bagging._tree.engine.vectors import LANES, maximum, minimum, splat, where
 from bagging._types import Array
 
 _MARGIN = 1 + 1e-7  # on a bound, for rounding and the breaking of ties

@@ -10,20 +10,11 @@ from bagging._tree.engine.categories import bound_levels, search_categories
 from bagging._tree.engine.compare import sum_by_comparing
 from bagging._tree.engine.gain import mix
 from bagging._tree.engine.histogram import sum_by_bins
+from bagging._tree.engine.lanes import bits, extend, largest, load, store
 from bagging._tree.engine.numbers import search_numbers
 from bagging._tree.engine.pointers import prefetch
 from bagging._tree.engine.state import MAX_BINS, NO_GAIN, Node, Ranks, Split, Task, Work
-from bagging._tree.engine.vectors import (
-    LANES,
-    bits,
-    largest,
-    load,
-    maximum,
-    minimum,
-    splat,
-    store,
-    where,
-)
+from bagging._tree.engine.vectors import LANES, maximum, minimum, splat, where
 
 # Comparing costs rows times cuts. Bins cost rows, but more for each.
 _FEW_ROWS = 48
@@ -33,7 +24,7 @@ _CACHED_ROWS = 4096  # of the next tile, which are read while this one is search
 
 
 @section
-def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Split:
+def search(ranks: Ranks, task: Task, work: Work, node: Node, span: Any, n_pool: int) -> Split:
     """The best split among `max_features` columns of the pool, or the next ones if those have none.
 
     `n_pool` is 0 if every column is searched; `lanes` then lists all lanes in order.
@@ -46,12 +37,18 @@ def search(ranks: Ranks, task: Task, work: Work, node: Node, n_pool: int) -> Spl
             work.lanes[n_lanes], work.lane_columns[n_lanes] = ranks.lane_of[column], column
             n_lanes, drawn = n_lanes + (ranks.lane_of[column] >= 0), drawn + 1
         for first in range(0, n_lanes, LANES):
+            behind = (n_lanes - 1 - first) // LANES
+            flag = 1 << behind if behind < 64 and not n_pool else 0
+            if span.constant & flag:
+                continue
             if n_pool:
                 low, high = _gather_tile(ranks, work, node, first, n_lanes)
             else:
                 low, high = _copy_tile(ranks, work, node, first)
             if bits(low < high):
                 best = _search_tile(ranks, task, work, node, first, low, high, best)
+            else:
+                span.constant |= flag
         if best.score >= 0 or drawn == n_pool:
             return best
 
@@ -70,14 +67,24 @@ def lane_start(ranks: Ranks, number: int) -> int:
 
 
 @inline
+def rank_at(ranks: Ranks, at: int) -> int:
+    """One element of the tiles."""
+    return ranks.short_tiles[at] if ranks.is_short else ranks.tiles[at]
+
+
+@inline
 def _copy_tile(ranks: Ranks, work: Work, node: Node, first: int) -> tuple[Any, Any]:
     """Fill `tile` with the node's rows of one prepared tile. Returns each lane's lowest and highest rank."""
     low, high = splat(2**31 - 1), splat(0)
     ahead = LANES * ranks.n_rows if first + LANES < ranks.n_lanes and node.size < _CACHED_ROWS else 0
     for position in range(node.size):
         at = first * ranks.n_rows + int64(work.rows[node.start + position]) * LANES
-        row = load(ranks.tiles, at)
-        prefetch(ranks.tiles, at + ahead)
+        if ranks.is_short:
+            row = extend(load(ranks.short_tiles, at))
+            prefetch(ranks.short_tiles, at + ahead)
+        else:
+            row = load(ranks.tiles, at)
+            prefetch(ranks.tiles, at + ahead)
         store(work.tile, position * LANES, row)
         low, high = minimum(low, row), maximum(high, row)
     return low, high
@@ -92,7 +99,7 @@ def _gather_tile(ranks: Ranks, work: Work, node: Node, first: int, n_lanes: int)
         start = lane_start(ranks, work.lanes[first + number])
         for position in range(node.size):
             row = int64(work.rows[node.start + position])
-            work.tile[position * LANES + number] = ranks.tiles[start + row * LANES]
+            work.tile[position * LANES + number] = rank_at(ranks, start + row * LANES)
     low, high = splat(2**31 - 1), splat(0)
     for position in range(node.size):
         row_ranks = load(work.tile, position * LANES)

@@ -1,7 +1,8 @@
 """Sorts that need no memory of their own."""
 
 from bagging._kernel import step
-from bagging._tree.engine.vectors import WIDE, add_where, load_wide, store, zeros
+from bagging._tree.engine.lanes import load_wide, store
+from bagging._tree.engine.vectors import WIDE, add_where, zeros
 from bagging._types import Array
 
 _FEW = 128

@@ -18,11 +18,14 @@ WEIGHT, COUNT, OUTPUTS = 0, 1, 2
 LEFT, RIGHT, HEAVIER = 0, 1, 2
 
 SPAN = np.dtype(
-    [("score", "f8"), ("weight", "f8")]
+    [("score", "f8"), ("weight", "f8"), ("constant", "i8")]
     + [(name, "i4") for name in ("start", "end", "depth", "column", "cut", "missing", "below", "above")],
     align=True,
 )
-"""A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold."""
+"""A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold.
+
+`constant` has a bit for each of the last 64 tiles, which is set if no column of that tile varies in the node.
+"""
 
 
 class Ranks(NamedTuple):
@@ -39,6 +42,8 @@ class Ranks(NamedTuple):
     X: Array  # [the user's row, column]
     order: Array  # [row]: the user's row. The kernels number the rows class by class.
     tiles: Array  # [lane // LANES, row, lane % LANES]
+    short_tiles: Array  # takes the place of `tiles` if all ranks fit 16 bits
+    is_short: bool
     column_of: Array  # [lane]; -1 for padding
     lane_of: Array  # [column]; -1 for a constant
 
@@ -107,6 +112,7 @@ class Work(NamedTuple):
     places: Array  # [position, lane]: bin * LANES + lane
     cuts: Array  # [cut, lane]
     sums: Array  # [slab, cut, lane]: the rows up to each cut
+    fours: Array  # [bin, lane, term]
     bounds: Array  # [bin, lane]
     # The column
     keys: Array
@@ -151,6 +157,8 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
     def floats(length: int) -> Array:
         return aligned(length, np.float64)
 
+    fours = aligned(4 * MAX_BINS * LANES * (not task.classify), amount)
+    fours[:] = 0
     return Work(
         weights=aligned(rows, amount),
         rows=np.zeros(rows + 2 * LANES, np.int32),
@@ -167,9 +175,10 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
         lanes=np.zeros(pool + 2 * LANES, np.int32),
         lane_columns=np.zeros(pool + 2 * LANES, np.int32),
         tile=ints((rows + 4) * LANES),
-        places=aligned(rows * LANES, np.uint16),
+        places=aligned((rows + 4) * LANES, np.uint16),
         cuts=ints(MAX_BINS * LANES),
         sums=aligned(slabs * MAX_BINS * LANES, amount),
+        fours=fours,
         bounds=floats(MAX_BINS * LANES),
         keys=np.empty(rows + LANES, np.int64),
         sorted_keys=np.empty(rows + LANES, np.int64),

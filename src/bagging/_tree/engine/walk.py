@@ -6,9 +6,10 @@ import numpy as np
 from numba import int64
 
 from bagging._kernel import inline, step
+from bagging._tree.engine.lanes import load, store
 from bagging._tree.engine.layout import FLAG_BITS, goes_right
 from bagging._tree.engine.pointers import at_address
-from bagging._tree.engine.vectors import LANES, load, splat, store, where
+from bagging._tree.engine.vectors import LANES, splat, where
 from bagging._types import Array
 
 BLOCK = 25 * LANES  # rows
