@@ -166,3 +166,12 @@ def test_bad_block_sizes(make, cause):
 def test_a_class_that_is_always_drawn_whole_earns_a_warning():
     with pytest.warns(UserWarning, match="10 of 100 rows were never out-of-bag"):
         BaggingClassifier(n_estimators=30, sampler=Balanced(), bootstrap=False, random_state=0).fit(X, Y)
+
+
+@pytest.mark.parametrize("weight", [1, 3])
+def test_the_corrected_prior_holds_when_the_classes_groups_differ_in_size(weight):
+    groups = np.repeat(np.arange(60), [10] * 40 + [2] * 20)
+    y = groups >= 40
+    weights, model = np.where(y, weight, 1), BaggingClassifier(n_estimators=5, sampler=Balanced(True))
+    model.fit(np.zeros((len(y), 1)), y, weights, groups=groups)
+    assert model.predict_proba([[0]])[0, 1] == pytest.approx(np.average(y, weights=weights))

@@ -13,12 +13,13 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import VotingRegressor
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier, RidgeCV
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.random_projection import GaussianRandomProjection
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeRegressor
@@ -284,3 +285,33 @@ def test_class_weights_may_name_class_numbers(labels):
     model = BaggingClassifier(member, 3, random_state=0).fit(np.zeros((40, 1)), labels * 20)
     assert model[0].class_weight == {labels[0]: 1, labels[1]: 50}
     assert model.predict_proba([[0]])[0, 1] > 0.9
+
+
+def doubled_in_place(X):
+    X *= 2
+    return X
+
+
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame, sparse.csr_array])
+def test_a_step_that_works_in_place_harms_neither_the_caller_nor_other_members(container):
+    values = np.arange(1.0, 31)[:, None]
+    X, member = container(values), make_pipeline(FunctionTransformer(doubled_in_place), Ridge(1e-9))
+    model = BaggingRegressor(member, 4, random_state=0).fit(X, values[:, 0])
+    assert np.allclose(model.predict(X), values[:, 0])
+    assert np.array_equal(X.toarray() if sparse.issparse(X) else X, values)
+
+
+def test_rows_for_which_members_say_nan_are_not_dropped_in_silence():
+    X = np.arange(40.0)[:, None]
+    with pytest.warns(UserWarning, match="predicted NaN for [0-9] of 40 rows"):
+        BaggingRegressor(IsotonicRegression(), 30, oob_score=True, random_state=0).fit(X, X[:, 0])
+
+
+def test_probabilities_of_one_class_alone_are_refused():
+    class Flat(LogisticRegression):
+        def predict_proba(self, X):
+            return super().predict_proba(X)[:, 1]
+
+    model = BaggingClassifier(Flat(), 2, random_state=0).fit(np.arange(20.0)[:, None], [0, 1] * 10)
+    with pytest.raises(ValueError, match=r"returned the shape \(2,\). It must be \(2, 2\)"):
+        model.predict([[1], [2]])

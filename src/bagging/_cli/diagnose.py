@@ -2,20 +2,27 @@
 
 import warnings
 from dataclasses import replace
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import bagging
-from bagging._cli.options import Data, Jobs, Json, Seed, TableOptions, TaskOptions, with_option_groups
+from bagging._cli.options import (
+    Data,
+    Jobs,
+    Json,
+    Learner,
+    Seed,
+    TableOptions,
+    TaskOptions,
+    with_option_groups,
+)
 from bagging._cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from bagging._analysis.diagnosis import Diagnosis
     from bagging._tables.task import Task
 
-Learner = StrEnum("Learner", ["tree", "forest", "mlp", "knn", "linear"])
 _USUAL = ("tree", "mlp", "knn", "linear")
 
 
@@ -74,12 +81,13 @@ def _fields(result: "Diagnosis") -> dict[str, Any]:
 
 
 def _say_results(task: "Task", results: dict[str, "Diagnosis"], members: int) -> None:
+    from bagging._analysis.diagnosis import FOLDS
     from bagging._analysis.display import figure, loss_name
 
     assert task.layout.target
     say(
         f"{loss_name(task.classify).capitalize()} for {task.layout.target.name!r} on {len(task.y):,} rows, "
-        f"in 5-fold cross-validation, with bags of {members}:\n"
+        f"in {FOLDS}-fold cross-validation, with bags of {members}:\n"
     )
     rows = [
         (

@@ -15,6 +15,7 @@ from bagging._cli.options import (
     Data,
     Jobs,
     Json,
+    Learner,
     Seed,
     TableOptions,
     TaskOptions,
@@ -37,9 +38,7 @@ _MOST_LISTED = 100  # columns; of more, the plain numbers are only counted
 class BagOptions:
     """Which bag to fit."""
 
-    learner: Annotated[
-        Literal["tree", "forest", "mlp", "knn", "linear"], Option(help="What each member is.")
-    ] = "tree"
+    learner: Annotated[Learner, Option(help="What each member is.")] = Learner.tree
     members: Annotated[
         str, Option(metavar="N|auto", help="How many; auto adds them until more do not help.")
     ] = "100"
@@ -147,7 +146,7 @@ def _fit_model(
 
 
 def _make_model(bag: BagOptions, task: "Task") -> Any:
-    from bagging._cli.learners import make_learner
+    from bagging._cli.learners import TREES, make_learner
 
     if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
         option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
@@ -158,7 +157,7 @@ def _make_model(bag: BagOptions, task: "Task") -> Any:
         _size(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
         max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,
-        oob_score="auto" if bag.learner in ("tree", "forest") else True,
+        oob_score="auto" if bag.learner in TREES else True,
         n_jobs=bag.jobs,
         random_state=bag.seed,
         verbose=int(sys.stderr.isatty()),

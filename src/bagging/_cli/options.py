@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, is_dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from typer import Argument, Option
 
 _ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz", ".bag", ".onnx", ".html")
 
+Learner = StrEnum("Learner", ["tree", "forest", "mlp", "knn", "linear"])
 Data = Annotated[
     Path,
     Argument(metavar="DATA", help="A CSV, TSV, Parquet or Excel file, gzipped or not; - is standard input."),

@@ -7,7 +7,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn import config_context, get_config
 
-from bagging._ensemble._containers import Header, as_table, count_rows, take_columns, take_params, take_rows
+from bagging._ensemble._containers import (
+    Header,
+    as_table,
+    copy_of,
+    count_rows,
+    take_columns,
+    take_params,
+    take_rows,
+)
 from bagging._learner import Members
 from bagging._threads import map_in_threads
 from bagging._types import Array, Bools, Floats, Ints, Table
@@ -38,7 +46,9 @@ class Member(NamedTuple):
     def call(self, method: str, query: Query) -> Array:
         is_constant = self.seen is not None and len(self.seen) == 1
         params = {} if is_constant else query.params
-        return np.asarray(getattr(self.estimator, method)(take_columns(query.table, self.columns), **params))
+        # A step that works in place must change neither the caller's table nor the next member's.
+        X = copy_of(query.table) if self.columns is None else take_columns(query.table, self.columns)
+        return np.asarray(getattr(self.estimator, method)(X, **params))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +82,12 @@ class AdaptedMembers(Members):
             return outputs
         says = fitted.call("predict_proba", query)
         labels = getattr(fitted.estimator, "classes_", None)
+        assert fitted.seen is not None
+        if says.shape != (expected := (shape[0], len(fitted.seen if labels is None else labels))):
+            raise ValueError(
+                f"A member's predict_proba returned the shape {says.shape}. It must be {expected}: "
+                "a column for each of its classes."
+            )
         if labels is not None and np.array_equal(labels, self.classes):
             return says.astype(np.float64, copy=False)
         outputs = np.zeros(shape)

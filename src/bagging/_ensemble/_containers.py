@@ -1,5 +1,6 @@
 """Rows and columns of the user's table, in the container that it came in."""
 
+import copy
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -86,6 +87,10 @@ class Header:
                 f"{self.n_columns or 'no'} features as input."
             )
         return nw.from_native(X).to_numpy() if given.names else X
+
+
+def copy_of(X: Table) -> Table:
+    return X.copy() if hasattr(X, "copy") else copy.copy(X)
 
 
 def take_rows(X: Table, rows: Ints | slice) -> Table:

@@ -115,7 +115,10 @@ class Fit(Setup):
     def _prior(self) -> Floats | None:
         if not (isinstance(self.plan.sampler, Balanced) and self.plan.sampler.correct_prior):
             return None
-        sizes = np.bincount(self.target.values, self.plan.weights)
+        # Members see as many units of each class, so they already know how large each class's groups are.
+        labels, groups = self.target.values, self.plan.groups
+        by_unit = labels if groups is None else labels[np.unique(groups, return_index=True)[1]]
+        sizes = np.bincount(by_unit, self.plan.unit_weights())
         return sizes / sizes.sum()
 
     def _resume(self, old: Bag) -> Bag:
@@ -154,6 +157,12 @@ class Fit(Setup):
             warnings.warn(
                 "sample_weight is a row's chance of being drawn, and every draw holds all rows, so only its "
                 "zeros have an effect. Set bootstrap=True, or lower max_samples.",
+                stacklevel=_CALLER,
+            )
+        if bag.tally is not None and (n_void := np.count_nonzero(np.isnan(bag.tally.total).any(axis=1))):
+            warnings.warn(
+                f"Members predicted NaN for {n_void} of {self.plan.n_rows} rows, which the out-of-bag score "
+                "leaves out.",
                 stacklevel=_CALLER,
             )
         # Balanced without replacement draws the whole rarest class, which the score then knows nothing of.

@@ -141,7 +141,7 @@ class Judge:
 def score(outputs: Floats, target: Target, weights: Floats | None) -> float:
     """Accuracy, or R² averaged over the targets, on the rows whose outputs are not NaN."""
     weights = np.ones(len(outputs)) if weights is None else weights
-    rows = np.flatnonzero(~np.isnan(outputs[:, 0]) & (weights > 0))
+    rows = np.flatnonzero(~np.isnan(outputs).any(axis=1) & (weights > 0))
     if len(rows) < (2 if target.classes is None else 1):
         return float("nan")
     outputs, truth, weights = outputs[rows], target.values[rows], weights[rows]
