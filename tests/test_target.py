@@ -16,6 +16,7 @@ from bagging._target import read_target, read_weights
         ([True, False, True], "boolean"),
         ([True, False, True], "category"),
         ([True, False, True], object),
+        ([3, 1, 3], object),
         (["b", "a", "b"], "string"),
     ],
 )

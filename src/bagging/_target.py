@@ -1,6 +1,7 @@
 """Targets and row weights, checked once at the door."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -102,12 +103,12 @@ def _plain_labels(labels: Array) -> Array:
     """Objects that are not all text. Refuse mixed ones by name; sorting them would fail obscurely."""
     if any(isinstance(label, str) for label in labels):
         raise ValueError("y mixes text with other labels. Convert all of them to one type.")
-    if not all(isinstance(label, bool | np.bool_) for label in labels):
+    if not all(isinstance(label, Real | np.bool_) for label in labels):
         raise ValueError(
             f"Unknown label type: y holds Python objects, such as {labels[0]!r}. "
-            "Convert them with y.astype(str) or y.astype(int)."
+            "Convert them with y.astype(str)."
         )
-    return labels.astype(bool)
+    return np.array(labels.tolist())
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:

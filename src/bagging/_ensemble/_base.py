@@ -57,7 +57,7 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
         fit = Fit(self, X, y, sample_weight, groups, self._route("fit", fit_params))
         self._bag = fit.run(getattr(self, "_bag", None))
         if not self.warm_start:
-            vars(self).pop("table_layout_", None)  # how the command read the file of an earlier fit
+            self.__dict__.pop("table_layout_", None)  # how the command read the file of an earlier fit
         return self
 
     def predict_members(self, X: Table) -> Floats:

@@ -56,7 +56,7 @@ class BaseTree(Standalone):
         learner = TreeLearner(self, X, target, weights, thread_count(None))
         draw = Draw(weights, None, seed)
         [self._forest] = map_in_threads(learner.fit, [[draw]], 1, cancel=learner.cancel)
-        vars(self).pop("fidelity_", None)  # that of a distilled tree, which is now gone
+        self.__dict__.pop("fidelity_", None)  # that of a distilled tree, which is now gone
         return self
 
     def apply(self, X: Table) -> Ints:
