@@ -50,7 +50,7 @@ def test_a_rule_comes_back_in_the_users_words(own, tmp_path):
     tree = bagging.load(tmp_path / "tree.bag")
     assert "town in {섬}: island (100%)" in tree.export_text()
     assert (tree.get_n_leaves(), tree.fidelity_) == (2, 1)
-    assert not hasattr(copy.copy(tree).fit([[0], [1]], [0, 1]), "fidelity_")
+    assert not hasattr(copy.copy(tree).fit(np.tile(np.eye(2), (1, 3)), [0, 1]), "fidelity_")
     with warnings.catch_warnings(action="error"):
         assert np.array_equal(tree.predict(frame), y)
 
