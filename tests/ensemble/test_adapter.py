@@ -85,9 +85,8 @@ def test_a_wrapper_takes_weights_only_if_its_learners_do():
 def test_frames_keep_names_and_types_and_are_matched_by_name(frame):
     table = frame({"x": ROWS, "town": ["a", "b"] * 20})
     y = ROWS + 50 * (ROWS % 2)
-    member = make_pipeline(
-        make_column_transformer((OneHotEncoder(), ["town"]), remainder="passthrough"), LinearRegression()
-    )
+    encode = make_column_transformer((OneHotEncoder(sparse_output=False), ["town"]), remainder="passthrough")
+    member = make_pipeline(encode, LinearRegression())
     model = BaggingRegressor(member, 3, random_state=0).fit(table, y)
     assert list(model.feature_names_in_) == ["x", "town"]
     assert model.predict(table[["town", "x"]]) == pytest.approx(y)

@@ -52,6 +52,7 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
 
     Examples
     --------
+    >>> import numpy as np
     >>> from bagging import BaggingRegressor
     >>> X = np.random.default_rng(0).random((200, 3))
     >>> oob = out_of_bag(BaggingRegressor(random_state=0).fit(X, X[:, 1]), X, X[:, 1])

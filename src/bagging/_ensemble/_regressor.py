@@ -67,6 +67,7 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.arange(100.0)[:, None]
     >>> BaggingRegressor(random_state=0).fit(X, 2 * X[:, 0]).score(X, 2 * X[:, 0]) > 0.99
     True
