@@ -123,6 +123,30 @@ def test_more_values_than_sixteen_bits_hold(criterion):
     check(X, y, weights, criterion, (0,), max_depth=3)
 
 
+def few_values(seed, n, width):
+    r = rng(seed)
+    X = np.minimum(r.geometric(0.15, (n, width)), r.integers(5, 60, width)).astype(float)
+    y = np.digitize(X[:, 0] + X[:, 1] * (X[:, -1] > 9) + r.normal(size=n), [12, 16, 25])
+    X[(r.random(X.shape) < 0.1 + 0.3 * (y[:, None] == 1)) & (np.arange(width) % 3 == 1)] = np.nan
+    return X, y
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_large_nodes_of_few_values_are_tallied(criterion):
+    for seed, width in enumerate([2, 9, 13]):
+        X, y = few_values(seed, 3000, width)
+        check(X, y, np.ones(3000), criterion, max_depth=6, random_state=seed)
+
+
+@pytest.mark.parametrize("options", [{}, {"max_leaf_nodes": 40}], ids=str)
+def test_tallied_counts_give_the_tree_of_weights(options):
+    X, y = few_values(0, 5000, 10)
+    bag = BaggingClassifier(TreeClassifier(**options), 4, n_jobs=1, random_state=0).fit(X, y)
+    for member, rows in zip(bag.estimators_, bag.estimators_samples_, strict=True):
+        alone = clone(member).fit(X, y, np.bincount(rows, minlength=5000))
+        assert alone.export_text() == member.export_text()
+
+
 def test_tiles_that_are_constant_in_a_node_and_not_in_its_sibling():
     X = 1.0 * (rng().random((60, 600)) < np.geomspace(0.3, 0.01, 600))
     check(X, rng(1).integers(0, 3, 60), np.ones(60), "gini")

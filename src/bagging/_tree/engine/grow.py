@@ -47,6 +47,7 @@ def grow(
 def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, seed: int) -> bool:
     root, first_row, first_subset = work.used[0], work.used[1], work.used[2]
     _open(work, 0, 0, size, 0, 0)
+    work.spans[0].is_heavy, work.tallied[1] = True, 0
     n_nodes, n_seen, n_waiting = 1, 0, 0
     while n_seen < n_nodes or n_waiting:
         is_full = n_nodes == 2 * task.max_leaves - 1
@@ -61,6 +62,8 @@ def _grow_tree(ranks: Ranks, task: Task, work: Work, size: int, n_pool: int, see
                 work.nodes[root + index].child = n_nodes
                 _open(work, n_nodes, span.start, middle, span.depth + 1, span.constant)
                 _open(work, n_nodes + 1, middle, span.end, span.depth + 1, span.constant)
+                work.spans[n_nodes].is_heavy = 2 * middle >= span.start + span.end
+                work.spans[n_nodes + 1].is_heavy = not work.spans[n_nodes].is_heavy
                 n_nodes += 2
                 continue
         span = work.spans[index]

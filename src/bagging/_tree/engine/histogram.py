@@ -80,14 +80,18 @@ def _sum_classes(task: Task, work: Work, node: Node, stride: int, is_narrow: boo
 def _scatter(
     places: Array, is_narrow: bool, amounts: Array, begin: int, end: int, sums: Array, slab: int
 ) -> None:
-    """Add each amount to its bin in every lane."""
     for position in range(begin, end):
-        amount, first = amounts[position], position * LANES
-        _add_to_two(sums, slab, places, first, amount)
-        if not is_narrow:
-            _add_to_two(sums, slab, places, first + 2, amount)
-            _add_to_two(sums, slab, places, first + 4, amount)
-            _add_to_two(sums, slab, places, first + 6, amount)
+        add_to_bins(sums, slab, places, position * LANES, amounts[position], is_narrow)
+
+
+@inline
+def add_to_bins(sums: Array, slab: int, places: Array, first: int, amount: float, is_narrow: bool) -> None:
+    """Add one row's amount to its bin in every lane, or in the first two."""
+    _add_to_two(sums, slab, places, first, amount)
+    if not is_narrow:
+        _add_to_two(sums, slab, places, first + 2, amount)
+        _add_to_two(sums, slab, places, first + 4, amount)
+        _add_to_two(sums, slab, places, first + 6, amount)
 
 
 @inline

@@ -19,7 +19,7 @@ def search_numbers(
     all_cuts: Array, n_cuts: int, stride: int, best: Split,
 ) -> Split:  # fmt: skip
     """The better of `best` and the best split of the lanes whose `high` is above 0."""
-    floor = splat(-1)
+    floor = where(has_missing, splat(-1), low - 1)
     for side in range(LEFT, 1 + (RIGHT if bits(has_missing & (high > 0)) else LEFT)):
         if side == RIGHT:
             _move_missing_right(work, node, low, all_cuts, n_cuts, stride)

@@ -20,8 +20,8 @@ from bagging._tree.engine.lanes import (
     store,
 )
 from bagging._tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
-from bagging._tree.engine.search import lane_start, rank_at
 from bagging._tree.engine.state import HEAVIER, RIGHT, Ranks, Work
+from bagging._tree.engine.tiles import lane_start, rank_at
 from bagging._tree.engine.vectors import LANES, splat, where
 
 # For each mask, its set lanes and then the others, four bits to a lane

@@ -5,11 +5,12 @@ import numpy as np
 from bagging._kernel import kernel
 from bagging._threads import map_in_threads
 from bagging._tree.engine.pointers import bare
-from bagging._tree.engine.state import Ranks, aligned
+from bagging._tree.engine.state import MAX_BINS, Ranks, aligned
 from bagging._tree.engine.vectors import LANES
 from bagging._types import Array, Bools, Floats
 
 _CELLS_PER_THREAD = 50_000
+_FEWEST_TALLIED = 5
 
 
 def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> Ranks:
@@ -50,20 +51,14 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
         range(0, n_lanes, LANES),
         threads,
     )
+    # A tile's first column has its most values. With very few, comparing is quicker than a tally.
+    most = distinct[column_of[::LANES]] + 1
+    tally_ranks = most * (most > _FEWEST_TALLIED) * (most <= MAX_BINS) * ~is_category[column_of[::LANES]]
+    tally_at = np.where(tally_ranks > 0, LANES * (np.cumsum(tally_ranks) - tally_ranks), -1)
     return Ranks(
-        n_rows,
-        n_columns,
-        n_lanes,
-        len(number_lanes),
-        most_levels,
-        flat,
-        order,
-        tiles,
-        short_tiles,
-        is_short,
-        column_of,
-        lane_of,
-    )
+        n_rows, n_columns, n_lanes, len(number_lanes), most_levels, flat, order, tiles, short_tiles, is_short,
+        column_of, lane_of, tally_ranks.astype(np.int64), tally_at, LANES * int(tally_ranks.sum()),
+    )  # fmt: skip
 
 
 def _padded(columns: Array) -> Array:

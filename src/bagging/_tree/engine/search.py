@@ -10,17 +10,17 @@ from bagging._tree.engine.categories import bound_levels, search_categories
 from bagging._tree.engine.compare import sum_by_comparing
 from bagging._tree.engine.gain import mix
 from bagging._tree.engine.histogram import sum_by_bins
-from bagging._tree.engine.lanes import bits, extend, largest, load, store
+from bagging._tree.engine.lanes import bits, largest, load
 from bagging._tree.engine.numbers import search_numbers
-from bagging._tree.engine.pointers import prefetch
 from bagging._tree.engine.state import MAX_BINS, NO_GAIN, Node, Ranks, Split, Task, Work
-from bagging._tree.engine.vectors import LANES, maximum, minimum, splat, where
+from bagging._tree.engine.tally import read_tally, update_tally
+from bagging._tree.engine.tiles import copy_tile, gather_tile, lowest_value
+from bagging._tree.engine.vectors import LANES, splat, where
 
 # Comparing costs rows times cuts. Bins cost rows, but more for each.
 _FEW_ROWS = 48
 _FEW_VALUES = 16
 _LEVELS_PER_ROW = 4  # with more, bounding a category's gain costs more than searching it
-_CACHED_ROWS = 4096  # of the next tile, which are read while this one is searched
 
 
 @section
@@ -30,6 +30,9 @@ def search(ranks: Ranks, task: Task, work: Work, node: Node, span: Any, n_pool: 
     `n_pool` is 0 if every column is searched; `lanes` then lists all lanes in order.
     """
     best, drawn = Split(NO_GAIN / 2, 0, 0, 0), 0
+    has_tally = node.size >= work.tally_rows and span.is_heavy and not n_pool
+    if has_tally:
+        update_tally(ranks, task, work, node)
     while True:
         n_lanes = 0 if n_pool else ranks.n_lanes
         for _ in range(min(task.max_features, n_pool - drawn)):
@@ -41,12 +44,17 @@ def search(ranks: Ranks, task: Task, work: Work, node: Node, span: Any, n_pool: 
             flag = 1 << behind if behind < 64 and not n_pool else 0
             if span.constant & flag:
                 continue
-            if n_pool:
-                low, high = _gather_tile(ranks, work, node, first, n_lanes)
+            is_tallied = has_tally and ranks.tally_at[first // LANES] >= 0
+            if is_tallied:
+                low, high, lowest = read_tally(ranks, task, work, node, first // LANES)
             else:
-                low, high = _copy_tile(ranks, work, node, first)
+                if n_pool:
+                    low, high = gather_tile(ranks, work, node, first, n_lanes)
+                else:
+                    low, high = copy_tile(ranks, work, node.start, node.size, first)
+                lowest = lowest_value(work, node) if bits((low == 0) & (high > 0)) else low
             if bits(low < high):
-                best = _search_tile(ranks, task, work, node, first, low, high, best)
+                best = _search_tile(ranks, task, work, node, first, low, high, lowest, is_tallied, best)
             else:
                 span.constant |= flag
         if best.score >= 0 or drawn == n_pool:
@@ -60,66 +68,22 @@ def _draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
     return int64(work.pool[drawn])
 
 
-@inline
-def lane_start(ranks: Ranks, number: int) -> int:
-    """Where in `tiles` a lane's rank of row 0 is."""
-    return (number & -LANES) * ranks.n_rows + (number & (LANES - 1))
-
-
-@inline
-def rank_at(ranks: Ranks, at: int) -> int:
-    """One element of the tiles."""
-    return ranks.short_tiles[at] if ranks.is_short else ranks.tiles[at]
-
-
-@inline
-def _copy_tile(ranks: Ranks, work: Work, node: Node, first: int) -> tuple[Any, Any]:
-    """Fill `tile` with the node's rows of one prepared tile. Returns each lane's lowest and highest rank."""
-    low, high = splat(2**31 - 1), splat(0)
-    ahead = LANES * ranks.n_rows if first + LANES < ranks.n_lanes and node.size < _CACHED_ROWS else 0
-    for position in range(node.size):
-        at = first * ranks.n_rows + int64(work.rows[node.start + position]) * LANES
-        if ranks.is_short:
-            row = extend(load(ranks.short_tiles, at))
-            prefetch(ranks.short_tiles, at + ahead)
-        else:
-            row = load(ranks.tiles, at)
-            prefetch(ranks.tiles, at + ahead)
-        store(work.tile, position * LANES, row)
-        low, high = minimum(low, row), maximum(high, row)
-    return low, high
-
-
-@inline
-def _gather_tile(ranks: Ranks, work: Work, node: Node, first: int, n_lanes: int) -> tuple[Any, Any]:
-    """As `_copy_tile`, for lanes from anywhere."""
-    for position in range(node.size):
-        store(work.tile, position * LANES, splat(0))
-    for number in range(min(LANES, n_lanes - first)):
-        start = lane_start(ranks, work.lanes[first + number])
-        for position in range(node.size):
-            row = int64(work.rows[node.start + position])
-            work.tile[position * LANES + number] = rank_at(ranks, start + row * LANES)
-    low, high = splat(2**31 - 1), splat(0)
-    for position in range(node.size):
-        row_ranks = load(work.tile, position * LANES)
-        low, high = minimum(low, row_ranks), maximum(high, row_ranks)
-    return low, high
-
-
 @section
 def _search_tile(
-    ranks: Ranks, task: Task, work: Work, node: Node, first: int, low: Any, high: Any, best: Split
-) -> Split:
+    ranks: Ranks, task: Task, work: Work, node: Node, first: int, low: Any, high: Any, lowest: Any,
+    is_tallied: bool, best: Split,
+) -> Split:  # fmt: skip
+    """Each lane's ranks run from `low` to `high`; apart from missing values, from `lowest`."""
     lanes, has_missing = load(work.lanes, first), (low == 0) & (high > 0)
     numbers = (low < high) & (lanes < ranks.first_category)
     categories = (low < high) & (lanes >= ranks.first_category)
-    if bits(has_missing):  # they count as the rank just below the node's values
-        low = where(has_missing, _lowest_value(work, node) - 1, low)
+    low = where(has_missing, lowest - 1, low)  # they count as the rank just below the node's values
     span, width = int64(largest(high - low)), splat(1)
     by_level = not bits(numbers) and span < min(_LEVELS_PER_ROW * node.size, MAX_BINS - 2)
     has_steps = by_level or span < node.size
-    if node.size <= _FEW_ROWS or span <= _FEW_VALUES:
+    if is_tallied:
+        cuts, n_cuts, stride = work.cuts, int64(largest(high)), ranks.tally_ranks[first // LANES] * LANES
+    elif node.size <= _FEW_ROWS or span <= _FEW_VALUES:
         cuts, n_cuts, stride = sum_by_comparing(task, work, node, low, span * has_steps)
     else:
         n_bins = span + 2 if by_level else min(MAX_BINS, 8 + int(3 * node.size / (node.outputs + 10)))
@@ -137,13 +101,3 @@ def _search_tile(
     if bits(categories):
         best = search_categories(task, work, node, first, where(categories, bounds, NO_GAIN), best)
     return best
-
-
-@inline
-def _lowest_value(work: Work, node: Node) -> Any:
-    """Each lane's lowest rank, apart from missing values."""
-    lowest = splat(2**31 - 1)
-    for position in range(node.size):
-        ranks = load(work.tile, position * LANES)
-        lowest = where(ranks > 0, minimum(lowest, ranks), lowest)
-    return lowest

@@ -10,6 +10,7 @@ from bagging._types import Array
 
 MAX_BINS = 512
 NO_GAIN = -1.0
+_FEWEST_TALLIED_ROWS = 256
 
 # A set of rows is summed into slabs: its weight, its number of rows, then each output of the node.
 WEIGHT, COUNT, OUTPUTS = 0, 1, 2
@@ -19,12 +20,14 @@ LEFT, RIGHT, HEAVIER = 0, 1, 2
 
 SPAN = np.dtype(
     [("score", "f8"), ("weight", "f8"), ("constant", "i8")]
-    + [(name, "i4") for name in ("start", "end", "depth", "column", "cut", "missing", "below", "above")],
+    + [(name, "i4") for name in ("start", "end", "depth", "column", "cut", "missing", "below", "above")]
+    + [("is_heavy", "?")],
     align=True,
 )
 """A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold.
 
 `constant` has a bit for each of the last 64 tiles, which is set if no column of that tile varies in the node.
+`is_heavy` is False if its sibling has more rows.
 """
 
 
@@ -46,6 +49,9 @@ class Ranks(NamedTuple):
     is_short: bool
     column_of: Array  # [lane]; -1 for padding
     lane_of: Array  # [column]; -1 for a constant
+    tally_ranks: Array  # [tile]: how many ranks it has, if they are few enough to be tallied, and else 0
+    tally_at: Array  # [tile]: where it starts in one class's tally, or -1
+    tally_size: int  # of one class
 
 
 class Task(NamedTuple):
@@ -105,6 +111,9 @@ class Work(NamedTuple):
     runs: Array  # [slot]: its first position
     totals: Array  # [slot]: a class's weight, or a target's mean
     shares: Array  # [slot]: a class's share of the weight, or 0
+    tally: Array  # [class, tile, rank, lane]
+    tallied: Array  # the run of `rows` that it counts
+    tally_rows: int  # the fewest in a node that uses it
     # The tile
     lanes: Array  # the lanes to search
     lane_columns: Array
@@ -150,6 +159,10 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
     outputs, levels = task.n_outputs, min(ranks.most_levels + 1, rows)
     targets = 0 if task.classify else outputs
     slabs = OUTPUTS + outputs + targets
+    tally_rows = rows + 1
+    if amount is np.int32 and task.min_leaf == 1 and ranks.tally_size:
+        vectors = outputs * int(ranks.tally_ranks[ranks.tally_ranks > 0].mean())  # each costs about a row
+        tally_rows = max(vectors, _FEWEST_TALLIED_ROWS)
 
     def ints(length: int) -> Array:
         return aligned(length, np.int32)
@@ -172,6 +185,9 @@ def allocate(ranks: Ranks, task: Task, room: tuple[int, int, int], amount: type)
         runs=np.zeros(outputs + 1, np.int32),
         totals=floats(outputs),
         shares=np.zeros(outputs),
+        tally=aligned(outputs * ranks.tally_size * (tally_rows <= rows), amount),
+        tallied=np.zeros(2, np.int64),
+        tally_rows=tally_rows,
         lanes=np.zeros(pool + 2 * LANES, np.int32),
         lane_columns=np.zeros(pool + 2 * LANES, np.int32),
         tile=ints((rows + 4) * LANES),
