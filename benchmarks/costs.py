@@ -37,7 +37,7 @@ def option_costs(work):
     }
     if work.kind == "Classifier":
         calls["entropy"] = fit(estimator__criterion="entropy")
-    times = best_times(calls)
+    times = best_times(calls, 5)
     return [f"{times[name] / times['plain']:.2f}x" for name in list(calls)[1:]]
 
 

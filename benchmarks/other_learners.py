@@ -27,8 +27,8 @@ def compare(learner, n_rows, n_columns, n_jobs):
         name: Bagging(learner, 10, n_jobs=n_jobs, random_state=0)
         for name, Bagging in [("ours", BaggingClassifier), ("theirs", ensemble.BaggingClassifier)]
     }
-    fit = best_times({name: partial(bag.fit, X[:n_rows], y[:n_rows]) for name, bag in bags.items()})
-    predict = best_times({name: partial(bag.predict, X[n_rows:]) for name, bag in bags.items()})
+    fit = best_times({name: partial(bag.fit, X[:n_rows], y[:n_rows]) for name, bag in bags.items()}, 7)
+    predict = best_times({name: partial(bag.predict, X[n_rows:]) for name, bag in bags.items()}, 7)
     scores = ", ".join(f"{bag.score(X[n_rows:], y[n_rows:]):.3f}" for bag in bags.values())
     return *(f"{times['theirs'] / times['ours']:.2f}x" for times in (fit, predict)), scores
 
