@@ -12,7 +12,8 @@ from bagging._types import Array, Bools, Floats
 
 _FEW_ROWS = 8
 _FEW_NODES = 128  # in the average tree
-_NODES_PER_LINE = 64 // NODE.itemsize
+_FEW_COLUMNS = 64
+_NODES_PER_LINE, _VALUES_PER_LINE = 64 // NODE.itemsize, 8
 
 
 def scratch(n_trees: int) -> Array:
@@ -86,6 +87,9 @@ def add_outputs(
                 block[ROW + count] = row
                 count += len(mask) == 0 or mask[tree, row]
                 row += 1
+            if n_columns <= _FEW_COLUMNS and len(mask) == 0:  # the walks read most lines of these rows
+                for at in range((row - count) * n_columns, row * n_columns, _VALUES_PER_LINE):
+                    prefetch(flat, at)
             walk_block(nodes, part_of(parts, tree, 2, block), plain, flat, n_columns, block, count)
             for index in range(count):
                 _add(nodes[block[LEAF + index]], table, weight, how, sums, block[ROW + index])

@@ -36,8 +36,9 @@ def walk_block(
     for index in range(count):
         block[_AT + index], block[_INDEX + index] = 0, index
         block[_START + index] = block[ROW + index] * n_columns
+    levels = 2 * _LEVELS  # few walks end near the root
     while count:
-        for _ in range(_LEVELS):
+        for _ in range(levels):
             for walk in range(count if plain else 0):
                 block[_AT + walk] = _down(nodes, subsets, True, X, block[_START + walk], block[_AT + walk])
             for walk in range(0 if plain else count):
@@ -48,7 +49,7 @@ def walk_block(
             block[LEAF + index] = at
             block[_AT + kept], block[_START + kept], block[_INDEX + kept] = at, start, index
             kept += nodes[at].child > 0
-        count = kept
+        count, levels = kept, _LEVELS
 
 
 @inline
@@ -84,5 +85,6 @@ def _down(nodes: Array, subsets: Array, plain: bool, X: Array, start: int, at: i
     """The node after `at` for the row that starts at `X[start]`. A leaf is followed by itself."""
     node = nodes[at]
     child, x = int64(node.child), X[start + (int64(np.uint32(node.test)) >> FLAG_BITS)]
-    right = int64(x > node.value) if plain else goes_right(node, subsets, x)
+    # `x > node.value`, in the form whose carry flag the processor adds to `child` in one instruction
+    right = int64(not node.value >= x) if plain else goes_right(node, subsets, x)
     return where(child > 0, child + right, at)
