@@ -2,7 +2,7 @@
 
 python benchmarks/run.py [NAME ...]
 
-Without a name it prints those of docs/speed.md, in about 15 minutes on two cores.
+Without a name it prints those of docs/speed.md, in 10 to 15 minutes on two cores.
 """
 
 import argparse
