@@ -20,7 +20,7 @@ from bagging import BaggingClassifier, BaggingRegressor, TreeRegressor, datasets
 
 LEVEL = 0.9
 PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
-MOST_ROWS = 4000  # of a real table, half of them to learn from
+MAX_ROWS = 4000  # of a real table, half of them to learn from
 
 
 def friedman(noise, rng, n_rows=2000):
@@ -48,7 +48,7 @@ def simulated(make, rng):
 
 
 def halved(X, y, rng):
-    seen, new = np.array_split(rng.permutation(len(y))[:MOST_ROWS], 2)
+    seen, new = np.array_split(rng.permutation(len(y))[:MAX_ROWS], 2)
     return (X[seen], y[seen], None), (X[new], y[new])
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from data import rng
+from samples import rng
 from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import roc_auc_score

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from data import blobs, hills
+from samples import blobs, hills
 from sklearn.model_selection import GridSearchCV
 
 from bagging import BaggingClassifier, BaggingRegressor

@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that the command starts without scikit-learn and Numba.
 _HOMES: dict[str, str] = {
-    "BaggingClassifier": "._ensemble",
-    "BaggingRegressor": "._ensemble",
-    "ForwardSelection": "._linear",
-    "TreeClassifier": "._tree",
-    "TreeRegressor": "._tree",
+    "BaggingClassifier": "._estimators",
+    "BaggingRegressor": "._estimators",
+    "ForwardSelection": "._learners.selection",
+    "TreeClassifier": "._learners.tree",
+    "TreeRegressor": "._learners.tree",
     "load": "._modelfile",
     "save": "._modelfile",
     "diagnose": "._analysis",
     "distill": "._analysis",
-    "merge": "._ensemble",
+    "merge": "._estimators",
     "out_of_bag": "._analysis",
     "read_table": "._tables",
     "report": "._report",
     "to_onnx": "._export",
-    "vote": "._voting",
+    "vote": "._core",
 }
 
 __all__ = sorted(_HOMES)
@@ -28,18 +28,18 @@ if TYPE_CHECKING:
     from bagging._analysis import diagnose as diagnose
     from bagging._analysis import distill as distill
     from bagging._analysis import out_of_bag as out_of_bag
-    from bagging._ensemble import BaggingClassifier as BaggingClassifier
-    from bagging._ensemble import BaggingRegressor as BaggingRegressor
-    from bagging._ensemble import merge as merge
+    from bagging._core import vote as vote
+    from bagging._estimators import BaggingClassifier as BaggingClassifier
+    from bagging._estimators import BaggingRegressor as BaggingRegressor
+    from bagging._estimators import merge as merge
     from bagging._export import to_onnx as to_onnx
-    from bagging._linear import ForwardSelection as ForwardSelection
+    from bagging._learners.selection import ForwardSelection as ForwardSelection
+    from bagging._learners.tree import TreeClassifier as TreeClassifier
+    from bagging._learners.tree import TreeRegressor as TreeRegressor
     from bagging._modelfile import load as load
     from bagging._modelfile import save as save
     from bagging._report import report as report
     from bagging._tables import read_table as read_table
-    from bagging._tree import TreeClassifier as TreeClassifier
-    from bagging._tree import TreeRegressor as TreeRegressor
-    from bagging._voting import vote as vote
 
 
 def __getattr__(name: str) -> Any:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import pdtr
 
-from bagging._picking import count_picks, pick
-from bagging._types import Array, Bools, Floats, Ints
+from bagging._core import count_picks, pick
+from bagging._util.types import Array, Bools, Floats, Ints
 
 __all__ = ["Balanced", "Blocks", "Poisson", "Sampler", "Stratified"]
 

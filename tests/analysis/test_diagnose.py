@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from data import blobs, hills, rng
+from samples import blobs, hills, rng
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor

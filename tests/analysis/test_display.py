@@ -4,9 +4,9 @@ import warnings
 import matplotlib
 import pandas as pd
 import pytest
-from data import blobs, hills
 from matplotlib import font_manager, pyplot
 from matplotlib.figure import Figure
+from samples import blobs, hills
 
 from bagging import BaggingClassifier, BaggingRegressor, diagnose, out_of_bag
 from bagging._analysis.display import figure

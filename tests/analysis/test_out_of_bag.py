@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from data import blobs, hills, rng
+from samples import blobs, hills, rng
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor

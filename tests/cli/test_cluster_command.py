@@ -3,7 +3,7 @@ import datetime as dt
 import numpy as np
 import polars as pl
 import pytest
-from data import blobs, hills
+from samples import blobs, hills
 
 import bagging
 from bagging._cli import cluster
@@ -47,7 +47,7 @@ def test_a_sorted_folder_gives_what_its_rows_in_one_file_give(
     run, on_cluster, tmp_path, monkeypatch, learner
 ):
     monkeypatch.setattr(cluster, "_SAMPLE_CELLS", 0)
-    monkeypatch.setattr(cluster, "_FEWEST_ROWS", 100)
+    monkeypatch.setattr(cluster, "_MIN_ROWS", 100)
     monkeypatch.setattr(folders, "PIECE_CELLS", 500)
     write_folder(mixed_table(), tmp_path / "sales")
     (tmp_path / "sales" / "_SUCCESS").touch()

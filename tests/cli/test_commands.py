@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from data import rng
+from samples import rng
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 

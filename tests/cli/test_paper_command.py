@@ -4,8 +4,8 @@ from typing import get_args
 import numpy as np
 import polars as pl
 import pytest
-from data import hills
 from matplotlib.image import imread
+from samples import hills
 
 from bagging._cli.paper import Name
 from bagging._paper.experiments import EXPERIMENTS

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from data import rng
+from samples import rng
 from scipy.special import logsumexp, softmax
 
 from bagging import datasets

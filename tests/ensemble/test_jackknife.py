@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from data import hills, rng
+from samples import hills, rng
 from sklearn.dummy import DummyClassifier
 
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from data import hills, rng
+from samples import hills, rng
 
 from bagging import BaggingClassifier, BaggingRegressor
 from bagging.sampling import Balanced, Blocks, Poisson, Stratified
@@ -88,5 +88,5 @@ def test_members_take_their_own_columns(repeats):
 def test_small_draws_made_together_equal_those_made_alone(monkeypatch):
     model = BaggingRegressor(n_estimators=70, max_samples=1.5, random_state=0).fit(*hills(200))
     together = model.estimators_samples_
-    monkeypatch.setattr("bagging._ensemble._plan._CELLS_AT_ONCE", 0)
+    monkeypatch.setattr("bagging._ensemble.draws.plan._CELLS_AT_ONCE", 0)
     assert np.array_equal(model.estimators_samples_, together)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from data import blobs, hills
+from samples import blobs, hills
 
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, out_of_bag
-from bagging._ensemble import _sizing
+from bagging._ensemble.fit import sizing
 
 
 def test_the_size_is_what_new_rows_need():
@@ -34,7 +34,7 @@ def test_a_stable_learner_stops_at_once_in_any_unit():
 
 
 def test_the_cap_warns(monkeypatch):
-    monkeypatch.setattr(_sizing, "MOST_MEMBERS", 40)
+    monkeypatch.setattr(sizing, "MAX_AUTO_MEMBERS", 40)
     with pytest.warns(UserWarning, match="stopped at 40 members"):
         BaggingRegressor(n_estimators="auto", random_state=0).fit(*hills(200))
 

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from data import blobs, hills, rng
+from samples import blobs, hills, rng
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor

@@ -6,8 +6,8 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from data import blobs, hills, mixed_frame, rng
 from onnx.reference import ReferenceEvaluator
+from samples import blobs, hills, mixed_frame, rng
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -183,7 +183,7 @@ def test_other_refusals(monkeypatch):
     with pytest.raises(NotFittedError):
         to_onnx(BaggingRegressor())
     model = TreeRegressor().fit(*hills(100))
-    monkeypatch.setattr(graph, "_MOST_BYTES", to_onnx(model).ByteSize() // 2)
+    monkeypatch.setattr(graph, "_MAX_BYTES", to_onnx(model).ByteSize() // 2)
     with pytest.raises(ValueError, match="2 GB"):
         to_onnx(model)
     monkeypatch.setitem(sys.modules, "onnx", None)

@@ -9,12 +9,12 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 import pytest
-from data import rng
 from rewriting import pack, unpack
+from samples import rng
 
 import bagging
 from bagging._cli import main
-from bagging._tree.engine.layout import CATEGORY, FLAG_BITS
+from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 

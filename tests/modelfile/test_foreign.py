@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import skops.io
-from data import hills
 from rewriting import pack, unpack
+from samples import hills
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline

@@ -8,11 +8,11 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pytest
-from data import blobs
 from rewriting import pack, unpack
+from samples import blobs
 
 import bagging
-from bagging._modelfile import limits
+from bagging._state import limits
 
 SAVED = Path(__file__).parent / "saved" / "format-1"
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="sets limits of the process")

@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 import polars as pl
 import pytest
-from data import blobs, hills, mixed_frame, rng
+from samples import blobs, hills, mixed_frame, rng
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
@@ -22,7 +22,7 @@ from sklearn.svm import SVR
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier, TreeRegressor
-from bagging._modelfile import trees
+from bagging._learners.tree import node_storage
 from bagging.sampling import Balanced, Blocks, Poisson, Stratified
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -135,7 +135,7 @@ def test_a_merged_bag_and_one_of_its_members(restore):
 
 
 def test_trees_in_several_blocks(restore, monkeypatch):
-    monkeypatch.setattr(trees, "_BLOCK_CELLS", 300)
+    monkeypatch.setattr(node_storage, "_BLOCK_CELLS", 300)
     model = classifier(TreeClassifier(min_samples_leaf=3)).fit(FRAME, GRADES)
     assert np.array_equal(restore(model).predict_members(FRAME), model.predict_members(FRAME))
 

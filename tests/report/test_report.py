@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from data import blobs, hills, rng
 from playwright.sync_api import sync_playwright
+from samples import blobs, hills, rng
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, roc_auc_score
@@ -14,8 +14,9 @@ from sklearn.pipeline import make_pipeline
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, out_of_bag
-from bagging._report import findings, tables
+from bagging._report import tables
 from bagging._report.figures import binned_means
+from bagging._report.findings import findings
 from bagging.sampling import Balanced
 
 NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]

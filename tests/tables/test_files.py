@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 import xlsxwriter
-from data import rng
 from polars.testing import assert_frame_equal
+from samples import rng
 
 from bagging import read_table
 from bagging._tables import delimited, files

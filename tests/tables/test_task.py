@@ -5,8 +5,8 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from data import rng
 from polars.testing import assert_frame_equal
+from samples import rng
 
 from bagging._tables import delimited
 from bagging._tables.cells import Options

@@ -1,7 +1,31 @@
 """What the members of a bag say about its error, its inputs and its rows."""
 
-from bagging._analysis.diagnosis import diagnose
-from bagging._analysis.distillation import distill
-from bagging._analysis.unseen import OutOfBag, out_of_bag
+from bagging._analysis.baselines import TRIED_MEMBERS, compare_errors, rare_class
+from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
+from bagging._analysis.display import figure, loss_name
+from bagging._analysis.distillation import as_matrix, distill
+from bagging._analysis.mixing import has_columns
+from bagging._analysis.out_of_bag import OPTIMISTIC, OutOfBag, out_of_bag
+from bagging._analysis.plots import BLUE, GREY, as_percent
+from bagging._analysis.results import Importance
 
-__all__ = ["OutOfBag", "diagnose", "distill", "out_of_bag"]
+__all__ = [
+    "BLUE",
+    "FOLDS",
+    "GREY",
+    "OPTIMISTIC",
+    "TRIED_MEMBERS",
+    "Diagnosis",
+    "Importance",
+    "OutOfBag",
+    "as_matrix",
+    "as_percent",
+    "compare_errors",
+    "diagnose",
+    "distill",
+    "figure",
+    "has_columns",
+    "loss_name",
+    "out_of_bag",
+    "rare_class",
+]

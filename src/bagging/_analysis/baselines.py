@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis.losses import average, constant_loss, row_losses, standard_error
-from bagging._ensemble._bag import Bag
-from bagging._target import Target
-from bagging._types import Array
+from bagging._core import Target, average, constant_loss, row_losses, standard_error
+from bagging._ensemble import Bag
+from bagging._util.types import Array
 
 TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 _RARE = 0.2  # of the commonest class; below it, the overall error hides that on the rarest

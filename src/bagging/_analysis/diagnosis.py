@@ -6,22 +6,18 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis.display import Sheet, Shown, figure, loss_name
-from bagging._analysis.losses import average, constant_loss, row_losses, standard_error
 from bagging._analysis.plots import BLUE, GREY, as_percent, bars
 from bagging._analysis.single import fit_single
-from bagging._ensemble import BaggingClassifier, BaggingRegressor
-from bagging._ensemble._adapter import tags_of
-from bagging._ensemble._arguments import check_arguments, read_groups, read_seed
-from bagging._ensemble._bag import read_bag_target
-from bagging._ensemble._containers import as_table, count_rows
-from bagging._ensemble._fit import Fit
-from bagging._ensemble._moments import errors_of, squared
-from bagging._target import Target, read_weights
-from bagging._types import Floats, Ints, Table
+from bagging._core import Target, average, constant_loss, row_losses, squared, standard_error
+from bagging._data import as_table, count_rows, read_weights
+from bagging._ensemble import Fit, check_arguments, errors_of, read_bag_target, read_groups, read_seed
+from bagging._estimators import BaggingClassifier, BaggingRegressor
+from bagging._learners.adapter import tags_of
+from bagging._util.types import Floats, Ints, Table
 
 FOLDS = 5
-_MOST_CLASSES = 10  # of whole numbers that are taken for classes unasked
-_LEAST_GAIN = 0.05  # of the single learner's error
+_MAX_CLASSES = 10  # of whole numbers that are taken for classes unasked
+_MIN_GAIN = 0.05  # of the single learner's error
 _ROUNDING = 1e-12  # of a constant guess's error
 
 
@@ -127,7 +123,7 @@ def diagnose(
     totals = np.bincount(units, weights * (losses[0] - losses[1]))
     error = float(standard_error(totals, np.bincount(units, weights)))
     nothing = _ROUNDING * constant_loss(target, weights)
-    is_clear = abs(single - bagged) > max(2 * error, _LEAST_GAIN * single, nothing) and nothing > 0
+    is_clear = abs(single - bagged) > max(2 * error, _MIN_GAIN * single, nothing) and nothing > 0
     verdict = "no effect" if not is_clear else "helps" if bagged < single else "hurts"
     instability = max(1 - ensemble / member, 0.0) if member > nothing > 0 else 0.0
     return Diagnosis(single, bagged, error, instability, verdict, classify)
@@ -138,7 +134,7 @@ def _classifies(estimator: Any, y: Any) -> bool:
     if tags is not None and tags.estimator_type in ("classifier", "regressor"):
         return tags.estimator_type == "classifier"
     values = np.asarray(y)
-    if values.dtype.kind in "iu" and (n_values := len(np.unique(values))) > _MOST_CLASSES:
+    if values.dtype.kind in "iu" and (n_values := len(np.unique(values))) > _MAX_CLASSES:
         raise ValueError(
             f"y has {n_values} distinct whole numbers, which may be classes or amounts, and the estimator "
             "does not say which. Pass a classifier or a regressor, or give y as text or as floats."

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._terminal import aligned, plain
-from bagging._types import Array
+from bagging._util.terminal import aligned, plain
+from bagging._util.types import Array
 
 
 class Sheet(NamedTuple):

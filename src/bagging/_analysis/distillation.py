@@ -14,21 +14,18 @@ from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
 from bagging._analysis.mixing import check_columns, crossed
-from bagging._analysis.unseen import bag_of
-from bagging._columns import Columns
-from bagging._ensemble._arguments import read_seed
-from bagging._ensemble._bag import Bag
-from bagging._ensemble._containers import as_table, take_rows
-from bagging._tree import TreeClassifier, TreeRegressor
-from bagging._tree.engine.layout import FLAG_BITS, Tree
-from bagging._types import Array, Floats, Ints, Table
+from bagging._analysis.out_of_bag import bag_of
+from bagging._data import Columns, as_table, take_rows
+from bagging._ensemble import Bag, read_seed
+from bagging._learners.tree import FLAG_BITS, Tree, TreeClassifier, TreeRegressor
+from bagging._util.types import Array, Floats, Ints, Table
 
 _PER_ROW = 50
 _SYNTHETIC_ROWS = (4000, 40_000)  # least and most
-_MOST_CELLS = 2**23
-_MOST_PARENTS = 3000
+_MAX_CELLS = 2**23
+_MAX_PARENTS = 3000
 _NEIGHBOURS = 10
-_MOST_LEVELS = 20  # of a column, that are told apart in distances
+_MAX_LEVELS = 20  # of a column, that are told apart in distances
 _HELD_OUT = 0.2
 _MOVED = 0.002  # of the rows on the smaller side of a threshold
 
@@ -87,8 +84,8 @@ def _couples(columns: Columns, matrix: Any, rng: np.random.Generator) -> tuple[I
         matrix.shape[0],
         matrix.nnz // matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1],
     )
-    size = max(min(_PER_ROW * n_rows, _SYNTHETIC_ROWS[1], _MOST_CELLS // (width + 1)), _SYNTHETIC_ROWS[0])
-    parents = rng.choice(n_rows, min(n_rows, _MOST_PARENTS), replace=False)
+    size = max(min(_PER_ROW * n_rows, _SYNTHETIC_ROWS[1], _MAX_CELLS // (width + 1)), _SYNTHETIC_ROWS[0])
+    parents = rng.choice(n_rows, min(n_rows, _MAX_PARENTS), replace=False)
     points = _points(columns, take_rows(matrix, parents))
     search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(parents)), algorithm="brute").fit(points)
     neighbours = search.kneighbors(points, return_distance=False)
@@ -107,7 +104,7 @@ def _points(columns: Columns, matrix: Any) -> Any:
         numbers = (numbers - numbers.mean(axis=0)) / numbers.std(axis=0)
     if not is_category.any():
         return numbers.filled(0)
-    encoder = OneHotEncoder(max_categories=_MOST_LEVELS, sparse_output=False)
+    encoder = OneHotEncoder(max_categories=_MAX_LEVELS, sparse_output=False)
     return np.hstack([numbers.filled(0), encoder.fit_transform(matrix[:, is_category])])
 
 

@@ -6,17 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.detours import Walks, add_rises
-from bagging._analysis.losses import row_losses, standard_error
 from bagging._analysis.mixing import with_each_column
-from bagging._ensemble._adapted import Query, in_threads
-from bagging._ensemble._bag import Bag
-from bagging._ensemble._containers import take_rows
-from bagging._target import Target
-from bagging._tree import Forest
-from bagging._tree.engine.ranks import read_only
-from bagging._tree.sparse import dense_blocks
-from bagging._types import Array, Floats, Ints
+from bagging._core import Target, row_losses, standard_error
+from bagging._data import take_rows
+from bagging._ensemble import Bag
+from bagging._learners.adapter import Query, in_threads
+from bagging._learners.tree import Forest, Walks, add_rises, dense_blocks, read_only
+from bagging._util.types import Array, Floats, Ints
 
 _BUCKETS = (10, 200)  # least and most
 _CELLS_AT_ONCE = 2**20

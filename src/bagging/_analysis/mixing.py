@@ -7,10 +7,10 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._ensemble._adapter import is_pairwise
-from bagging._ensemble._bag import Bag
-from bagging._ensemble._containers import is_frame, take_rows
-from bagging._types import Ints, Table
+from bagging._data import is_frame, take_rows
+from bagging._ensemble import Bag
+from bagging._learners.adapter import is_pairwise
+from bagging._util.types import Ints, Table
 
 
 def has_columns(bag: Bag) -> bool:

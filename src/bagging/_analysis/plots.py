@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bagging._terminal import plain
+from bagging._util.terminal import plain
 
 BLUE, GREY = "#2563a8", "#9aa3ad"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging._analysis.display import Sheet, Shown, ShownArray, figure, loss_name
 from bagging._analysis.plots import BLUE, GREY, as_percent, axes, bars
-from bagging._types import Floats, Ints
+from bagging._util.types import Floats, Ints
 
 _LISTED = 20  # columns
 _LOWEST = 10  # rows

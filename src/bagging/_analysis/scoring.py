@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
-from bagging._ensemble._bag import Bag
-from bagging._target import Target
-from bagging._types import Array, Floats, Ints
-from bagging._words import listing, quoted
+from bagging._core import Target
+from bagging._ensemble import Bag
+from bagging._util.types import Array, Floats, Ints
+from bagging._util.words import listing, quoted
 
 
 class _Numbers(RegressorMixin, BaseEstimator):

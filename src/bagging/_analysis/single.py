@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from bagging._analysis.losses import average, row_losses
-from bagging._ensemble._adapter import Adapter
-from bagging._learner import Draw, Learner, Members
-from bagging._target import Target
-from bagging._types import Floats
+from bagging._core import Draw, Learner, Members, Target, average, row_losses
+from bagging._learners.adapter import Adapter
+from bagging._util.types import Floats
 
 _SHARE_DRAWN = 0.632
 

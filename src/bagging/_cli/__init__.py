@@ -22,7 +22,7 @@ from bagging._cli.paper import paper
 from bagging._cli.predict import predict
 from bagging._cli.show import show
 
-_MOST_WARNINGS = 50
+_MAX_WARNINGS = 50
 _OPTIONS = {
     " n_estimators": " --members",
     " min_category_size": " --min-category-size",
@@ -74,9 +74,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     shown: set[str] = set()
 
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in shown and len(shown) <= _MOST_WARNINGS:
+        if str(message) not in shown and len(shown) <= _MAX_WARNINGS:
             shown.add(str(message))
-            is_last = len(shown) > _MOST_WARNINGS
+            is_last = len(shown) > _MAX_WARNINGS
             note("Further warnings are not shown." if is_last else f"Warning: {_with_options(str(message))}")
 
     with warnings.catch_warnings():

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from bagging._analysis.baselines import rare_class
+from bagging._analysis import rare_class
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
 from bagging._cli.task import read_task, reader_options, reader_roles
@@ -22,8 +22,8 @@ from bagging._tables.layout import Layout, as_plain
 from bagging._tables.reader import Reader
 from bagging._tables.screening import MIN_LEVEL_ROWS
 from bagging._tables.task import Roles, Task, has_value
-from bagging._types import Array
-from bagging._words import counted
+from bagging._util.types import Array
+from bagging._util.words import counted
 from bagging.dask._cluster import Cluster, Parcel, Tasks, connect, unique
 from bagging.dask._errors import Mistakes
 from bagging.dask._partitioned import PartitionedFit
@@ -31,8 +31,8 @@ from bagging.dask._partitions import Partitions
 from bagging.dask._scoring import Scored
 
 _SAMPLE_CELLS = 2**20  # from which the columns are judged
-_FEWEST_ROWS = 1000  # in that sample
-_MOST_LEVELS = 1000  # of a column, for the sample to show them all
+_MIN_ROWS = 1000  # in that sample
+_MAX_LEVELS = 1000  # of a column, for the sample to show them all
 
 
 class Sample(NamedTuple):
@@ -84,7 +84,7 @@ def fit_folder(
 
 def _take_sample(cluster: Cluster, source: _Source, pieces: list[Piece]) -> Sample:
     *starts, total = accumulate((piece.n_rows for piece in pieces), initial=0)
-    step = -(-total // max(_SAMPLE_CELLS // len(pieces[0].schema), _FEWEST_ROWS))
+    step = -(-total // max(_SAMPLE_CELLS // len(pieces[0].schema), _MIN_ROWS))
     tasks = Tasks([partial(_sample_piece, start, step) for start in starts], pieces)
     samples = (sample for _, sample in cluster.run("sample", Parcel(source), tasks))
     cells, n_rows, missing = next(samples)
@@ -113,7 +113,7 @@ def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
             source.roles.target,
             *source.roles.categorical,
         )
-        if is_label and column.n_unique() <= _MOST_LEVELS:
+        if is_label and column.n_unique() <= _MAX_LEVELS:
             turns = column.to_frame("value").select(pl.int_range(pl.len()).over("value")).to_series()
             is_kept |= (turns < MIN_LEVEL_ROWS).to_numpy()
         elif column.count():

@@ -20,7 +20,7 @@ from bagging._cli.options import (
 from bagging._cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from bagging._analysis.diagnosis import Diagnosis
+    from bagging._analysis import Diagnosis
     from bagging._tables.task import Task
 
 _USUAL = ("tree", "mlp", "knn", "linear")
@@ -81,8 +81,7 @@ def _fields(result: "Diagnosis") -> dict[str, Any]:
 
 
 def _say_results(task: "Task", results: dict[str, "Diagnosis"], members: int) -> None:
-    from bagging._analysis.diagnosis import FOLDS
-    from bagging._analysis.display import figure, loss_name
+    from bagging._analysis import FOLDS, figure, loss_name
 
     assert task.layout.target
     say(

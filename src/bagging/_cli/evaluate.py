@@ -9,7 +9,7 @@ from typer import Option
 
 from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, with_option_groups
 from bagging._cli.output import figure, note, say, say_json, say_table
-from bagging._words import counted, listing, shortened
+from bagging._util.words import counted, listing, shortened
 
 _METRICS = {
     "accuracy": ("Accuracy", ".1%"),
@@ -22,7 +22,7 @@ _METRICS = {
     "constant_rmse": ("RMSE of a constant guess", ""),
     "mae": ("Mean absolute error", ""),
 }
-_MOST_CONFUSED = 12  # classes for which the whole confusion matrix is printed
+_MAX_CONFUSED = 12  # classes for which the whole confusion matrix is printed
 
 
 @with_option_groups
@@ -115,7 +115,7 @@ def _say_metrics(result: dict[str, Any]) -> None:
     rows = [(title, figure(result[key], form)) for key, (title, form) in _METRICS.items() if key in result]
     say_table(None, [("Rows", f"{result['rows']:,}"), *rows], right=[1])
     if classes := result.get("classes"):
-        width = len(classes) if len(classes) <= _MOST_CONFUSED else 0
+        width = len(classes) if len(classes) <= _MAX_CONFUSED else 0
         header = [
             "True class",
             "Rows",

@@ -7,11 +7,11 @@ from typing import Annotated
 from typer import Option
 
 import bagging
-from bagging._atomic import atomic_write
 from bagging._cli.options import Json, Model, Trusted, check_ending, check_outputs
 from bagging._cli.output import say, say_json, say_table
+from bagging._util.atomic import atomic_write
 
-_MOST_LISTED = 4  # levels of a column
+_MAX_LISTED = 4  # levels of a column
 
 
 def export(
@@ -49,5 +49,5 @@ def _form(column: dict) -> str:
     if column["kind"] != "category":
         return "a number" if column["kind"] == "number" else "seconds since 1970 in UTC"
     pairs = [f"{c:.16g} for {level!r}" for level, c in zip(column["levels"], column["codes"], strict=True)]
-    more = [f"and {len(pairs) - _MOST_LISTED:,} more"] if len(pairs) > _MOST_LISTED else []
-    return ", ".join(pairs[:_MOST_LISTED] + more) or "NaN"
+    more = [f"and {len(pairs) - _MAX_LISTED:,} more"] if len(pairs) > _MAX_LISTED else []
+    return ", ".join(pairs[:_MAX_LISTED] + more) or "NaN"

@@ -24,14 +24,14 @@ from bagging._cli.options import (
     with_option_groups,
 )
 from bagging._cli.output import figure, say, say_json, say_table
-from bagging._words import counted, listing, quoted
+from bagging._util.words import counted, listing, quoted
 
 if TYPE_CHECKING:
     from bagging._tables.task import Task
 
 _SAMPLERS = "stratified, balanced, poisson, or blocks:LENGTH for rows in time order"
 _MEMBERS = {"tree": "tree", "forest": "tree", "mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}
-_MOST_LISTED = 100  # columns; of more, the plain numbers are only counted
+_MAX_LISTED = 100  # columns; of more, the plain numbers are only counted
 
 
 @dataclass(frozen=True)
@@ -165,12 +165,12 @@ def _make_model(bag: BagOptions, task: "Task") -> Any:
 
 
 def _size(text: str) -> int | str:
-    from bagging._ensemble._arguments import MOST_MEMBERS
+    from bagging._state import MAX_MEMBERS
 
     if text == "auto":
         return text
-    if not (text.isdecimal() and 0 < int(text) <= MOST_MEMBERS):
-        raise ValueError(f"--members takes auto or a whole number from 1 to {MOST_MEMBERS}, not {text!r}.")
+    if not (text.isdecimal() and 0 < int(text) <= MAX_MEMBERS):
+        raise ValueError(f"--members takes auto or a whole number from 1 to {MAX_MEMBERS}, not {text!r}.")
     return int(text)
 
 
@@ -198,7 +198,7 @@ def _say_columns(task: "Task", summary: dict[str, Any]) -> None:
     from bagging._tables.screening import describe
 
     columns, X = task.layout.columns, task.X
-    listed = [c for c in columns if len(columns) <= _MOST_LISTED or c.kind != "number" or c.unit]
+    listed = [c for c in columns if len(columns) <= _MAX_LISTED or c.kind != "number" or c.unit]
     rows = [
         (c.name, summary["features"][c.name], f"{summary['missing'][c.name]:,}", describe(X[c.name], c))
         for c in listed

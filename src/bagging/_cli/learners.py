@@ -12,7 +12,7 @@ from bagging._tables.screening import MIN_LEVEL_ROWS
 from bagging._tables.task import Task
 
 TREES = ("tree", "forest")  # the others need a plain task
-_MOST_LEVELS = 50  # indicator columns for one category; the rarer levels share one
+_MAX_LEVELS = 50  # indicator columns for one category; the rarer levels share one
 _NEIGHBOURS = 5
 
 
@@ -37,7 +37,7 @@ def _encoder(X: pl.DataFrame, min_category_size: int) -> Any:
     numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
     indicators = OneHotEncoder(
         min_frequency=min_category_size,
-        max_categories=_MOST_LEVELS,
+        max_categories=_MAX_LEVELS,
         handle_unknown="infrequent_if_exist",
         sparse_output=False,
     )

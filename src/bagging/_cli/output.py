@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bagging._terminal import aligned, plain
+from bagging._util.terminal import aligned, plain
 
 
 def figure(value: float, form: str = "") -> str:

@@ -39,7 +39,7 @@ def paper(
     as_json: Json = False,
 ) -> None:  # fmt: skip
     """Run the experiments of Breiman's "Bagging Predictors" (1996), and show printed beside measured."""
-    from bagging._ensemble._runners import progress_bar
+    from bagging._ensemble import progress_bar
     from bagging._paper import experiments, results
 
     names = [experiment] if experiment else list(experiments.EXPERIMENTS)

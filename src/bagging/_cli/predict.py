@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bagging._atomic import atomic_write
 from bagging._cli.options import (
     Data,
     Json,
@@ -19,7 +18,9 @@ from bagging._cli.options import (
     check_outputs,
     with_option_groups,
 )
-from bagging._cli.output import note, plain
+from bagging._cli.output import note
+from bagging._util.atomic import atomic_write
+from bagging._util.terminal import plain
 
 
 @dataclass(frozen=True)

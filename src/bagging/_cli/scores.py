@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from bagging._ensemble._bag import read_bag_target
-from bagging._ensemble._fingerprint import Fingerprint
-from bagging._types import Array, Floats, Table
+from bagging._data import Fingerprint
+from bagging._ensemble import read_bag_target
+from bagging._util.types import Array, Floats, Table
 
 _SMALLEST_PROBABILITY = 1e-15
 
 
 def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, Any]:
     """The error rate or RMSE of the bag, of a member on the rows it did not see, and of the best constant."""
-    from bagging._analysis.baselines import compare_errors
+    from bagging._analysis import compare_errors
 
     bag = model._fitted()
     data, target = bag.learning_set(X, y)

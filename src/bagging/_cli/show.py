@@ -4,7 +4,7 @@ from typing import Any
 
 from bagging._cli.options import Json, Model, Trusted
 from bagging._cli.output import say, say_json, say_table
-from bagging._words import listing
+from bagging._util.words import listing
 
 
 def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> None:

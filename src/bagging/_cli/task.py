@@ -8,7 +8,7 @@ from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
 from bagging._tables import task as tasks
 from bagging._tables.cells import Cells, Options
-from bagging._words import counted
+from bagging._util.words import counted
 
 
 def read_task(

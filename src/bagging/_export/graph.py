@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
 
-from bagging._columns import Columns
-from bagging._columns.values import Kind
-from bagging._ensemble import BaggingClassifier, BaggingRegressor
-from bagging._ensemble._coefficients import linear_terms
-from bagging._ensemble._tally import says
+from bagging._data import Columns, Kind
+from bagging._ensemble import linear_terms, says
+from bagging._estimators import BaggingClassifier, BaggingRegressor
 from bagging._export.inputs import describe, level_codes
-from bagging._export.trees import join, layers
-from bagging._extras import require
-from bagging._linear import ForwardSelection
-from bagging._tree import Forest, TreeClassifier, TreeRegressor
-from bagging._types import Array, Floats, Ints
+from bagging._learners.selection import ForwardSelection
+from bagging._learners.tree import Forest, TreeClassifier, TreeRegressor, join, layers
+from bagging._util.extras import require
+from bagging._util.types import Array, Floats, Ints
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -28,7 +25,7 @@ _OTHER_MEMBERS = (LinearRegression, Ridge, Lasso, ElasticNet)  # others with a c
 _ML = "ai.onnx.ml"
 _OPSETS = {"": 18, _ML: 5}
 _IR_VERSION = 10
-_MOST_BYTES = 2**31 - 1  # of a protocol buffer
+_MAX_BYTES = 2**31 - 1  # of a protocol buffer
 _BYTES_PER_SPLIT = 44  # at most, with its leaf
 
 
@@ -116,7 +113,7 @@ def _add_trees(graph: "_Graph", forest: Forest, weights: Floats, *, hard: bool) 
     for layer in layers(forest, weights, places, hard=hard):
         parts.append(layer)
         size += _BYTES_PER_SPLIT * len(layer.nodes_modes) + layer.membership_values.nbytes
-        if size > _MOST_BYTES:
+        if size > _MAX_BYTES:
             raise ValueError(
                 "These trees would pass 2 GB, which is the most that an ONNX model holds. "
                 "Fit fewer members, or raise min_samples_leaf."

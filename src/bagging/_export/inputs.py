@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bagging._columns import Columns
-from bagging._columns.values import Level
-from bagging._types import Floats
+from bagging._data import Columns, Level
+from bagging._util.types import Floats
 
 _EXACT = 2**53  # float64 holds every whole number up to this one
 

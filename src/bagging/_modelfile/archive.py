@@ -17,16 +17,14 @@ import numpy as np
 from numpy.lib import format as npy
 
 from bagging._modelfile.foreign import UntrustedError, dump_object, load_object, untrusted_types
-from bagging._modelfile.limits import Refusal, check_limit, most_unpacked
-from bagging._modelfile.state import FORMAT, check_version
-from bagging._modelfile.values import ARRAY_KINDS
-from bagging._types import Array
+from bagging._state import ARRAY_KINDS, FORMAT, Refusal, check_limit, check_version, most_unpacked
+from bagging._util.types import Array
 
 MANIFEST, DOCUMENT = "manifest.json", "model.json"
 _SIGNATURE = "bagging model"
 _PIECE = 2**20  # bytes unpacked at once
 _SAMPLE = 2**13  # bytes that show whether compression is worth its time
-_MOST_HEADER = 2**12  # bytes before the values of an array
+_MAX_HEADER = 2**12  # bytes before the values of an array
 
 
 class ArchiveWriter:
@@ -109,7 +107,7 @@ class ArchiveReader:
 
     def take_array(self, name: str) -> Array:
         data = self._take(name)
-        start = io.BytesIO(data[:_MOST_HEADER])
+        start = io.BytesIO(data[:_MAX_HEADER])
         try:
             with warnings.catch_warnings(action="error"):
                 version = npy.read_magic(start)

@@ -6,23 +6,15 @@ from typing import Any, get_args
 
 import numpy as np
 
-from bagging._ensemble._arguments import MOST_DRAWS, VOTINGS
-from bagging._ensemble._bag import Bag
-from bagging._ensemble._containers import Header
-from bagging._ensemble._fingerprint import Fingerprint
-from bagging._ensemble._plan import DrawPlan
-from bagging._ensemble._spread import Reads, Spread
-from bagging._ensemble._tally import Excerpt, Tally
-from bagging._learner import Members
-from bagging._modelfile.inputs import Outputs, read_outputs, write_outputs
+from bagging._core import Members, Target
+from bagging._data import Fingerprint, Header, Outputs, read_outputs, write_outputs
+from bagging._ensemble import MAX_DRAWS, VOTINGS, Bag, DrawPlan, Excerpt, Reads, Spread, Tally
+from bagging._learners.tree import Forest
 from bagging._modelfile.members import read_forest, read_members, write_forest, write_members
-from bagging._modelfile.state import Field, Writer
-from bagging._modelfile.values import read_array, read_value, write_value
-from bagging._target import Target
-from bagging._tree import Forest
+from bagging._state import Field, Writer, read_array, read_value, write_value
 from bagging.sampling import Balanced, Blocks, Stratified
 
-_MOST_CHECKSUM = 2**32 - 1
+_MAX_CHECKSUM = 2**32 - 1
 
 
 def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
@@ -118,7 +110,7 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
         starts=starts,
         n_rows=n_rows,
         n_units=n_units,
-        n_draws=field["size"].number(1, MOST_DRAWS if repeats else n_units),
+        n_draws=field["size"].number(1, MAX_DRAWS if repeats else n_units),
         replace=repeats,
         sampler=read_value(field["sampler"]),
         y=field["labels"].optional(read_array, n_units),
@@ -196,8 +188,8 @@ def _read_spread(field: Field, outputs: Outputs, members: Members, n_rows: int) 
 
 
 def _read_fingerprint(field: Field) -> Fingerprint:
-    X, y = (field[name].number(0, _MOST_CHECKSUM) for name in ("X", "y"))
+    X, y = (field[name].number(0, _MAX_CHECKSUM) for name in ("X", "y"))
     weights, groups = (
-        field[name].optional(Field.number, 0, _MOST_CHECKSUM) for name in ("sample_weight", "groups")
+        field[name].optional(Field.number, 0, _MAX_CHECKSUM) for name in ("sample_weight", "groups")
     )
     return Fingerprint(X, y, weights, groups)

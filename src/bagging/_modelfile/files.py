@@ -11,11 +11,10 @@ from zipfile import BadZipFile, ZipFile
 
 from sklearn.utils.validation import check_is_fitted
 
-from bagging._atomic import atomic_write
 from bagging._modelfile.archive import ArchiveReader, ArchiveWriter
-from bagging._modelfile.limits import Refusal
 from bagging._modelfile.models import KIND_NAMES, read_model, write_model
-from bagging._modelfile.state import Reader, Writer
+from bagging._state import Reader, Refusal, Writer
+from bagging._util.atomic import atomic_write
 
 # How zipfile and json report a broken file. RuntimeError covers encryption and too deep a nesting.
 _DAMAGE = (ValueError, BadZipFile, EOFError, OverflowError, RuntimeError, struct.error, zlib.error)

@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable
 from typing import Any
 from zipfile import ZIP_STORED, ZipFile
 
-from bagging._modelfile.limits import Refusal
 from bagging._modelfile.models import KIND_NAMES
-from bagging._modelfile.values import SAMPLERS
+from bagging._state import SAMPLERS, Refusal
 
 # Ours can be steps of a pipeline. They are stored under their public names, and check their own state.
 _PUBLIC_HOMES = {

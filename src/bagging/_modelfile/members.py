@@ -4,18 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from bagging._columns import Columns
-from bagging._ensemble._adapted import AdaptedMembers, Member
-from bagging._ensemble._containers import Header
-from bagging._learner import Members
-from bagging._linear import ForwardSelection
-from bagging._linear.models import LinearModels
-from bagging._modelfile.inputs import Outputs, read_columns, write_columns
-from bagging._modelfile.state import Field, Writer
-from bagging._modelfile.trees import Frame, columns_used, read_trees, write_trees
-from bagging._modelfile.values import read_value, write_value
-from bagging._tree import Forest
-from bagging._tree.estimators import BaseTree
+from bagging._core import Members
+from bagging._data import Columns, Header, Outputs, read_columns, write_columns
+from bagging._learners.adapter import AdaptedMembers, Member
+from bagging._learners.selection import ForwardSelection, LinearModels
+from bagging._learners.tree import BaseTree, Forest, Frame, columns_used, read_trees, write_trees
+from bagging._state import Field, Writer, read_value, write_value
 
 
 def write_members(out: Writer, members: Members) -> dict[str, Any]:

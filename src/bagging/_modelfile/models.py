@@ -4,16 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from bagging._ensemble import BaggingClassifier, BaggingRegressor
-from bagging._ensemble._arguments import check_arguments
-from bagging._ensemble._base import BaseBagging
-from bagging._linear import ForwardSelection
+from bagging._data import read_outputs, write_outputs
+from bagging._ensemble import check_arguments
+from bagging._estimators import BaggingClassifier, BaggingRegressor, BaseBagging
+from bagging._learners.selection import ForwardSelection
+from bagging._learners.tree import Forest, TreeClassifier, TreeRegressor
 from bagging._modelfile.bags import read_bag, write_bag
-from bagging._modelfile.inputs import read_outputs, write_outputs
 from bagging._modelfile.members import OWN_READERS, write_members
-from bagging._modelfile.state import Field, Writer
-from bagging._modelfile.values import build, read_named, write_named
-from bagging._tree import Forest, TreeClassifier, TreeRegressor
+from bagging._state import Field, Writer, build, read_named, write_named
 
 
 class Kind(NamedTuple):

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bagging._modelfile.limits import Refusal
 from bagging._modelfile.models import KINDS, Kind, read_model, write_model
-from bagging._modelfile.state import FORMAT, Reader, Writer, check_version
-from bagging._types import Array
+from bagging._state import FORMAT, Reader, Refusal, Writer, check_version
+from bagging._util.types import Array
 
 _KEY = "fitted state"  # no attribute has this name
 

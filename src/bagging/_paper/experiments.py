@@ -16,7 +16,7 @@ from bagging._paper.neighbours import neighbours
 from bagging._paper.study import Outcome, Study, finish
 from bagging._paper.subset import subset
 from bagging._paper.theory import theory
-from bagging._threads import map_in_threads, thread_count
+from bagging._util.threads import map_in_threads, thread_count
 
 
 class Experiment(NamedTuple):

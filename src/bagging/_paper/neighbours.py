@@ -13,7 +13,7 @@ from bagging import BaggingClassifier
 from bagging._paper.data import Splitter, splitter
 from bagging._paper.study import Study, seed_from
 from bagging._paper.trees import PAIR, percent_wrong, predictions
-from bagging._types import Array, Floats
+from bagging._util.types import Array, Floats
 
 
 class NearestNeighbour(ClassifierMixin, BaseEstimator):

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from bagging._atomic import atomic_write
 from bagging._paper.printed import REPLICATES
 from bagging._paper.study import Outcome, means
+from bagging._util.atomic import atomic_write
 
 
 def save_figure(experiment: str, outcomes: Sequence[Outcome], path: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bagging._types import Floats
+from bagging._util.types import Floats
 
 _RESAMPLES = 100
 

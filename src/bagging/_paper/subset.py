@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from bagging import BaggingRegressor, ForwardSelection
 from bagging._paper.study import Study, bootstrapped, seed_from
-from bagging._types import Floats
+from bagging._util.types import Floats
 from bagging.datasets import make_subset_regression
 from bagging.datasets._generators import subset_covariance
 

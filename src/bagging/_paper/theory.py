@@ -15,7 +15,7 @@ from bagging import BaggingRegressor, ForwardSelection
 from bagging._paper.data import friedman, waveform
 from bagging._paper.study import Estimate, Study, bootstrapped, means, seed_from
 from bagging._paper.trees import bag, tree
-from bagging._types import Array, Floats
+from bagging._util.types import Array, Floats
 from bagging.datasets import make_waveform, waveform_probabilities
 
 _LEARNING_SETS = 200

@@ -11,7 +11,7 @@ from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeReg
 from bagging._paper.data import Split, Splitter, splitter, waveform
 from bagging._paper.printed import REPLICATES
 from bagging._paper.study import Study, seed_from
-from bagging._types import Array
+from bagging._util.types import Array
 from bagging.datasets import waveform_probabilities
 
 PAIR = ("single", "bagged")

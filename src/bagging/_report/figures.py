@@ -9,9 +9,8 @@ import numpy as np
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from bagging._analysis import OutOfBag
-from bagging._analysis.plots import BLUE, GREY, as_percent
-from bagging._types import Array, Floats
+from bagging._analysis import BLUE, GREY, OutOfBag, as_percent
+from bagging._util.types import Array, Floats
 
 _STYLE = {
     "axes.edgecolor": GREY,
@@ -21,7 +20,7 @@ _STYLE = {
     "font.size": 9.5,
     "svg.hashsalt": "bagging",  # the same results give the same file
 }
-_MOST_POINTS = 1000
+_MAX_POINTS = 1000
 _BINS = 10
 _ROWS_PER_BIN = 10
 
@@ -52,7 +51,7 @@ def _curve(ax: Any, oob: OutOfBag) -> None:
 
 
 def _residuals(ax: Any, oob: OutOfBag) -> None:
-    rows = np.random.default_rng(0).permutation(oob._rows)[:_MOST_POINTS]
+    rows = np.random.default_rng(0).permutation(oob._rows)[:_MAX_POINTS]
     predicted = oob._bag.oob_outputs[rows, 0]
     ax.axhline(0, color=GREY, linewidth=1)
     ax.plot(

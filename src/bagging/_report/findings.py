@@ -5,15 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OutOfBag
-from bagging._analysis.display import figure
-from bagging._analysis.distillation import as_matrix
-from bagging._analysis.results import Importance
-from bagging._analysis.unseen import OPTIMISTIC
-from bagging._ensemble._moments import MOST_MEMBERS
-from bagging._ensemble._sizing import TOLERANCE
-from bagging._tree import Forest
-from bagging._words import counted
+from bagging._analysis import OPTIMISTIC, Importance, OutOfBag, as_matrix, figure
+from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
+from bagging._learners.tree import Forest
+from bagging._util.words import counted
 from bagging.sampling import Balanced
 
 _SMALL_GAIN = 0.03  # of the loss
@@ -117,7 +112,11 @@ def _size(oob: OutOfBag) -> str:
         )
     floor, variance = oob._moments.floor_and_variance()
     gain = variance / (size * floor + variance)
-    enough = f"About {10 * math.ceil(needed / 10):,}" if needed <= MOST_MEMBERS else f"Over {MOST_MEMBERS:,}"
+    enough = (
+        f"About {10 * math.ceil(needed / 10):,}"
+        if needed <= MAX_AUTO_MEMBERS
+        else f"Over {MAX_AUTO_MEMBERS:,}"
+    )
     return (
         f"More {noun}s would help{' little' * (gain < _SMALL_GAIN)}: they could lower the {loss} by up to "
         f"{gain:.1%}. {enough} would come within {TOLERANCE:.0%} of the best."

@@ -11,12 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
-from bagging._analysis import OutOfBag
-from bagging._analysis.mixing import has_columns
-from bagging._atomic import atomic_write
-from bagging._report import figures, findings, tables
-from bagging._terminal import plain
-from bagging._types import Table
+from bagging._analysis import OutOfBag, has_columns
+from bagging._report import figures, tables
+from bagging._report.findings import findings
+from bagging._util.atomic import atomic_write
+from bagging._util.terminal import plain
+from bagging._util.types import Table
 
 _LINE = 100  # characters
 

@@ -8,15 +8,14 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._analysis import OutOfBag, distill
-from bagging._analysis.results import Importance
-from bagging._ensemble._containers import is_frame, take_rows
-from bagging._tree.text import outline
-from bagging._types import Ints, Table
-from bagging._words import shortened
+from bagging._analysis import Importance, OutOfBag, distill
+from bagging._data import is_frame, take_rows
+from bagging._learners.tree import outline
+from bagging._util.types import Ints, Table
+from bagging._util.words import shortened
 
-_MOST_CLASSES = 12
-_MOST_BARS = 15
+_MAX_CLASSES = 12
+_MAX_BARS = 15
 _SUSPECTS = 10
 _SUSPECTS_COLUMNS = 3
 _CELL_WIDTH = 40
@@ -29,9 +28,9 @@ def confusion(oob: OutOfBag) -> dict[str, Any]:
     assert oob._bag.classes is not None
     labels, truth = [str(label) for label in oob._bag.classes], oob._target.values[oob._rows]
     places, predicted = np.arange(len(labels)), oob._bag.oob_outputs[oob._rows].argmax(axis=1)
-    if is_pooled := len(labels) > _MOST_CLASSES:
+    if is_pooled := len(labels) > _MAX_CLASSES:
         kept = np.sort(
-            np.argsort(-np.bincount(truth, minlength=len(labels)), kind="stable")[: _MOST_CLASSES - 1]
+            np.argsort(-np.bincount(truth, minlength=len(labels)), kind="stable")[: _MAX_CLASSES - 1]
         )
         places[:] = len(kept)
         places[kept] = np.arange(len(kept))
@@ -58,7 +57,7 @@ def confusion(oob: OutOfBag) -> dict[str, Any]:
 
 def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
     """A squared error means little to a reader, so its rise is given as a share of a member's own."""
-    top, unit = importance._top(_MOST_BARS), 1 if oob._classify else oob._errors.member
+    top, unit = importance._top(_MAX_BARS), 1 if oob._classify else oob._errors.member
     longest = max(importance.mean.max(), 0) or 1
     bars = [
         {

@@ -8,7 +8,7 @@ from typing import Literal, Self, TypeAlias, get_args
 
 import polars as pl
 
-from bagging._words import listing
+from bagging._util.words import listing
 
 Decimal: TypeAlias = Literal["point", "comma"]
 DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]

@@ -18,7 +18,7 @@ import polars as pl
 
 from bagging._tables.cells import PADDING, Cells, Options
 from bagging._tables.header import HEAD_ROWS, Row, find_start, unnamed
-from bagging._words import counted, quoted
+from bagging._util.words import counted, quoted
 
 BLOCK = 1 << 22  # characters read at a time
 _SEPARATORS = "\t;,|"  # of equally good ones, the first is taken

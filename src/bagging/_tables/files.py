@@ -18,7 +18,7 @@ from bagging._tables.cells import PADDING, Cells, Options
 from bagging._tables.delimited import read_delimited
 from bagging._tables.header import literal, unnamed
 from bagging._tables.workbooks import read_workbook
-from bagging._words import quoted
+from bagging._util.words import quoted
 
 PARQUET_BYTES = 1 << 24  # unpacked at a time
 _SAMPLE_ROWS = 1000  # that tell the size of a row

@@ -14,7 +14,7 @@ import pyarrow.dataset as ds
 
 from bagging._tables.cells import Cells
 from bagging._tables.files import typed_cells
-from bagging._words import counted, listing
+from bagging._util.words import counted, listing
 
 PIECE_CELLS = 2**22  # row groups are joined up to this size, and never split
 _UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")  # row numbers that pandas and Dask add

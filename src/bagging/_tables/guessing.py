@@ -9,7 +9,7 @@ from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells
 from bagging._tables.labels import unify
 from bagging._tables.reader import BOOLEAN, Column, Reader
-from bagging._words import quoted
+from bagging._util.words import quoted
 
 _SAMPLE = 5000  # values that decide between numbers, dates and text; reading then checks all
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bagging._tables.cells import PADDING, Options, name_key
-from bagging._words import counted, listing, quoted
+from bagging._util.words import counted, listing, quoted
 
 HEAD_ROWS = 200  # rows that are looked at
 _NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")  # a number, a date or a time

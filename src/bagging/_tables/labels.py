@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from bagging._tables.cells import name_key
-from bagging._words import listing, quoted
+from bagging._util.words import listing, quoted
 
 _FEW_LEVELS = 100  # among more, two alike spellings are no reason to stop
 

@@ -13,7 +13,7 @@ from bagging._tables.files import read_blocks
 from bagging._tables.guessing import guess_column
 from bagging._tables.labels import new_labels
 from bagging._tables.reader import Column, Kind, Reader
-from bagging._words import counted, listing
+from bagging._util.words import counted, listing
 
 
 class Block(NamedTuple):

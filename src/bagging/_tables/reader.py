@@ -9,7 +9,7 @@ import polars as pl
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, DateOrder, Decimal, Options
 from bagging._tables.labels import as_text, respell
-from bagging._words import listing, quoted
+from bagging._util.words import listing, quoted
 
 Kind = Literal["number", "date", "category", "boolean"]
 BOOLEAN = "(?i)^(true|false)$"

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from bagging._tables.reader import Column
-from bagging._types import Array
-from bagging._words import counted, shortened
+from bagging._util.types import Array
+from bagging._util.words import counted, shortened
 
 MIN_LEVEL_ROWS = 5  # the trees' `min_category_size`
 _MIN_ROWS = 20  # fewer values are all different by chance

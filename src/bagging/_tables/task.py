@@ -16,10 +16,10 @@ from bagging._tables.labels import as_text, checksum, unify
 from bagging._tables.layout import Layout, as_plain
 from bagging._tables.reader import Column, Reader
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
-from bagging._types import Array, Floats
-from bagging._words import counted, listing, quoted
+from bagging._util.types import Array, Floats
+from bagging._util.words import counted, listing, quoted
 
-_MOST_NUMBERED_CLASSES = 10
+_MAX_NUMBERED_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _read_target(reader: Reader, cells: Cells, roles: Roles) -> tuple[Array, Col
     if column.kind == "number":
         is_whole = (read == read.floor()).all()
         reason = f"the target has {read.n_unique():,} different {'whole ' * is_whole}numbers"
-        guess = "classification" if is_whole and read.n_unique() <= _MOST_NUMBERED_CLASSES else "regression"
+        guess = "classification" if is_whole and read.n_unique() <= _MAX_NUMBERED_CLASSES else "regression"
         if (roles.task or guess) == "regression":
             return read.cast(pl.Float64).to_numpy(), column, "as asked" if roles.task else reason
     if column.kind != "category":  # one spelling for 1 and 1.0, or for True and TRUE

@@ -8,7 +8,7 @@ import polars as pl
 
 from bagging._tables.cells import Cells, Options, match_names
 from bagging._tables.header import HEAD_ROWS, find_start
-from bagging._words import listing
+from bagging._util.words import listing
 
 
 def read_workbook(data: bytes, options: Options, expected: Sequence[str]) -> Cells:

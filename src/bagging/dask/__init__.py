@@ -1,6 +1,6 @@
 """Bagging on a Dask cluster, for data in memory and for tables that no machine holds."""
 
-from bagging._extras import require
+from bagging._util.extras import require
 
 require("distributed", "dask")
 require("dask.dataframe", "dask")

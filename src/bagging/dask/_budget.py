@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from dask.utils import format_bytes
 
-from bagging._ensemble._plan import DrawPlan
+from bagging._ensemble import DrawPlan
 from bagging.dask._cluster import Worker
 from bagging.dask._survey import Survey
 
 _USABLE = 0.8  # of its limit; above that Dask pauses a worker
 _LIBRARIES = 300 * 2**20  # bytes of an idle worker that has loaded Dask, pandas, scikit-learn and Numba
-_LEAST_ROOM = 0.1  # of the limit
+_MIN_ROOM = 0.1  # of the limit
 _COPIES = 3  # of a drawn row: in a piece, in the stacked draw, and as the learner prepares it
 _WORKING_BYTES = 250  # for each drawn row while a tree grows
 _WAITING_SHARE = 0.25  # of the room, for the draws of one round
@@ -22,7 +22,7 @@ _MODEL_SHARE = 0.5  # of the room; the bag is there twice while it arrives or le
 def room(worker: Worker) -> float:
     """Bytes for data."""
     limit = worker.memory or math.inf
-    return max(_USABLE * limit - _LIBRARIES, _LEAST_ROOM * limit)
+    return max(_USABLE * limit - _LIBRARIES, _MIN_ROOM * limit)
 
 
 @dataclass(frozen=True)

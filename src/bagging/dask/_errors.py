@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bagging._target import Target
-from bagging._types import Floats, Ints
+from bagging._core import Target
+from bagging._util.types import Floats, Ints
 
 
 class Errors(ABC):

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 from dask import is_dask_collection
 from distributed import Client
 
-from bagging._ensemble._base import BaseBagging
-from bagging._ensemble._fit import Fit
-from bagging._types import Table
+from bagging._ensemble import Fit
+from bagging._estimators import BaseBagging
+from bagging._util.types import Table
 from bagging.dask._cluster import connect
 from bagging.dask._partitioned import PartitionedFit
 from bagging.dask._partitions import pair_partitions

@@ -8,15 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._columns import Encoded
-from bagging._ensemble._containers import take_rows
-from bagging._ensemble._plan import DrawPlan
-from bagging._ensemble._runners import cut
-from bagging._ensemble._setup import LearningSet
-from bagging._ensemble._stretches import drawn_rows
-from bagging._ensemble._tally import train_accuracy
-from bagging._learner import Draw, Learner, Members
-from bagging._types import Array, Ints, Table
+from bagging._core import Draw, Learner, Members
+from bagging._data import Encoded, take_rows
+from bagging._ensemble import DrawPlan, LearningSet, cut, drawn_rows, train_accuracy
+from bagging._util.types import Array, Ints, Table
 from bagging.dask._cluster import Cluster, Parcel, Tasks, task, unique
 from bagging.dask._partitions import Partitions, stack
 from bagging.dask._survey import Rows, Survey

@@ -7,16 +7,11 @@ import cloudpickle
 import numpy as np
 from sklearn import clone
 
-from bagging._ensemble._adapter import is_pairwise
-from bagging._ensemble._arguments import plan_draws
-from bagging._ensemble._bag import Bag
-from bagging._ensemble._fingerprint import Fingerprint, chain, checksum
-from bagging._ensemble._plan import DrawPlan
-from bagging._ensemble._runners import join, progress_bar
-from bagging._ensemble._setup import Setup
-from bagging._ensemble._stretches import closing_time
-from bagging._tree import TreeClassifier, TreeRegressor
-from bagging._tree.rules import count, read_rules
+from bagging._core import join_members
+from bagging._data import Fingerprint, chain, checksum
+from bagging._ensemble import Bag, DrawPlan, Setup, closing_time, plan_draws, progress_bar
+from bagging._learners.adapter import is_pairwise
+from bagging._learners.tree import TreeClassifier, TreeRegressor, count, read_rules
 from bagging.dask._budget import Budget
 from bagging.dask._cluster import Cluster, Parcel, Tasks
 from bagging.dask._members import Checksums, Fitted, Recipe, fit_round
@@ -63,7 +58,10 @@ class PartitionedFit(Setup):
         budget.check_draw()
         recipe = Recipe(self._template(plan), self.voting, table, plan, self._closings(cluster, plan))
         fitted, n_bytes = self._fit_members(cluster, recipe, partitions, budget)
-        members, weights = join([own.members for own in fitted]), np.array([own.weight for own in fitted])
+        members, weights = (
+            join_members([own.members for own in fitted]),
+            np.array([own.weight for own in fitted]),
+        )
         if self.wants_out_of_bag(plan):
             self.scored = score_partitions(cluster, recipe, partitions, members, weights, n_bytes)
             self._compare(self.scored.checksums)

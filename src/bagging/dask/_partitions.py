@@ -14,8 +14,8 @@ from dask.optimization import cull
 from distributed import futures_of
 from scipy import sparse
 
-from bagging._ensemble._containers import count_rows, is_frame
-from bagging._types import Table
+from bagging._data import count_rows, is_frame
+from bagging._util.types import Table
 from bagging.dask._cluster import Inline, unique
 
 _ALIGN = "Take both from one DataFrame, as in table[columns] and table[target]."

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from dask import delayed, is_dask_collection
 
-from bagging._ensemble._base import BaseBagging
-from bagging._ensemble._containers import count_rows
-from bagging._types import Array, Table
+from bagging._data import count_rows
+from bagging._estimators import BaseBagging
+from bagging._util.types import Array, Table
 from bagging.dask._cluster import current_client, unique
 from bagging.dask._partitions import whole_rows
 

@@ -5,9 +5,7 @@ from typing import Any
 
 from dask.sizeof import sizeof
 
-from bagging._ensemble._plan import DrawPlan
-from bagging._ensemble._runners import Advance, Batch, Job, cut
-from bagging._ensemble._setup import LearningSet
+from bagging._ensemble import Advance, Batch, DrawPlan, Job, LearningSet, cut
 from bagging.dask._cluster import Cluster, Parcel, Tasks
 
 _TASKS_PER_THREAD = 25  # at most; the last task of each thread may run while the others are idle

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis.baselines import TRIED_MEMBERS
-from bagging._ensemble._adapted import Query
-from bagging._ensemble._containers import take_rows
-from bagging._ensemble._plan import DrawPlan
-from bagging._ensemble._spread import Spread, fit_spread
-from bagging._ensemble._tally import Excerpt, Tally, masks_at_once
-from bagging._learner import Members
-from bagging._types import Floats, Ints, Table
+from bagging._analysis import TRIED_MEMBERS
+from bagging._core import Members
+from bagging._data import take_rows
+from bagging._ensemble import DrawPlan, Excerpt, Spread, Tally, fit_spread, masks_at_once
+from bagging._learners.adapter import Query
+from bagging._util.types import Floats, Ints, Table
 from bagging.dask._cluster import Cluster, Parcel, Tasks, task, unique
 from bagging.dask._errors import Errors
 from bagging.dask._members import Checksums, Recipe

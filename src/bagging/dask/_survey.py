@@ -10,16 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.sizeof import sizeof
 
-from bagging._columns import Columns, Kind, Level
-from bagging._ensemble._bag import read_bag_target
-from bagging._ensemble._containers import Header, as_table, count_rows
-from bagging._ensemble._fingerprint import checksum
-from bagging._target import Target
-from bagging._types import Array, Table
+from bagging._core import Target
+from bagging._data import Columns, Header, Kind, Level, as_table, checksum, count_rows
+from bagging._ensemble import read_bag_target
+from bagging._util.types import Array, Table
 from bagging.dask._cluster import Cluster, Parcel, Tasks
 from bagging.dask._partitions import Partitions, in_partition
 
-MOST_LEVELS = 100_000  # in a column; the client counts them all
+MAX_LEVELS = 100_000  # in a column; the client counts them all
 
 
 class Reading(NamedTuple):
@@ -163,9 +161,9 @@ def _label(header: Header, column: int) -> str:
 
 
 def _check_levels(header: Header, column: int, n_levels: int) -> None:
-    if n_levels > MOST_LEVELS:
+    if n_levels > MAX_LEVELS:
         raise ValueError(
-            f"Column {_label(header, column)} has over {MOST_LEVELS:,} different values, too many for a "
+            f"Column {_label(header, column)} has over {MAX_LEVELS:,} different values, too many for a "
             "category in a partitioned table. If they are ids or free text, drop the column."
         )
 

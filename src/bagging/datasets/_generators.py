@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, softmax
 
-from bagging._types import Floats, Ints
+from bagging._util.types import Floats, Ints
 
 
 def _triangles(n_columns: int, height: float, peaks: ArrayLike) -> Floats:

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from bagging._types import Array
+from bagging._util.types import Array
 
 NAMES = ("breast_cancer", "dna", "glass", "ionosphere", "letters", "satellite", "shuttle", "soybean")
 

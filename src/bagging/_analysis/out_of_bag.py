@@ -1,0 +1,263 @@
+"""`out_of_bag`: a fitted bag, tried on the rows that its members did not see."""
+
+import math
+import warnings
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis.baselines import Errors, compare_errors
+from bagging._analysis.display import Sheet, Shown, figure, loss_name
+from bagging._analysis.importance import permutation_importance
+from bagging._analysis.mixing import column_names
+from bagging._analysis.results import Curve, Decomposition, Importance, RowValues
+from bagging._analysis.scoring import score_out_of_bag
+from bagging._analysis.single import error_632plus
+from bagging._core import average, row_losses
+from bagging._data import as_table
+from bagging._ensemble import (
+    MAX_AUTO_MEMBERS,
+    TOLERANCE,
+    Bag,
+    Judge,
+    LearningSet,
+    Moments,
+    Tally,
+    count_threads,
+    read_seed,
+)
+from bagging._estimators import BaseBagging
+from bagging._util.types import Floats, Table
+from bagging._util.words import counted
+from bagging.sampling import Balanced
+
+OPTIMISTIC = "With prune='learning_set' the members have seen all rows, so out-of-bag results are optimistic."
+
+
+def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, groups: Any = None) -> "OutOfBag":
+    """Analyse a fitted bag on the rows that each member left out. No member is fitted again.
+
+    Parameters
+    ----------
+    model : BaggingClassifier or BaggingRegressor
+        Fitted, with or without `oob_score`.
+    X, y : table and array-like
+        The data of the fit, in the same order. Any other is refused.
+    sample_weight, groups : array-like of shape (rows,), optional
+        The bag remembers those of the fit. If given, they are checked against them.
+
+    Returns
+    -------
+    OutOfBag
+        With `score`, `curve`, `members_needed`, `importance`, `row_values`, `decomposition` and
+        `error_632plus`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagging import BaggingRegressor
+    >>> X = np.random.default_rng(0).random((200, 3))
+    >>> oob = out_of_bag(BaggingRegressor(random_state=0).fit(X, X[:, 1]), X, X[:, 1])
+    >>> int(oob.importance().mean.argmax())
+    1
+    """
+    oob = OutOfBag(model, X, y, sample_weight, groups)
+    if oob._is_optimistic:
+        warnings.warn(OPTIMISTIC, stacklevel=2)
+    return oob
+
+
+def bag_of(model: Any) -> Bag:
+    if not isinstance(model, BaseBagging):
+        raise TypeError(
+            f"model must be a fitted BaggingClassifier or BaggingRegressor of this package, not "
+            f"{type(model).__module__}.{type(model).__name__}. Of a search, pass best_estimator_; of a "
+            "pipeline, pass its last step and the transformed X."
+        )
+    return model._fitted()
+
+
+class OutOfBag(Shown):
+    """What `out_of_bag` returns. All results follow the weights, groups and blocks of the fit."""
+
+    def __init__(self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None) -> None:
+        bag = bag_of(model)
+        self._data, self._target = bag.learning_set(X, y, sample_weight, groups)
+        self._X = bag.header.align(as_table(X))
+        self._classify, self._weights = bag.classes is not None, bag.plan.row_weights()
+        self._is_optimistic = getattr(bag.estimator, "prune", None) == "learning_set"
+        self._threads = count_threads(model.n_jobs, adapted=bag.adapted)
+        self._judge = Judge(bag.plan, self._data, self._target, bag.voting, self._threads)
+        if bag.tally is None:
+            tally = Tally.empty(self._target)
+            self._judge.judge(bag.members, range(len(bag.members)), bag.plan.masks, tally)
+            bag = replace(bag, tally=tally, excerpt=None)
+        self._bag, self._rows = bag, np.flatnonzero((bag.out_of_bag().count > 0) & (self._weights > 0))
+        if not len(self._rows):
+            raise ValueError(
+                "No row was ever out-of-bag. Fit with bootstrap=True, a lower max_samples or more members."
+            )
+
+    def score(self, scoring: Any = None, *, pos_label: Any = None) -> float:
+        """Score the out-of-bag predictions.
+
+        Parameters
+        ----------
+        scoring : str or callable, optional
+            A scikit-learn scorer or its name, such as "roc_auc". By default, accuracy or R².
+        pos_label : label, optional
+            Score this class against all others, as "recall" or "average_precision" need for text labels.
+
+        Returns
+        -------
+        float
+        """
+        if scoring is None and pos_label is None:
+            return self._bag.oob_score
+        return score_out_of_bag(self._bag, self._target, scoring or "accuracy", pos_label)
+
+    def curve(self) -> Curve:
+        """The error rate or mean squared error of the first 1, 2, ... members.
+
+        Returns
+        -------
+        ndarray of shape (members,), with `plot`
+            Entry k - 1 is the out-of-bag error that a fit of k members has.
+        """
+        bag, tally = self._bag, Tally.empty(self._target)
+        losses, errors = np.full(bag.plan.n_rows, np.nan), np.empty(len(bag.members))
+        masks = lru_cache(1)(bag.plan.masks)
+        for member in range(len(errors)):
+            self._judge.judge(bag.members, one := range(member, member + 1), masks, tally)
+            rows = np.flatnonzero(masks(one))
+            outputs = bag.corrected(tally.total.take(rows, axis=0) / tally.weight[rows, None])
+            losses[rows] = row_losses(outputs, self._target, rows)
+            errors[member] = average(losses, self._weights)
+        return Curve(errors, self._classify)
+
+    def members_needed(self, tol: float = 0.01) -> int:
+        """How many members bring the squared or Brier loss close to that of infinitely many.
+
+        Parameters
+        ----------
+        tol : float, default=0.01
+            The excess that is allowed, as a share of that loss.
+
+        Returns
+        -------
+        int
+            At most 20 / `tol`, with a warning: if that loss is zero, no number is enough.
+        """
+        if isinstance(tol, bool) or not isinstance(tol, Real) or not 1e-12 < tol < math.inf:
+            raise ValueError(f"tol must be a share above 0, such as 0.01, not {tol!r}.")
+        needed, most = self._moments.members_needed(tol), math.ceil(MAX_AUTO_MEMBERS * TOLERANCE / tol)
+        if math.isnan(needed):
+            raise ValueError(
+                "No row was out-of-bag twice, so members cannot be compared. Raise n_estimators."
+            )
+        if needed > most:
+            message = f"The members' variance is nearly all of their loss, so the answer is capped at {most}."
+            warnings.warn(message, stacklevel=2)
+        return int(min(needed, most))
+
+    def importance(self, random_state: Any = 0) -> Importance:
+        """The rise in a member's error rate or mean squared error when a column is shuffled.
+
+        Parameters
+        ----------
+        random_state : int, RandomState or Generator, default=0
+            Seeds the shuffles.
+
+        Returns
+        -------
+        Importance
+            With `names`, `mean` and `standard_error`, in the order of the columns, and `plot`.
+        """
+        names, seed = column_names(self._bag, self._X), read_seed(random_state)
+        mean, error = permutation_importance(self._bag, self._data, self._target, seed, self._threads)
+        return Importance(names, mean, error, self._classify)
+
+    def row_values(self) -> RowValues:
+        """How well each row agrees with the others (Kwon and Zou 2023). A wrong label gives a low value.
+
+        Returns
+        -------
+        ndarray of shape (rows,), with `plot`
+            Over the members that left the row out, the share that were right, or minus their mean squared
+            error. NaN if none did.
+        """
+        return RowValues(self._classify - self._member_losses, self._classify)
+
+    def decomposition(self) -> Decomposition:
+        """Split a member's squared or Brier loss into the bag's and the variance between the members.
+
+        Returns
+        -------
+        Decomposition
+            With `member_error`, `ensemble_error`, `variance` and `plot`.
+        """
+        member, ensemble, _, shares = self._moments.losses()
+        parts = (shares @ part * self._moments.scale for part in (ensemble, np.maximum(member - ensemble, 0)))
+        ensemble_error, variance = map(float, parts)
+        return Decomposition(ensemble_error + variance, ensemble_error, variance, self._classify)
+
+    def error_632plus(self) -> float:
+        """The .632+ estimate of the error of the learner alone, which is fitted once to all rows.
+
+        Returns
+        -------
+        float
+            An error rate or mean squared error.
+        """
+        bag, plan = self._bag, self._bag.plan
+        is_bootstrap = plan.replace and plan.n_draws == plan.n_units and plan.n_features is None
+        if not is_bootstrap or isinstance(plan.sampler, Balanced):
+            warnings.warn(
+                "The .632+ estimate is for members fitted to full bootstrap samples of all columns. These "
+                "draws differ, so it may be far off.",
+                stacklevel=2,
+            )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
+            learning_set = LearningSet(bag.estimator, self._X, self._target, plan.weights, plan.groups, {})
+            learner = learning_set.prepare(self._threads)
+        unseen = average(self._member_losses, self._weights)
+        return error_632plus(learner, self._target, self._weights, plan.draw(0).seed, unseen)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, and return the Matplotlib axes."""
+        return self.curve().plot(ax)
+
+    @cached_property
+    def _tried(self) -> tuple[Moments, Floats]:
+        """One pass over the members: their moments, and each row's sum of their losses."""
+        bag = self._bag
+        moments, losses = Moments(self._target, bag.plan), np.zeros(bag.plan.n_rows)
+        for member, rows in bag.plan.left_out(range(len(bag.members))):
+            outputs = bag.members.predict(member, self._data, rows, hard=bag.hard)
+            moments.add(rows, outputs)
+            losses[rows] += row_losses(outputs, self._target, rows)
+        return moments, losses
+
+    @property
+    def _moments(self) -> Moments:
+        return self._tried[0]
+
+    @property
+    def _member_losses(self) -> Floats:
+        moments, losses = self._tried
+        return losses / np.where(moments.count > 0, moments.count, np.nan)
+
+    @cached_property
+    def _errors(self) -> Errors:
+        return compare_errors(self._bag, self._data, self._target)
+
+    def _sheet(self) -> Sheet:
+        errors = self._errors
+        named = {"The bag": errors.bag, "One member": errors.member, "A constant guess": errors.constant}
+        rows = [(who, figure(error, percent=self._classify)) for who, error in named.items()]
+        members, judged = counted(len(self._bag.members), "member"), counted(len(self._rows), "row")
+        title = f"Out-of-bag results of {members} on {judged}"
+        return Sheet(title, ["", loss_name(self._classify).capitalize()], rows)

@@ -1,0 +1,131 @@
+"""Rows and columns of the user's table, in the container that it came in."""
+
+import copy
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_dataframe, is_pandas_series
+from scipy import sparse
+from sklearn.utils import check_array
+
+from bagging._data.sources import read_names
+from bagging._util.types import Ints, Table
+
+
+def is_frame(X: Table) -> bool:
+    return not isinstance(X, np.ndarray) and is_into_dataframe(X)
+
+
+def as_table(X: Table) -> Table:
+    """X as an array, a CSR or CSC matrix, a frame, or a list or series of texts or records."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
+        return X
+    if is_frame(X):
+        return _checked_frame(X)
+    if _holds_documents(X):
+        return list(X) if isinstance(X, tuple) else X
+    if hasattr(X, "collect"):
+        raise TypeError("X is a lazy frame. Pass X.collect().")
+    if isinstance(X, list | tuple):
+        cells = np.asarray(X)
+        X = np.asarray(X, dtype=object) if cells.dtype.kind == "U" else cells
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    return check_array(
+        X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False, allow_nd=True, input_name="X"
+    )
+
+
+def _checked_frame(X: Table) -> Table:
+    _names(X)
+    if not all(X.shape):
+        raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; it needs at least one of each.")
+    return X
+
+
+def _names(frame: Table) -> tuple[str, ...] | None:
+    return read_names(list(frame.columns) if is_pandas_dataframe(frame) else nw.from_native(frame).columns)
+
+
+def _holds_documents(X: Table) -> bool:
+    is_line = isinstance(X, list | tuple) or is_into_series(X) or (isinstance(X, np.ndarray) and X.ndim == 1)
+    return is_line and isinstance(next(iter(X), None), str | bytes | Mapping)
+
+
+def count_rows(X: Table) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns of a table."""
+
+    n_columns: int | None  # None for texts and records
+    names: tuple[str, ...] | None
+
+    @classmethod
+    def of(cls, X: Table) -> "Header":
+        shape: tuple[int, ...] = getattr(X, "shape", ())
+        return cls(shape[1] if len(shape) > 1 else None, _names(X) if is_frame(X) else None)
+
+    def align(self, X: Table) -> Table:
+        """X with these columns: found by name if both sides have names, else by position."""
+        given = Header.of(X)
+        if given == self:
+            return X
+        if self.names and given.names:
+            if missing := sorted(set(self.names) - set(given.names)):
+                raise ValueError(f"X lacks columns that the model was fitted on: {missing}.")
+            return nw.from_native(X)[:, list(self.names)].to_native()
+        if given.n_columns != self.n_columns:
+            raise ValueError(
+                f"X has {given.n_columns or 'no'} features, but Bagging is expecting "
+                f"{self.n_columns or 'no'} features as input."
+            )
+        return nw.from_native(X).to_numpy() if given.names else X
+
+
+def copy_of(X: Table) -> Table:
+    return X.copy() if hasattr(X, "copy") else copy.copy(X)
+
+
+def take_rows(X: Table, rows: Ints | slice) -> Table:
+    if isinstance(X, np.ndarray) or sparse.issparse(X):
+        return X[rows]
+    if is_pandas_dataframe(X) or is_pandas_series(X):
+        return X.iloc[rows]
+    if isinstance(X, list | tuple):
+        return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
+    return nw.from_native(X, allow_series=True)[rows].to_native()
+
+
+def take_columns(X: Table, columns: Ints | None) -> Table:
+    """A frame cannot hold a name twice, so the copies of column "x" are "x__2", "x__3", ..."""
+    if columns is None:
+        return X
+    if not is_frame(X):
+        return X[:, columns]
+    frame = nw.from_native(X)
+    names = frame.columns
+    if not all(isinstance(name, str) for name in names):
+        return X.iloc[:, columns].set_axis(range(len(columns)), axis=1)
+    copies: Counter[str] = Counter()
+    chosen = []
+    for name in (names[column] for column in columns):
+        copies[name] += 1
+        chosen.append(frame.get_column(name).alias(name if copies[name] == 1 else f"{name}__{copies[name]}"))
+    return frame.select(chosen).to_native()
+
+
+def take_params(params: Mapping[str, Any], n_rows: int, rows: Ints | slice) -> dict[str, Any]:
+    """Cut the parameters that hold one value for each of `n_rows` rows, and pass the others on whole."""
+
+    def is_per_row(value: Any) -> bool:
+        is_sized = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
+        return is_sized and count_rows(value) == n_rows
+
+    return {name: take_rows(value, rows) if is_per_row(value) else value for name, value in params.items()}

@@ -1,0 +1,109 @@
+"""Checksums of the learning data, which tell when a bag is shown other data by mistake.
+
+They depend on the values and their order, and not on the container, the number type, the platform or
+any library's version.
+"""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+from zlib import crc32
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+
+from bagging._core import Target
+from bagging._data.containers import is_frame
+from bagging._util.types import Array, Floats, Ints
+
+_CELLS_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    X: int
+    y: int
+    sample_weight: int | None
+    groups: int | None
+
+    @classmethod
+    def of(cls, data: Any, target: Target, chances: Floats | None, groups: Ints | None) -> "Fingerprint":
+        """`data` is what `Members.encode` gives."""
+        labels = 0 if target.classes is None else checksum(target.classes)
+        return cls(
+            checksum(data.table if type(data).__name__ == "Query" else data),
+            checksum(target.values, labels),
+            None if chances is None else checksum(chances.astype(np.float32)),  # rescaling moves last bits
+            None if groups is None else checksum(groups),
+        )
+
+    def differences(self, other: "Fingerprint") -> list[str]:
+        """The names of the arguments of `fit` that differ."""
+        return [name for name, value in vars(self).items() if value != getattr(other, name)]
+
+
+def checksum(table: Any, crc: int = 0) -> int:
+    """Of a table's cells as float64, row by row. A text counts as its own checksum."""
+    if sparse.issparse(table):
+        matrix = table.tocsr(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return checksum(matrix.data, checksum(matrix.indices, checksum(matrix.indptr, crc)))
+    if is_frame(table):
+        frame = nw.from_native(table)
+        blocks = (_frame_numbers(frame[rows]) for rows in _slices(len(frame), frame.shape[1] / 64))
+    else:
+        cells = table if isinstance(table, np.ndarray) else np.fromiter(table, object)
+        blocks = (_numbers(cells[rows]) for rows in _slices(len(cells), cells[:1].size))
+    for block in blocks:
+        values = np.add(block, 0.0, dtype="<f8", order="C")  # a copy, in which -0 is 0
+        values[np.isnan(values)] = np.nan
+        crc = crc32(values.data, crc)
+    return crc
+
+
+def chain(first: int, second: int, n_cells: int) -> int:
+    """The checksum of two tables, one above the other, from their own. The second has `n_cells` cells."""
+    shift = 1 << 30  # the polynomial x, squared below until it stands for one cell of 64 bits
+    for bit in range(-6, n_cells.bit_length()):
+        if bit >= 0 and n_cells >> bit & 1:
+            first = _times(first, shift)
+        shift = _times(shift, shift)
+    return first ^ second
+
+
+def _times(a: int, b: int) -> int:
+    """A product modulo the polynomial of CRC-32, whose highest bit is the constant term."""
+    product = 0
+    for bit in range(31, -1, -1):
+        product ^= b * (a >> bit & 1)
+        b = (b >> 1) ^ (0xEDB88320 * (b & 1))
+    return product
+
+
+def _slices(n_rows: int, cost_of_row: float) -> list[slice]:
+    step = max(int(_CELLS_AT_ONCE / (cost_of_row or 1)), 1)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
+
+
+def _frame_numbers(frame: Any) -> Floats:
+    columns = []
+    for column in frame.iter_columns():
+        cells = column.to_numpy() if column.dtype.is_numeric() else np.fromiter(column.to_list(), object)
+        columns.append(np.where(column.is_null().to_numpy(), np.nan, _numbers(cells)))
+    return np.column_stack(columns)
+
+
+def _numbers(cells: Array) -> Array:
+    if cells.dtype.kind in "biuf":
+        return cells
+    return np.array([_number(cell) for cell in cells.ravel().tolist()], np.float64).reshape(cells.shape)
+
+
+def _number(cell: Any) -> float:
+    if cell is None:
+        return np.nan
+    if isinstance(cell, Real | np.bool_):
+        return float(cell)
+    return crc32(str(cell).encode(errors="backslashreplace"))

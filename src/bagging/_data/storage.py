@@ -1,0 +1,81 @@
+"""What a model knows of its columns and of its classes."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from bagging._data.columns import Columns
+from bagging._data.values import Kind, Level
+from bagging._state import Field, Writer, read_array, write_value
+from bagging._util.types import Array
+
+_KINDS: tuple[Kind, ...] = ("number", "category", "date")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    classes: Array | None  # None for regression
+    count: int  # of classes or targets
+
+
+def write_outputs(out: Writer, classes: Array | None, n_outputs: int) -> dict[str, Any]:
+    return {"count": out.count("classes or targets", n_outputs), "classes": write_value(out, classes)}
+
+
+def read_outputs(field: Field, *, classify: bool) -> Outputs:
+    count, labels = field["count"].count("classes or targets"), field["classes"]
+    if not classify:
+        labels.require(labels.raw is None, "does not belong to a regression")
+        return Outputs(None, count)
+    classes = read_array(labels, count)
+    try:
+        is_sorted = classes.ndim == 1 and (classes[:-1] < classes[1:]).all()
+    except (TypeError, ValueError):
+        is_sorted = False
+    labels.require(is_sorted, "is not a list of rising labels")
+    return Outputs(classes, count)
+
+
+def write_columns(out: Writer, columns: Columns) -> dict[str, Any]:
+    out.count("levels in a column", max(map(len, columns.levels)))
+    kinds = np.fromiter(map(_KINDS.index, columns.kinds), np.uint8)
+    categories = np.flatnonzero(kinds == _KINDS.index("category")).tolist()
+    rare = [columns.rare[j] if columns.rare else () for j in categories]
+    return {
+        "count": out.count("columns", len(kinds)),
+        "names": None if columns.names is None else list(map(str, columns.names)),
+        "kinds": out.whole("column_kinds", kinds),
+        "levels": [list(columns.levels[j]) for j in categories],
+        "rare_sizes": out.whole("rare_sizes", [len(checksums) for checksums in rare]),
+        "rare": out.whole("rare", [checksum for checksums in rare for checksum in checksums]),
+    }
+
+
+def read_columns(field: Field) -> Columns:
+    count = field["count"].count("columns")
+    kinds = field["kinds"].whole((count,), len(_KINDS))
+    categories = np.flatnonzero(kinds == _KINDS.index("category"))
+    listed = field["levels"].items(len(categories))
+    edges = [0, *np.cumsum(field["rare_sizes"].whole(categories.shape, 2**31)).tolist()]
+    checksums = field["rare"].whole((edges[-1],), 2**32).tolist()
+    levels: list[tuple[Level, ...]] = [()] * count
+    rare: list[tuple[int, ...]] = [()] * count
+    for j, own, (start, end) in zip(categories, listed, pairwise(edges), strict=True):
+        levels[j], rare[j] = _read_levels(own), tuple(checksums[start:end])
+    return Columns(
+        names=field["names"].optional(Field.texts, count),
+        kinds=tuple(map(_KINDS.__getitem__, kinds.tolist())),
+        levels=tuple(levels),
+        rare=tuple(rare) if checksums else (),
+    )
+
+
+def _read_levels(field: Field) -> tuple[Level, ...]:
+    levels = field.typed(list)
+    field.limited("levels in a column", len(levels))
+    is_plain = all(type(v) in (str, int, bool) or (type(v) is float and math.isfinite(v)) for v in levels)
+    field.require(is_plain and len(set(levels)) == len(levels), "is not a list of distinct texts or numbers")
+    return tuple(levels)

@@ -1,0 +1,113 @@
+"""Targets and row weights, checked once at the door."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from bagging._core import Target
+from bagging._data.values import is_missing
+from bagging._util.types import Array, Bools, Floats
+
+
+def read_target(y: Any, n_rows: int, *, classify: bool) -> Target:
+    """Check y, which belongs to a table of `n_rows` rows."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    target = _read_labels(y) if classify else _read_numbers(y)
+    if len(target.values) != n_rows:
+        raise ValueError(
+            f"X has {n_rows} rows and y has {len(target.values)}: inconsistent numbers of samples."
+        )
+    return target
+
+
+def _read_numbers(y: Any) -> Target:
+    cells = _cells(y)
+    if cells.dtype.kind in "mM":
+        raise ValueError("y holds dates or durations. Convert them to numbers, in a unit of your choice.")
+    try:
+        numbers = cells if cells.dtype.kind in "biufc" else cells.astype(np.float64)
+    except (ValueError, TypeError) as error:
+        raise ValueError(
+            f"y must hold numbers for regression: {error}. For labels, use a classifier."
+        ) from None
+    values = check_array(numbers, ensure_2d=False, dtype=np.float64, order="C", input_name="y")
+    return Target(values.reshape(len(values), -1), None, flat=values.ndim == 1)
+
+
+def _read_labels(y: Any) -> Target:
+    labels = _cells(y)
+    if labels.ndim != 1 or labels.dtype.kind not in "iub":
+        labels = column_or_1d(labels, warn=True)
+        if labels.dtype.kind == "O" and not all(isinstance(label, str) for label in labels):
+            labels = _plain_labels(labels)
+        if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+            raise ValueError("Input y contains NaN or infinity. Leave out the rows without a label.")
+        check_classification_targets(labels)
+    classes = np.unique(labels)
+    return Target(np.searchsorted(classes, labels).astype(np.int32), classes)
+
+
+def _cells(y: Any) -> Array:
+    """y as an array of its own type, in which no missing value passes for a text, a date or a number."""
+    if sparse.issparse(y):
+        raise TypeError("y is a sparse matrix. Pass y.toarray().")
+    cells = np.asarray(y)
+    if not cells.ndim:
+        raise ValueError(f"y should be a 1d array with a value for each row, not {type(y).__name__}.")
+    if cells.dtype.kind == "T":
+        cells = cells.astype(object)
+    elif cells.dtype.kind == "U" and isinstance(y, list | tuple):
+        given = np.asarray(y, dtype=object)  # NumPy has turned any numbers beside the texts into texts
+        cells = cells if all(isinstance(cell, str) for cell in given.flat) else given
+    if np.ma.is_masked(y):
+        _refuse_missing(np.ma.getmaskarray(y))
+    elif cells.dtype.kind in "mM":
+        _refuse_missing(np.isnat(cells))
+    elif cells.dtype.kind == "O":
+        _refuse_missing(np.frompyfunc(is_missing, 1, 1)(cells).astype(bool))
+    return cells
+
+
+def _refuse_missing(gaps: Bools) -> None:
+    if gaps.any():
+        row = np.nonzero(gaps)[0][0]
+        raise ValueError(f"Input y contains NaN or None (row {row}). Leave out the rows without a target.")
+
+
+def _plain_labels(labels: Array) -> Array:
+    """Objects that are not all text. Refuse mixed ones by name; sorting them would fail obscurely."""
+    if any(isinstance(label, str) for label in labels):
+        raise ValueError("y mixes text with other labels. Convert all of them to one type.")
+    if not all(isinstance(label, Real | np.bool_) for label in labels):
+        raise ValueError(
+            f"Unknown label type: y holds Python objects, such as {labels[0]!r}. "
+            "Convert them with y.astype(str)."
+        )
+    return np.array(labels.tolist())
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    """Check `sample_weight`. The result may be the caller's own array: do not write to it."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    if np.ma.is_masked(sample_weight):
+        raise ValueError("sample_weight has masked values. Fill them with 0 to leave those rows out.")
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, and needs one value for each of {n_rows} rows."
+        )
+    if weights.min() < 0:
+        raise ValueError(f"sample_weight has a negative value in row {weights.argmin()}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row. At least one weight must be non-zero.")
+    return weights

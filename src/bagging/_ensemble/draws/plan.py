@@ -1,0 +1,206 @@
+"""How each member's rows and columns are drawn, and drawn again whenever they are needed."""
+
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from itertools import islice, repeat
+from typing import Any
+
+import numpy as np
+from numpy.random import PCG64DXSM, Generator, SeedSequence
+
+from bagging._core import Draw, count_picks, pick
+from bagging._util.types import Array, Bools, Floats, Ints
+from bagging.sampling import Balanced, Blocks, Poisson, Stratified
+
+BUILT_IN_SAMPLERS = (Balanced, Blocks, Poisson, Stratified)
+_PLACEHOLDER = SeedSequence(0)
+_CELLS_AT_ONCE = 2**13
+
+
+@dataclass(frozen=True, eq=False)
+class DrawPlan:
+    """Everything that decides the draws. What is drawn is a unit: a group if there are any, else a row.
+
+    Members from `starts[k]` on are numbers 0, 1, ... of `seeds[k]`. Only a merged bag has several seeds.
+    """
+
+    seeds: tuple[int, ...]
+    starts: tuple[int, ...]
+    n_rows: int
+    n_units: int
+    n_draws: int  # units in a draw
+    replace: bool
+    sampler: Any  # None is the plain draw
+    y: Array | None  # by unit, for the samplers that read it
+    weights: Floats | None  # by row; None if all are equal
+    groups: Ints | None  # each row's unit
+    n_columns: int
+    n_features: int | None  # columns in a draw; None is all of them, in order
+    replace_features: bool
+
+    @property
+    def leaves_rows_out(self) -> bool:
+        chances = self.unit_weights()
+        n_drawable = self.n_units if chances is None else int(np.count_nonzero(chances))
+        return self.replace or self.n_draws < n_drawable or isinstance(self.sampler, Balanced)
+
+    @property
+    def unit_name(self) -> str:
+        """What `independent_units` are, for messages."""
+        return "blocks" if isinstance(self.sampler, Blocks) else "rows" if self.groups is None else "groups"
+
+    def independent_units(self) -> Ints:
+        """Each row's group, its block, or else its own number."""
+        if self.groups is not None:
+            return self.groups
+        return np.arange(self.n_rows) // (self.sampler.length if isinstance(self.sampler, Blocks) else 1)
+
+    def for_rows(self, n_rows: int) -> "DrawPlan":
+        """A plain plan as it applies to a sample of its rows."""
+        return replace(self, n_rows=n_rows, n_units=n_rows)
+
+    def row_weights(self) -> Floats:
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
+    def unit_weights(self) -> Floats | None:
+        """A group's chance is the mean weight of those of its rows that can be drawn."""
+        if self.weights is None or self.groups is None:
+            return self.weights
+        sizes = np.bincount(self.groups, self.weights > 0)
+        return np.bincount(self.groups, self.weights) / np.maximum(sizes, 1)
+
+    def draw(self, member: int) -> Draw:
+        return next(self.draws([member]))
+
+    def draws(self, members: Iterable[int]) -> Iterator[Draw]:
+        """The draws of many members, which is quicker than one at a time."""
+        rng, chances = Generator(PCG64DXSM(_PLACEHOLDER)), self.unit_weights()
+        is_plain = self.replace and all(
+            v is None for v in (self.sampler, chances, self.groups, self.n_features)
+        )
+        if is_plain and (step := _CELLS_AT_ONCE // max(self.n_rows, self.n_draws)) > 1:
+            waiting = iter(members)
+            while some := list(islice(waiting, step)):
+                yield from self._small_bootstraps(rng, some)
+            return
+        for member in members:
+            seed = self._start(rng, member)
+            features = self._features(rng)
+            counts = self._unit_counts(rng, chances)
+            if self.groups is not None:
+                counts = counts[self.groups]
+                if self.weights is not None:
+                    counts[self.weights == 0] = 0
+            yield Draw(counts, features, seed)
+
+    def features(self, member: int) -> Ints:
+        """A member's columns, without the cost of drawing its rows."""
+        features = self.begin(member)[1]
+        return np.arange(self.n_columns) if features is None else features
+
+    def begin(self, member: int) -> tuple[Generator, Ints | None, int]:
+        """The generator that a member's rows come from next, its columns, and the seed for its learner."""
+        rng = Generator(PCG64DXSM(_PLACEHOLDER))
+        seed = self._start(rng, member)
+        return rng, self._features(rng), seed
+
+    def out_of_bag(self, counts: Ints) -> Bools:
+        """The rows that may judge the member whose draw has these counts."""
+        if self.groups is None:
+            return counts == 0 if self.sampler is None else self._units_left_out(counts)
+        return self._units_left_out(self.by_unit(counts))[self.groups]
+
+    def by_unit(self, counts: Ints) -> Ints:
+        """How often each unit is in the draw with these counts of rows."""
+        if self.groups is None:
+            return counts
+        drawn = np.flatnonzero(counts)
+        unit_counts = np.zeros(self.n_units, np.intp)
+        unit_counts[self.groups[drawn]] = counts[drawn]
+        return unit_counts
+
+    def left_out(self, members: range) -> Iterator[tuple[int, Ints]]:
+        """Each of the members that has out-of-bag rows, with those rows."""
+        for member, draw in zip(members, self.draws(members), strict=True):
+            if len(rows := np.flatnonzero(self.out_of_bag(draw.counts))):
+                yield member, rows
+
+    def masks(self, members: Iterable[int]) -> Bools:
+        """(members, rows): who left which row out."""
+        return np.array([self.out_of_bag(draw.counts) for draw in self.draws(members)])
+
+    def _start(self, rng: Generator, member: int) -> int:
+        """Put `rng` at the start of the member's own stream, and return the seed for its learner."""
+        run = bisect(self.starts, member) - 1
+        name = b"%d/%d" % (self.seeds[run], member - self.starts[run])
+        bits = int.from_bytes(blake2b(name, digest_size=36).digest(), "little")
+        rng.bit_generator.state = {
+            "bit_generator": "PCG64DXSM",
+            "state": {"state": bits >> 160, "inc": (bits >> 32) & (2**128 - 1) | 1},
+            "has_uint32": 0,
+            "uinteger": 0,
+        }
+        return bits & (2**32 - 1)
+
+    def _small_bootstraps(self, rng: Generator, members: list[int]) -> Iterator[Draw]:
+        """What `count_picks` gives, for many members in one go: NumPy's calls cost more than these draws."""
+        spots, seeds = np.empty((len(members), self.n_draws)), []
+        for member, row in zip(members, spots, strict=True):
+            seeds.append(self._start(rng, member))
+            rng.random(out=row)
+        spots *= self.n_rows
+        cells = spots.astype(np.intp)
+        cells += self.n_rows * np.arange(len(members))[:, None]
+        counts = np.bincount(cells.ravel(), minlength=len(members) * self.n_rows)
+        return map(Draw, counts.reshape(len(members), -1), repeat(None), seeds)
+
+    def _features(self, rng: Generator) -> Ints | None:
+        if self.n_features is None:
+            return None
+        if self.replace_features:
+            return np.sort(pick(rng, self.n_columns, self.n_features))
+        return np.flatnonzero(count_picks(rng, self.n_columns, self.n_features, None, replace=False))
+
+    def _unit_counts(self, rng: Generator, chances: Floats | None) -> Ints:
+        if self.sampler is None:
+            return count_picks(rng, self.n_units, self.n_draws, chances, replace=self.replace)
+        if not self.replace:
+            return self.sampler._draw(rng, self.n_draws, self.y, chances, replace=False)
+        if type(self.sampler) in BUILT_IN_SAMPLERS:
+            return self.sampler.draw(rng, self.n_units, self.n_draws, self.y, chances)
+        counts = self.sampler.draw(rng, self.n_units, self.n_draws, _read_only(self.y), _read_only(chances))
+        return _checked_counts(np.asarray(counts), self.n_units, chances, type(self.sampler).__name__)
+
+    def _units_left_out(self, counts: Ints) -> Bools:
+        if not hasattr(self.sampler, "out_of_bag"):
+            return counts == 0
+        mask = np.asarray(self.sampler.out_of_bag(_read_only(counts)))
+        if mask.dtype != bool or mask.shape != counts.shape or counts[mask].any():
+            raise ValueError(
+                f"{type(self.sampler).__name__}.out_of_bag must return a boolean mask of {len(counts)} rows, "
+                "which is False for every row that was drawn."
+            )
+        return mask
+
+
+def _read_only(values: Array | None) -> Array | None:
+    return None if values is None else np.broadcast_to(values, values.shape)
+
+
+def _checked_counts(counts: Array, n_units: int, chances: Floats | None, sampler: str) -> Ints:
+    """Kernels trust the counts, so those of a user's sampler are checked here."""
+    if counts.shape != (n_units,):
+        fault = f"an array of shape {counts.shape}"
+    elif counts.dtype.kind not in "biuf" or not (np.isfinite(counts).all() and (counts % 1 == 0).all()):
+        fault = "counts that are not whole numbers"
+    elif counts.min() < 0:
+        fault = "a negative count"
+    elif not 0 < counts.sum(dtype=np.float64) < 2**31:
+        fault = f"counts that add up to {counts.sum(dtype=np.float64):.0f}"
+    elif chances is not None and counts[chances == 0].any():
+        fault = "a count for a row whose sample_weight is zero"
+    else:
+        return counts.astype(np.intp)
+    raise ValueError(f"{sampler}.draw must return a count for each of {n_units} rows, but returned {fault}.")

@@ -1,0 +1,77 @@
+"""Intervals, sets and standard errors for new rows."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from bagging._ensemble.bag import Bag, count_threads
+from bagging._ensemble.out_of_bag import says
+from bagging._ensemble.uncertainty import ROUNDING
+from bagging._util.types import Bools, Floats, Ints, Table
+
+_CELLS_AT_ONCE = 2**22  # of the members' outputs
+_CALLER = 3
+
+
+def intervals(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Floats:
+    """(rows, 2), or (rows, targets, 2)."""
+    quantiles, spread = bag.scores.quantiles(level), bag.spread
+    assert spread is not None
+
+    def bounds(data: Any) -> Floats:
+        centres = bag.outputs(data, n_jobs)
+        reach = quantiles * spread.at(data, centres, count_threads(n_jobs, adapted=bag.adapted))
+        return np.stack([bag.squeezed(centres - reach), bag.squeezed(centres + reach)], axis=-1)
+
+    return bag.in_chunks(bounds, X)
+
+
+def class_sets(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Bools:
+    """(rows, classes)."""
+    [quantile] = bag.scores.quantiles(level)
+    return bag.in_chunks(lambda data: 1 - bag.outputs(data, n_jobs) <= quantile + ROUNDING, X)
+
+
+def standard_errors(bag: Bag, X: Table) -> Floats:
+    """In the shape of the predictions or probabilities."""
+    jackknife, n_members = bag.jackknife, len(bag.members)
+    step = max(_CELLS_AT_ONCE // (n_members * bag.n_outputs), 1)
+    sums = np.zeros(2)  # of the unbiased estimates, and their number
+
+    def of_chunk(data: Any) -> Floats:
+        result = np.empty((data.shape[0], bag.n_outputs))
+        for start in range(0, len(result), step):
+            rows = np.arange(start, min(start + step, len(result)))
+            errors, estimates = jackknife.standard_errors(_deviations(bag, data, rows).reshape(n_members, -1))
+            result[rows] = errors.reshape(len(rows), -1)
+            sums[:] += estimates.sum(), len(estimates)
+        return result if bag.classes is None else np.minimum(result, 0.5)  # no probability varies more
+
+    result = bag.squeezed(bag.in_chunks(of_chunk, X))
+    if sums[1] and (needed := jackknife.members_needed(sums[0] / sums[1])):
+        warnings.warn(
+            f"With {n_members} members, these standard errors are mostly noise, and tend to be too high. "
+            f"They need about {needed} members: raise n_estimators.",
+            stacklevel=_CALLER,
+        )
+    return result
+
+
+def _deviations(bag: Bag, data: Any, rows: Ints) -> Floats:
+    """(members, rows, outputs): each member's pull on the bag's outputs. They add up to zero."""
+    outputs = np.empty((len(bag.members), len(rows), bag.n_outputs))
+    for member in range(len(outputs)):
+        outputs[member] = bag.members.predict(member, data, rows, hard=bag.hard)
+    first = outputs[0].copy()
+    outputs -= first  # members that agree then differ by exactly zero
+    weights = says(bag.member_weights)[:, None, None]
+    mean = (weights * outputs).sum(axis=0) / weights.sum()
+    outputs -= mean
+    outputs *= weights / weights.mean()
+    if bag.prior is None:
+        return outputs
+    # The derivative of `Bag.corrected`.
+    mean += first
+    outputs *= bag.prior / (mean @ bag.prior)[:, None]
+    return outputs - bag.corrected(mean) * outputs.sum(axis=2, keepdims=True)

@@ -1,0 +1,230 @@
+"""Bagging for classes."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+
+from bagging._ensemble import class_sets
+from bagging._estimators.base import BaseBagging
+from bagging._learners.adapter import AdaptedMembers
+from bagging._util.types import Array, Bools, Floats, Table
+from bagging.sampling import Sampler
+
+
+def _members_decide(model: "BaggingClassifier") -> bool:
+    estimator = model.estimator_ if model.__sklearn_is_fitted__() else model.estimator
+    return hasattr(estimator, "decision_function")
+
+
+class BaggingClassifier(ClassifierMixin, BaseBagging):
+    """Classifiers fitted to bootstrap samples, which then vote (Breiman 1996).
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        What is bagged: anything with `fit` and `predict`. None is `bagging.TreeClassifier()`.
+    n_estimators : int or "auto", default=100
+        The number of members. "auto" adds members, up to 2000, until the out-of-bag squared or Brier loss is
+        within 1% of that of infinitely many.
+    sampler : object, default=None
+        Another way to draw rows; see `bagging.sampling`.
+    voting : {"soft", "majority", "train_accuracy", "oob_accuracy"}, default="soft"
+        "soft" averages the members' probabilities. The others count their labels: equally, or weighted
+        by the member's accuracy on its own draw or on the rows it did not see.
+    max_samples : int or float, default=None
+        Rows in a draw (groups, if `fit` gets any): a count, or a share that may exceed 1 when drawing
+        with replacement. None is as many as there are.
+    max_features : int or float, default=1.0
+        Columns for each member: a count or a share. For a random forest, set the tree's `max_features`.
+    bootstrap : bool, default=True
+        Whether rows are drawn with replacement.
+    bootstrap_features : bool, default=False
+        Whether columns are drawn with replacement.
+    oob_score : "auto" or bool, default="auto"
+        Whether to predict each row by the members that did not see it. "auto" does so for the package's
+        own learners, whenever draws leave rows out.
+    warm_start : bool, default=False
+        Whether `fit` keeps the fitted members, and adds more up to `n_estimators`.
+    n_jobs : int, default=None
+        Threads for the package's own learners; None is all the cores that this process may use. For
+        other learners, joblib workers; None is one, or as the active back end says.
+    random_state : int, RandomState or Generator, default=None
+        A member depends only on this and on its own number, whatever `n_jobs` is.
+    verbose : int, default=0
+        Above 0, a progress bar is shown on standard error.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The unfitted estimator of which the members are copies.
+    estimators_ : list of estimators
+        The fitted members.
+    estimators_samples_, estimators_features_ : list of ndarray
+        Each member's rows, with repeats, and its columns.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any.
+    classes_ : ndarray
+        The sorted labels.
+    n_classes_ : int
+        Their number.
+    member_weights_ : ndarray of shape (members,)
+        Each member's weight in the vote.
+    oob_score_ : float
+        Out-of-bag accuracy.
+    oob_decision_function_ : ndarray of shape (rows, classes)
+        Out-of-bag probabilities; NaN for a row that was never left out.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["low"] * 3 + ["high"] * 3
+    >>> BaggingClassifier(random_state=0).fit(X, y).predict([[1.5], [7.5]]).tolist()
+    ['low', 'high']
+    """
+
+    _is_regressor = False
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int | str = 100,
+        *,
+        sampler: Sampler | None = None,
+        voting: str = "soft",
+        max_samples: float | None = None,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: bool | str = "auto",
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.sampler = sampler
+        self.voting = voting
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.bootstrap_features = bootstrap_features
+        self.oob_score = oob_score
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def predict(self, X: Table, **params: Any) -> Array:
+        """The class that wins the vote. A tie goes to the lowest label.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        **params
+            Passed to the members.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+        """
+        bag, classes, params = self._fitted(), self.classes_, self._route("predict", params)
+        return bag.in_chunks(lambda data: classes[bag.outputs(data, self.n_jobs).argmax(1)], X, params)
+
+    def predict_proba(self, X: Table, **params: Any) -> Floats:
+        """The members' mean probability or, unless `voting` is "soft", the share of their votes.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        **params
+            Passed to the members.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+        """
+        return self._outputs(X, self._route("predict_proba", params))
+
+    def predict_log_proba(self, X: Table, **params: Any) -> Floats:
+        """The logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        **params
+            Passed to the members.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self._outputs(X, self._route("predict_log_proba", params)))
+
+    def predict_set(self, X: Table, level: float = 0.9) -> Bools:
+        """Sets of classes that hold a new row's label as often as `level`.
+
+        They are calibrated on the out-of-bag probabilities. With `groups`, they are for rows of new groups.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        level : float, default=0.9
+            The share of new rows to cover, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of bool, shape (rows, classes)
+            In the order of `classes_`. A set is empty if no class is likely enough, which happens when
+            `level` is below the bag's accuracy.
+        """
+        return class_sets(self._fitted(), X, level, self.n_jobs)
+
+    @available_if(_members_decide)
+    def decision_function(self, X: Table, **params: Any) -> Floats:
+        """The mean of the members' decision functions, if they have one.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        **params
+            Passed to the members.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes), or (rows,) for two classes
+        """
+        bag = self._fitted()
+        assert isinstance(bag.members, AdaptedMembers)
+        return bag.in_chunks(bag.members.decision_function, X, self._route("decision_function", params))
+
+    @property
+    def classes_(self) -> Array:
+        """The sorted labels."""
+        classes = self._fitted().classes
+        assert classes is not None
+        return classes
+
+    @property
+    def n_classes_(self) -> int:
+        """The number of classes."""
+        return len(self.classes_)
+
+    @property
+    def member_weights_(self) -> Floats:
+        """Each member's weight in the vote: its accuracy, or 1."""
+        return self._fitted().member_weights
+
+    @property
+    def oob_decision_function_(self) -> Floats:
+        """(rows, classes) of out-of-bag probabilities; NaN for a row that was never left out."""
+        return self._fitted().oob_outputs

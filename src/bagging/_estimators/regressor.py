@@ -1,0 +1,163 @@
+"""Bagging for numbers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from bagging._ensemble import intervals, linear_terms
+from bagging._estimators.base import BaseBagging
+from bagging._util.types import Floats, Table
+from bagging.sampling import Sampler
+
+
+class BaggingRegressor(RegressorMixin, BaseBagging):
+    """Regressors fitted to bootstrap samples, whose predictions are averaged (Breiman 1996).
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        What is bagged: anything with `fit` and `predict`. None is `bagging.TreeRegressor()`.
+    n_estimators : int or "auto", default=100
+        The number of members. "auto" adds members, up to 2000, until the out-of-bag squared or Brier loss is
+        within 1% of that of infinitely many.
+    sampler : object, default=None
+        Another way to draw rows; see `bagging.sampling`.
+    max_samples : int or float, default=None
+        Rows in a draw (groups, if `fit` gets any): a count, or a share that may exceed 1 when drawing
+        with replacement. None is as many as there are.
+    max_features : int or float, default=1.0
+        Columns for each member: a count or a share. For a random forest, set the tree's `max_features`.
+    bootstrap : bool, default=True
+        Whether rows are drawn with replacement.
+    bootstrap_features : bool, default=False
+        Whether columns are drawn with replacement.
+    oob_score : "auto" or bool, default="auto"
+        Whether to predict each row by the members that did not see it. "auto" does so for the package's
+        own learners, whenever draws leave rows out.
+    warm_start : bool, default=False
+        Whether `fit` keeps the fitted members, and adds more up to `n_estimators`.
+    n_jobs : int, default=None
+        Threads for the package's own learners; None is all the cores that this process may use. For
+        other learners, joblib workers; None is one, or as the active back end says.
+    random_state : int, RandomState or Generator, default=None
+        A member depends only on this and on its own number, whatever `n_jobs` is.
+    verbose : int, default=0
+        Above 0, a progress bar is shown on standard error.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The unfitted estimator of which the members are copies.
+    estimators_ : list of estimators
+        The fitted members.
+    estimators_samples_, estimators_features_ : list of ndarray
+        Each member's rows, with repeats, and its columns.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any.
+    oob_score_ : float
+        Out-of-bag R².
+    oob_prediction_ : ndarray of shape (rows,) or (rows, targets)
+        Out-of-bag predictions; NaN for a row that was never left out.
+    coef_, intercept_, selection_frequency_ : ndarray
+        For linear members: their mean coefficients and intercept, and the share that uses each column.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.arange(100.0)[:, None]
+    >>> BaggingRegressor(random_state=0).fit(X, 2 * X[:, 0]).score(X, 2 * X[:, 0]) > 0.99
+    True
+    """
+
+    _is_regressor = True
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int | str = 100,
+        *,
+        sampler: Sampler | None = None,
+        max_samples: float | None = None,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: bool | str = "auto",
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.sampler = sampler
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.bootstrap_features = bootstrap_features
+        self.oob_score = oob_score
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def predict(self, X: Table, **params: Any) -> Floats:
+        """The members' mean prediction.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        **params
+            Passed to the members.
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, targets)
+        """
+        return self._fitted().squeezed(self._outputs(X, self._route("predict", params)))
+
+    def predict_interval(self, X: Table, level: float = 0.9) -> Floats:
+        """Bounds that hold a new row's target as often as `level`, wider where the data is noisier.
+
+        They are calibrated on the out-of-bag residuals. With `groups`, they are for rows of new groups.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        level : float, default=0.9
+            The share of new rows to cover, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2), or (rows, targets, 2)
+            The lower and the upper bound.
+        """
+        return intervals(self._fitted(), X, level, self.n_jobs)
+
+    @property
+    def oob_prediction_(self) -> Floats:
+        """Out-of-bag predictions; NaN for a row that was never left out."""
+        bag = self._fitted()
+        return bag.squeezed(bag.oob_outputs)
+
+    @property
+    def coef_(self) -> Floats:
+        """The mean coefficients of linear members: (columns,) or (targets, columns)."""
+        return self._by_target(linear_terms(self._fitted())[0].mean(axis=0))
+
+    @property
+    def intercept_(self) -> Any:
+        """The mean intercept of linear members: a number, or one for each target."""
+        return self._by_target(linear_terms(self._fitted())[1].mean(axis=0))
+
+    @property
+    def selection_frequency_(self) -> Floats:
+        """The share of linear members that use each column, in the shape of `coef_`."""
+        return self._by_target(np.mean(linear_terms(self._fitted())[0] != 0, axis=0))
+
+    def _by_target(self, values: Floats) -> Any:
+        return values[0] if len(values) == 1 else values

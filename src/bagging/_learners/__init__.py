@@ -1,0 +1,1 @@
+"""What is bagged. Each subpackage is one learner, and `registry` lists them."""

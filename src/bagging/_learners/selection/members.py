@@ -1,0 +1,80 @@
+"""Fitted linear models, and prediction with them."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from bagging._core import Members
+from bagging._data import Columns
+from bagging._learners.selection.kernels import evaluate
+from bagging._util.types import Bools, Floats, Ints, Table
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModels(Members):
+    """Models with a coefficient for every column of the whole table, whichever they were allowed."""
+
+    template: Any  # the unfitted estimator
+    columns: Columns
+    coefs: Floats  # (members, targets, columns)
+    intercepts: Floats  # (members, targets)
+    features: Ints | None  # (members, columns of a draw); None is all of them, in order
+
+    def __len__(self) -> int:
+        return len(self.coefs)
+
+    def estimator(self, member: int) -> Any:
+        coefs, columns = self.coefs[[member]], self.columns
+        if self.features is not None:
+            features = self.features[member]
+            is_first = np.isin(np.arange(len(features)), np.unique(features, return_index=True)[1])
+            coefs, columns = np.where(is_first, coefs[..., features], 0), columns.take(features)
+        estimator = copy.copy(self.template)
+        estimator._models = LinearModels(self.template, columns, coefs, self.intercepts[[member]], None)
+        return estimator
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        features = [part.features for part in parts if part.features is not None]
+        return replace(
+            parts[0],
+            coefs=np.concatenate([part.coefs for part in parts]),
+            intercepts=np.concatenate([part.intercepts for part in parts]),
+            features=np.concatenate(features) if features else None,
+        )
+
+    def encode(self, X: Table) -> Floats:
+        return complete(self.columns.encode(X), self.columns)
+
+    def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
+        rows = np.arange(len(data)) if rows is None else rows
+        return evaluate(data, rows, self.coefs[member], self.intercepts[member])
+
+    def add_up(
+        self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
+        first: int = 0, threads: int = 1,
+    ) -> None:  # fmt: skip
+        """Without a mask the members collapse into one model, at the cost of one prediction."""
+        if mask is not None:
+            super().add_up(data, total, weights, mask=mask, first=first)
+            return
+        some = slice(first, first + len(weights))
+        coefs = (self.coefs[some] * weights[:, None, None]).sum(axis=0)
+        intercepts = (self.intercepts[some] * weights[:, None]).sum(axis=0)
+        total += evaluate(data, np.arange(len(data)), coefs, intercepts)
+
+
+def complete(data: Any, columns: Columns) -> Floats:
+    """The encoded table itself, once it is known to be dense and to lack no value."""
+    if not isinstance(data, np.ndarray):
+        raise TypeError("ForwardSelection does not take a sparse matrix. Pass X.toarray().")
+    if np.isnan(data.min()):
+        row, column = np.argwhere(np.isnan(data))[0]
+        raise ValueError(
+            f"Input X contains NaN in column {repr(columns.names[column]) if columns.names else column}, "
+            f"row {row}. ForwardSelection takes no missing values: fill them in, as SimpleImputer does."
+        )
+    return data

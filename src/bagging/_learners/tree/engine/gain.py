@@ -1,0 +1,88 @@
+"""How good a split is, for one column or for a vector of them.
+
+Let the left side have weight w of the node's W, and let d_k be its sum of output k less its fair share of the
+node's. Gini impurity and squared error both fall by sum(d_k^2) W / (w (W - w)).
+
+Ties are broken by scaling each gain by a seeded factor within `TIE` of 1. That is above the noise of
+rounding, so the seed decides between equal splits and not the order of additions.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import int64
+
+from bagging._learners.tree.engine.lanes import load_float
+from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Task, Work
+from bagging._learners.tree.engine.vectors import maximum, split_float, to_float, where
+from bagging._util.kernel import inline, step
+from bagging._util.types import Array
+
+TIE = 1e-11
+_LN_2 = math.log(2)
+
+
+@inline
+def gain(task: Task, work: Work, node: Node, sums: Array, at: int, stride: int, weight: Any) -> Any:
+    """The gain of the split whose left side has `weight`, and other slabs at `sums[at + slab * stride]`."""
+    if task.entropy:
+        result = entropy_gain(node, work.totals, sums, at, at, stride, weight)
+    else:
+        square = weight - weight
+        for k in range(node.outputs):
+            d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.shares[k] * weight
+            square += d * d
+        result = square / (maximum(weight, node.lightest) * maximum(node.weight - weight, node.lightest))
+    # The slight tilt lets the seed choose between equal cuts of one column.
+    result *= node.weight + ((node.salt & 2) - 1) * (TIE / 8) * weight
+    if task.min_leaf > 1:
+        count = load_float(sums, at + COUNT * stride, weight)
+        result = where((count >= task.min_leaf) & (count <= node.size - task.min_leaf), result, NO_GAIN)
+    if task.min_share > 0:
+        least = task.min_share * work.spans[0].weight
+        result = where((weight >= least) & (node.weight - weight >= least), result, NO_GAIN)
+    return result
+
+
+@step
+def entropy_gain(
+    node: Node, totals: Array, sums: Array, left: int, right: int, stride: int, like: Any
+) -> Any:
+    """The fall in entropy if the rows summed at `left` go left, and those not summed at `right` go right."""
+    rest = x_log_x(load_float(sums, left, like)) + x_log_x(node.weight - load_float(sums, right, like))
+    for k in range(node.outputs):
+        slab = (OUTPUTS + k) * stride
+        on_right = totals[k] - load_float(sums, right + slab, like)
+        rest -= x_log_x(load_float(sums, left + slab, like)) + x_log_x(on_right)
+    return maximum(node.entropy - rest, 0.0) * (1 / node.weight)
+
+
+@inline
+def x_log_x(x: Any) -> Any:
+    """x ln(x), and 0 at 0, from the series of ln(m) = 2 artanh((m - 1) / (m + 1))."""
+    mantissa, power = split_float(maximum(x, 1e-300))
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    z = s * s
+    z2 = z * z
+    z4 = z2 * z2
+    low = (2 + z * (2 / 3)) + z2 * (2 / 5 + z * (2 / 7))
+    high = (2 / 9 + z * (2 / 11)) + z2 * (2 / 13 + z * (2 / 15)) + z4 * (2 / 17 + z * (2 / 19))
+    return x * (s * (low + z4 * high) + power * _LN_2)
+
+
+@inline
+def score(node: Node, columns: Any, gains: Any) -> Any:
+    """Gains, with ties between columns broken. A gain of zero still beats no split."""
+    mixed = ((columns + node.salt) * 0x2C1B3C6D) & 0x7FFFFFFF
+    mixed = ((mixed ^ (mixed >> 15)) * 0x297A2D39) & 0x7FFFFFFF
+    return (gains + 1e-200) * (1.0 + to_float(mixed) * (TIE / 2**31))
+
+
+@inline
+def mix(state: int) -> int:
+    """31 random bits for each value of `state` (SplitMix64)."""
+    z = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int64(z >> np.uint64(33))

@@ -1,0 +1,133 @@
+"""Stage 1, once for all trees: turn each column into ranks, and interleave them as tiles."""
+
+import numpy as np
+
+from bagging._learners.tree.engine.pointers import bare
+from bagging._learners.tree.engine.state import MAX_BINS, Ranks, aligned
+from bagging._learners.tree.engine.vectors import LANES
+from bagging._util.kernel import kernel
+from bagging._util.threads import map_in_threads
+from bagging._util.types import Array, Bools, Floats
+
+_CELLS_PER_THREAD = 50_000
+_MIN_TALLIED = 5
+
+
+def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> Ranks:
+    """Prepare a C-ordered table whose categories are level numbers, and whose missing values are NaN."""
+    n_rows, n_columns = X.shape
+    threads = min(threads, 1 + X.size // _CELLS_PER_THREAD)
+    flat = read_only(X.reshape(-1))
+    numbers = np.flatnonzero(~is_category).astype(np.int32)
+    by_column = np.empty((n_columns, n_rows), np.int32)
+    distinct, has_missing = np.zeros(n_columns, np.int32), np.zeros(n_columns, bool)
+
+    def rank(columns: Array) -> None:
+        values = np.empty((len(columns), n_rows))
+        ranked = _rank_whole_numbers(flat, columns, values, by_column, distinct, has_missing)
+        for column, own in zip(columns[~ranked], (values[k] for k in np.flatnonzero(~ranked)), strict=True):
+            distinct[column] = _rank_sorted(own, own.argsort(), by_column[column])
+
+    together = max(1, min(LANES, 2**20 // n_rows)) if threads > 1 else max(1, 2**20 // n_rows)
+    map_in_threads(rank, [numbers[at : at + together] for at in range(0, len(numbers), together)], threads)
+
+    for column in np.flatnonzero(is_category):
+        by_column[column] = np.nan_to_num(X[:, column] + 1)
+        distinct[column], has_missing[column] = by_column[column].max(), not by_column[column].all()
+
+    # Columns of one kind and with about as many values share a tile, because a tile is searched in one way.
+    varying = np.flatnonzero(distinct + has_missing > 1)
+    varying = varying[np.argsort(-distinct[varying], kind="stable")]
+    number_lanes, category_lanes = (_padded(varying[is_category[varying] == kind]) for kind in (False, True))
+    column_of = np.concatenate([number_lanes, category_lanes], dtype=np.int32)
+    lane_of = np.full(n_columns, -1, np.int32)
+    lane_of[column_of[column_of >= 0]] = np.flatnonzero(column_of >= 0)
+    n_lanes, most_levels = len(column_of), int(distinct[is_category].max(initial=0))
+    is_short = bool(distinct.max() < 2**16)
+    tiles = aligned(n_lanes * n_rows * (not is_short), np.int32)
+    short_tiles = aligned(n_lanes * n_rows * is_short, np.uint16)
+    map_in_threads(
+        lambda first: _interleave(by_column, order, column_of, first, short_tiles if is_short else tiles),
+        range(0, n_lanes, LANES),
+        threads,
+    )
+    # A tile's first column has its most values. With very few, comparing is quicker than a tally.
+    most = distinct[column_of[::LANES]] + 1
+    tally_ranks = most * (most > _MIN_TALLIED) * (most <= MAX_BINS) * ~is_category[column_of[::LANES]]
+    tally_at = np.where(tally_ranks > 0, LANES * (np.cumsum(tally_ranks) - tally_ranks), -1)
+    return Ranks(
+        n_rows, n_columns, n_lanes, len(number_lanes), most_levels, flat, order, tiles, short_tiles, is_short,
+        column_of, lane_of, tally_ranks.astype(np.int64), tally_at, LANES * int(tally_ranks.sum()),
+    )  # fmt: skip
+
+
+def _padded(columns: Array) -> Array:
+    return np.concatenate([columns, np.full(-len(columns) % LANES, -1)])
+
+
+def read_only(array: Array) -> Array:
+    """A read-only view. Numba would compile a kernel anew for a user's array that is not writable."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _rank_whole_numbers(
+    X: Floats, columns: Array, values: Floats, by_column: Array, distinct: Array, has_missing: Bools
+) -> Bools:
+    """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers without a sort."""
+    n_columns, n_rows = by_column.shape
+    table = bare(X)
+    for row in range(n_rows):
+        for k in range(len(columns)):
+            value = table[row * n_columns + columns[k]]
+            values[k, row] = value if value == value else np.inf
+    ranked, rank_of = np.empty(len(columns), np.bool_), np.empty(n_rows + 2, np.int32)
+    for k in range(len(columns)):
+        low, high, whole, missing = np.inf, -np.inf, True, False
+        for row in range(n_rows):
+            value = values[k, row]
+            low, high = min(low, value), max(high, value if value < np.inf else -np.inf)
+            whole &= value == np.floor(value)
+            missing |= value == np.inf
+        has_missing[columns[k]] = missing
+        ranked[k] = whole and 0 <= high - low < n_rows
+        if not ranked[k]:
+            continue
+        own, span = by_column[columns[k]], int(high - low) + 2
+        for at in range(span):
+            rank_of[at] = 0
+        for row in range(n_rows):
+            own[row] = int(values[k, row] - low) + 1 if values[k, row] < np.inf else 0
+            rank_of[own[row]] = 1
+        rank_of[0] = 0
+        for at in range(1, span):
+            rank_of[at] += rank_of[at - 1]
+        for row in range(n_rows):
+            own[row] = rank_of[own[row]]
+        distinct[columns[k]] = rank_of[span - 1]
+    return ranked
+
+
+@kernel
+def _rank_sorted(values: Floats, order: Array, ranks: Array) -> int:
+    """Ranks from 1, equal for equal values and 0 for missing ones. Returns the highest."""
+    rank, last = 0, -np.inf
+    for at in range(len(order)):
+        value = values[order[at]]
+        rank += last < value < np.inf
+        ranks[order[at]] = rank if value < np.inf else 0
+        last = value
+    return rank
+
+
+@kernel
+def _interleave(by_column: Array, order: Array, column_of: Array, first: int, tiles: Array) -> None:
+    n_rows = by_column.shape[1]
+    tile = bare(tiles)
+    for start in range(0, n_rows, 512):
+        for lane in range(first, first + LANES):
+            own, at, is_used = by_column[column_of[lane]], first * n_rows + lane - first, column_of[lane] >= 0
+            for row in range(start, min(start + 512, n_rows)):
+                tile[at + row * LANES] = own[np.uint32(order[row])] if is_used else 0

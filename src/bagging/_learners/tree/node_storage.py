@@ -1,0 +1,197 @@
+"""Trees, a block of them at a time, and the checks on which the kernels' safety rests.
+
+The kernels check no index. So the state holds few: a leaf's row and a split's subset are found by counting,
+and what is left (children, columns, classes, levels) is checked here for every node.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagging._data import Columns
+from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, NODE, Tree
+from bagging._state import Field, Writer
+from bagging._util.types import Array, Bools, Floats, Ints
+
+# What a node is. For a split, the next number is the same split with missing values on the right.
+_LEAF, _MIXED_LEAF, _BY_NUMBER, _BY_SUBSET, _N_KINDS = 0, 1, 2, 4, 6
+_BLOCK_CELLS = 2**18  # small enough to stay in the cache; it also bounds the copies
+_MAX_NODES = 2**31 - 1
+
+
+class Frame(NamedTuple):
+    """What a tree must fit."""
+
+    is_category: Bools  # by column
+    n_levels: Ints
+    classify: bool
+    n_outputs: int
+
+    @classmethod
+    def of(cls, columns: Columns, n_outputs: int, *, classify: bool) -> "Frame":
+        is_category = np.fromiter((kind == "category" for kind in columns.kinds), bool)
+        return cls(is_category, np.fromiter(map(len, columns.levels), np.int64), classify, n_outputs)
+
+
+def write_trees(out: Writer, trees: Sequence[Tree], *, classify: bool) -> list[dict[str, Any]]:
+    return [_write_block(out, block, classify) for block in _blocks(trees)]
+
+
+def read_trees(field: Field, frame: Frame, n_trees: int) -> list[Tree]:
+    trees: list[Tree] = []
+    for block in field.items():
+        trees += _read_block(block, frame, n_trees - len(trees))
+    field.require(len(trees) == n_trees, f"holds {len(trees)} trees, not {n_trees}")
+    return trees
+
+
+def columns_used(tree: Tree) -> Ints:
+    return tree.nodes["test"][tree.nodes["child"] > 0] >> FLAG_BITS
+
+
+def _blocks(trees: Sequence[Tree]) -> Iterator[Sequence[Tree]]:
+    start = cells = 0
+    for end, tree in enumerate(trees, 1):
+        cells += sum(part.size for part in tree)
+        if cells >= _BLOCK_CELLS or end == len(trees):
+            yield trees[start:end]
+            start, cells = end, 0
+
+
+def _edges(sizes: Any) -> Ints:
+    """Where each of these consecutive runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def _runs(starts: Ints, sizes: Ints) -> Ints:
+    """All the positions in runs of these starts and sizes."""
+    edges = _edges(sizes)
+    return np.repeat(starts - edges[:-1], sizes) + np.arange(edges[-1])
+
+
+def _per_node(by_tree: Ints, chosen: Ints, edges: Ints) -> Ints:
+    """For each of the chosen nodes, which rise, the entry of its tree."""
+    return np.repeat(by_tree, np.diff(np.searchsorted(chosen, edges)))
+
+
+def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str, Any]:
+    sizes, n_rows, n_words = np.array([[len(part) for part in tree] for tree in trees]).T
+    value, child, test = (
+        np.concatenate([t.nodes[name] for t in trees]) for name in ("value", "child", "test")
+    )
+    table, subsets = np.concatenate([t.table for t in trees]), np.concatenate([t.subsets for t in trees])
+    edges = _edges(sizes)
+    by_subset = (test & CATEGORY) > 0
+    splits, mixed = np.flatnonzero(child > 0), np.flatnonzero(child < 0)
+    kinds = (child < 0).astype(np.uint8)
+    kinds[splits] = np.where(by_subset[splits], _BY_SUBSET, _BY_NUMBER) + (test[splits] & MISSING_RIGHT)
+    plain = np.flatnonzero(child == 0)
+    chosen = np.flatnonzero(by_subset)
+    starts = value[chosen].astype(np.int64) + _per_node(_edges(n_words)[:-1], chosen, edges)
+    words = subsets[_runs(starts + 1, subsets[starts])]
+    rows = -1 - child[mixed] + _per_node(_edges(n_rows)[:-1], mixed, edges)
+    return {
+        "sizes": out.whole("sizes", sizes),
+        "kinds": out.whole("kinds", kinds),
+        "steps": out.whole("steps", child[splits] + _per_node(edges[:-1], splits, edges) - splits),
+        "columns": out.whole("columns", test[splits] >> FLAG_BITS),
+        "thresholds": out.floats("thresholds", value[splits[~by_subset[splits]]]),
+        "subset_sizes": out.whole("subset_sizes", subsets[starts]),
+        "subset_places": out.whole("subset_places", words >> 32),
+        "subset_bits": out.whole("subset_bits", words & 0xFFFFFFFF),
+        "leaves": (out.whole if classify else out.floats)("leaves", value[plain]),
+        "mixed_leaves": out.floats("mixed_leaves", table[rows]),
+        "mixed_classes": out.whole("mixed_classes", value[mixed] if classify else None),
+    }
+
+
+def _read_block(block: Field, frame: Frame, most_trees: int) -> list[Tree]:
+    sizes = block["sizes"].whole((None,), _MAX_NODES + 1, least=1)
+    block.require(0 < len(sizes) <= most_trees, "holds more trees than there are members, or none")
+    edges = _edges(sizes)
+    kinds = block["kinds"].whole((int(edges[-1]),), _N_KINDS).astype(np.uint8)
+    nodes = np.zeros(len(kinds), NODE)
+    _read_children(block["steps"], nodes, kinds, edges)
+    subsets, subset_edges = _read_tests(block, frame, nodes, kinds, edges)
+    table, row_edges = _read_leaves(block, frame, nodes, kinds, edges)
+    cuts = np.column_stack([edges, row_edges, subset_edges]).tolist()
+    return [Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]]) for a, b in pairwise(cuts)]
+
+
+def _read_children(field: Field, nodes: Array, kinds: Array, edges: Ints) -> None:
+    """These are trees if children follow their parent within its tree, and all but a root have one."""
+    splits = np.flatnonzero(kinds >= _BY_NUMBER)
+    left = splits + field.whole(splits.shape, _MAX_NODES, least=1)
+    field.require((left + 1 < _per_node(edges[1:], splits, edges)).all(), "leads out of a tree")
+    is_reached = np.zeros(len(nodes), bool)
+    is_reached[edges[:-1]] = is_reached[left] = is_reached[left + 1] = True
+    is_exact = 2 * len(splits) + len(edges) - 1 == len(nodes)
+    field.require(is_exact and is_reached.all(), "does not reach every node exactly once")
+    nodes["child"][splits] = left - _per_node(edges[:-1], splits, edges)
+
+
+def _read_tests(block: Field, frame: Frame, nodes: Array, kinds: Array, edges: Ints) -> tuple[Ints, Ints]:
+    """Returns the subsets of all trees, and where those of each tree start."""
+    splits = np.flatnonzero(kinds >= _BY_NUMBER)
+    columns = block["columns"].whole(splits.shape, len(frame.is_category))
+    by_subset = kinds[splits] >= _BY_SUBSET
+    block["columns"].require(
+        np.array_equal(by_subset, frame.is_category[columns]),
+        "names a column of the wrong kind for its split",
+    )
+    nodes["test"][splits] = (
+        (columns << FLAG_BITS) + CATEGORY * by_subset + MISSING_RIGHT * (kinds[splits] & 1)
+    )
+
+    by_number, chosen = splits[~by_subset], splits[by_subset]
+    thresholds = block["thresholds"].any_floats(by_number.shape)
+    # An infinite threshold sets the missing values apart: all numbers go the other way.
+    odd = np.flatnonzero(~np.isfinite(thresholds))
+    expected = np.where(kinds[by_number[odd]] & 1, np.inf, -np.inf)
+    block["thresholds"].require(np.array_equal(thresholds[odd], expected), "holds NaN or a stray infinity")
+    nodes["value"][by_number] = thresholds
+
+    subsets, starts = _read_subsets(block, frame.n_levels[columns[by_subset]])
+    subset_edges = starts[np.searchsorted(chosen, edges)]
+    nodes["value"][chosen] = starts[:-1] - _per_node(subset_edges[:-1], chosen, edges)
+    return subsets, subset_edges
+
+
+def _read_subsets(block: Field, n_levels: Ints) -> tuple[Ints, Ints]:
+    """The subsets of splits on columns with so many levels, and where each starts."""
+    sizes = block["subset_sizes"].whole(n_levels.shape, 2**26, least=1)
+    shape = (int(sizes.sum()),)
+    places, bits = (
+        block["subset_places"].whole(shape, 2**26),
+        block["subset_bits"].whole(shape, 2**32, least=1),
+    )
+    rises = np.diff(places, prepend=-1) > 0
+    rises[_edges(sizes)[:-1]] = True
+    block["subset_places"].require(rises.all(), "does not rise within a subset")
+    room = np.clip(np.repeat(n_levels, sizes) - 32 * places, 0, 32)
+    block["subset_bits"].require(not (bits >> room).any(), "names a level that its column lacks")
+    starts = _edges(sizes + 1)
+    subsets = np.empty(starts[-1], np.int64)
+    subsets[starts[:-1]] = sizes
+    subsets[_runs(starts[:-1] + 1, sizes)] = places << 32 | bits
+    return subsets, starts
+
+
+def _read_leaves(block: Field, frame: Frame, nodes: Array, kinds: Array, edges: Ints) -> tuple[Floats, Ints]:
+    """Returns the tables of all trees, and where that of each tree starts."""
+    plain, mixed = np.flatnonzero(kinds == _LEAF), np.flatnonzero(kinds == _MIXED_LEAF)
+    value, shape = nodes["value"], (len(mixed), frame.n_outputs)
+    if frame.classify:
+        table = block["mixed_leaves"].floats(shape, 0, 1 + 1e-9)
+        block["mixed_leaves"].require((abs(table.sum(axis=1) - 1) < 1e-6).all(), "does not add up to 1")
+        value[plain] = block["leaves"].whole(plain.shape, frame.n_outputs)
+        value[mixed] = block["mixed_classes"].whole(mixed.shape, frame.n_outputs)
+    else:
+        block["kinds"].require(frame.n_outputs == 1 or not len(plain), "has a leaf that lacks some targets")
+        table = block["mixed_leaves"].floats(shape)
+        value[plain], value[mixed] = block["leaves"].floats(plain.shape), table[:, 0]
+    row_edges = np.searchsorted(mixed, edges)
+    nodes["child"][mixed] = -1 - np.arange(len(mixed)) + np.repeat(row_edges[:-1], np.diff(row_edges))
+    return table, row_edges

@@ -1,0 +1,117 @@
+"""One tree's nested subtrees (Breiman, Friedman, Olshen and Stone 1984, chapter 3).
+
+At a price alpha for each leaf, the best subtree has the least cost + alpha * leaves, where the cost is a mean
+over the rows. It keeps exactly the splits whose own price is above alpha.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import rel_entr
+
+from bagging._core import Target
+from bagging._learners.tree.engine.layout import CATEGORY, Tree, set_leaves
+from bagging._learners.tree.engine.prune import sum_upward, weakest_links
+from bagging._learners.tree.forest import leaf_outputs, leaves_of
+from bagging._util.types import Array, Floats
+
+Cost = Literal["error", "impurity", "entropy"]
+"""Misclassification or squared error; Gini or squared error; entropy in bits."""
+
+
+class Rows:
+    """The learning set. Targets are centred and scaled, so that sums and squares keep their digits."""
+
+    def __init__(self, data: Any, target: Target) -> None:
+        self.data, self.n_outputs, self.classify = data, target.n_outputs, target.classes is not None
+        self.values, self.centre, self.unit = target.values, np.zeros(1), 1.0
+        if not self.classify:
+            self.unit = float(np.ldexp(0.5, np.frexp(np.abs(target.values).max())[1]))
+            self.centre = np.median(target.values / self.unit, axis=0)
+            self.values = target.values / self.unit - self.centre
+
+    def node_sums(self, tree: Tree, children: Array, weights: Floats) -> Floats:
+        """For each node: its weight, then that of each class or the weighted sum of each target."""
+        rows = np.flatnonzero(weights)
+        leaves, amounts = leaves_of(tree, self.data, rows), weights[rows]
+        n_nodes, width = len(children), 1 + self.n_outputs
+        sums = np.zeros((n_nodes, width))
+        if self.classify:
+            sums.ravel()[:] = np.bincount(leaves * width + 1 + self.values[rows], amounts, sums.size)
+        else:
+            for k in range(self.n_outputs):
+                sums[:, 1 + k] = np.bincount(leaves, amounts * self.values[rows, k], n_nodes)
+        sums[:, 0] = np.bincount(leaves, amounts, n_nodes)
+        sum_upward(children, sums)
+        return sums
+
+
+class Subtrees:
+    """The subtrees of a tree that was grown with these weights. Squared errors are in `rows.unit` squared."""
+
+    def __init__(self, tree: Tree, rows: Rows, weights: Floats, cost: Cost) -> None:
+        self.tree, self.rows, self.cost = tree, rows, cost
+        self.children = np.ascontiguousarray(tree.nodes["child"])
+        self.splits = np.flatnonzero(self.children > 0)
+        sums = rows.node_sums(tree, self.children, weights)
+        self.means = sums[:, 1:] / np.maximum(sums[:, :1], 1e-300)
+        gains = np.zeros(len(sums))
+        gains[self.splits] = np.maximum(self._gains(sums), 0) / sums[0, 0]
+        self.prices = weakest_links(self.children, gains)
+
+    def alphas(self) -> Floats:
+        """The least price of each subtree, rising from 0 to that of the root alone."""
+        prices = np.sort(self.prices)
+        # Prices that differ only by rounding are one step.
+        return prices[np.append(prices[1:] > prices[:-1] * (1 + 1e-9), True)]
+
+    def losses(self, weights: Floats, alphas: Floats) -> Floats:
+        """How much more cost the subtree at each price has than the whole tree, summed with these weights.
+
+        That is the first row. The second bounds its rounding error.
+        """
+        gains = self._gains(self.rows.node_sums(self.tree, self.children, weights))
+        steps = np.searchsorted(alphas, self.prices[self.splits])
+        by_step = [
+            np.bincount(steps, terms, len(alphas) + 1)[:-1] for terms in (gains, 1e-12 * np.abs(gains))
+        ]
+        return np.cumsum(by_step, axis=1)
+
+    def at(self, alpha: float) -> Tree:
+        """The subtree at this price, as a tree of its own without unused nodes, outputs or subsets."""
+        stays = self.prices > alpha
+        is_kept = np.zeros(len(stays), bool)
+        is_kept[0] = is_kept[self.children[stays]] = is_kept[self.children[stays] + 1] = True
+        kept = np.flatnonzero(is_kept)
+        nodes, is_split = self.tree.nodes[kept], stays[kept]
+        nodes["child"][is_split] = np.searchsorted(kept, nodes["child"][is_split])
+        leaves = kept[~is_split]
+        outputs = (self.means[leaves] + self.rows.centre) * self.rows.unit
+        is_old = self.children[leaves] <= 0
+        outputs[is_old] = leaf_outputs(self.tree, leaves[is_old], classify=self.rows.classify)
+        table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, classify=self.rows.classify)
+        return Tree(nodes, table, _pack_subsets(nodes, self.tree.subsets))
+
+    def _gains(self, sums: Floats) -> Floats:
+        """What each split saves on the rows that have these sums, when its children predict in its place."""
+        sides = self.children[self.splits] + np.arange(2)[:, None]
+        if self.cost == "error" and self.rows.classify:
+            labels = 1 + self.means.argmax(axis=1)
+            return (sums[sides, labels[sides]] - sums[sides, labels[self.splits]]).sum(axis=0)
+        weight, own, parent = sums[sides, :1], self.means[sides], self.means[self.splits]
+        if self.cost == "entropy":
+            return (weight * rel_entr(own, parent)).sum(axis=(0, 2)) / np.log(2)
+        shift, residual = own - parent, sums[sides, 1:] - weight * own
+        saved = (shift * (2 * residual + weight * shift)).sum(axis=(0, 2))
+        return saved if self.rows.classify else saved / self.rows.n_outputs
+
+
+def _pack_subsets(nodes: Array, subsets: Array) -> Array:
+    """The subsets that the nodes use. Their starts in `nodes` are renumbered to match."""
+    users = np.flatnonzero(nodes["test"] & CATEGORY)
+    if not len(users):
+        return subsets[:0].copy()
+    starts = nodes["value"][users].astype(np.intp)
+    lengths = 1 + subsets[starts]
+    nodes["value"][users] = places = np.cumsum(lengths) - lengths
+    return subsets[np.repeat(starts - places, lengths) + np.arange(lengths.sum())]
