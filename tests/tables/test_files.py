@@ -95,11 +95,11 @@ def test_standard_input(form, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "words", "options"),
     [
-        (TEXT.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-        (TEXT.encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}),
-        (("Été\n" + TEXT).encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
-        ("a,b,c,d,e,f,g,g\n" + TEXT, "Columns 7 and 8 are both named 'g'.*--skip", {"skip": 1}),
-        (workbook(small=[["a", "b"], [1, 2]], data=ROWS), "'small', 'data' with --sheet", {"sheet": "Data"}),
+        (TEXT.encode("utf-16"), "`encoding", {"encoding": "utf-16"}),
+        (TEXT.encode("utf-16-le"), "`encoding", {"encoding": "utf-16-le"}),
+        (("Été\n" + TEXT).encode("cp1252"), "`encoding", {"encoding": "cp1252"}),
+        ("a,b,c,d,e,f,g,g\n" + TEXT, "Columns 7 and 8 are both named 'g'.*`skip", {"skip": 1}),
+        (workbook(small=[["a", "b"], [1, 2]], data=ROWS), "'small', 'data' with `sheet", {"sheet": "Data"}),
     ],
     ids=range(5),
 )
@@ -116,7 +116,7 @@ def test_a_given_separator(read):
 
 def test_a_first_row_of_data_is_not_taken_for_names(read):
     for content in (BODY, "a,x\nb,y\na,x\na,y\nb,x\n"):
-        with pytest.raises(ValueError, match=r"(?s)line 1 holds.*--no-header.*header=False"):
+        with pytest.raises(ValueError, match=r"(?s)line 1 holds.*`header=False`"):
             read(content)
     with pytest.warns(UserWarning, match="Skipped 1 line .* 'junk'"):
         frame = read("junk\n" + BODY.replace("\n", ",\n"), header=False)

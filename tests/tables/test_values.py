@@ -63,17 +63,17 @@ def test_labels_with_digits_stay_labels(read, labels):
 @pytest.mark.parametrize(
     ("typed", "words", "options", "meant"),
     [
-        (["1,234"], "'v' holds '1,234' in line 2.*--decimal", {"decimal": "point"}, 1234),
-        (["1,234"], "is 1234, or --decimal comma if it is 1.234", {"decimal": "comma"}, 1.234),
-        (["01/02/2024"], "'v' holds '01/02/2024'.*--dates", {"dates": "day-first"}, FEB_1),
-        (["01/02/2024"], "--dates month-first", {"dates": "month-first"}, JAN_2),
+        (["1,234"], "'v' holds '1,234' in line 2.*`decimal", {"decimal": "point"}, 1234),
+        (["1,234"], "is 1234, or `decimal='comma'` if it is 1.234", {"decimal": "comma"}, 1.234),
+        (["01/02/2024"], "'v' holds '01/02/2024'.*`dates", {"dates": "day-first"}, FEB_1),
+        (["01/02/2024"], "`dates='month-first'`", {"dates": "month-first"}, JAN_2),
         (
             ["3.l", *MANY],
-            "'v' holds numbers, but line 2 has '3.l'.*--categorical",
+            "'v' holds numbers, but line 2 has '3.l'.*`categorical",
             {"categorical": "V"},
             "3.l",
         ),
-        (["x", *MANY[:5]], "--missing 'x'", {"missing": "x"}, None),
+        (["x", *MANY[:5]], "`missing='x'`", {"missing": "x"}, None),
         (["-"] * 20 + MANY, r"'-' \(20 such cells", {"missing": ["-"]}, None),
         (["300", *(f"{k}k" for k in MANY)], "line 2 has '300'", {"missing": "300"}, None),
         (["24-01-31", "24-02-01"], "may start with the year", {"dates": "year-first"}, JAN_31),
@@ -81,11 +81,11 @@ def test_labels_with_digits_stay_labels(read, labels):
         (["2024-02-30", "2024-02-01"], "dates, but line 2 has '2024-02-30'", {"missing": "2024-02-30"}, None),
         (
             ["YES", "yes", "yes"],
-            "'v' holds both 'yes' and 'YES'.*--ignore-case",
+            "'v' holds both 'yes' and 'YES'.*`ignore_case",
             {"ignore_case": True},
             "yes",
         ),
-        (["a.", "a", "a"], "--categorical 'v'", {"categorical": ["v"]}, "a."),
+        (["a.", "a", "a"], "`categorical='v'`", {"categorical": ["v"]}, "a."),
     ],
 )
 def test_what_is_unclear_is_refused_until_an_option_settles_it(read, typed, words, options, meant):
@@ -107,7 +107,7 @@ def test_other_columns_settle_what_they_can(read):
     assert read(["1.234"], beside="0.5", sep=";") == [1.234]
     assert read(["01/02/2024"], beside="31/01/2024") == [FEB_1]
     for options in ({"sep": ";"}, {"beside": "1,2"}):
-        with pytest.raises(ValueError, match="--decimal"):
+        with pytest.raises(ValueError, match="`decimal"):
             read(["1.234"], **options)
 
 
@@ -117,7 +117,7 @@ def test_missing_values_can_be_named_and_unnamed(read):
 
 
 def test_leading_zeros_earn_a_warning(read):
-    with pytest.warns(UserWarning, match="holds '007'.*--categorical 'v'"):
+    with pytest.warns(UserWarning, match="holds '007'.*`categorical='v'`"):
         assert read(["120", "007"]) == [120, 7]
 
 

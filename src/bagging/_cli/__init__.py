@@ -5,7 +5,6 @@ import gc
 import io
 import logging
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -17,20 +16,13 @@ from bagging._cli.diagnose import diagnose
 from bagging._cli.evaluate import evaluate
 from bagging._cli.export import export
 from bagging._cli.fit import fit
+from bagging._cli.flags import with_flags
 from bagging._cli.output import note
 from bagging._cli.paper import paper
 from bagging._cli.predict import predict
 from bagging._cli.show import show
 
 _MAX_WARNINGS = 50
-_OPTIONS = {
-    " n_estimators": " --members",
-    " min_category_size": " --min-category-size",
-    " sample_weight": " --weight",
-    "level=": "--level ",
-    " max_samples": " --max-samples",
-    ", or fit with oob_score=False": "",
-}
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -77,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if str(message) not in shown and len(shown) <= _MAX_WARNINGS:
             shown.add(str(message))
             is_last = len(shown) > _MAX_WARNINGS
-            note("Further warnings are not shown." if is_last else f"Warning: {_with_options(str(message))}")
+            note("Further warnings are not shown." if is_last else f"Warning: {with_flags(str(message))}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
@@ -86,14 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
             if os.environ.get("BAGGING_TRACEBACK"):
                 raise
-            note(f"Error: {_with_options(_describe(error))}")
+            note(f"Error: {with_flags(_describe(error))}")
             sys.exit(2)
-
-
-def _with_options(message: str) -> str:
-    """The library's messages name arguments. Outside of quotes, name the command's options instead."""
-    pattern = "|".join([r"'[^']*'", *_OPTIONS])
-    return re.sub(pattern, lambda match: _OPTIONS.get(match[0], match[0]), message)
 
 
 def _describe(error: Exception) -> str:

@@ -11,17 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from bagging import _tables as tables
 from bagging._analysis import rare_class
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
 from bagging._cli.task import read_task, reader_options, reader_roles
-from bagging._tables.cells import Cells, Options
-from bagging._tables.folders import Piece, in_file, list_pieces
-from bagging._tables.guessing import guess_column
-from bagging._tables.layout import Layout, as_plain
-from bagging._tables.reader import Reader
-from bagging._tables.screening import MIN_LEVEL_ROWS
-from bagging._tables.task import Roles, Task, has_value
+from bagging._tables import CellParser, Cells, Layout, LearningTable, Options, Piece, Roles, guess_column
 from bagging._util.types import Array
 from bagging._util.words import counted
 from bagging.dask._cluster import Cluster, Parcel, Tasks, connect, unique
@@ -50,16 +45,16 @@ class _Source:
 
     def cells(self, piece: Piece) -> Cells:
         """The rows that have a target."""
-        cells = Reader(self.options).without_missing(piece.read())
-        return cells.where(has_value(cells.frame[self.roles.target], self.options))
+        cells = CellParser(self.options).without_missing(piece.read())
+        return cells.where(tables.has_value(cells.frame[self.roles.target], self.options))
 
 
 def fit_folder(
-    folder: Path, address: str, roles: TaskOptions, table: TableOptions, make_model: Callable[[Task], Any],
-    *, plain: bool,
-) -> tuple[Any, Task, dict[str, Any]]:  # fmt: skip
+    folder: Path, address: str, roles: TaskOptions, table: TableOptions,
+    make_model: Callable[[LearningTable], Any], *, plain: bool,
+) -> tuple[Any, LearningTable, dict[str, Any]]:  # fmt: skip
     """The fitted model, the task of a sample of the rows, and the figures of all of them."""
-    pieces = list_pieces(folder)
+    pieces = tables.list_pieces(folder)
     names = pl.DataFrame(pieces[0].schema.empty_table()).columns
     source = _Source(reader_roles(roles).resolved(names), reader_options(table))
     with connect(address) as cluster:
@@ -97,8 +92,8 @@ def _take_sample(cluster: Cluster, source: _Source, pieces: list[Piece]) -> Samp
 
 
 def _sample_piece(start: int, step: int, source: _Source, piece: Piece) -> Sample:
-    with in_file(piece.fragment.path):
-        cells, reader = source.cells(piece), Reader(source.options)
+    with tables.in_file(piece.fragment.path):
+        cells, reader = source.cells(piece), CellParser(source.options)
         aside = {source.roles.target, *source.roles.drop}
         inputs = [guess_column(column, typed=True) for column in cells.frame if column.name not in aside]
         missing = Counter({column.name: column.null_count() for column in reader.read(cells, inputs)})
@@ -115,7 +110,7 @@ def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
         )
         if is_label and column.n_unique() <= _MAX_LEVELS:
             turns = column.to_frame("value").select(pl.int_range(pl.len()).over("value")).to_series()
-            is_kept |= (turns < MIN_LEVEL_ROWS).to_numpy()
+            is_kept |= (turns < tables.MIN_LEVEL_ROWS).to_numpy()
         elif column.count():
             is_kept[[row for row in (column.arg_min(), column.arg_max()) if row is not None]] = True
     return cells.where(pl.Series(is_kept))
@@ -123,12 +118,13 @@ def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
 
 def _read(source: _Source, layout: Layout, classify: bool, piece: Piece) -> tuple[pl.DataFrame, Array]:
     assert layout.target
-    with in_file(piece.fragment.path):
-        frame = Reader(source.options).read(source.cells(piece), [*layout.columns, layout.target])
+    with tables.in_file(piece.fragment.path):
+        frame = CellParser(source.options).read(source.cells(piece), [*layout.columns, layout.target])
     X, y = frame[:, :-1], frame[:, -1]
     if y.dtype != pl.String:
         y = y.cast(pl.Int64 if classify else pl.Float64)
-    return as_plain(X) if layout.plain else X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy()
+    X = tables.as_plain(X) if layout.plain else X
+    return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy()
 
 
 def _errors(model: Any, scored: Scored) -> dict[str, Any]:

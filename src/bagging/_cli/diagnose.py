@@ -21,7 +21,7 @@ from bagging._cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from bagging._analysis import Diagnosis
-    from bagging._tables.task import Task
+    from bagging._tables import LearningTable
 
 _USUAL = ("tree", "mlp", "knn", "linear")
 
@@ -64,7 +64,7 @@ def diagnose(
         _say_results(task, results, members)
 
 
-def _sample(task: "Task", size: int, seed: int | None) -> "Task":
+def _sample(task: "LearningTable", size: int, seed: int | None) -> "LearningTable":
     import numpy as np
 
     if len(task.y) <= size:
@@ -80,7 +80,7 @@ def _fields(result: "Diagnosis") -> dict[str, Any]:
     return {name: value for name, value in vars(result).items() if not name.startswith("_")}
 
 
-def _say_results(task: "Task", results: dict[str, "Diagnosis"], members: int) -> None:
+def _say_results(task: "LearningTable", results: dict[str, "Diagnosis"], members: int) -> None:
     from bagging._analysis import FOLDS, figure, loss_name
 
     assert task.layout.target

@@ -27,7 +27,7 @@ from bagging._cli.output import figure, say, say_json, say_table
 from bagging._util.words import counted, listing, quoted
 
 if TYPE_CHECKING:
-    from bagging._tables.task import Task
+    from bagging._tables import LearningTable
 
 _SAMPLERS = "stratified, balanced, poisson, or blocks:LENGTH for rows in time order"
 _MEMBERS = {"tree": "tree", "forest": "tree", "mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}
@@ -121,7 +121,7 @@ def fit(
 
 def _fit_model(
     data: Path, roles: TaskOptions, bag: BagOptions, table: TableOptions, scheduler: str | None
-) -> tuple[Any, "Task", dict[str, Any]]:
+) -> tuple[Any, "LearningTable", dict[str, Any]]:
     from bagging._cli.learners import TREES
     from bagging._cli.scores import out_of_bag_errors
     from bagging._cli.task import read_task
@@ -145,7 +145,7 @@ def _fit_model(
     return model, task, {"rows": len(task.y), "missing": missing, **out_of_bag_errors(model, task.X, task.y)}
 
 
-def _make_model(bag: BagOptions, task: "Task") -> Any:
+def _make_model(bag: BagOptions, task: "LearningTable") -> Any:
     from bagging._cli.learners import TREES, make_learner
 
     if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
@@ -191,11 +191,10 @@ def _make_sampler(text: str) -> Any:
     raise ValueError(f"--sampler takes {_SAMPLERS}; not {text!r}.")
 
 
-def _say_columns(task: "Task", summary: dict[str, Any]) -> None:
+def _say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
     import polars as pl
 
-    from bagging._tables.reader import Column
-    from bagging._tables.screening import describe
+    from bagging._tables import Column, describe
 
     columns, X = task.layout.columns, task.X
     listed = [c for c in columns if len(columns) <= _MAX_LISTED or c.kind != "number" or c.unit]
@@ -212,7 +211,7 @@ def _say_columns(task: "Task", summary: dict[str, Any]) -> None:
     say_table(["Column", "Read as", "Missing", "Values"], rows, right=[2])
 
 
-def _say_task(task: "Task", summary: dict[str, Any]) -> None:
+def _say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
     say(f"\nTask: {summary['task']} of {summary['target']!r} ({task.reason}).")
     if task.classify:
         say(f"Classes: {listing(summary['classes'].tolist(), 10)}.")
@@ -220,7 +219,7 @@ def _say_task(task: "Task", summary: dict[str, Any]) -> None:
             say("If these are amounts, pass --task regression.")
 
 
-def _say_errors(task: "Task", summary: dict[str, Any], bag: BagOptions) -> None:
+def _say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
     member = _MEMBERS[bag.learner]
     errors = {
         f"Bag of {counted(summary['members'], member)}": summary["oob_error"],

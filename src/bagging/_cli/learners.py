@@ -8,15 +8,14 @@ from typing import Any
 import polars as pl
 
 import bagging
-from bagging._tables.screening import MIN_LEVEL_ROWS
-from bagging._tables.task import Task
+from bagging._tables import MIN_LEVEL_ROWS, LearningTable
 
 TREES = ("tree", "forest")  # the others need a plain task
 _MAX_LEVELS = 50  # indicator columns for one category; the rarer levels share one
 _NEIGHBOURS = 5
 
 
-def make_learner(name: str, task: Task, min_category_size: int = MIN_LEVEL_ROWS) -> Any:
+def make_learner(name: str, task: LearningTable, min_category_size: int = MIN_LEVEL_ROWS) -> Any:
     """An unfitted "tree", "forest", "mlp", "knn" or "linear"."""
     if name in TREES:
         tree = bagging.TreeClassifier if task.classify else bagging.TreeRegressor
@@ -49,7 +48,7 @@ def _encoder(X: pl.DataFrame, min_category_size: int) -> Any:
     )
 
 
-def _predictor(name: str, task: Task) -> Any:
+def _predictor(name: str, task: LearningTable) -> Any:
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.linear_model import LogisticRegression, Ridge
     from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor

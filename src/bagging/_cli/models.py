@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 import bagging
+from bagging._cli.flags import with_flags
 from bagging._cli.options import TableOptions
 from bagging._cli.output import note
 from bagging._cli.task import reader_options
-from bagging._tables.layout import Block, Layout
-from bagging._tables.reader import Column
+from bagging._tables import Block, Column, Layout
 
 
 def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
@@ -62,7 +62,7 @@ def read_for(
     """Each block of a file, after its inputs in the form that the model was fitted on."""
     for block in layout.read(data, reader_options(table), target=target, keep=keep):
         for text in block.notes:
-            note(text)
+            note(with_flags(text))
         yield _as_rows(block.X) if layout.header is None else block.X, block
 
 

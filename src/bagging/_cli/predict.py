@@ -53,8 +53,8 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Write a prediction for each row of a table, as CSV."""
+    from bagging import _tables as tables
     from bagging._cli.models import is_bag, layout_of, load_model, read_for
-    from bagging._tables import writing
 
     output = None if str(output) == "-" else output
     check_outputs([output], [model_file, data])
@@ -68,8 +68,8 @@ def predict(
     if (extras.level or extras.std) and not is_bag(model):
         raise ValueError(f"--level and --std need a bag, and this is one {type(model).__name__}.")
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
-    results = (writing.beside(block.kept, _results(model, X, extras, as_json)) for X, block in blocks)
-    _write(writing.as_json(results) if as_json else writing.as_csv(results), output)
+    results = (tables.output_frame(block.kept, _results(model, X, extras, as_json)) for X, block in blocks)
+    _write(tables.as_json(results) if as_json else tables.as_csv(results), output)
 
 
 def _results(model: Any, X: Any, extras: Extras, as_json: bool) -> dict[str, Any]:

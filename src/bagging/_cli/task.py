@@ -4,20 +4,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from bagging._cli.flags import with_flags
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
-from bagging._tables import task as tasks
-from bagging._tables.cells import Cells, Options
+from bagging._tables import Cells, LearningTable, Options, Roles, read_learning_table
 from bagging._util.words import counted
 
 
 def read_task(
     data: Path | Cells, task: TaskOptions, table: TableOptions, *, plain: bool = True
-) -> tasks.Task:
+) -> LearningTable:
     """The learning set, with a note on all that was left out. A `plain` one suits every learner."""
-    result = tasks.read_task(data, reader_roles(task), reader_options(table))
+    result = read_learning_table(data, reader_roles(task), reader_options(table))
     for text in result.notes:
-        note(text)
+        note(with_flags(text))
     if result.rows_without_target:
         note(f"Left out {counted(result.rows_without_target, 'row')} without a target.")
     for name, reason in result.left_out.items():
@@ -25,8 +25,8 @@ def read_task(
     return result.plain() if plain else result
 
 
-def reader_roles(task: TaskOptions) -> tasks.Roles:
-    return tasks.Roles(**_given(task))
+def reader_roles(task: TaskOptions) -> Roles:
+    return Roles(**_given(task))
 
 
 def reader_options(table: TableOptions) -> Options:

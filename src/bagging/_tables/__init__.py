@@ -1,102 +1,22 @@
-"""Tables from files, as people really save them."""
+"""Tables from files, as people really save them.
 
-import os
-import warnings
-from collections.abc import Sequence
+`files` splits a file into `Cells` of text, `guessing` chooses each column's type, and `parsing` converts it.
+`learning` does all that for a fit, and records a `Layout` by which later files are read in the same way.
+A message names its remedy as an argument in backticks, such as `header=False`; the command shows the flag.
+"""
 
-import polars as pl
+from bagging._tables.cells import Cells, Options
+from bagging._tables.folders import Piece, in_file, list_pieces
+from bagging._tables.frames import read_table
+from bagging._tables.guessing import guess_column
+from bagging._tables.layout import Block, Layout, as_plain
+from bagging._tables.learning import LearningTable, Roles, has_value, read_learning_table
+from bagging._tables.parsing import CellParser, Column
+from bagging._tables.screening import MIN_LEVEL_ROWS, describe
+from bagging._tables.writing import as_csv, as_json, output_frame
 
-from bagging._tables.cells import DateOrder, Decimal, Options, find_column
-from bagging._tables.files import read_whole
-from bagging._tables.guessing import read_columns, warn_of_codes
-from bagging._tables.reader import Reader
-
-__all__ = ["read_table"]
-
-
-def read_table(
-    path: str | os.PathLike[str],
-    *,
-    sep: str | None = None,
-    encoding: str = "utf-8",
-    header: bool | None = None,
-    skip: int | None = None,
-    sheet: str | None = None,
-    missing: Sequence[str] = (),
-    not_missing: Sequence[str] = (),
-    decimal: Decimal | None = None,
-    dates: DateOrder | None = None,
-    ignore_case: bool = False,
-    categorical: Sequence[str] = (),
-    drop: Sequence[str] = (),
-) -> pl.DataFrame:
-    """Read a CSV, TSV, Parquet or Excel file as the `bagging` command does.
-
-    Parameters
-    ----------
-    path : str or path
-        The file, which may be gzipped. "-" is standard input.
-    sep : str, optional
-        One character, "tab" or "space". By default a tab, semicolon, comma or bar is found.
-    encoding : str, default="utf-8"
-        The encoding of a text file.
-    header : bool, optional
-        Whether the first row names the columns. If not, they are "1", "2", and so on. By default it does,
-        and a first row that looks like data is refused.
-    skip : int, optional
-        Lines above the table. By default titles are found.
-    sheet : str, optional
-        The sheet of a workbook. By default the first that holds a table.
-    missing : list of str
-        Further ways to write a missing value, beside an empty cell, NA, ? and the like.
-    not_missing : list of str
-        Texts such as "NA" that are real values in this file.
-    decimal : {"point", "comma"}, optional
-        The decimal mark of columns in which numbers such as 1,234 could be read both ways.
-    dates : {"day-first", "month-first", "year-first"}, optional
-        The order in dates such as 01/02/2024.
-    ignore_case : bool, default=False
-        Take labels that differ only in case or a final period for one.
-    categorical : list of str
-        Columns to read as text, just as typed.
-    drop : list of str
-        Columns not to read.
-
-    Returns
-    -------
-    polars.DataFrame
-        Columns of numbers, dates, booleans and text, with null for what is missing.
-
-    Raises
-    ------
-    ValueError
-        If the file can be read in more than one way. The message names the command's option that settles
-        it; the argument here has the same name.
-    """
-    missing, not_missing, categorical, drop = (
-        [texts] if isinstance(texts, str) else list(map(str, texts))
-        for texts in (missing, not_missing, categorical, drop)
-    )
-    options = Options(sep, encoding, header, skip, sheet, missing, not_missing, decimal, dates, ignore_case)
-    try:
-        return _read(path, options, categorical, drop)
-    except ValueError as error:
-        if " --" in f" {error}":
-            error.add_note("In Python these options are arguments, as in header=False or decimal='comma'.")
-        raise
-
-
-def _read(
-    path: str | os.PathLike[str], options: Options, categorical: Sequence[str], drop: Sequence[str]
-) -> pl.DataFrame:
-    reader = Reader(options)
-    cells = reader.without_missing(read_whole(path, options))
-    for note in () if cells.header else cells.notes:  # with no header below it, a title may be a short row
-        warnings.warn(note, stacklevel=3)
-    names = cells.frame.columns
-    exact = {find_column(name, names, "categorical") for name in categorical}
-    dropped = {find_column(name, names, "drop") for name in drop}
-    frame, _ = read_columns(reader, cells, [name for name in names if name not in dropped], exact)
-    warn_of_codes(frame, cells)
-    moments = [column for column in frame if column.dtype == pl.Datetime and not cells.typed]
-    return frame.with_columns(c.dt.date() for c in moments if (c.dt.truncate("1d") == c).all())
+__all__ = [
+    "MIN_LEVEL_ROWS", "Block", "CellParser", "Cells", "Column", "Layout", "LearningTable", "Options", "Piece",
+    "Roles", "as_csv", "as_json", "as_plain", "describe", "guess_column", "has_value", "in_file",
+    "list_pieces", "output_frame", "read_learning_table", "read_table",
+]  # fmt: skip

@@ -1,6 +1,7 @@
 """The cells of a file before they have types, and the options that say how to read them."""
 
 import difflib
+import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ import polars as pl
 
 from bagging._util.words import listing
 
+FilePath: TypeAlias = str | os.PathLike[str]
 Decimal: TypeAlias = Literal["point", "comma"]
 DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 
@@ -54,7 +56,7 @@ class Cells:
     sep: str | None = None
     typed: bool = False  # the file has types, so its text is text even where it looks like numbers
     header: bool = True
-    notes: list[str] = field(default_factory=list)  # what of the file was passed over
+    notes: list[str] = field(default_factory=list)  # tell the user what was skipped
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
@@ -83,8 +85,8 @@ def find_column(name: str, names: Sequence[str], option: str) -> str:
     close = difflib.get_close_matches(name_key(name), keys, n=1)
     hint = f" Did you mean {keys[close[0]]!r}?" if close else ""
     if len(names) == 1:
-        hint = " If the columns were not told apart, give the separator with --sep."
-    raise ValueError(f"{option}: there is no column {name!r}.{hint} The columns are {listing(names, 30)}.")
+        hint = " If the columns were not told apart, give the separator with `sep`."
+    raise ValueError(f"`{option}`: there is no column {name!r}.{hint} The columns are {listing(names, 30)}.")
 
 
 def name_key(name: str) -> str:

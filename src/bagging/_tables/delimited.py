@@ -17,7 +17,7 @@ from typing import BinaryIO
 import polars as pl
 
 from bagging._tables.cells import PADDING, Cells, Options
-from bagging._tables.header import HEAD_ROWS, Row, find_start, unnamed
+from bagging._tables.header import HEAD_ROWS, Row, default_name, find_start
 from bagging._util.words import counted, quoted
 
 BLOCK = 1 << 22  # characters read at a time
@@ -30,13 +30,13 @@ def read_delimited(file: BinaryIO, options: Options, expected: Sequence[str]) ->
         codec = codecs.lookup(options.encoding).name
         text = io.TextIOWrapper(file, "utf-8-sig" if codec == "utf-8" else codec)
     except LookupError:
-        raise ValueError(f"--encoding: {options.encoding!r} is not a known text encoding.") from None
+        raise ValueError(f"`encoding`: {options.encoding!r} is not a known text encoding.") from None
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
     try:
         yield from _read_text(text, options, expected)
     except UnicodeError:
         raise ValueError(
-            f"The file is not {options.encoding} text. Name its encoding with --encoding: often cp1252 for "
+            f"The file is not {options.encoding} text. Name its encoding with `encoding`: often cp1252 for "
             "Excel's CSV, or utf-16 for its Unicode text."
         ) from None
     except csv.Error as error:
@@ -56,7 +56,7 @@ def _read_text(text: io.TextIOWrapper, options: Options, expected: Sequence[str]
         head, done = head[1:], done + 1
     sep = _given_separator(options.sep) if options.sep else declared[1] if declared else _find_separator(head)
     start = find_start(_sample(head, sep, done), options, expected, "line")
-    rows = _records(chain(head[start.line - done :], text), sep, start.line)
+    rows = _split_rows(chain(head[start.line - done :], text), sep, start.line)
     block = Cells(*_take_block(rows, start.names, sep), sep=sep, header=start.header, notes=start.notes)
     yield block
     while len(block.frame):
@@ -67,7 +67,7 @@ def _read_text(text: io.TextIOWrapper, options: Options, expected: Sequence[str]
 def _given_separator(sep: str) -> str:
     sep = _SPELLED.get(sep.lower(), sep)
     if len(sep) != 1 or sep in '"\r\n':
-        raise ValueError(f"--sep takes one character other than a quote, or tab or space, not {sep!r}.")
+        raise ValueError(f"`sep` takes one character other than a quote, or tab or space, not {sep!r}.")
     return sep
 
 
@@ -84,7 +84,7 @@ def _find_separator(head: list[str]) -> str:
 
 
 def _sample(head: list[str], sep: str, done: int) -> list[Row]:
-    """The rows of the first lines, each with its last line. Faults are left for `_records` to name."""
+    """The rows of the first lines, each with its last line. Faults are left for `_split_rows` to name."""
     reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
     return [(done + reader.line_num, cells) for cells in reader]
 
@@ -94,7 +94,7 @@ def _take_block(rows: Iterator[Row], names: list[str], sep: str) -> tuple[pl.Dat
     flat: list[str] = []
     lines, size = [], 0
     for line, cells in rows:
-        flat += cells if len(cells) == len(names) else _fit_row(cells, names, line, sep)
+        flat += cells if len(cells) == len(names) else _pad_row(cells, names, line, sep)
         lines.append(line)
         size += len(names) + len("".join(cells))
         if size >= BLOCK:
@@ -104,7 +104,7 @@ def _take_block(rows: Iterator[Row], names: list[str], sep: str) -> tuple[pl.Dat
     return pl.DataFrame(columns), pl.Series(lines, dtype=pl.Int64)
 
 
-def _records(lines: Iterable[str], sep: str, done: int) -> Iterator[Row]:
+def _split_rows(lines: Iterable[str], sep: str, done: int) -> Iterator[Row]:
     spaces_after_quote = re.compile(f'(?<=[^"{re.escape(sep)} ]") +(?={re.escape(sep)}|$)')
     tidy = (spaces_after_quote.sub("", line) if '" ' in line else line for line in lines)
     reader = csv.reader(tidy, delimiter=sep, skipinitialspace=True, strict=True)
@@ -119,14 +119,15 @@ def _records(lines: Iterable[str], sep: str, done: int) -> Iterator[Row]:
         ) from None
 
 
-def _fit_row(cells: list[str], names: list[str], line: int, sep: str) -> list[str]:
+def _pad_row(cells: list[str], names: list[str], line: int, sep: str) -> list[str]:
     """A row may have another length if it is empty, or differs only by a trailing separator."""
     width = len(names)
     filled = [j for j, cell in enumerate(cells) if cell.strip(PADDING)]
-    if not filled or (filled[-1] < width and all(names[j] == unnamed(j) for j in range(len(cells), width))):
+    lacks_named_cell = any(names[j] != default_name(j) for j in range(len(cells), width))
+    if not filled or (filled[-1] < width and not lacks_named_cell):
         return (cells + [""] * width)[:width]
     raise ValueError(
         f"Line {line} has {counted(len(cells), 'cell')} where the table has {width}: "
-        f"{quoted(sep.join(cells))}. Correct the line, or pass --sep if the separator is not {sep!r}, "
-        "or --skip if the table starts later."
+        f"{quoted(sep.join(cells))}. Correct the line, or pass `sep` if the separator is not {sep!r}, "
+        "or `skip` if the table starts later."
     )

@@ -14,9 +14,9 @@ from typing import Any
 
 import polars as pl
 
-from bagging._tables.cells import PADDING, Cells, Options
+from bagging._tables.cells import PADDING, Cells, FilePath, Options
 from bagging._tables.delimited import read_delimited
-from bagging._tables.header import literal, unnamed
+from bagging._tables.header import default_name, escape_name
 from bagging._tables.workbooks import read_workbook
 from bagging._util.words import quoted
 
@@ -27,12 +27,10 @@ _TOTAL = re.compile(
 )
 
 
-def read_blocks(
-    path: str | os.PathLike[str], options: Options, expected: Sequence[str] = ()
-) -> Iterator[Cells]:
+def read_blocks(path: FilePath, options: Options, expected: Sequence[str] = ()) -> Iterator[Cells]:
     """The rows of a file, or of standard input for "-", without empty rows. There is at least one block."""
     blocks = map(_tidy, _open(path, options, expected))
-    held, empty = next(blocks)
+    held, empty = next(blocks)  # one block is held back, because the last may end in a row of totals
     for block, first_empty in blocks:
         empty = empty or first_empty
         if len(block.frame) and len(held.frame):
@@ -45,21 +43,21 @@ def read_blocks(
     yield _without_total(held)
 
 
-def read_whole(path: str | os.PathLike[str], options: Options) -> Cells:
+def read_whole(path: FilePath, options: Options) -> Cells:
     """All rows at once, without the columns that have neither a name nor a value."""
     blocks = list(read_blocks(path, options))
     frame = pl.concat(block.frame for block in blocks)
     names = frame.columns
     blank = [column.null_count() == len(frame) > 0 for column in frame]
     if blocks[0].header:
-        names = [name for j, name in enumerate(names) if not (blank[j] and name == unnamed(j))]
+        names = [name for j, name in enumerate(names) if not (blank[j] and name == default_name(j))]
     elif blank[-1]:
         names = names[:-1]
     lines, notes = pl.concat(block.lines for block in blocks), [n for block in blocks for n in block.notes]
     return replace(blocks[0], frame=frame[:, names], lines=lines, notes=notes)
 
 
-def _open(path: str | os.PathLike[str], options: Options, expected: Sequence[str]) -> Iterator[Cells]:
+def _open(path: FilePath, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
     with ExitStack() as stack:
         from_stdin = os.fspath(path) == "-"
         file: Any = sys.stdin.buffer if from_stdin else stack.enter_context(open(path, "rb"))
@@ -83,16 +81,16 @@ def _read_parquet(source: Path | bytes) -> Iterator[Cells]:
     sample = scan.head(_SAMPLE_ROWS).collect()
     size = int(PARQUET_BYTES * len(sample) // max(sample.estimated_size(), len(sample), 1)) or 1
     for first in range(0, scan.select(pl.len()).collect().item() or 1, size):
-        yield _numbered(scan.slice(first, size).collect(), first)
+        yield _with_row_numbers(scan.slice(first, size).collect(), first)
 
 
 def typed_cells(frame: pl.DataFrame, first: int) -> Cells:
     """Rows of a Parquet file that has `first` rows above them, as `read_blocks` gives them."""
-    return _tidy(_numbered(frame, first))[0]
+    return _tidy(_with_row_numbers(frame, first))[0]
 
 
-def _numbered(frame: pl.DataFrame, first: int) -> Cells:
-    frame.columns = [literal(name) or unnamed(j) for j, name in enumerate(frame.columns)]
+def _with_row_numbers(frame: pl.DataFrame, first: int) -> Cells:
+    frame.columns = [escape_name(name) or default_name(j) for j, name in enumerate(frame.columns)]
     return Cells(frame, pl.int_range(first + 1, first + len(frame) + 1, eager=True), "row", typed=True)
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.dataset as ds
 
 from bagging._tables.cells import Cells
 from bagging._tables.files import typed_cells
+from bagging._util.extras import require
 from bagging._util.words import counted, listing
 
 PIECE_CELLS = 2**22  # row groups are joined up to this size, and never split
@@ -38,7 +37,7 @@ class Piece:
 def in_file(path: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (require("pyarrow", "dask").ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read: {error}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
@@ -46,6 +45,7 @@ def in_file(path: str) -> Iterator[None]:
 
 def list_pieces(folder: Path) -> list[Piece]:
     """In the order of the files' names. Subfolders named like year=2024 give a column."""
+    pa, ds = require("pyarrow", "dask"), require("pyarrow.dataset", "dask")
     folder = folder.resolve()
     paths = _parquet_files(folder)
     with in_file(paths[0]):
@@ -57,8 +57,9 @@ def list_pieces(folder: Path) -> list[Piece]:
             own = fragment.physical_schema
             if odd := sorted(n for n in names ^ set(own.names) if not _UNNAMED_INDEX.fullmatch(n)):
                 raise ValueError(f"Its columns differ from those of {paths[0]} in {listing(odd)}.")
-            schema = pa.unify_schemas([_plain(schema), _plain(own)], promote_options="permissive")
-    pieces = [piece for fragment in fragments for piece in _cut(fragment, schema)]
+            both = [pa.schema(_fields(schema)), pa.schema(_fields(own))]
+            schema = pa.unify_schemas(both, promote_options="permissive")
+    pieces = [piece for fragment in fragments for piece in _split_into_pieces(fragment, schema)]
     if not pieces:
         raise ValueError(f"The Parquet files in {folder} have no rows.")
     return pieces
@@ -67,7 +68,7 @@ def list_pieces(folder: Path) -> list[Piece]:
 def _parquet_files(folder: Path) -> list[str]:
     """Names that start with _ or . are the notes of the program that wrote the folder."""
     found: dict[bool, list[Path]] = {True: [], False: []}
-    for path in sorted(folder.rglob("*"), key=_by_number):
+    for path in sorted(folder.rglob("*"), key=_natural_order):
         if path.is_file() and not any(part[0] in "._" for part in path.relative_to(folder).parts):
             with path.open("rb") as file:
                 found[path.suffix.lower() == ".parquet" or file.read(4) == b"PAR1"].append(path)
@@ -80,21 +81,18 @@ def _parquet_files(folder: Path) -> list[str]:
     return list(map(str, found[True]))
 
 
-def _by_number(path: Path) -> list[Any]:
+def _natural_order(path: Path) -> list[Any]:
     """part.2 comes before part.10."""
     return [int(word) if k % 2 else word for k, word in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
-def _plain(schema: Any) -> Any:
+def _fields(schema: Any) -> list[tuple[str, Any]]:
     """Without unnamed indexes, and with categories as their values, whose codes differ from file to file."""
-    return pa.schema(
-        (field.name, field.type.value_type if pa.types.is_dictionary(field.type) else field.type)
-        for field in schema
-        if not _UNNAMED_INDEX.fullmatch(field.name)
-    )
+    fields = [field for field in schema if not _UNNAMED_INDEX.fullmatch(field.name)]
+    return [(f.name, f.type.value_type if hasattr(f.type, "index_type") else f.type) for f in fields]
 
 
-def _cut(fragment: Any, schema: Any) -> Iterator[Piece]:
+def _split_into_pieces(fragment: Any, schema: Any) -> Iterator[Piece]:
     groups, first = [group for group in fragment.row_groups if group.num_rows], 0
     ids, n_rows = [], 0
     for group, following in zip(groups, [*groups[1:], None], strict=False):

@@ -7,24 +7,25 @@ import polars as pl
 
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells
-from bagging._tables.labels import unify
-from bagging._tables.reader import BOOLEAN, Column, Reader
+from bagging._tables.labels import merge_spellings
+from bagging._tables.parsing import BOOLEAN, CellParser, Column
 from bagging._util.words import quoted
 
 _SAMPLE = 5000  # values that decide between numbers, dates and text; reading then checks all
 
 
 def read_columns(
-    reader: Reader, cells: Cells, names: Sequence[str], exact: Container[str]
+    parser: CellParser, cells: Cells, names: Sequence[str], exact: Container[str]
 ) -> tuple[pl.DataFrame, list[Column]]:
     """These columns with the types that they seem to have, and how each was read. `exact` ones are labels."""
     columns = [
         Column(name, "category") if name in exact else guess_column(cells.frame[name], typed=cells.typed)
         for name in names
     ]
-    frame = reader.read(cells, columns)
+    frame = parser.read(cells, columns)
     loose = [c.name for c in columns if c.kind == "category" and c.name not in exact]
-    return frame.with_columns(unify(frame[name], merge=reader.options.ignore_case) for name in loose), columns
+    merged = [merge_spellings(frame[name], merge=parser.options.ignore_case) for name in loose]
+    return frame.with_columns(merged), columns
 
 
 def guess_column(values: pl.Series, *, typed: bool) -> Column:
@@ -56,7 +57,7 @@ def guess_column(values: pl.Series, *, typed: bool) -> Column:
         if fits.sum() > len(sample) / 2 and sample.filter(fits).n_unique() > 20:
             warnings.warn(
                 f"Column {name!r} mixes {what} with text such as {quoted(sample.filter(~fits)[0])}, so "
-                "all of it is read as text. If that text means a missing value, name it with --missing.",
+                "all of it is read as text. If that text means a missing value, name it with `missing`.",
                 stacklevel=2,
             )
     return Column(name, "category")
@@ -68,7 +69,7 @@ def warn_of_codes(frame: pl.DataFrame, cells: Cells) -> None:
         if len(codes := text.filter(text.str.contains(r"^0\d\d"))):
             warnings.warn(
                 f"Column {text.name!r} is read as numbers, but holds {quoted(codes[0])}. If these are codes, "
-                f"pass --categorical {text.name!r}.",
+                f"pass `categorical={text.name!r}`.",
                 stacklevel=3,
             )
 

@@ -1,10 +1,10 @@
 """Where a table starts among the first rows of a file, and what its columns are called."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from bagging._tables.cells import PADDING, Options, name_key
 from bagging._util.words import counted, listing, quoted
@@ -15,19 +15,19 @@ _NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")  # a numb
 Row = tuple[int, list[str]]  # its line, and its cells
 
 
-class Start(NamedTuple):
+class TableStart(NamedTuple):
     names: list[str]
     line: int  # the data comes after this line
     header: bool
     notes: list[str]
 
 
-def find_start(head: Sequence[Row], options: Options, expected: Sequence[str], unit: str) -> Start:
+def find_start(head: Sequence[Row], options: Options, expected: Sequence[str], unit: str) -> TableStart:
     """Pass over titles and read the header. `expected` are the columns that a model needs, if any."""
     stripped = [(line, [cell.strip(PADDING) for cell in cells]) for line, cells in head]
     rows = [(line, cells) for line, cells in stripped if any(cells)]
     if not rows:
-        raise ValueError("The file is empty." if not options.skip else "Nothing is left after --skip.")
+        raise ValueError("The file is empty." if not options.skip else "Nothing is left after `skip`.")
     known = _expected_row(rows, expected) if options.header is not False else None
     top = 0 if options.skip is not None else _count_titles(rows, options) if known is None else known
     notes = []
@@ -36,26 +36,23 @@ def find_start(head: Sequence[Row], options: Options, expected: Sequence[str], u
         notes.append(f"Skipped {counted(top, unit)} above the table, starting with {quoted(title)}.")
     line, first = rows[top]
     if options.header is False:
-        return Start([str(j + 1) for j in range(len(first))], line - 1, False, notes)
+        return TableStart([str(j + 1) for j in range(len(first))], line - 1, False, notes)
     if options.header is None and known is None and _looks_like_data(first, rows[top + 1 :], options):
+        hint = top and f" {notes[0]} If that was the header, it lacks a name for some column; see `skip`."
         raise ValueError(
             f"The first row of the table looks like data, not names: {unit} {line} holds {listing(first)}. "
-            "Pass --no-header if it is data (the columns are then 1, 2, ...), or --header if these are names."
-            + (
-                f" {notes[0]} If that was the header, it lacks a name for some column; see --skip."
-                if notes
-                else ""
-            )
+            "Pass `header=False` if it is data (the columns are then 1, 2, ...), or `header=True` if these "
+            f"are names.{hint or ''}"
         )
-    return Start(_names(first, expected), line, True, notes)
+    return TableStart(_names(first, expected), line, True, notes)
 
 
-def unnamed(position: int) -> str:
+def default_name(position: int) -> str:
     return f"column {position + 1}"
 
 
-def literal(name: str) -> str:
-    """polars takes * and ^...$ for patterns. A space behind stops that, and names match regardless of it."""
+def escape_name(name: str) -> str:
+    """polars takes * and ^...$ for patterns. A trailing space prevents that, and `name_key` ignores it."""
     return f"{name} " if name == "*" or (name.startswith("^") and name.endswith("$")) else name
 
 
@@ -82,6 +79,7 @@ def _count_titles(rows: Sequence[Row], options: Options) -> int:
 
 
 def _looks_like_data(first: list[str], below: Sequence[Row], options: Options) -> bool:
+    """Whether the first row resembles those below it. A word above a column of numbers proves a header."""
     missing = set(options.missing_texts)
     alike = unlike = repeated = 0
     for j, cell in enumerate(first):
@@ -98,15 +96,15 @@ def _looks_like_data(first: list[str], below: Sequence[Row], options: Options) -
 
 
 def _names(cells: list[str], expected: Sequence[str]) -> list[str]:
-    names = [" ".join(unicodedata.normalize("NFC", c).split()) or unnamed(j) for j, c in enumerate(cells)]
+    names = [" ".join(normalize("NFC", c).split()) or default_name(j) for j, c in enumerate(cells)]
     needed, seen = set(map(name_key, expected)), set()
     for j, name in enumerate(names):
         if name in seen:
             if not needed or name_key(name) in needed:
                 raise ValueError(
                     f"Columns {names.index(name) + 1} and {j + 1} are both named {name!r}. Rename one, or "
-                    "pass --skip if the names are in a later row."
+                    "pass `skip` if the names are in a later row."
                 )
-            names[j] = f"{name} ({unnamed(j)})"
+            names[j] = f"{name} ({default_name(j)})"
         seen.add(name)
-    return list(map(literal, names))
+    return list(map(escape_name, names))

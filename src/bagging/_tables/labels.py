@@ -27,8 +27,8 @@ def label_key(label: str) -> str:
     return key.partition(".")[0] if re.fullmatch(r"-?\d+\.0+", key) else key
 
 
-def unify(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
-    """Give alike spellings the commonest one if `merge`. If not, say that they are alike."""
+def merge_spellings(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
+    """Replace the spellings of one label by the commonest if `merge`. If not, raise or warn of them."""
     counts = text.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
     if not (merge or strict) and len(counts) > max(_FEW_LEVELS, text.count() / 2):
         return text  # free text
@@ -37,8 +37,8 @@ def unify(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
     if others and not merge:
         other, first = next(iter(others.items()))
         message = (
-            f"Column {text.name!r} holds both {quoted(first)} and {quoted(other)}. Pass --ignore-case if "
-            f"they are one label, or --categorical {text.name!r} if they are two."
+            f"Column {text.name!r} holds both {quoted(first)} and {quoted(other)}. Pass `ignore_case=True` "
+            f"if they are one label, or `categorical={text.name!r}` if they are two."
         )
         if strict or len(counts) <= _FEW_LEVELS:
             raise ValueError(message)
@@ -56,9 +56,9 @@ def new_labels(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> li
     return sorted(v for v in set(text.drop_nulls().unique()).difference(known) if checksum(v) not in seen)
 
 
-def respell(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> pl.Series:
+def match_spellings(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> pl.Series:
     """Give each new value the spelling of the only known label that it is like, with a warning."""
-    new = new_labels(text, known, rare)
+    new = new_labels(text, known, rare) if known else []
     alike: dict[str, list[str]] = {}
     for label in known if new else ():
         alike.setdefault(label_key(label), []).append(label)

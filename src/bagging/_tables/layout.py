@@ -1,6 +1,5 @@
 """What a model keeps of its learning file, and the reading of other files by it."""
 
-import os
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -8,11 +7,11 @@ from typing import Any, NamedTuple, Self, get_args
 
 import polars as pl
 
-from bagging._tables.cells import Cells, DateOrder, Decimal, Options, find_column, match_names
+from bagging._tables.cells import Cells, DateOrder, Decimal, FilePath, Options, find_column, match_names
 from bagging._tables.files import read_blocks
 from bagging._tables.guessing import guess_column
 from bagging._tables.labels import new_labels
-from bagging._tables.reader import Column, Kind, Reader
+from bagging._tables.parsing import CellParser, Column, ColumnType
 from bagging._util.words import counted, listing
 
 
@@ -21,7 +20,7 @@ class Block(NamedTuple):
 
     X: pl.DataFrame  # the model's columns
     y: pl.Series | None
-    kept: list[pl.Series]  # as typed
+    kept: list[pl.Series]  # the columns to copy to the output, as they stand in the file
     notes: list[str]
 
 
@@ -55,7 +54,7 @@ class Layout:
             every = [*columns, *filter(None, [target])]
             texts = [*layout.names, *layout.missing, *layout.not_missing]
             texts += [text for column in every for text in (column.name, column.unit, *column.levels)]
-            if not all(isinstance(t, str) for t in texts) or any(c.kind not in get_args(Kind) for c in every):
+            if set(map(type, texts)) - {str} or any(c.kind not in get_args(ColumnType) for c in every):
                 raise TypeError("a value has the wrong type")
             if not {column.name for column in every} <= set(layout.names):
                 raise TypeError("a column is not among the names")
@@ -65,12 +64,7 @@ class Layout:
         return replace(layout, columns=columns, target=target)
 
     def read(
-        self,
-        path: str | os.PathLike[str],
-        options: Options,
-        *,
-        target: Column | None = None,
-        keep: Sequence[str] = (),
+        self, path: FilePath, options: Options, *, target: Column | None = None, keep: Sequence[str] = ()
     ) -> Iterator[Block]:
         """A file's rows, a block at a time, with the model's names and types."""
         options = replace(
@@ -81,30 +75,29 @@ class Layout:
             not_missing=[*self.not_missing, *options.not_missing],
         )
         wanted = [*self.columns, *filter(None, [target])]
-        reader = None
+        parser = None
         for cells in read_blocks(path, options, [c.name for c in self.columns] if self.header else ()):
-            if reader is None:
-                reader = Reader(options, self.decimal if self.sep and cells.sep == self.sep else None)
-                kept = list(dict.fromkeys(find_column(name, cells.frame.columns, "--keep") for name in keep))
+            if parser is None:
+                parser = CellParser(options, self.decimal if self.sep and cells.sep == self.sep else None)
+                kept = list(dict.fromkeys(find_column(name, cells.frame.columns, "keep") for name in keep))
                 sources = self._sources(cells, [column.name for column in wanted], kept)
             own = pl.DataFrame({c.name: cells.frame[s] for s, c in zip(sources, wanted, strict=True)})
-            present = reader.without_missing(replace(cells, frame=own))
+            present = parser.without_missing(replace(cells, frame=own))
             wanted = [c if c.kind else guess_column(present.frame[c.name], typed=cells.typed) for c in wanted]
-            frame = reader.read(present, wanted)
+            frame = parser.read(present, wanted)
             X, y = (frame[:, :-1], frame[:, -1]) if target else (frame, None)
             self._warn_of_empty_columns(X)
             if self.plain:
                 self._warn_of_new_levels(X)
-            yield Block(
-                as_plain(X) if self.plain else X, y, [cells.frame[name] for name in kept], cells.notes
-            )
+                X = as_plain(X)
+            yield Block(X, y, [cells.frame[name] for name in kept], cells.notes)
 
     def _sources(self, cells: Cells, wanted: list[str], kept: list[str]) -> list[str]:
         """The file's column for each wanted one."""
         names = cells.frame.columns
         found = match_names(wanted, names)
         if self.header is None:
-            target = [find_column(name, names, "--target") for name in wanted[len(self.columns) :]]
+            target = [find_column(name, names, "target") for name in wanted[len(self.columns) :]]
             return _by_position(cells, [self.names], wanted[: len(self.columns)], {*target, *kept}) + target
         if not cells.header or (not self.header and None in found):
             unlabelled = [name for name in self.names if not self.target or name != self.target.name]
@@ -118,7 +111,7 @@ class Layout:
         return [source for source in found if source is not None]
 
     def _warn_of_empty_columns(self, X: pl.DataFrame) -> None:
-        """Such as formulas that a workbook holds without their results. Learners take them in silence."""
+        """A workbook may hold formulas without their results, and no learner objects to an empty column."""
         empty = [c.name for c in self.columns if c.complete and X[c.name].null_count() == len(X) > 1]
         if empty:
             message = f"Found no values in {listing(empty)}, where none was missing at fit."

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import polars as pl
 
-from bagging._tables.reader import Column
+from bagging._tables.parsing import Column
 from bagging._util.types import Array
 from bagging._util.words import counted, shortened
 
@@ -18,7 +18,7 @@ _WIDTH = 36  # characters of a column's levels that are shown
 
 
 def describe(values: pl.Series, column: Column) -> str:
-    """A few words by which a reader can tell that the column was understood."""
+    """A column's range or levels in a few words, by which the user can check how it was read."""
     if not values.count():
         return ""
     if column.kind == "date":
@@ -62,6 +62,6 @@ def warn_of_leaks(X: pl.DataFrame, y: Array, *, classify: bool) -> None:
         if np.mean(steps != 0 if classify else steps**2) < by_chance * (0.125 if classify else 0.02):
             warnings.warn(
                 f"Column {column.name!r} alone nearly gives the target away. If it will not be known when "
-                f"you predict, leave it out with --drop {column.name!r}.",
+                f"you predict, leave it out with `drop={column.name!r}`.",
                 stacklevel=2,
             )

@@ -27,7 +27,7 @@ def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequenc
     names = book.sheet_names
     chosen = match_names([options.sheet], names) if options.sheet else names
     if None in chosen:
-        raise ValueError(f"--sheet: there is no sheet {options.sheet!r}, only {listing(names, 30)}.")
+        raise ValueError(f"`sheet`: there is no sheet {options.sheet!r}, only {listing(names, 30)}.")
     sheets = {name: load(name, "string") for name in filter(None, chosen)}
     sheet = _choose_sheet(sheets)
     columns = list(map(_with_all_digits, sheets[sheet], load(sheet, "float")))
@@ -39,7 +39,7 @@ def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequenc
         for j, own in enumerate(load(sheet, None, start.line)):
             if own.dtype.is_numeric():
                 columns[j] = columns[j].str.replace(".", ",", literal=True)
-    notes = [f"Read the sheet {sheet!r}; --sheet chooses another."] if len(sheets) > 1 else []
+    notes = [f"Read the sheet {sheet!r}; `sheet` chooses another."] if len(sheets) > 1 else []
     frame = pl.DataFrame(dict(zip(start.names, columns, strict=True)))
     lines = pl.int_range(len(frame), eager=True) + start.line + 1
     return Cells(frame, lines, "row", header=start.header, notes=notes + start.notes)
@@ -50,7 +50,7 @@ def _choose_sheet(sheets: dict[str, pl.DataFrame]) -> str:
     tables = [name for name, frame in sheets.items() if min(frame.shape) > 1] or list(sheets)
     sizes = [sheets[name].height * sheets[name].width for name in tables]
     if max(sizes) > 10 * sizes[0]:
-        raise ValueError(f"The workbook has several tables. Choose among {listing(tables, 30)} with --sheet.")
+        raise ValueError(f"The workbook has several tables. Choose among {listing(tables, 30)} with `sheet`.")
     return tables[0]
 
 

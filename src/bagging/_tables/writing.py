@@ -10,12 +10,12 @@ _FORMULA = r"(?s)^[=+\-@\t\r]."  # what a spreadsheet would run; a lone + or - i
 _NUMBER = r"^[-+][\d.,]*\d([eE][-+]?\d+)?%?$"
 
 
-def beside(kept: Iterable[pl.Series], results: Mapping[str, Any]) -> pl.DataFrame:
-    """The kept columns, then the results. A kept column makes way if it has the name of a result."""
+def output_frame(kept: Iterable[pl.Series], results: Mapping[str, Any]) -> pl.DataFrame:
+    """The kept columns, then the results. A kept column with a result's name gets the prefix input_."""
     columns: dict[str, Any] = {}
     for column in kept:
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
-            raise ValueError(f"--keep: {column.name!r} has the type {column.dtype}, which CSV cannot hold.")
+            raise ValueError(f"`keep`: {column.name!r} has the type {column.dtype}, which CSV cannot hold.")
         name = column.name
         while name in results or name in columns:
             name = f"input_{name}"
@@ -28,8 +28,8 @@ def as_csv(blocks: Iterable[pl.DataFrame]) -> Iterator[str]:
     for k, block in enumerate(blocks):
         if not k:
             names = pl.DataFrame([block.columns], orient="row")
-            yield names.select(_inert(pl.all())).write_csv(include_header=False)
-        yield block.with_columns(_inert(pl.col(pl.String))).write_csv(include_header=False)
+            yield names.select(_escape_formulas(pl.all())).write_csv(include_header=False)
+        yield block.with_columns(_escape_formulas(pl.col(pl.String))).write_csv(include_header=False)
 
 
 def as_json(blocks: Iterable[pl.DataFrame]) -> Iterator[str]:
@@ -44,6 +44,6 @@ def as_json(blocks: Iterable[pl.DataFrame]) -> Iterator[str]:
     yield "[]\n" if opening == "[\n" else "\n]\n"
 
 
-def _inert(text: pl.Expr) -> pl.Expr:
+def _escape_formulas(text: pl.Expr) -> pl.Expr:
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
     return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()

@@ -8,10 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from samples import rng
 
-from bagging._tables import delimited
-from bagging._tables.cells import Options
-from bagging._tables.layout import Layout
-from bagging._tables.task import Roles, read_task
+from bagging._tables import Layout, Options, Roles, delimited, read_learning_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 N = 200
@@ -24,7 +21,7 @@ def task(tmp_path):
         columns = {"y": y, "x": rng().normal(size=N).round(2), **columns}
         frame = pl.DataFrame({name: (list(values) * N)[:N] for name, values in columns.items()})
         frame.write_csv(tmp_path / "t.csv", include_header=options.header is not False)
-        return read_task(tmp_path / "t.csv", Roles(**{"target": "y"} | (roles or {})), options)
+        return read_learning_table(tmp_path / "t.csv", Roles(**{"target": "y"} | (roles or {})), options)
 
     return task
 
@@ -80,7 +77,7 @@ def test_a_column_that_gives_the_target_away_earns_a_warning(task, classify):
     leak = np.where(y > 0, "boat", None) if classify else np.exp(y)
     with pytest.warns(UserWarning, match="gives the target away") as caught:
         task((y > 0).tolist() if classify else y, leak=leak.tolist(), **honest)
-    assert ["--drop 'leak'" in str(warning.message) for warning in caught] == [True]
+    assert ["`drop='leak'`" in str(warning.message) for warning in caught] == [True]
 
 
 def test_weights_and_groups_are_no_inputs(task):
@@ -135,7 +132,7 @@ def test_types_come_from_the_model_even_for_one_row(task, read):
 
 def test_another_files_decimal_mark_is_its_own(task, read):
     assert read(task(), "x;z\n1,5;1\n")["x"].to_list() == [1.5]
-    with pytest.raises(ValueError, match="--decimal"):
+    with pytest.raises(ValueError, match="`decimal"):
         read(task(), "x;z\n1,500;1\n")
 
 

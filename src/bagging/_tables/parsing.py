@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import polars as pl
 
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, DateOrder, Decimal, Options
-from bagging._tables.labels import as_text, respell
+from bagging._tables.labels import as_text, match_spellings
 from bagging._util.words import listing, quoted
 
-Kind = Literal["number", "date", "category", "boolean"]
+ColumnType = Literal["number", "date", "category", "boolean"]
 BOOLEAN = "(?i)^(true|false)$"
 
 
@@ -20,7 +20,7 @@ class Column:
     """How to read one column."""
 
     name: str
-    kind: Kind | None = None  # None: not known yet
+    kind: ColumnType | None = None  # None: not known yet
     unit: str = ""  # typed beside its numbers
     levels: Sequence[str] = ()
     rare: Sequence[int] = ()  # checksums of further levels, which may be people's names
@@ -28,14 +28,14 @@ class Column:
     complete: bool = False  # no value was missing at fit
 
 
-class Reader:
+class CellParser:
     """Reads the blocks of one file, and keeps what they show of how it writes numbers and dates."""
 
     def __init__(self, options: Options, usual_decimal: Decimal | None = None) -> None:
         self.options = options
         self.dates: DateOrder | None = options.dates
         self._usual_decimal = usual_decimal
-        self._marks: set[Decimal] = set()
+        self._marks: set[Decimal] = set()  # the decimal marks that columns have shown
 
     @property
     def decimal(self) -> Decimal | None:
@@ -47,26 +47,28 @@ class Reader:
         return replace(cells, frame=cells.frame.with_columns(present))
 
     def read(self, cells: Cells, columns: Sequence[Column]) -> pl.DataFrame:
-        """These columns of cells that are `without_missing`. Unclear ones wait for what the others show."""
+        """Convert these columns of cells that have been through `without_missing`.
+
+        An ambiguous column gives None in the first pass. By the second and `final` one, the other columns may
+        have shown the file's decimal mark or order of day and month.
+        """
         pairs = [(cells.frame.get_column(column.name), column) for column in columns]
         first = [self._convert(*pair, cells, final=False) for pair in pairs]
-        turns = zip(pairs, first, strict=True)
-        return pl.DataFrame(
-            [self._convert(*p, cells, final=True) if done is None else done for p, done in turns]
-        )
+        both = zip(pairs, first, strict=True)
+        return pl.DataFrame([self._convert(*p, cells, final=True) if c is None else c for p, c in both])
 
     def _convert(self, values: pl.Series, column: Column, cells: Cells, *, final: bool) -> pl.Series | None:
         if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
-            raise ValueError(f"Column {column.name!r} has the type {values.dtype}. Leave it out with --drop.")
+            raise ValueError(f"Column {column.name!r} has the type {values.dtype}. Leave it out with `drop`.")
         if column.kind == "number":
             result = self._numbers(values, column.unit, cells, final)
             return None if result is None else self._finite(result, values, cells)
         if column.kind == "date":
             return self._dates(values, cells, final)
         if column.kind == "boolean":
-            return _whole(_booleans(as_text(values)), values, "true or false", cells)
+            return _require_all(_booleans(as_text(values)), values, "true or false", cells)
         text = as_text(values)
-        return text if column.exact or not column.levels else respell(text, column.levels, column.rare)
+        return text if column.exact else match_spellings(text, column.levels, column.rare)
 
     def _numbers(self, values: pl.Series, unit: str, cells: Cells, final: bool) -> pl.Series | None:
         if values.dtype == pl.Duration:
@@ -80,13 +82,13 @@ class Reader:
         if whole.null_count() == text.null_count():
             return whole
         plain = text.cast(pl.Float64, strict=False)
-        if plain.null_count() == text.null_count() and self._shows_points(text):
+        if plain.null_count() == text.null_count() and self._has_decimal_point(text):
             self._marks.add("point")
             return plain
         if text.str.contains(BOOLEAN).all():
             return _booleans(text).cast(pl.Int64)
         readings = numbers.readings(text, unit)
-        mark, row = _better(readings)
+        mark, row = _best_reading(readings)
         if row is None:
             if readings["point"].null_count() != readings["comma"].null_count():
                 self._marks.add(mark)
@@ -94,10 +96,10 @@ class Reader:
             return None
         else:
             mark = self._settle_mark(text, row, readings, cells)
-        return _whole(readings[mark], text, "numbers", cells)
+        return _require_all(readings[mark], text, "numbers", cells)
 
     @staticmethod
-    def _shows_points(text: pl.Series) -> bool:
+    def _has_decimal_point(text: pl.Series) -> bool:
         def shows(part: pl.Series) -> bool:
             return (part.str.contains(r"[.a-zA-Z]") & ~part.str.contains(numbers.THOUSANDS_OR_DECIMALS)).any()
 
@@ -115,9 +117,10 @@ class Reader:
             return "point"
         if self.decimal and (not has_point or cells.sep == ";"):  # elsewhere "1,2" may be a list
             return self.decimal
+        point, comma = (reading[row] for reading in readings.values())
         raise ValueError(
-            f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}. Pass --decimal point if "
-            f"that is {readings['point'][row]:g}, or --decimal comma if it is {readings['comma'][row]:g}."
+            f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}. Pass `decimal='point'` "
+            f"if that is {point:g}, or `decimal='comma'` if it is {comma:g}."
         )
 
     def _finite(self, result: pl.Series, values: pl.Series, cells: Cells) -> pl.Series:
@@ -130,7 +133,7 @@ class Reader:
             value = quoted(values[rows[0]])
             raise ValueError(
                 f"Column {values.name!r} holds the infinite value {value} in {cells.place(rows[0])}. "
-                f"Correct it, or pass --missing {value} to read it as missing."
+                f"Correct it, or pass `missing={value}` to read it as missing."
             )
         return result.fill_nan(None)
 
@@ -144,26 +147,24 @@ class Reader:
                 f"{text.drop_nulls()[0]}. If it comes from a spreadsheet, format it there as dates."
             )
         if self.dates:
-            return _whole(dates.read(text, self.dates), text, f"{self.dates} dates (see --dates)", cells)
+            moments = dates.read(text, self.dates)
+            return _require_all(moments, text, f"{self.dates} dates (see `dates`)", cells)
         if dates.may_start_with_year(text):
             raise ValueError(
-                f"Column {text.name!r} holds dates such as {quoted(text.drop_nulls()[0])}, which may "
-                "start with the year. Pass --dates year-first, --dates day-first or --dates month-first."
+                f"Column {text.name!r} holds dates such as {quoted(text.drop_nulls()[0])}, which may start "
+                "with the year. Pass `dates='year-first'`, `dates='day-first'` or `dates='month-first'`."
             )
-        readings = {
-            "day-first": dates.read(text, "day-first"),
-            "month-first": dates.read(text, "month-first"),
-        }
-        order, row = _better(readings)
+        readings = {order: dates.read(text, order) for order in get_args(DateOrder)[:2]}
+        order, row = _best_reading(readings)
         if row is None:
             if readings["day-first"].null_count() != readings["month-first"].null_count():
                 self.dates = order
-            return _whole(readings[order], text, "dates", cells)
+            return _require_all(readings[order], text, "dates", cells)
         if not final:
             return None
         raise ValueError(
             f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}, and no date shows "
-            "whether the day or the month comes first. Pass --dates day-first or --dates month-first."
+            "whether the day or the month comes first. Pass `dates='day-first'` or `dates='month-first'`."
         )
 
 
@@ -172,7 +173,7 @@ def _booleans(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().replace_strict(truth, default=None, return_dtype=pl.Boolean)
 
 
-def _better(readings: dict[Any, pl.Series]) -> tuple[Any, int | None]:
+def _best_reading(readings: dict[Any, pl.Series]) -> tuple[Any, int | None]:
     """The reading that fits more values. If both fit equally many and disagree, also a row where they do."""
     (first, a), (second, b) = readings.items()
     if a.null_count() != b.null_count():
@@ -181,7 +182,7 @@ def _better(readings: dict[Any, pl.Series]) -> tuple[Any, int | None]:
     return first, rows[0] if len(rows) else None
 
 
-def _whole(result: pl.Series, values: pl.Series, what: str, cells: Cells) -> pl.Series:
+def _require_all(result: pl.Series, values: pl.Series, what: str, cells: Cells) -> pl.Series:
     """The result, unless the conversion lost a value."""
     if result.null_count() == values.null_count():
         return result
@@ -192,6 +193,6 @@ def _whole(result: pl.Series, values: pl.Series, what: str, cells: Cells) -> pl.
     raise ValueError(
         f"Column {values.name!r} holds {what}, but {cells.place(rows[0])} has {value}"
         + (f" ({len(rows):,} such cells in all)" if len(rows) > 1 else "")
-        + f". Correct it, pass --missing {value} if it means a missing value, or fit with "
-        f"--categorical {values.name!r} if the column holds labels."
+        + f". Correct it, pass `missing={value}` if it means a missing value, or fit with "
+        f"`categorical={values.name!r}` if the column holds labels."
     )

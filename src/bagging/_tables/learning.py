@@ -1,6 +1,5 @@
 """From a file and the name of a target to a learning set."""
 
-import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bagging._tables.cells import Cells, Options, find_column
+from bagging._tables.cells import Cells, FilePath, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
-from bagging._tables.labels import as_text, checksum, unify
+from bagging._tables.labels import as_text, checksum, merge_spellings
 from bagging._tables.layout import Layout, as_plain
-from bagging._tables.reader import Column, Reader
+from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
 from bagging._util.types import Array, Floats
 from bagging._util.words import counted, listing, quoted
@@ -36,44 +35,41 @@ class Roles:
 
     def resolved(self, names: Sequence[str]) -> "Roles":
         """The same with the file's own spelling of each name."""
-        single = {key: getattr(self, key) for key in ("target", "group", "weight")}
-        single = {
-            key: find_column(name, names, f"--{key}") for key, name in single.items() if name is not None
-        }
-        several: dict[str, Any] = {
-            key: [find_column(name, names, f"--{key}") for name in getattr(self, key)]
-            for key in ("drop", "categorical", "use")
-        }
-        roles = replace(self, **single, **several)
+        found: dict[str, Any] = {}
+        for key in ("target", "group", "weight"):
+            found[key] = None if (name := getattr(self, key)) is None else find_column(name, names, key)
+        for key in ("drop", "categorical", "use"):
+            found[key] = [find_column(name, names, key) for name in getattr(self, key)]
+        roles = replace(self, **found)
         if roles.target in (*roles.drop, roles.group, roles.weight):
-            raise ValueError(
-                f"The target {roles.target!r} cannot also be given to --drop, --group or --weight."
-            )
+            raise ValueError(f"The target {roles.target!r} cannot also be in `drop`, `group` or `weight`.")
         return roles
 
 
 @dataclass(frozen=True)
-class Task:
+class LearningTable:
+    """The inputs and target of a file, ready to fit."""
+
     X: pl.DataFrame
     y: Array
     classify: bool
-    reason: str  # for classifying or not
+    reason: str  # why this is classification or regression
     weights: Floats | None
     groups: Array | None
     layout: Layout
     left_out: dict[str, str]  # columns, each with the reason
     rows_without_target: int
     notes: list[str]
-    place: Callable[[int], str]  # of a row in the file
+    place: Callable[[int], str]  # names a row's place in the file, as in "line 7"
 
-    def plain(self) -> "Task":
+    def plain(self) -> "LearningTable":
         """The same for learners that take only numbers and text."""
         return replace(self, X=as_plain(self.X), layout=replace(self.layout, plain=True))
 
 
-def read_task(source: str | os.PathLike[str] | Cells, roles: Roles, options: Options) -> Task:
-    reader = Reader(options)
-    whole = reader.without_missing(source if isinstance(source, Cells) else read_whole(source, options))
+def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options) -> LearningTable:
+    parser = CellParser(options)
+    whole = parser.without_missing(source if isinstance(source, Cells) else read_whole(source, options))
     names = whole.frame.columns
     roles = roles.resolved(names)
     if not len(whole.frame):
@@ -82,29 +78,29 @@ def read_task(source: str | os.PathLike[str] | Cells, roles: Roles, options: Opt
     if not len(cells.frame):
         raise ValueError(f"The target {roles.target!r} has no value in any row.")
     aside = {roles.target, roles.group, roles.weight, *roles.drop}
-    X, columns = read_columns(reader, cells, [name for name in names if name not in aside], roles.categorical)
-    y, target, reason = _read_target(reader, cells, roles)
+    X, columns = read_columns(parser, cells, [name for name in names if name not in aside], roles.categorical)
+    y, target, reason = _read_target(parser, cells, roles)
     classify = y.dtype.kind != "f"
     left_out = _screen(X, roles)
     X = X[:, [name for name in X.columns if name not in left_out]]
     warn_of_codes(X, cells)
     warn_of_leaks(X, y, classify=classify)
     layout = Layout(
-        [_as_seen(c, X[c.name], roles) for c in columns if c.name not in left_out],
+        [_with_levels(c, X[c.name], roles) for c in columns if c.name not in left_out],
         names,
         target,
         header=cells.header,
         sep=cells.sep,
-        decimal=reader.decimal,
-        dates=reader.dates,
+        decimal=parser.decimal,
+        dates=parser.dates,
         missing=options.missing,
         not_missing=options.not_missing,
     )
-    weights = None if roles.weight is None else _read_weights(reader, cells, roles.weight)
-    groups = None if roles.group is None else _read_groups(reader, cells, roles.group)
+    weights = None if roles.weight is None else _read_weights(parser, cells, roles.weight)
+    groups = None if roles.group is None else _read_groups(parser, cells, roles.group)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
-    n_unlabelled = len(whole.frame) - len(X)
-    return Task(X, y, classify, reason, weights, groups, layout, left_out, n_unlabelled, cells.notes, place)
+    unlabelled, notes = len(whole.frame) - len(X), cells.notes
+    return LearningTable(X, y, classify, reason, weights, groups, layout, left_out, unlabelled, notes, place)
 
 
 def has_value(target: pl.Series, options: Options) -> pl.Series:
@@ -118,84 +114,77 @@ def _screen(X: pl.DataFrame, roles: Roles) -> dict[str, str]:
     left_out = {c.name: why for c in X if c.name not in roles.use and (why := reason_to_leave_out(c))}
     if len(left_out) == X.width:
         reasons = "".join(f" {name!r} is left out: {why}." for name, why in list(left_out.items())[:5])
-        raise ValueError(
-            f"No column is left to learn from.{reasons}" + " --use keeps a column." * bool(reasons)
-        )
+        raise ValueError(f"No column is left to learn from.{reasons}{reasons and ' `use` keeps a column.'}")
     return left_out
 
 
-def _as_seen(column: Column, values: pl.Series, roles: Roles) -> Column:
+def _with_levels(column: Column, values: pl.Series, roles: Roles) -> Column:
     column = replace(column, complete=not values.null_count())
     if column.kind != "category":
         return column
     counts = values.drop_nulls().alias("level").value_counts()
     levels, is_common = counts["level"], counts["count"] >= MIN_LEVEL_ROWS
     rare = sorted(map(checksum, levels.filter(~is_common)))
-    return replace(
-        column, levels=sorted(levels.filter(is_common)), rare=rare, exact=column.name in roles.categorical
-    )
+    common = sorted(levels.filter(is_common))
+    return replace(column, levels=common, rare=rare, exact=column.name in roles.categorical)
 
 
-def _read_target(reader: Reader, cells: Cells, roles: Roles) -> tuple[Array, Column, str]:
+def _read_target(parser: CellParser, cells: Cells, roles: Roles) -> tuple[Array, Column, str]:
     """Floats to regress on, or labels; how to read them again; and why it is that task."""
     name, values = roles.target, cells.frame[roles.target]
     exact = name in roles.categorical
     if exact and roles.task == "regression":
-        raise ValueError(f"--task regression needs numbers, but --categorical makes {name!r} labels.")
+        raise ValueError(f"`task='regression'` needs numbers, but `categorical` makes {name!r} labels.")
     column = Column(name, "category") if exact else guess_column(values, typed=cells.typed)
     if roles.task == "regression" and column.kind != "number":
         column = Column(name, "number")
     if column.kind == "date" and not roles.task:
-        raise ValueError(f"The target {name!r} holds dates. Pass --task classification if they are labels.")
-    read = reader.read(cells, [column]).to_series()
+        raise ValueError(f"The target {name!r} holds dates. For labels, pass `task='classification'`.")
+    read = parser.read(cells, [column]).to_series()
     if read.n_unique() < 2:
         where = "its only row" if len(read) == 1 else "every row"
-        raise ValueError(
-            f"The target {name!r} is {quoted(values[0])} in {where}, so there is nothing to learn."
-        )
-    reason = "the target is text"
+        raise ValueError(f"The target {name!r} is {quoted(values[0])} in {where}: there is nothing to learn.")
+    reason = "as asked" if roles.task else "the target is text"
     if column.kind == "number":
         is_whole = (read == read.floor()).all()
-        reason = f"the target has {read.n_unique():,} different {'whole ' * is_whole}numbers"
+        if not roles.task:
+            reason = f"the target has {read.n_unique():,} different {'whole ' * is_whole}numbers"
         guess = "classification" if is_whole and read.n_unique() <= _MAX_NUMBERED_CLASSES else "regression"
         if (roles.task or guess) == "regression":
-            return read.cast(pl.Float64).to_numpy(), column, "as asked" if roles.task else reason
+            return read.cast(pl.Float64).to_numpy(), column, reason
     if column.kind != "category":  # one spelling for 1 and 1.0, or for True and TRUE
         spellings = pl.DataFrame({"typed": as_text(values), "value": read})
         read = spellings.select(pl.col("typed").first().over("value")).to_series().alias(name)
     elif not exact:
-        read = unify(read, merge=reader.options.ignore_case, strict=True)
+        read = merge_spellings(read, merge=parser.options.ignore_case, strict=True)
     _check_classes(read, asked=bool(roles.task))
     whole = read.cast(pl.Int64, strict=False)
     if whole.cast(pl.String).equals(read):
-        return whole.to_numpy(), Column(name, "number"), "as asked" if roles.task else reason
+        return whole.to_numpy(), Column(name, "number"), reason
     column = Column(name, "category", levels=read.unique().sort().to_list(), exact=exact)
-    return np.array(read.to_list()), column, "as asked" if roles.task else reason
+    return np.array(read.to_list()), column, reason
 
 
 def _check_classes(labels: pl.Series, *, asked: bool) -> None:
     if not asked and labels.n_unique() > max(20, len(labels) / 2):
         raise ValueError(
             f"The target {labels.name!r} has {labels.n_unique():,} different texts in {len(labels):,} rows, "
-            f"such as {quoted(labels[0])}. Pass --task classification if they really are classes."
+            f"such as {quoted(labels[0])}. Pass `task='classification'` if they really are classes."
         )
     if len(single := labels.filter(labels.is_unique())):
-        warnings.warn(
-            f"The target {labels.name!r} has {counted(len(single), 'class')} with one row only: "
-            f"{listing(single.to_list())}.",
-            stacklevel=2,
-        )
+        what = f"{counted(len(single), 'class')} with one row only: {listing(single.to_list())}"
+        warnings.warn(f"The target {labels.name!r} has {what}.", stacklevel=2)
 
 
-def _read_weights(reader: Reader, cells: Cells, name: str) -> Floats:
-    weights = reader.read(cells, [Column(name, "number")]).to_series().cast(pl.Float64)
+def _read_weights(parser: CellParser, cells: Cells, name: str) -> Floats:
+    weights = parser.read(cells, [Column(name, "number")]).to_series().cast(pl.Float64)
     if len(rows := (weights.fill_null(-1) < 0).arg_true()):
-        raise ValueError(f"--weight: {name!r} is missing or negative in {cells.place(rows[0])}.")
+        raise ValueError(f"`weight`: {name!r} is missing or negative in {cells.place(rows[0])}.")
     return weights.to_numpy()
 
 
-def _read_groups(reader: Reader, cells: Cells, name: str) -> Array:
-    groups = reader.read(cells, [Column(name, "category")]).to_series()
+def _read_groups(parser: CellParser, cells: Cells, name: str) -> Array:
+    groups = parser.read(cells, [Column(name, "category")]).to_series()
     if len(rows := groups.is_null().arg_true()):
-        raise ValueError(f"--group: {name!r} is missing in {cells.place(rows[0])}. Every row needs a group.")
+        raise ValueError(f"`group`: {name!r} is missing in {cells.place(rows[0])}. Every row needs a group.")
     return groups.rank("dense").to_numpy()
