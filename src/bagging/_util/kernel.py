@@ -1,10 +1,11 @@
-"""Decorators for Numba code: no GIL, no checks for division by zero, and a disk cache that is never stale."""
+"""Decorators for Numba code: no GIL, no checks for division by zero, and a disk cache.
 
-import functools
-import hashlib
+`_Compiler` and the cache use parts of Numba that are not public, so `pyproject.toml` bounds its version.
+"""
+
 import logging
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -15,16 +16,21 @@ from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 from numba.extending import register_jitable
 
+from bagging._util.kernel_cache import KernelCache
+
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
-    # Numba names a cache file after the function and watches only that function's own file.
-    function.__qualname__ += "_" + _digest()
-    compile_ = functools.partial(numba.njit, function, nogil=True, error_model="numpy")
-    try:
-        return compile_(cache=True)
-    except RuntimeError:  # no folder is writable
-        return compile_()
+    if numba.config.DISABLE_JIT:
+        return _refuse
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = KernelCache(function)
+    return compiled
+
+
+def _refuse(*_: Any) -> None:
+    raise ValueError("NUMBA_DISABLE_JIT is set, but bagging's learners only run compiled. Unset it.")
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -84,14 +90,3 @@ class _Announcer(event.Listener):
 
 
 event.register("numba:compile", _Announcer())
-
-
-@functools.cache
-def _digest() -> str:
-    """Changes with any source that can end up in a kernel, and with bounds checking."""
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source = path.read_bytes()
-        if "engine" in path.parts[-2:] or b"bagging._util.kernel" in source:
-            digest.update(source)
-    return digest.hexdigest()[:12]
