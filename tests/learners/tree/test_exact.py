@@ -132,14 +132,14 @@ def few_values(seed, n, width):
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
-def test_large_nodes_of_few_values_are_tallied(criterion):
+def test_large_nodes_of_few_values_subtract_histograms(criterion):
     for seed, width in enumerate([2, 9, 13]):
         X, y = few_values(seed, 3000, width)
         check(X, y, np.ones(3000), criterion, max_depth=6, random_state=seed)
 
 
 @pytest.mark.parametrize("options", [{}, {"max_leaf_nodes": 40}], ids=str)
-def test_tallied_counts_give_the_tree_of_weights(options):
+def test_subtracted_counts_give_the_tree_of_weights(options):
     X, y = few_values(0, 5000, 10)
     bag = BaggingClassifier(TreeClassifier(**options), 4, n_jobs=1, random_state=0).fit(X, y)
     for member, rows in zip(bag.estimators_, bag.estimators_samples_, strict=True):

@@ -1,7 +1,7 @@
 """Exact CART trees."""
 
-from bagging._learners.tree.engine.lanes import load
 from bagging._learners.tree.engine.layout import FLAG_BITS, Tree
+from bagging._learners.tree.engine.memory import load
 from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.ranks import read_only
 from bagging._learners.tree.estimators import BaseTree, TreeClassifier, TreeRegressor

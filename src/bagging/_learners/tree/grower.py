@@ -11,7 +11,8 @@ from bagging._core import Target
 from bagging._learners.tree.engine.grow import grow
 from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.ranks import rank_columns
-from bagging._learners.tree.engine.state import Ranks, Task, Work, allocate
+from bagging._learners.tree.engine.state import Problem, Ranks
+from bagging._learners.tree.engine.work import Work, allocate
 from bagging._learners.tree.rules import Rules
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -34,45 +35,45 @@ class Grower:
             raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
         if ranks is None or target.classes is not None:
             ranks = rank_columns(X, is_category, _order(target), threads)
-        self.ranks, self.task = ranks, _task(target, ranks.order, rules)
+        self.ranks, self.problem = ranks, _problem(target, ranks.order, rules)
         self._idle: list[Work] = []
 
     def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
         """A tree for each row of `weights`, on the columns in the same row of `features` or on all."""
         n_trees, n_columns = len(weights), self.ranks.n_columns
         if features is None:
-            features = np.tile(np.arange(n_columns * (self.task.max_features < n_columns)), (n_trees, 1))
-        are_counts = self.task.classify and weights.dtype.kind == "i" and weights.sum() < 2**31
+            features = np.tile(np.arange(n_columns * (self.problem.max_features < n_columns)), (n_trees, 1))
+        are_counts = self.problem.classify and weights.dtype.kind == "i" and weights.sum() < 2**31
         amount = np.int32 if are_counts else np.float64
         arguments = np.asarray(weights, amount), np.sort(features).astype(np.int32), np.array(seeds, np.int64)
         ends = np.zeros((n_trees, 3), np.int64)
         work = self._work(2 * weights.size, amount)
-        while not grow(self.ranks, self.task, work, *arguments, ends):
-            if self.task.stop[0]:
+        while not grow(self.ranks, self.problem, work, *arguments, ends):
+            if self.problem.stop[0]:
                 raise InterruptedError("The fit was cancelled.")
-            work = allocate(self.ranks, self.task, tuple(work.room * (1, 4, 4)), amount)
+            work = allocate(self.ranks, self.problem, tuple(work.out.capacity * (1, 4, 4)), amount)
         nodes, table, subsets = (
             part[:end].copy()
-            for part, end in zip((work.nodes, work.table, work.subsets), ends[-1], strict=True)
+            for part, end in zip((work.out.nodes, work.out.table, work.out.subsets), ends[-1], strict=True)
         )
         self._idle.append(work)
-        table, ends[:, 1] = table.reshape(-1, self.task.n_outputs), ends[:, 1] // self.task.n_outputs
+        table, ends[:, 1] = table.reshape(-1, self.problem.n_outputs), ends[:, 1] // self.problem.n_outputs
         edges = [[0, 0, 0], *ends.tolist()]
         return [
             Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]]) for a, b in pairwise(edges)
         ]
 
     def cancel(self) -> None:
-        self.task.stop[0] = 1
+        self.problem.stop[0] = 1
 
     def _work(self, n_nodes: int, amount: type) -> Work:
         """Memory that was used before is already mapped, and in the cache."""
         with suppress(IndexError):
             work = self._idle.pop()
-            if work.room[0] >= n_nodes and work.sums.dtype == amount:
+            if work.out.capacity[0] >= n_nodes and work.tile.sums.dtype == amount:
                 return work
-        room = n_nodes, 4 * n_nodes, 2 * n_nodes + self.ranks.most_levels
-        return allocate(self.ranks, self.task, room, amount)
+        capacity = n_nodes, 4 * n_nodes, 2 * n_nodes + self.ranks.max_levels
+        return allocate(self.ranks, self.problem, capacity, amount)
 
 
 def _order(target: Target) -> Array:
@@ -83,7 +84,7 @@ def _order(target: Target) -> Array:
     return np.argsort(labels, kind="stable").astype(np.int32)
 
 
-def _task(target: Target, order: Array, rules: Rules) -> Task:
+def _problem(target: Target, order: Array, rules: Rules) -> Problem:
     classify, unit = target.classes is not None, 1.0
     labels, targets = np.zeros(0, np.int32), np.zeros(0)
     if classify:
@@ -92,7 +93,7 @@ def _task(target: Target, order: Array, rules: Rules) -> Task:
         # A power of two changes no digit, and keeps the squares of huge and tiny targets in range.
         unit = math.ldexp(0.5, math.frexp(np.abs(target.values).max())[1])
         targets = (target.values[order] / unit).reshape(-1)
-    return Task(
+    return Problem(
         classify=classify, n_outputs=target.n_outputs, labels=labels, targets=targets, unit=unit,
         stop=np.zeros(1, np.int32), **rules._asdict(),
     )  # fmt: skip

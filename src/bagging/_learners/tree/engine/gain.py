@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 from numba import int64
 
-from bagging._learners.tree.engine.lanes import load_float
-from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Task, Work
+from bagging._learners.tree.engine.memory import load_float
+from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Problem
 from bagging._learners.tree.engine.vectors import maximum, split_float, to_float, where
+from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
@@ -24,23 +25,23 @@ _LN_2 = math.log(2)
 
 
 @inline
-def gain(task: Task, work: Work, node: Node, sums: Array, at: int, stride: int, weight: Any) -> Any:
-    """The gain of the split whose left side has `weight`, and other slabs at `sums[at + slab * stride]`."""
-    if task.entropy:
-        result = entropy_gain(node, work.totals, sums, at, at, stride, weight)
+def gain(problem: Problem, work: Work, node: Node, sums: Array, at: int, stride: int, weight: Any) -> Any:
+    """The gain of the split whose left side has `weight`, and other stats at `sums[at + stat * stride]`."""
+    if problem.entropy:
+        result = entropy_gain(node, work.node.totals, sums, at, at, stride, weight)
     else:
         square = weight - weight
         for k in range(node.outputs):
-            d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.shares[k] * weight
+            d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.node.shares[k] * weight
             square += d * d
-        result = square / (maximum(weight, node.lightest) * maximum(node.weight - weight, node.lightest))
+        result = square / (maximum(weight, node.min_weight) * maximum(node.weight - weight, node.min_weight))
     # The slight tilt lets the seed choose between equal cuts of one column.
-    result *= node.weight + ((node.salt & 2) - 1) * (TIE / 8) * weight
-    if task.min_leaf > 1:
+    result *= node.weight + ((node.seed & 2) - 1) * (TIE / 8) * weight
+    if problem.min_leaf > 1:
         count = load_float(sums, at + COUNT * stride, weight)
-        result = where((count >= task.min_leaf) & (count <= node.size - task.min_leaf), result, NO_GAIN)
-    if task.min_share > 0:
-        least = task.min_share * work.spans[0].weight
+        result = where((count >= problem.min_leaf) & (count <= node.size - problem.min_leaf), result, NO_GAIN)
+    if problem.min_share > 0:
+        least = problem.min_share * work.tree.records[0].weight
         result = where((weight >= least) & (node.weight - weight >= least), result, NO_GAIN)
     return result
 
@@ -52,9 +53,9 @@ def entropy_gain(
     """The fall in entropy if the rows summed at `left` go left, and those not summed at `right` go right."""
     rest = x_log_x(load_float(sums, left, like)) + x_log_x(node.weight - load_float(sums, right, like))
     for k in range(node.outputs):
-        slab = (OUTPUTS + k) * stride
-        on_right = totals[k] - load_float(sums, right + slab, like)
-        rest -= x_log_x(load_float(sums, left + slab, like)) + x_log_x(on_right)
+        stat = (OUTPUTS + k) * stride
+        on_right = totals[k] - load_float(sums, right + stat, like)
+        rest -= x_log_x(load_float(sums, left + stat, like)) + x_log_x(on_right)
     return maximum(node.entropy - rest, 0.0) * (1 / node.weight)
 
 
@@ -74,7 +75,7 @@ def x_log_x(x: Any) -> Any:
 @inline
 def score(node: Node, columns: Any, gains: Any) -> Any:
     """Gains, with ties between columns broken. A gain of zero still beats no split."""
-    mixed = ((columns + node.salt) * 0x2C1B3C6D) & 0x7FFFFFFF
+    mixed = ((columns + node.seed) * 0x2C1B3C6D) & 0x7FFFFFFF
     mixed = ((mixed ^ (mixed >> 15)) * 0x297A2D39) & 0x7FFFFFFF
     return (gains + 1e-200) * (1.0 + to_float(mixed) * (TIE / 2**31))
 

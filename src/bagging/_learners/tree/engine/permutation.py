@@ -1,8 +1,8 @@
 """Permutation importance for a tree, all columns in one walk.
 
 Another value in a column changes a row's leaf only if it turns the other way at a node of the row's own path.
-So each row goes down once, and only the first such turn for each column, a detour, is followed. A block of
-walks moves a level at a time, without branches, so that their reads overlap.
+So each row goes down once. Where a column's permuted value first turns off, a permuted path starts, and only
+those are followed. Walks move a level at a time, without branches, so that their reads overlap.
 """
 
 from typing import NamedTuple
@@ -22,8 +22,8 @@ class Walks(NamedTuple):
     """The memory for a block of rows."""
 
     leaves: Array  # by row
-    turned: Array  # by row and column: whether that detour is listed
-    rows: Array  # by detour, as are the next two
+    has_path: Array  # by row and column: whether its permuted path has started
+    rows: Array  # by permuted path, as are the next two
     columns: Array
     ends: Array
     active: Array  # the walks that have not ended
@@ -48,23 +48,23 @@ def add_rises(
     outputs, answers = bare(table.reshape(-1)), bare(truth.reshape(-1))
     for first in range(0, len(own), size):
         mine, theirs = bare(own[first:].reshape(-1)), bare(other[first:].reshape(-1))
-        count = _find_detours(tree, levels, mine, theirs, width, min(size, len(own) - first), walks)
-        _follow_detours(tree, levels, mine, theirs, width, count, walks)
-        for detour in range(count):
-            place, column = walks.rows[detour], walks.columns[detour]
-            row, walks.turned[place * width + column] = first + place, 0
+        count = _start_permuted_paths(tree, levels, mine, theirs, width, min(size, len(own) - first), walks)
+        _finish_permuted_paths(tree, levels, mine, theirs, width, count, walks)
+        for path in range(count):
+            place, column = walks.rows[path], walks.columns[path]
+            row, walks.has_path[place * width + column] = first + place, 0
             before = _loss(tree[walks.leaves[place]], outputs, answers, row, n_targets, classify)
-            after = _loss(tree[walks.ends[detour]], outputs, answers, row, n_targets, classify)
+            after = _loss(tree[walks.ends[path]], outputs, answers, row, n_targets, classify)
             half = shares[row] * (after - before) / 2
             sums[buckets[row, 0], column] += half
             sums[buckets[row, 1], column] += half
 
 
 @inline
-def _find_detours(
+def _start_permuted_paths(
     nodes: Array, subsets: Array, own: Floats, other: Floats, width: int, count: int, walks: Walks
 ) -> int:
-    """Take `count` rows to their leaves, list where their detours start, and return the number of those."""
+    """Take `count` rows to their leaves, list where permuted paths start, and return their number."""
     for row in range(count):
         walks.active[row], walks.leaves[row] = row, 0
     found = 0
@@ -76,9 +76,9 @@ def _find_detours(
             column = node.test >> FLAG_BITS
             cell = row * width + column
             ahead, aside = _child(node, subsets, own[cell]), _child(node, subsets, other[cell])
-            is_new = (ahead != aside) & (walks.turned[cell] == 0)
+            is_new = (ahead != aside) & (walks.has_path[cell] == 0)
             walks.rows[found], walks.columns[found], walks.ends[found] = row, column, aside
-            walks.turned[cell] |= is_new
+            walks.has_path[cell] |= is_new
             found += is_new
             walks.leaves[row], walks.active[kept] = ahead, row
             kept += nodes[ahead].child > 0
@@ -87,23 +87,23 @@ def _find_detours(
 
 
 @inline
-def _follow_detours(
-    nodes: Array, subsets: Array, own: Floats, other: Floats, width: int, n_detours: int, walks: Walks
+def _finish_permuted_paths(
+    nodes: Array, subsets: Array, own: Floats, other: Floats, width: int, n_paths: int, walks: Walks
 ) -> None:
     count = 0
-    for detour in range(n_detours):
-        walks.active[count] = detour
-        count += nodes[walks.ends[detour]].child > 0
+    for path in range(n_paths):
+        walks.active[count] = path
+        count += nodes[walks.ends[path]].child > 0
     while count:
         kept = 0
         for turn in range(count):
-            detour = walks.active[turn]
-            node = nodes[walks.ends[detour]]
+            path = walks.active[turn]
+            node = nodes[walks.ends[path]]
             column = node.test >> FLAG_BITS
-            cell = walks.rows[detour] * width + column
+            cell = walks.rows[path] * width + column
             mine, theirs = own[cell], other[cell]
-            ahead = _child(node, subsets, theirs if column == walks.columns[detour] else mine)
-            walks.ends[detour], walks.active[kept] = ahead, detour
+            ahead = _child(node, subsets, theirs if column == walks.columns[path] else mine)
+            walks.ends[path], walks.active[kept] = ahead, path
             kept += nodes[ahead].child > 0
         count = kept
 

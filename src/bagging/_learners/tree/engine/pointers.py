@@ -20,7 +20,7 @@ CHECKED = bool(numba.config.BOUNDSCHECK)
 
 
 class _Records(types.CPointer):
-    """Indexing gives a record in place. Numba's own pointer would try to copy it."""
+    """Indexing gives a record in bin_at. Numba's own pointer would try to copy it."""
 
 
 register_model(_Records)(models.PointerModel)

@@ -3,14 +3,15 @@
 import numpy as np
 
 from bagging._learners.tree.engine.pointers import bare
-from bagging._learners.tree.engine.state import MAX_BINS, Ranks, aligned
+from bagging._learners.tree.engine.state import MAX_BINS, Ranks
 from bagging._learners.tree.engine.vectors import LANES
+from bagging._learners.tree.engine.work import aligned
 from bagging._util.kernel import kernel
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats
 
 _CELLS_PER_THREAD = 50_000
-_MIN_TALLIED = 5
+_MIN_COUNTED_RANKS = 5
 
 
 def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> Ranks:
@@ -42,7 +43,7 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     column_of = np.concatenate([number_lanes, category_lanes], dtype=np.int32)
     lane_of = np.full(n_columns, -1, np.int32)
     lane_of[column_of[column_of >= 0]] = np.flatnonzero(column_of >= 0)
-    n_lanes, most_levels = len(column_of), int(distinct[is_category].max(initial=0))
+    n_lanes, max_levels = len(column_of), int(distinct[is_category].max(initial=0))
     is_short = bool(distinct.max() < 2**16)
     tiles = aligned(n_lanes * n_rows * (not is_short), np.int32)
     short_tiles = aligned(n_lanes * n_rows * is_short, np.uint16)
@@ -51,13 +52,13 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
         range(0, n_lanes, LANES),
         threads,
     )
-    # A tile's first column has its most values. With very few, comparing is quicker than a tally.
+    # A tile's first column has its most values. With very few, comparing is quicker than counting.
     most = distinct[column_of[::LANES]] + 1
-    tally_ranks = most * (most > _MIN_TALLIED) * (most <= MAX_BINS) * ~is_category[column_of[::LANES]]
-    tally_at = np.where(tally_ranks > 0, LANES * (np.cumsum(tally_ranks) - tally_ranks), -1)
+    count_ranks = most * (most > _MIN_COUNTED_RANKS) * (most <= MAX_BINS) * ~is_category[column_of[::LANES]]
+    count_at = np.where(count_ranks > 0, LANES * (np.cumsum(count_ranks) - count_ranks), -1)
     return Ranks(
-        n_rows, n_columns, n_lanes, len(number_lanes), most_levels, flat, order, tiles, short_tiles, is_short,
-        column_of, lane_of, tally_ranks.astype(np.int64), tally_at, LANES * int(tally_ranks.sum()),
+        n_rows, n_columns, n_lanes, len(number_lanes), max_levels, flat, order, tiles, short_tiles, is_short,
+        column_of, lane_of, count_ranks.astype(np.int64), count_at, LANES * int(count_ranks.sum()),
     )  # fmt: skip
 
 

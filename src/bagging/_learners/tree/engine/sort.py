@@ -1,6 +1,6 @@
 """Sorts that need no memory of their own."""
 
-from bagging._learners.tree.engine.lanes import load_wide, store
+from bagging._learners.tree.engine.memory import load_wide, store
 from bagging._learners.tree.engine.vectors import WIDE, add_where, zeros
 from bagging._util.kernel import step
 from bagging._util.types import Array

@@ -10,7 +10,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
@@ -143,19 +142,6 @@ def _extreme(symbol: str) -> Any:
 
 
 maximum, minimum = _extreme(">"), _extreme("<")
-
-
-@intrinsic
-def bit_lengths(_: Any, vector: Any) -> Any:
-    """As `int.bit_length`, for each lane."""
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        kind, flag = args[0].type, ir.IntType(1)
-        signature = ir.FunctionType(kind, [kind, flag])
-        count = cgutils.get_or_insert_function(builder.module, signature, f"llvm.ctlz.v{LANES}i32")
-        return builder.sub(kind(32), builder.call(count, [args[0], flag(0)]))
-
-    return vector(vector), emit
 
 
 def _cast(dtype: Any, instruction: str) -> Any:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numba import int64
 
-from bagging._learners.tree.engine.lanes import load, store
 from bagging._learners.tree.engine.layout import FLAG_BITS, goes_right
+from bagging._learners.tree.engine.memory import load, store
 from bagging._learners.tree.engine.pointers import at_address
 from bagging._learners.tree.engine.vectors import LANES, splat, where
 from bagging._util.kernel import inline, step
