@@ -3,21 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bagging._learners import LEARNERS
+
 # Names load on first use, so that the command starts without scikit-learn and Numba.
 _HOMES: dict[str, str] = {
     "BaggingClassifier": "._estimators",
     "BaggingRegressor": "._estimators",
-    "ForwardSelection": "._learners.selection",
-    "TreeClassifier": "._learners.tree",
-    "TreeRegressor": "._learners.tree",
-    "load": "._modelfile",
-    "save": "._modelfile",
+    **{name: f"._learners.{entry.package}" for entry in LEARNERS.values() for name in entry.estimators},
     "diagnose": "._analysis",
     "distill": "._analysis",
+    "load": "._modelfile",
     "merge": "._estimators",
     "out_of_bag": "._analysis",
     "read_table": "._tables",
     "report": "._report",
+    "save": "._modelfile",
     "to_onnx": "._export",
     "vote": "._core",
 }
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from bagging._modelfile import load as load
     from bagging._modelfile import save as save
     from bagging._report import report as report
-    from bagging._tables import read_table as read_table
+    from bagging._tables.frames import read_table as read_table
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import pdtr
 
-from bagging._core import count_picks, pick
+from bagging._core import SamplerTraits, draw_counts, random_indices
 from bagging._util.types import Array, Bools, Floats, Ints
 
 __all__ = ["Balanced", "Blocks", "Poisson", "Sampler", "Stratified"]
@@ -50,6 +50,10 @@ class Sampler(Protocol):
 class _ByClass:
     """Draws from each class apart. Weights set a row's chance within its class."""
 
+    @property
+    def _traits(self) -> SamplerTraits:
+        return SamplerTraits(by_class=True, can_draw_distinct=True)
+
     def draw(self, rng: Generator, n_rows: int, n_draws: int, y: Array, weights: Floats | None) -> Ints:
         """How often each row is drawn; see `Sampler.draw`."""
         return self._draw(rng, n_draws, y, weights, replace=True)
@@ -65,7 +69,7 @@ class _ByClass:
         counts = np.zeros(len(y), np.intp)
         for rows, quota in zip(classes, quotas, strict=True):
             chances = None if weights is None else weights[rows]
-            counts[rows] = count_picks(rng, len(rows), max(quota, 1), chances, replace=replace)
+            counts[rows] = draw_counts(rng, len(rows), max(quota, 1), chances, replace=replace)
         return counts
 
     def _quotas(self, sizes: Ints, n_rows: int, n_draws: int) -> Ints:
@@ -107,6 +111,10 @@ class Balanced(_ByClass):
         if not isinstance(self.correct_prior, bool | np.bool_):
             raise ValueError(f"correct_prior must be True or False, not {self.correct_prior!r}.")
 
+    @property
+    def _traits(self) -> SamplerTraits:
+        return super()._traits._replace(balances=True, corrects_prior=self.correct_prior)
+
     def _quotas(self, sizes: Ints, n_rows: int, n_draws: int) -> Ints:
         return np.full(len(sizes), (2 * sizes.min() * n_draws + n_rows) // (2 * n_rows))
 
@@ -134,13 +142,17 @@ class Blocks:
         if self.gap is not None and (not isinstance(self.gap, Integral) or self.gap < 0):
             raise ValueError(f"gap must be None or a whole number of at least 0, not {self.gap!r}.")
 
+    @property
+    def _traits(self) -> SamplerTraits:
+        return SamplerTraits(block_length=self.length)
+
     def draw(self, rng: Generator, n_rows: int, n_draws: int, y: Array, weights: Floats | None) -> Ints:
         """How often each row is drawn; see `Sampler.draw`."""
         if weights is not None:
             raise ValueError("Blocks draws whole runs of rows, so it cannot follow sample_weight.")
         if self.length > n_rows:
             raise ValueError(f"Blocks has length {self.length}, but the data has only {n_rows} rows.")
-        starts = pick(rng, n_rows, -(-n_draws // self.length))
+        starts = random_indices(rng, n_rows, -(-n_draws // self.length))
         rows = np.add.outer(starts, np.arange(self.length)).ravel()[:n_draws]
         return np.bincount(rows % n_rows, minlength=n_rows)
 
@@ -164,4 +176,4 @@ class Poisson:
         empty = pdtr(0, n_draws)
         quantile = empty + (1 - empty) * rng.random()
         total = bisect(range(2 * n_draws + 50), quantile, lo=1, key=lambda k: pdtr(k, n_draws))
-        return count_picks(rng, n_rows, total, weights)
+        return draw_counts(rng, n_rows, total, weights)

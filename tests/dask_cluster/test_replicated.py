@@ -19,8 +19,9 @@ from sklearn.pipeline import make_pipeline
 import bagging
 import bagging.dask
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier
-from bagging._ensemble.fit.fit import Fit
-from bagging._ensemble.fit.setup import LearningSet
+from bagging._data.prepared import PreparedData
+from bagging._ensemble.fit.local import Fit
+from bagging._learners.tree.learner import TreeLearner
 from bagging.dask._replicated import Replica
 from bagging.sampling import Balanced
 
@@ -83,10 +84,10 @@ def test_the_data_reaches_each_worker_once(client, tmp_path):
 
 
 def test_a_worker_prepares_the_data_once(monkeypatch):
-    local = Fit(BaggingRegressor(), *hills(50), None, None, {})
-    replica = Replica(local.learning_set, local.plan, True, 1)
+    local = Fit(BaggingRegressor()._settings(), PreparedData.read(*hills(50), classify=False))
+    replica = Replica(local.estimator, local.learner.prepared, local.plan, True, 1)
     job = replica.job()
-    monkeypatch.delattr(LearningSet, "prepare")
+    monkeypatch.delattr(TreeLearner, "__init__")
     assert replica.job() is job
     assert len(pickle.dumps(replica)) < len(pickle.dumps(job))
 

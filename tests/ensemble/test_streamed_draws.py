@@ -7,23 +7,23 @@ from samples import rng
 from bagging import BaggingRegressor
 from bagging._core.target import Target
 from bagging._data.fingerprint import chain, checksum
-from bagging._ensemble.arguments import plan_draws
+from bagging._data.prepared import PreparedData
 from bagging._ensemble.draws.streamed import drawn_rows
 
 
 def plan_of(n_rows, **arguments):
-    target = Target(np.broadcast_to(0.0, (n_rows, 1)), None)
-    return plan_draws(BaggingRegressor(random_state=3, **arguments), target, None, None, 5)
+    data = PreparedData(None, Target.of_numbers(np.broadcast_to(0.0, (n_rows, 1))))
+    return BaggingRegressor(random_state=3, **arguments)._settings().plan_draws(data, 5)
 
 
 @pytest.mark.parametrize("bootstrap", [True, False])
 @pytest.mark.parametrize("max_features", [1.0, 2])
 @pytest.mark.parametrize(("n_rows", "max_samples"), [(9, 1), (9, 9), (100_000, 40), (100_000, 0.8)])
-def test_stretches_add_up_to_the_draw_of_the_whole_table(n_rows, max_samples, max_features, bootstrap):
+def test_ranges_add_up_to_the_draw_of_the_whole_table(n_rows, max_samples, max_features, bootstrap):
     plan = plan_of(n_rows, max_samples=max_samples, max_features=max_features, bootstrap=bootstrap)
-    stretches = [range(*edges) for edges in pairwise([0, 1, n_rows // 2, n_rows])]
+    ranges = [range(*edges) for edges in pairwise([0, 1, n_rows // 2, n_rows])]
     for member in range(3):
-        rows = np.concatenate([own.start + drawn_rows(plan, member, own) for own in stretches])
+        rows = np.concatenate([own.start + drawn_rows(plan, member, own) for own in ranges])
         assert np.array_equal(rows, np.repeat(np.arange(n_rows), plan.draw(member).counts))
 
 

@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
 from bagging._ensemble import bag as bag_module
-from bagging._ensemble.fit.fit import Fit
+from bagging._ensemble.fit.local import Fit
 from bagging._learners.adapter.learner import Adapter
 
 X, Y = hills(30)

@@ -16,7 +16,7 @@ import polars as pl
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier, TreeRegressor
-from bagging._state.document import FORMAT
+from bagging._state.migrations import FORMAT
 from bagging.sampling import Balanced, Blocks
 
 HERE = Path(__file__).parent

@@ -10,7 +10,7 @@ import pytest
 
 import bagging
 from bagging._cli import main
-from bagging._state.document import FORMAT
+from bagging._state.migrations import FORMAT
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

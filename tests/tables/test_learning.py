@@ -8,7 +8,10 @@ import pytest
 from polars.testing import assert_frame_equal
 from samples import rng
 
-from bagging._tables import Layout, Options, Roles, delimited, read_learning_table
+from bagging._tables import delimited
+from bagging._tables.cells import Options
+from bagging._tables.layout import Layout
+from bagging._tables.learning import Roles, read_learning_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 N = 200

@@ -1,6 +1,6 @@
 """What the members of a bag say about its error, its inputs and its rows."""
 
-from bagging._analysis.baselines import TRIED_MEMBERS, compare_errors, rare_class
+from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.display import figure, loss_name
 from bagging._analysis.distillation import as_matrix, distill
@@ -15,6 +15,7 @@ __all__ = [
     "GREY",
     "OPTIMISTIC",
     "TRIED_MEMBERS",
+    "Baselines",
     "Diagnosis",
     "Importance",
     "OutOfBag",
@@ -27,5 +28,4 @@ __all__ = [
     "has_columns",
     "loss_name",
     "out_of_bag",
-    "rare_class",
 ]

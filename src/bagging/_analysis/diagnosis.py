@@ -1,6 +1,6 @@
 """`diagnose`: a learner against its bag, in paired cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,10 @@ import numpy as np
 from bagging._analysis.display import Sheet, Shown, figure, loss_name
 from bagging._analysis.plots import BLUE, GREY, as_percent, bars
 from bagging._analysis.single import fit_single
-from bagging._core import Target, average, constant_loss, row_losses, squared, standard_error
-from bagging._data import as_table, count_rows, read_weights
-from bagging._ensemble import Fit, check_arguments, errors_of, read_bag_target, read_groups, read_seed
+from bagging._core import Target, average, squared, standard_error, tags_of
+from bagging._data import PreparedData, as_chances, read_weights
+from bagging._ensemble import Fit, check_arguments, read_seed
 from bagging._estimators import BaggingClassifier, BaggingRegressor
-from bagging._learners.adapter import tags_of
 from bagging._util.types import Floats, Ints, Table
 
 FOLDS = 5
@@ -106,23 +105,24 @@ def diagnose(
         estimator, n_estimators, oob_score=False, n_jobs=n_jobs, random_state=random_state
     )
     check_arguments(model)
-    n_rows = count_rows(X := as_table(X))
-    target = read_bag_target(y, n_rows, classify=classify)
+    data = PreparedData.read(X, y, None, groups, classify=classify)
+    target, n_rows = data.target, len(data.target)
     weights = read_weights(1.0 if sample_weight is None else sample_weight, n_rows)
     assert weights is not None
-    groups, rng = read_groups(groups, n_rows), np.random.default_rng(read_seed(random_state))
+    groups, rng = data.groups, np.random.default_rng(read_seed(random_state))
     units = np.arange(n_rows) if groups is None else groups
-    folds = _deal_folds(target, weights, groups, rng)
+    folds = _assign_folds(target, weights, groups, rng)
     losses = np.zeros((4, n_rows))
     for fold in range(FOLDS):
         # Rows are held out by their weights, so every fold has all classes and levels, and a kernel is whole.
         kept, held = weights * (folds != fold), np.flatnonzero((folds == fold) & (weights > 0))
         model.set_params(max_samples=len(np.unique(units[kept > 0])), random_state=rng)
-        losses[:, held] = _try_fold(Fit(model, X, y, kept, groups, {}), kept, held, int(rng.integers(2**32)))
+        fit = Fit(model._settings(), replace(data, weights=as_chances(kept)))
+        losses[:, held] = _try_fold(fit, kept, held, int(rng.integers(2**32)))
     single, bagged, member, ensemble = (average(row, weights) for row in losses)
     totals = np.bincount(units, weights * (losses[0] - losses[1]))
     error = float(standard_error(totals, np.bincount(units, weights)))
-    nothing = _ROUNDING * constant_loss(target, weights)
+    nothing = _ROUNDING * target.constant_summary(weights).constant_loss()
     is_clear = abs(single - bagged) > max(2 * error, _MIN_GAIN * single, nothing) and nothing > 0
     verdict = "no effect" if not is_clear else "helps" if bagged < single else "hurts"
     instability = max(1 - ensemble / member, 0.0) if member > nothing > 0 else 0.0
@@ -142,13 +142,13 @@ def _classifies(estimator: Any, y: Any) -> bool:
     return values.dtype.kind != "f"
 
 
-def _deal_folds(target: Target, weights: Floats, groups: Ints | None, rng: np.random.Generator) -> Ints:
+def _assign_folds(target: Target, weights: Floats, groups: Ints | None, rng: np.random.Generator) -> Ints:
     """Each row's fold. Without groups, each class is spread evenly."""
     units = rng.permutation(np.flatnonzero(weights if groups is None else np.bincount(groups, weights)))
     if len(units) < FOLDS:
         name = "rows" if groups is None else "groups"
         raise ValueError(f"diagnose needs at least {FOLDS} {name} to hold out, and there are {len(units)}.")
-    if groups is None and target.classes is not None:
+    if groups is None and target.task.classify:
         units = units[np.argsort(target.values[units], kind="stable")]
     folds = np.zeros(len(weights), np.intp)
     folds[units] = np.arange(len(units)) % FOLDS
@@ -157,14 +157,14 @@ def _deal_folds(target: Target, weights: Floats, groups: Ints | None, rng: np.ra
 
 def _try_fold(fit: Fit, weights: Floats, held: Ints, seed: int) -> list[Floats]:
     """On the held rows: the losses of the learner and the bag, then a member's and the bag's squared."""
-    data, target = fit.learner.data, fit.target
+    data, target = fit.learner.data, fit.target[held]
     single = fit_single(fit.learner, weights, seed).predict(0, data, held, hard=True)
-    members = fit.run(None).members
+    members = fit.run().members
     mean, member_losses = np.zeros_like(single), np.zeros(len(held))
     for member in range(len(members)):
         outputs = members.predict(member, data, held)
         mean += outputs
-        member_losses += squared(errors_of(outputs, target, held))
+        member_losses += squared(target.errors(outputs))
     mean /= len(members)
-    plain = [row_losses(outputs, target, held) for outputs in (single, mean)]
-    return [*plain, member_losses / len(members), squared(errors_of(mean, target, held))]
+    plain = [target.losses(outputs) for outputs in (single, mean)]
+    return [*plain, member_losses / len(members), squared(target.errors(mean))]

@@ -17,7 +17,7 @@ from bagging._analysis.mixing import check_columns, crossed
 from bagging._analysis.out_of_bag import bag_of
 from bagging._data import Columns, as_table, take_rows
 from bagging._ensemble import Bag, read_seed
-from bagging._learners.tree import FLAG_BITS, Tree, TreeClassifier, TreeRegressor
+from bagging._learners.tree import TreeClassifier, TreeRegressor, TreeView
 from bagging._util.types import Array, Floats, Ints, Table
 
 _PER_ROW = 50
@@ -54,29 +54,28 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     if isinstance(max_leaves, bool) or not isinstance(max_leaves, Integral) or max_leaves < 2:
         raise ValueError(f"max_leaves must be a whole number of at least 2, not {max_leaves!r}.")
     check_columns(bag)
-    X = bag.header.align(X) if bag.adapted else X
+    X = X if bag.columns else bag.header.align(X)
     rng = np.random.default_rng(read_seed(random_state))
     columns, matrix = as_matrix(bag, X)
-    rows, partners = _couples(columns, matrix, rng)
-    if bag.adapted:
+    rows, partners = _neighbour_pairs(columns, matrix, rng)
+    if bag.columns is None:
         synthetic = crossed(X, rows, partners, rng)
         labels, synthetic = model.predict(synthetic), columns.encode(synthetic)
     else:
         synthetic = crossed(matrix, rows, partners, rng)
-        outputs = bag.outputs(synthetic, model.n_jobs)
-        labels = bag.squeezed(outputs) if bag.classes is None else bag.classes[outputs.argmax(axis=1)]
+        labels = bag.task.predictions(bag.outputs(synthetic, model.n_jobs))
     return _imitate(bag, columns, synthetic, labels, max_leaves, int(rng.integers(2**31)))
 
 
 def as_matrix(bag: Bag, X: Table) -> tuple[Columns, Any]:
     """X as the package's learners read it: as the members do, if they are such."""
-    if not bag.adapted:
-        return bag.members.columns, bag.members.encode(X)  # type: ignore[attr-defined]
+    if bag.columns:
+        return bag.columns, bag.members.encode(X)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return Columns.learn(X)
 
 
-def _couples(columns: Columns, matrix: Any, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def _neighbour_pairs(columns: Columns, matrix: Any, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """For each synthetic row, a real one and one of its neighbours."""
     from sklearn.neighbors import NearestNeighbors
 
@@ -97,7 +96,7 @@ def _points(columns: Columns, matrix: Any) -> Any:
     """Coordinates in which every column counts about the same."""
     if sparse.issparse(matrix):
         return matrix
-    is_category = np.array(columns.kinds) == "category"
+    is_category = columns.is_category
     numbers = np.ma.masked_invalid(matrix[:, ~is_category])
     if numbers.size:
         numbers /= np.abs(numbers).max(axis=0)  # which keeps the squares in range
@@ -110,43 +109,44 @@ def _points(columns: Columns, matrix: Any) -> Any:
 
 def _imitate(bag: Bag, columns: Columns, matrix: Any, labels: Array, max_leaves: int, seed: int) -> Any:
     categories = [j for j, kind in enumerate(columns.kinds) if kind == "category"]
-    tree: Any = (TreeRegressor if bag.classes is None else TreeClassifier)(
+    tree: Any = (TreeClassifier if bag.task.classify else TreeRegressor)(
         max_leaf_nodes=max_leaves,
-        prune=None if bag.classes is None else "learning_set",
+        prune="learning_set" if bag.task.classify else None,
         categorical_features=categories or "from_dtype",
         min_category_size=1,
         random_state=seed,
     )
     # Rows of no weight name every level and class, so that the tree numbers them as the bag does.
     n_held = int(_HELD_OUT * len(labels))
-    roll = np.arange(max(bag.n_outputs, *map(len, columns.levels)))
-    callers = take_rows(matrix, 0 * roll)
+    turns = np.arange(max(bag.task.n_outputs, *map(len, columns.levels)))
+    padding = take_rows(matrix, 0 * turns)
     for j in categories:
-        callers[:, j] = roll % len(columns.levels[j]) if columns.levels[j] else np.nan
-    called = labels[0 * roll] if bag.classes is None else bag.classes[roll % bag.n_outputs]
+        padding[:, j] = turns % len(columns.levels[j]) if columns.levels[j] else np.nan
+    padding_labels = bag.task.classes[turns % bag.task.n_outputs] if bag.task.classify else labels[0 * turns]
     stack: Any = sparse.vstack if sparse.issparse(matrix) else np.vstack
-    weights = np.repeat([0, 1], [len(roll), len(labels) - n_held])
-    tree.fit(stack([callers, matrix[n_held:]]), np.concatenate([called, labels[n_held:]]), weights)
+    weights = np.repeat([0, 1], [len(turns), len(labels) - n_held])
+    tree.fit(stack([padding, matrix[n_held:]]), np.concatenate([padding_labels, labels[n_held:]]), weights)
     if not sparse.issparse(matrix):
-        tree._forest = replace(
-            tree._forest, trees=[_rounded(tree._forest.trees[0], columns, matrix[n_held:])]
+        view = tree._members.view(0)
+        tree._members = replace(
+            tree._members, trees=[view.with_thresholds(_rounded(view, columns, matrix[n_held:]))]
         )
     tree.fidelity_ = float(tree.score(matrix[:n_held], labels[:n_held]))
-    tree._forest = replace(tree._forest, columns=columns)
+    tree._members = replace(tree._members, columns=columns)
     return tree
 
 
-def _rounded(tree: Tree, columns: Columns, matrix: Floats) -> Tree:
-    """Give each threshold the fewest digits with which hardly any row changes sides."""
-    nodes = tree.nodes.copy()
-    for node in np.flatnonzero(nodes["child"] > 0):
-        value, column = nodes["value"][node], nodes["test"][node] >> FLAG_BITS
+def _rounded(tree: TreeView, columns: Columns, matrix: Floats) -> dict[int, float]:
+    """Each threshold with the fewest digits with which hardly any row changes sides."""
+    thresholds = {}
+    for node in np.flatnonzero(tree.is_split).tolist():
+        value, column = tree.threshold[node], tree.feature[node]
         if columns.kinds[column] == "number":
             cells = np.ascontiguousarray(matrix[:, column])
             n_below, n_above = np.count_nonzero(cells <= value), np.count_nonzero(cells > value)
-            nodes["value"][node] = next(
+            thresholds[node] = next(
                 short
                 for short in (float(f"{value:.{digits}g}") for digits in range(1, 18))
                 if abs(np.count_nonzero(cells <= short) - n_below) <= _MOVED * min(n_below, n_above)
             )
-    return tree._replace(nodes=nodes)
+    return thresholds

@@ -1,22 +1,18 @@
 """Permutation importance: each member is tried on its own out-of-bag rows, with one column shuffled."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bagging._analysis.mixing import with_each_column
-from bagging._core import Target, row_losses, standard_error
+from bagging._core import Shuffle, Target, standard_error
 from bagging._data import take_rows
 from bagging._ensemble import Bag
-from bagging._learners.adapter import Query, in_threads
-from bagging._learners.tree import Forest, Walks, add_rises, dense_blocks, read_only
+from bagging._util.threads import in_threads
 from bagging._util.types import Array, Floats, Ints
 
 _BUCKETS = (10, 200)  # least and most
 _CELLS_AT_ONCE = 2**20
-_CELLS_IN_CACHE = 2**16
 _MEMBERS_PER_THREAD = 8  # in a turn, whose sums wait to be added in order
 
 
@@ -32,18 +28,18 @@ def permutation_importance(
     """
     shuffler, n_members = _Shuffler(bag, data, target, seed), len(bag.members)
     totals, masses = np.zeros(shuffler.shape), np.zeros(shuffler.shape[0])
-    lengths, judges = np.zeros(shuffler.shape[1]), 0
+    lengths, n_tried = np.zeros(shuffler.shape[1]), 0
     for first in range(0, n_members, step := threads * _MEMBERS_PER_THREAD):
         turn = range(first, min(first + step, n_members))
         for sums, mass in filter(None, in_threads(shuffler.try_member, turn, threads)):
             totals += sums
             masses += mass
             lengths = np.hypot(lengths, sums.sum(axis=0))  # squares of squared errors may overflow
-            judges += 1
-    mean = totals.sum(axis=0) / judges
-    size = lengths / np.sqrt(judges)
+            n_tried += 1
+    mean = totals.sum(axis=0) / n_tried
+    size = lengths / np.sqrt(n_tried)
     spread = size * np.sqrt(np.maximum(1 - (mean / np.where(size > 0, size, 1)) ** 2, 0))
-    return mean, np.hypot(2 * standard_error(totals, masses), spread / np.sqrt(max(judges - 1, 1)))
+    return mean, np.hypot(2 * standard_error(totals, masses), spread / np.sqrt(max(n_tried - 1, 1)))
 
 
 class _Shuffler:
@@ -62,38 +58,21 @@ class _Shuffler:
             return None
         donors = np.random.default_rng([self.seed, member]).permutation(rows)
         shares, sums = self.weights[rows] / self.weights[rows].sum(), np.zeros(self.shape)
-        add = self._follow_detours if isinstance(self.bag.members, Forest) else self._predict_again
-        add(member, rows, donors, shares, sums)
+        buckets = self.buckets[np.column_stack([rows, donors])]
+        trial = Shuffle(rows, donors, self.target.values[rows], shares, buckets)
+        if not self.bag.members.shuffle_columns(member, self.data, trial, sums):
+            self._predict_again(member, rows, donors, shares, sums)
         return sums, self._by_bucket(rows, donors, shares)
 
     def _by_bucket(self, rows: Ints, donors: Ints, values: Floats) -> Floats:
         own, other = (np.bincount(self.buckets[some], values, self.shape[0]) for some in (rows, donors))
         return (own + other) / 2
 
-    def _follow_detours(self, member: int, rows: Ints, donors: Ints, shares: Floats, sums: Floats) -> None:
-        assert isinstance(self.bag.members, Forest)
-        tree = [read_only(part) for part in self.bag.members.trees[member]]
-        truth = self.target.values[rows].astype(np.float64, copy=False).reshape(len(rows), -1)
-        classify, buckets = self.target.classes is not None, self.buckets[np.column_stack([rows, donors])]
-        memory = Walks.allocate(self.shape[1])
-        for (some, own), (_, other) in zip(self._blocks(rows), self._blocks(donors), strict=True):
-            add_rises(*tree, own, other, truth[some], classify, shares[some], buckets[some], sums, memory)
-
-    def _blocks(self, rows: Ints) -> Iterator[tuple[slice, Floats]]:
-        if not isinstance(self.data, np.ndarray):
-            yield from dense_blocks(self.data[rows])
-            return
-        for start in range(0, len(rows), step := max(_CELLS_IN_CACHE // self.shape[1], 1)):
-            yield slice(start, start + step), self.data.take(rows[start : start + step], axis=0)
-
     def _predict_again(self, member: int, rows: Ints, donors: Ints, shares: Floats, sums: Floats) -> None:
-        is_query = isinstance(self.data, Query)
-
         def losses(table: Any) -> Floats:
-            data = replace(self.data, table=table) if is_query else table
-            return row_losses(self.bag.members.predict(member, data, hard=True), self.target, rows)
+            return self.target[rows].losses(self.bag.members.predict(member, table, hard=True))
 
-        own, other = (take_rows(self.data.table if is_query else self.data, some) for some in (rows, donors))
+        own, other = take_rows(self.data, rows), take_rows(self.data, donors)
         before = losses(own)
         for column, table in with_each_column(own, other, np.unique(self.bag.plan.features(member))):
             sums[:, column] = self._by_bucket(rows, donors, shares * (losses(table) - before))

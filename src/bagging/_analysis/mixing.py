@@ -7,9 +7,9 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
+from bagging._core import is_pairwise
 from bagging._data import is_frame, take_rows
 from bagging._ensemble import Bag
-from bagging._learners.adapter import is_pairwise
 from bagging._util.types import Ints, Table
 
 

@@ -9,30 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.baselines import Errors, compare_errors
+from bagging._analysis.baselines import Baselines, compare_errors
 from bagging._analysis.display import Sheet, Shown, figure, loss_name
 from bagging._analysis.importance import permutation_importance
 from bagging._analysis.mixing import column_names
 from bagging._analysis.results import Curve, Decomposition, Importance, RowValues
 from bagging._analysis.scoring import score_out_of_bag
 from bagging._analysis.single import error_632plus
-from bagging._core import average, row_losses
-from bagging._data import as_table
-from bagging._ensemble import (
-    MAX_AUTO_MEMBERS,
-    TOLERANCE,
-    Bag,
-    Judge,
-    LearningSet,
-    Moments,
-    Tally,
-    count_threads,
-    read_seed,
-)
+from bagging._core import average
+from bagging._data import PreparedData, as_table
+from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Accumulator, Bag, Evaluation, Moments, read_seed
 from bagging._estimators import BaseBagging
 from bagging._util.types import Floats, Table
 from bagging._util.words import counted
-from bagging.sampling import Balanced
 
 OPTIMISTIC = "With prune='learning_set' the members have seen all rows, so out-of-bag results are optimistic."
 
@@ -87,14 +76,12 @@ class OutOfBag(Shown):
         bag = bag_of(model)
         self._data, self._target = bag.learning_set(X, y, sample_weight, groups)
         self._X = bag.header.align(as_table(X))
-        self._classify, self._weights = bag.classes is not None, bag.plan.row_weights()
-        self._is_optimistic = getattr(bag.estimator, "prune", None) == "learning_set"
-        self._threads = count_threads(model.n_jobs, adapted=bag.adapted)
-        self._judge = Judge(bag.plan, self._data, self._target, bag.voting, self._threads)
-        if bag.tally is None:
-            tally = Tally.empty(self._target)
-            self._judge.judge(bag.members, range(len(bag.members)), bag.plan.masks, tally)
-            bag = replace(bag, tally=tally, excerpt=None)
+        self._classify, self._weights = bag.task.classify, bag.plan.row_weights()
+        self._is_optimistic = bag.learner.sees_all_rows(bag.estimator)
+        self._threads = bag.learner.count_threads(model.n_jobs)
+        self._evaluation = Evaluation(bag.plan, self._data, self._target, bag.voting, self._threads)
+        if bag.accumulator is None:
+            bag = replace(bag, accumulator=self._evaluation.accumulate(bag.members), sample=None)
         self._bag, self._rows = bag, np.flatnonzero((bag.out_of_bag().count > 0) & (self._weights > 0))
         if not len(self._rows):
             raise ValueError(
@@ -127,14 +114,14 @@ class OutOfBag(Shown):
         ndarray of shape (members,), with `plot`
             Entry k - 1 is the out-of-bag error that a fit of k members has.
         """
-        bag, tally = self._bag, Tally.empty(self._target)
+        bag, sums = self._bag, Accumulator.empty(self._target)
         losses, errors = np.full(bag.plan.n_rows, np.nan), np.empty(len(bag.members))
         masks = lru_cache(1)(bag.plan.masks)
         for member in range(len(errors)):
-            self._judge.judge(bag.members, one := range(member, member + 1), masks, tally)
+            self._evaluation.run(bag.members, one := range(member, member + 1), masks, sums)
             rows = np.flatnonzero(masks(one))
-            outputs = bag.corrected(tally.total.take(rows, axis=0) / tally.weight[rows, None])
-            losses[rows] = row_losses(outputs, self._target, rows)
+            outputs = bag.corrected(sums.total.take(rows, axis=0) / sums.weight[rows, None])
+            losses[rows] = self._target[rows].losses(outputs)
             errors[member] = average(losses, self._weights)
         return Curve(errors, self._classify)
 
@@ -214,15 +201,15 @@ class OutOfBag(Shown):
         """
         bag, plan = self._bag, self._bag.plan
         is_bootstrap = plan.replace and plan.n_draws == plan.n_units and plan.n_features is None
-        if not is_bootstrap or isinstance(plan.sampler, Balanced):
+        if not is_bootstrap or plan.traits.balances:
             warnings.warn(
                 "The .632+ estimate is for members fitted to full bootstrap samples of all columns. These "
                 "draws differ, so it may be far off.",
                 stacklevel=2,
             )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            learning_set = LearningSet(bag.estimator, self._X, self._target, plan.weights, plan.groups, {})
-            learner = learning_set.prepare(self._threads)
+            data = PreparedData(self._X, self._target, plan.weights, plan.groups)
+            learner = bag.learner(bag.estimator, data, self._threads)
         unseen = average(self._member_losses, self._weights)
         return error_632plus(learner, self._target, self._weights, plan.draw(0).seed, unseen)
 
@@ -238,7 +225,7 @@ class OutOfBag(Shown):
         for member, rows in bag.plan.left_out(range(len(bag.members))):
             outputs = bag.members.predict(member, self._data, rows, hard=bag.hard)
             moments.add(rows, outputs)
-            losses[rows] += row_losses(outputs, self._target, rows)
+            losses[rows] += self._target[rows].losses(outputs)
         return moments, losses
 
     @property
@@ -251,13 +238,13 @@ class OutOfBag(Shown):
         return losses / np.where(moments.count > 0, moments.count, np.nan)
 
     @cached_property
-    def _errors(self) -> Errors:
+    def _errors(self) -> Baselines:
         return compare_errors(self._bag, self._data, self._target)
 
     def _sheet(self) -> Sheet:
         errors = self._errors
         named = {"The bag": errors.bag, "One member": errors.member, "A constant guess": errors.constant}
         rows = [(who, figure(error, percent=self._classify)) for who, error in named.items()]
-        members, judged = counted(len(self._bag.members), "member"), counted(len(self._rows), "row")
-        title = f"Out-of-bag results of {members} on {judged}"
+        members, scored = counted(len(self._bag.members), "member"), counted(len(self._rows), "row")
+        title = f"Out-of-bag results of {members} on {scored}"
         return Sheet(title, ["", loss_name(self._classify).capitalize()], rows)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
-from bagging._core import Target
+from bagging._core import Target, Task
 from bagging._ensemble import Bag
 from bagging._util.types import Array, Floats, Ints
 from bagging._util.words import listing, quoted
@@ -43,30 +43,29 @@ def score_out_of_bag(bag: Bag, target: Target, scoring: Any, pos_label: Any = No
     """On the rows that have weight and were out-of-bag."""
     scorer, weights = get_scorer(scoring), bag.plan.row_weights()
     rows = np.flatnonzero((bag.out_of_bag().count > 0) & (weights > 0))
-    positive = None if pos_label is None else _position(pos_label, bag.classes)
-    if bag.classes is None:
+    positive = None if pos_label is None else class_position(pos_label, bag.task)
+    if not bag.task.classify:
         relay, truth = _Numbers(), target.original[rows]
     else:
-        relay = _Votes(bag.classes, positive)
+        relay = _Votes(bag.task.classes, positive)
         truth = relay.labels(target.values[rows])
     weighted = {"sample_weight": weights[rows]} if np.ptp(weights[rows]) else {}
     try:
-        return float(scorer(relay, bag.squeezed(bag.oob_outputs[rows]), truth, **weighted))
+        return float(scorer(relay, bag.task.squeezed(bag.oob_outputs[rows]), truth, **weighted))
     except (TypeError, ValueError) as error:
         if weighted and isinstance(error, TypeError):
             error.add_note(
                 f"The bag was fitted with sample_weight, so the scorer {scoring!r} must take it too."
             )
-        elif bag.classes is not None and positive is None and re.search("pos_label|multi.?class", str(error)):
-            error.add_note(
-                f"To score one class, name it: score({scoring!r}, pos_label={bag.classes.tolist()[-1]!r})."
-            )
+        elif bag.task.classify and positive is None and re.search("pos_label|multi.?class", str(error)):
+            last = bag.task.classes.tolist()[-1]
+            error.add_note(f"To score one class, name it: score({scoring!r}, pos_label={last!r}).")
         raise
 
 
-def _position(label: Any, classes: Array | None) -> int:
-    if classes is None:
+def class_position(label: Any, task: Task) -> int:
+    if not task.classify:
         raise ValueError("pos_label names a class, and this bag is a regression.")
-    if label not in (labels := classes.tolist()):
+    if label not in (labels := task.classes.tolist()):
         raise ValueError(f"pos_label is {quoted(label)}, which is not among the classes {listing(labels)}.")
     return labels.index(label)

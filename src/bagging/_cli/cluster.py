@@ -12,18 +12,21 @@ import numpy as np
 import polars as pl
 
 from bagging import _tables as tables
-from bagging._analysis import rare_class
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
+from bagging._cli.scores import error_figures
 from bagging._cli.task import read_task, reader_options, reader_roles
-from bagging._tables import CellParser, Cells, Layout, LearningTable, Options, Piece, Roles, guess_column
+from bagging._tables.cells import Cells, Options
+from bagging._tables.folders import Piece
+from bagging._tables.guessing import guess_column
+from bagging._tables.layout import Layout
+from bagging._tables.learning import LearningTable, Roles
+from bagging._tables.parsing import CellParser
 from bagging._util.types import Array
 from bagging._util.words import counted
-from bagging.dask._cluster import Cluster, Parcel, Tasks, connect, unique
-from bagging.dask._errors import Mistakes
+from bagging.dask._cluster import Broadcast, Cluster, Tasks, connect, unique
 from bagging.dask._partitioned import PartitionedFit
 from bagging.dask._partitions import Partitions
-from bagging.dask._scoring import Scored
 
 _SAMPLE_CELLS = 2**20  # from which the columns are judged
 _MIN_ROWS = 1000  # in that sample
@@ -71,17 +74,18 @@ def fit_folder(
         job, name = PartitionedFit(model), unique("read")
         read = partial(_read, source, task.layout, task.classify)
         graph = {(name, k): (read, piece) for k, piece in enumerate(pieces)}
-        model._bag = job.run(cluster, Partitions.of(graph, list(graph)))
+        model._adopt(job.run(cluster, Partitions.of(graph, list(graph))))
     assert job.scored
+    errors = error_figures(job.scored.baselines, model._fitted().task, job.scored.summary)
     missing = {column.name: sample.missing[column.name] for column in task.layout.columns}
-    return model, task, {"rows": sample.n_rows, "missing": missing, **_errors(model, job.scored)}
+    return model, task, {"rows": sample.n_rows, "missing": missing, **errors}
 
 
 def _take_sample(cluster: Cluster, source: _Source, pieces: list[Piece]) -> Sample:
     *starts, total = accumulate((piece.n_rows for piece in pieces), initial=0)
     step = -(-total // max(_SAMPLE_CELLS // len(pieces[0].schema), _MIN_ROWS))
     tasks = Tasks([partial(_sample_piece, start, step) for start in starts], pieces)
-    samples = (sample for _, sample in cluster.run("sample", Parcel(source), tasks))
+    samples = (sample for _, sample in cluster.run("sample", Broadcast(source), tasks))
     cells, n_rows, missing = next(samples)
     for sample in samples:
         lines = pl.concat([cells.lines, sample.cells.lines])
@@ -125,18 +129,3 @@ def _read(source: _Source, layout: Layout, classify: bool, piece: Piece) -> tupl
         y = y.cast(pl.Int64 if classify else pl.Float64)
     X = tables.as_plain(X) if layout.plain else X
     return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy()
-
-
-def _errors(model: Any, scored: Scored) -> dict[str, Any]:
-    """What `out_of_bag_errors` gives for a table in memory."""
-    own = scored.bag_errors
-    errors = {
-        "oob_error": own.error(),
-        "single_error": scored.member_errors.error(),
-        "constant_error": own.constant_error(),
-    }
-    if isinstance(own, Mistakes) and (rarest := rare_class(own.rows)) is not None:
-        errors["rarest_class"] = model.classes_.tolist()[rarest]
-        errors["rarest_class_rows"] = int(own.rows[rarest])
-        errors["rarest_class_error"] = float(own.wrong[rarest] / own.rows[rarest])
-    return errors

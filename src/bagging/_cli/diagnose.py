@@ -21,7 +21,7 @@ from bagging._cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from bagging._analysis import Diagnosis
-    from bagging._tables import LearningTable
+    from bagging._tables.learning import LearningTable
 
 _USUAL = ("tree", "mlp", "knn", "linear")
 
@@ -45,17 +45,17 @@ def diagnose(
     """Tell whether bagging helps a tree, an MLP, k-NN and a linear model on a table."""
     from sklearn.exceptions import ConvergenceWarning
 
-    from bagging._cli.learners import TREES, make_learner
+    from bagging._cli.models import make_learner, needs_plain_table
     from bagging._cli.task import read_task
 
     task = _sample(read_task(data, roles, table, plain=False), max_rows, seed)
     results = {}
     for name in dict.fromkeys(map(str, learner or _USUAL)):
         note(f"Trying {name}...")
-        own = task if name in TREES else task.plain()
+        own = task.plain() if needs_plain_table(name) else task
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             results[name] = bagging.diagnose(
-                make_learner(name, own), own.X, own.y, own.weights, groups=own.groups,
+                make_learner(name, own.X, own.classify), own.X, own.y, own.weights, groups=own.groups,
                 n_estimators=members, n_jobs=jobs, random_state=seed,
             )  # fmt: skip
     if as_json:

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -24,13 +24,14 @@ from bagging._cli.options import (
     with_option_groups,
 )
 from bagging._cli.output import figure, say, say_json, say_table
+from bagging._learners import COMMANDS
 from bagging._util.words import counted, listing, quoted
+from bagging._vote_rules import Voting
 
 if TYPE_CHECKING:
-    from bagging._tables import LearningTable
+    from bagging._tables.learning import LearningTable
 
 _SAMPLERS = "stratified, balanced, poisson, or blocks:LENGTH for rows in time order"
-_MEMBERS = {"tree": "tree", "forest": "tree", "mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}
 _MAX_LISTED = 100  # columns; of more, the plain numbers are only counted
 
 
@@ -38,7 +39,7 @@ _MAX_LISTED = 100  # columns; of more, the plain numbers are only counted
 class BagOptions:
     """Which bag to fit."""
 
-    learner: Annotated[Learner, Option(help="What each member is.")] = Learner.tree
+    learner: Annotated[Learner, Option(help="What each member is.")] = Learner["tree"]
     members: Annotated[
         str, Option(metavar="N|auto", help="How many; auto adds them until more do not help.")
     ] = "100"
@@ -46,7 +47,7 @@ class BagOptions:
         str | None, Option(metavar="N|SHARE", help="Rows in a draw, such as 50000 or 0.1; by default all.")
     ] = None
     voting: Annotated[
-        Literal["soft", "majority", "train_accuracy", "oob_accuracy"] | None,
+        Voting | None,
         Option(help="How a classifier's members decide; soft if not given."),
     ] = None
     sampler: Annotated[str | None, Option(metavar="NAME", help=f"Another way to draw: {_SAMPLERS}.")] = None
@@ -122,11 +123,11 @@ def fit(
 def _fit_model(
     data: Path, roles: TaskOptions, bag: BagOptions, table: TableOptions, scheduler: str | None
 ) -> tuple[Any, "LearningTable", dict[str, Any]]:
-    from bagging._cli.learners import TREES
+    from bagging._cli.models import needs_plain_table
     from bagging._cli.scores import out_of_bag_errors
     from bagging._cli.task import read_task
 
-    plain = bag.learner not in TREES
+    plain = needs_plain_table(bag.learner)
     if scheduler:
         from bagging.dask import fit as fit_on_cluster
     if data.is_dir():
@@ -146,22 +147,22 @@ def _fit_model(
 
 
 def _make_model(bag: BagOptions, task: "LearningTable") -> Any:
-    from bagging._cli.learners import TREES, make_learner
+    from bagging._cli.models import make_learner, needs_plain_table
 
     if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
         option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
         raise ValueError(f"{option} is for classification, and this task is regression ({task.reason}).")
     bag_type: Any = bagging.BaggingClassifier if task.classify else bagging.BaggingRegressor
     return bag_type(
-        make_learner(bag.learner, task, bag.min_category_size),
+        make_learner(bag.learner, task.X, task.classify, bag.min_category_size),
         _size(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
         max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,
-        oob_score="auto" if bag.learner in TREES else True,
+        oob_score=needs_plain_table(bag.learner) or "auto",
         n_jobs=bag.jobs,
         random_state=bag.seed,
         verbose=int(sys.stderr.isatty()),
-    ).set_params(**({"voting": bag.voting} if bag.voting else {}))
+    ).set_params(**({"voting": str(bag.voting)} if bag.voting else {}))
 
 
 def _size(text: str) -> int | str:
@@ -194,7 +195,8 @@ def _make_sampler(text: str) -> Any:
 def _say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
     import polars as pl
 
-    from bagging._tables import Column, describe
+    from bagging._tables.parsing import Column
+    from bagging._tables.screening import describe
 
     columns, X = task.layout.columns, task.X
     listed = [c for c in columns if len(columns) <= _MAX_LISTED or c.kind != "number" or c.unit]
@@ -220,7 +222,7 @@ def _say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
 
 
 def _say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
-    member = _MEMBERS[bag.learner]
+    member = COMMANDS[bag.learner].commands[bag.learner]
     errors = {
         f"Bag of {counted(summary['members'], member)}": summary["oob_error"],
         f"One {member}": summary["single_error"],

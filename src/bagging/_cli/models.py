@@ -11,7 +11,9 @@ from bagging._cli.flags import with_flags
 from bagging._cli.options import TableOptions
 from bagging._cli.output import note
 from bagging._cli.task import reader_options
-from bagging._tables import Block, Column, Layout
+from bagging._learners import COMMANDS
+from bagging._tables.layout import Block, Layout
+from bagging._tables.parsing import Column
 
 
 def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
@@ -24,7 +26,17 @@ def is_bag(model: Any) -> bool:
 
 
 def task_name(model: Any) -> str:
-    return "classification" if hasattr(model, "classes_") else "regression"
+    return model._fitted().task.name
+
+
+def make_learner(name: str, X: pl.DataFrame, classify: bool, min_category_size: int = 5) -> Any:
+    """The unfitted estimator behind a choice of --learner."""
+    return COMMANDS[name].load().for_command(name, X, classify=classify, min_category_size=min_category_size)
+
+
+def needs_plain_table(name: str) -> bool:
+    """Whether this learner gets the table as it is, which must then hold only numbers and text."""
+    return not COMMANDS[name].estimators
 
 
 def layout_of(model: Any) -> Layout:
@@ -36,8 +48,7 @@ def layout_of(model: Any) -> Layout:
     is_named = hasattr(model, "feature_names_in_")
     names = list(model.feature_names_in_) if is_named else [str(j + 1) for j in range(model.n_features_in_)]
     columns = [Column(name) for name in names]
-    members = model._fitted().members if is_bag(model) else model._fitted()
-    if own := getattr(members, "columns", None):
+    if own := model._fitted().columns:
         columns = [column_of(*each) for each in zip(names, own.kinds, own.levels, strict=True)]
     return Layout(columns, names, header=is_named or None)
 

@@ -11,9 +11,11 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from bagging._learners import COMMANDS
+
 _ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz", ".bag", ".onnx", ".html")
 
-Learner = StrEnum("Learner", ["tree", "forest", "mlp", "knn", "linear"])
+Learner = StrEnum("Learner", list(COMMANDS))  # type: ignore[misc]
 Data = Annotated[
     Path,
     Argument(metavar="DATA", help="A CSV, TSV, Parquet or Excel file, gzipped or not; - is standard input."),

@@ -1,24 +1,36 @@
 """The ideas that all other packages share: the task, its losses, the vote, and the seam to the learners."""
 
-from bagging._core.learner import Draw, Learner, Members, join_members
-from bagging._core.losses import average, constant_loss, row_losses, squared, standard_error
-from bagging._core.resampling import count_picks, deal, pick
+from bagging._core.learner import Draw, Learner, Members, Shuffle, join_members
+from bagging._core.losses import average, squared, standard_error
+from bagging._core.resampling import assign_folds, draw_counts, random_indices
+from bagging._core.samplers import SamplerTraits, traits_of
+from bagging._core.summaries import ErrorSummary
+from bagging._core.tags import is_pairwise, tags_of
 from bagging._core.target import Target
-from bagging._core.voting import vote
+from bagging._core.task import Classification, Regression, Task
+from bagging._core.voting import vote, vote_weights
 
 __all__ = [
+    "Classification",
     "Draw",
+    "ErrorSummary",
     "Learner",
     "Members",
+    "Regression",
+    "SamplerTraits",
+    "Shuffle",
     "Target",
+    "Task",
+    "assign_folds",
     "average",
-    "constant_loss",
-    "count_picks",
-    "deal",
+    "draw_counts",
+    "is_pairwise",
     "join_members",
-    "pick",
-    "row_losses",
+    "random_indices",
     "squared",
     "standard_error",
+    "tags_of",
+    "traits_of",
     "vote",
+    "vote_weights",
 ]

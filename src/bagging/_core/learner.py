@@ -1,17 +1,26 @@
 """The seam between the ensemble and what it bags.
 
-A `Learner` prepares the data once and fits members from counts and a seed. `Members` predict.
-The tree, forward selection and the adapter for other estimators all stand behind these two classes,
-so voting, out-of-bag results, uncertainty and clusters are each written once.
+A `Learner` prepares the data once and fits members from counts and a seed. `Members` predict, and save
+and export themselves. Every learner stands behind these two classes, so voting, out-of-bag results,
+uncertainty and clusters are each written once. Only the abstract methods are required.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+import joblib
 import numpy as np
+from sklearn import clone
 
-from bagging._util.types import Bools, Floats, Ints, Table
+from bagging._core.task import Task
+from bagging._util.threads import thread_count
+from bagging._util.types import Array, Bools, Floats, Ints, Table
+
+if TYPE_CHECKING:
+    from bagging._data import Columns, Encoding, Header, PreparedData
+    from bagging._export import Graph
+    from bagging._state import Field, Writer
 
 
 class Draw(NamedTuple):
@@ -29,6 +38,15 @@ class Members(ABC):
     each target.
     """
 
+    task: Task
+    columns: "Columns | None"  # by which a table becomes a matrix; None if the members get it as it is
+    noun: ClassVar[str] = "member"  # in messages
+
+    @property
+    def header(self) -> "Header":
+        assert self.columns is not None
+        return self.columns.header
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -41,9 +59,14 @@ class Members(ABC):
     def join(cls, parts: Sequence[Self]) -> Self:
         """All the members of `parts`, which were fitted to the same columns and classes."""
 
-    @abstractmethod
     def encode(self, X: Table) -> Any:
         """Check the user's table against the learning columns, and give it the form `predict` reads."""
+        assert self.columns is not None
+        return self.columns.encode(X)
+
+    def with_params(self, data: Any, params: Mapping[str, Any]) -> Any:
+        """Encoded data with arguments for the members' methods, if the learner `takes_params`."""
+        raise NotImplementedError
 
     @abstractmethod
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
@@ -64,23 +87,95 @@ class Members(ABC):
             elif len(rows := np.flatnonzero(mask[k])):
                 total[rows] += weight * self.predict(first + k, data, rows, hard=hard)
 
+    @abstractmethod
+    def write(self, out: "Writer") -> dict[str, Any]:
+        """The members as part of a saved model: plain values, and the names that `out` gives to arrays."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, field: "Field", count: int, task: Task, header: "Header | None") -> Self:
+        """The reverse of `write`, for `count` members. The document may be damaged: trust only `Field`."""
+
+    def add_to_graph(self, graph: "Graph", weights: Floats | None = None, *, hard: bool = False) -> str:
+        """Add the ONNX operators for the members' weighted mean outputs, and return the result's name."""
+        raise ValueError(f"Cannot export {type(self.estimator(0)).__name__} to ONNX.")
+
+    def linear_terms(self) -> tuple[Floats, Floats] | None:
+        """For linear regressions, their (members, targets, columns) coefficients and their intercepts."""
+        return None
+
+    def shuffle_columns(self, member: int, data: Any, trial: "Shuffle", sums: Floats) -> bool:
+        """A shortcut for permutation importance. False means that the member predicts each column's turn."""
+        return False
+
+    def member_bytes(self) -> int | None:
+        """What the first member adds to a bag, where that is much less than its pickle."""
+        return None
+
+
+class Shuffle(NamedTuple):
+    """One member's out-of-bag rows, each of which takes one column's value at a time from a donor row.
+
+    Its share of the rise in loss is added to `sums[bucket, column]`, half for each of its two buckets.
+    """
+
+    rows: Ints
+    donors: Ints
+    truth: Array  # of the rows
+    shares: Floats
+    buckets: Ints  # (rows, 2): the row's and the donor's
+
 
 class Learner(ABC):
     """A base estimator with its learning set, prepared once for all members.
 
-    Subclasses are built as `Learner(estimator, X, target, weights, threads)`. `weights` are the rows'
-    chances of being drawn, or None. They are already in the counts, and serve only for choices made on
-    the whole learning set.
+    The class attributes declare what it can do. The data's `weights` are already in a draw's counts, and
+    serve only for choices made on the whole learning set.
     """
 
-    data: Any
-    """The learning rows, as `Members.encode` would give them."""
+    members: ClassVar[type[Members]]
+    releases_gil: ClassVar[bool] = True  # members are fitted in threads, and else in joblib's workers
+    predicts_quickly: ClassVar[bool] = True  # out-of-bag results are kept unasked
+    takes_params: ClassVar[bool] = False  # arguments of fit and predict go on to the members
 
-    batch_size: int = 1
-    """How many members one call of `fit` should take for its overhead not to matter."""
+    takes_weights: bool = True  # a draw's counts may be any weights
+    batch_size: int = 1  # members that one call of `fit` should take, for its overhead not to matter
 
-    sees_all_rows: bool = False
-    """Whether a member is shaped by rows outside its draw, which makes out-of-bag results optimistic."""
+    def __init__(self, estimator: Any, prepared: "PreparedData", threads: int) -> None:
+        """`data` is the learning rows, as `Members.encode` would give them."""
+        self.template, self.prepared, self.task = clone(estimator, safe=False), prepared, prepared.target.task
+        encoding = self.encoding(estimator)
+        self.columns: Any
+        self.columns, self.data = (None, prepared.X) if encoding is None else prepared.encoded(encoding)
+
+    @classmethod
+    @abstractmethod
+    def encoding(cls, estimator: Any) -> "Encoding | None":
+        """How a table becomes the matrix that the members read. None leaves it as it is."""
+
+    @classmethod
+    def sees_all_rows(cls, estimator: Any) -> bool:
+        """Whether a member is shaped by rows outside its draw, which makes out-of-bag results optimistic."""
+        return False
+
+    @classmethod
+    def for_partitions(cls, estimator: Any, n_rows: int, n_columns: int) -> Any:
+        """The estimator for members that get only their own draw of a table of this size."""
+        return estimator
+
+    @classmethod
+    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
+        """The estimator behind one of the choices of --learner in the registry."""
+        raise NotImplementedError
+
+    @classmethod
+    def count_threads(cls, n_jobs: int | None) -> int:
+        """Threads for work done in this process."""
+        return (
+            thread_count(n_jobs)
+            if cls.releases_gil
+            else min(joblib.effective_n_jobs(n_jobs), thread_count(-1))
+        )
 
     @abstractmethod
     def fit(self, draws: Sequence[Draw]) -> Members:

@@ -1,18 +1,10 @@
-"""The loss that results are stated in: the error rate, or the squared error averaged over the targets."""
+"""Means of losses over rows, and their standard errors."""
 
 import math
 
 import numpy as np
 
-from bagging._core.target import Target
-from bagging._util.types import Array, Floats, Ints
-
-
-def row_losses(outputs: Floats, target: Target, rows: Ints) -> Floats:
-    """`outputs` are those of `rows`."""
-    if target.classes is None:
-        return squared(outputs - target.values[rows]) / target.n_outputs
-    return (outputs.argmax(axis=1) != target.values[rows]).astype(np.float64)
+from bagging._util.types import Array, Floats
 
 
 def average(losses: Floats, weights: Floats) -> float:
@@ -20,15 +12,6 @@ def average(losses: Floats, weights: Floats) -> float:
     is_known = ~np.isnan(losses)
     total = np.sum(weights, where=is_known)
     return float(np.sum(losses * weights, where=is_known) / total) if total else math.nan
-
-
-def constant_loss(target: Target, weights: Floats) -> float:
-    """Of always saying the commonest class, or the mean."""
-    if target.classes is not None:
-        return float(1 - np.bincount(target.values, weights).max() / weights.sum())
-    origin = target.values[weights.argmax()]  # so that a constant target has a loss of exactly 0
-    mean = origin + np.average(target.values - origin, axis=0, weights=weights)
-    return average(row_losses(mean, target, np.arange(len(weights))), weights)
 
 
 def standard_error(totals: Array, masses: Array) -> Floats:

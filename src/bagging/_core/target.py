@@ -1,25 +1,53 @@
 """What is to be learned."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from bagging._util.types import Array
+import numpy as np
+
+from bagging._core.summaries import ErrorSummary
+from bagging._core.task import Regression, Task
+from bagging._util.types import Array, Floats, Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Target:
-    """What is to be learned."""
+    """A task, and the truth for each row."""
 
-    values: Array  # (rows,) int32 positions in `classes`, or (rows, targets) float64
-    classes: Array | None  # sorted labels; None for regression
-    flat: bool = True  # y had one dimension, so predictions have one too
+    task: Task
+    values: Array  # (rows,) int32 positions of classes, or (rows, targets) float64
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Ints | slice) -> "Target":
+        return Target(self.task, self.values[rows])
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> Self:
+        return cls(Regression(values.shape[1]), values)
 
     @property
     def n_outputs(self) -> int:
-        return self.values.shape[1] if self.classes is None else len(self.classes)
+        return self.task.n_outputs
 
     @property
     def original(self) -> Array:
         """The labels or numbers as the user gave them."""
-        if self.classes is not None:
-            return self.classes[self.values]
-        return self.values[:, 0] if self.flat else self.values
+        return self.task.original(self.values)
+
+    def errors(self, outputs: Floats) -> Floats:
+        return self.task.errors(outputs, self.values)
+
+    def losses(self, outputs: Floats) -> Floats:
+        return self.task.losses(outputs, self.values)
+
+    def summary(self, outputs: Floats, weights: Floats | None = None) -> ErrorSummary:
+        """Of the rows that have weight, and whose outputs are not NaN."""
+        weights = np.ones(len(self)) if weights is None else weights
+        rows = np.flatnonzero(~np.isnan(outputs).any(axis=1) & (weights > 0))
+        return self.task.summary(outputs[rows], self.values[rows], weights[rows])
+
+    def constant_summary(self, weights: Floats | None) -> ErrorSummary:
+        """For the figures that need no predictions: `constant_loss` and the classes' sizes."""
+        return self.summary(np.broadcast_to(0.0, (len(self), self.n_outputs)), weights)

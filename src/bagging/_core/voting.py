@@ -16,12 +16,12 @@ def vote(
     Parameters
     ----------
     probabilities : array-like of shape (members, rows, classes)
-        What each member says, as `predict_members` gives it.
+        Each member's probabilities, as `predict_members` gives it.
     rule : {"majority", "soft"}
         "majority" gives each member one vote, for its likeliest class (the lowest, if several tie).
         "soft" averages the probabilities.
     weights : array-like of shape (members,), optional
-        Each member's say. Only their ratios matter.
+        Each member's weight in the vote. Only their ratios matter.
 
     Returns
     -------
@@ -30,24 +30,29 @@ def vote(
 
     Examples
     --------
-    >>> says = [[[0.4, 0.6]], [[0.4, 0.6]], [[1.0, 0.0]], [[0.2, 0.8]]]
-    >>> vote(says, "majority"), vote(says, "soft")
+    >>> outputs = [[[0.4, 0.6]], [[0.4, 0.6]], [[1.0, 0.0]], [[0.2, 0.8]]]
+    >>> vote(outputs, "majority"), vote(outputs, "soft")
     (array([[0.25, 0.75]]), array([[0.5, 0.5]]))
     """
     if rule not in ("majority", "soft"):
         raise ValueError(
             f"rule must be 'majority' or 'soft', not {rule!r}. To vote by accuracy, pass it as weights."
         )
-    says = np.asarray(probabilities, dtype=np.float64)
-    if says.ndim != 3 or not says.shape[0] or not says.shape[2]:
-        raise ValueError(f"probabilities must have shape (members, rows, classes), not {says.shape}.")
-    if not np.isfinite(says).all() or (says < 0).any():
+    outputs = np.asarray(probabilities, dtype=np.float64)
+    if outputs.ndim != 3 or not outputs.shape[0] or not outputs.shape[2]:
+        raise ValueError(f"probabilities must have shape (members, rows, classes), not {outputs.shape}.")
+    if not np.isfinite(outputs).all() or (outputs < 0).any():
         raise ValueError("probabilities must be finite and not negative.")
-    shares = np.ones(len(says)) if weights is None else np.asarray(weights, dtype=np.float64)
-    if shares.shape != (len(says),):
-        raise ValueError(f"weights has shape {shares.shape}, but there are {len(says)} members.")
+    shares = np.ones(len(outputs)) if weights is None else np.asarray(weights, dtype=np.float64)
+    if shares.shape != (len(outputs),):
+        raise ValueError(f"weights has shape {shares.shape}, but there are {len(outputs)} members.")
     if not np.isfinite(shares).all() or (shares < 0).any() or not shares.any():
         raise ValueError("weights must be finite, not negative, and not all zero.")
     if rule == "majority":
-        says = says.argmax(axis=2)[..., None] == np.arange(says.shape[2])
-    return np.average(says, axis=0, weights=shares)
+        outputs = outputs.argmax(axis=2)[..., None] == np.arange(outputs.shape[2])
+    return np.average(outputs, axis=0, weights=shares)
+
+
+def vote_weights(member_weights: Floats) -> Floats:
+    """None is quite zero, so members that are never right still decide where nobody else votes."""
+    return np.maximum(member_weights, 2.0**-200)

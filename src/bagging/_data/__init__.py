@@ -1,6 +1,6 @@
 """Users' tables and targets in memory: checked once, and prepared for the learners."""
 
-from bagging._data.columns import Columns, Encoded
+from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import (
     Header,
     as_table,
@@ -12,19 +12,22 @@ from bagging._data.containers import (
     take_rows,
 )
 from bagging._data.fingerprint import Fingerprint, chain, checksum
+from bagging._data.prepared import PreparedData
 from bagging._data.sources import open_source
-from bagging._data.storage import Outputs, read_columns, read_outputs, write_columns, write_outputs
-from bagging._data.target import read_target, read_weights
+from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task
+from bagging._data.target import as_chances, read_groups, read_target, read_weights
 from bagging._data.values import Kind, Level
 
 __all__ = [
     "Columns",
     "Encoded",
+    "Encoding",
     "Fingerprint",
     "Header",
     "Kind",
     "Level",
-    "Outputs",
+    "PreparedData",
+    "as_chances",
     "as_table",
     "chain",
     "checksum",
@@ -33,12 +36,13 @@ __all__ = [
     "is_frame",
     "open_source",
     "read_columns",
-    "read_outputs",
+    "read_groups",
+    "read_saved_task",
     "read_target",
     "read_weights",
     "take_columns",
     "take_params",
     "take_rows",
     "write_columns",
-    "write_outputs",
+    "write_task",
 ]

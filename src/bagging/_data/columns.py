@@ -9,17 +9,25 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bagging._data.containers import Header
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Kind, Level, Values, as_levels, as_numbers, has_text
-from bagging._util.types import Floats, Table
+from bagging._util.types import Bools, Floats, Table
 from bagging._util.words import listing
 
 _FLOAT64 = np.dtype(np.float64)
 _BLOCK = 1 << 16  # values checked for infinity at once; the answers stay in the cache
 
 
+class Encoding(NamedTuple):
+    """The arguments of `Columns.learn`."""
+
+    categorical: Any = "from_dtype"
+    min_category_size: int = 5
+
+
 class Encoded(NamedTuple):
-    """Some rows of a learning set whose columns are already known. `Columns.learn` takes them as they are."""
+    """Rows as a matrix, with the `Columns` that made it."""
 
     columns: Any
     matrix: Any
@@ -49,13 +57,11 @@ class Columns:
         `categorical` is "from_dtype", None for no categories, or indices, names or a mask. Beside those
         that it lists, text columns of a frame are categories too.
         """
-        if isinstance(X, Encoded):
-            return X.columns, X.matrix
         source = open_source(X)
         chosen = _chosen(categorical, source)
         matrix = None if chosen else source.numbers(None)
         if matrix is not None:
-            columns = cls(source.names, ("number",) * source.width, ((),) * source.width)
+            columns = cls.of_numbers(Header(source.width, source.names))
             return columns, columns._finite(matrix)
         matrix = np.empty((source.n_rows, source.width), order="F")
         kinds: list[Kind] = []
@@ -72,6 +78,11 @@ class Columns:
         matrix = columns._finite(np.ascontiguousarray(matrix))
         columns._warn_of_empty(min_category_size)
         return columns, matrix
+
+    @classmethod
+    def of_numbers(cls, header: Header) -> Self:
+        width = header.n_columns or 1
+        return cls(header.names, ("number",) * width, ((),) * width)
 
     @classmethod
     def from_sizes(
@@ -95,7 +106,7 @@ class Columns:
         ):
             return self._finite(X)
         source = open_source(X)
-        places = self._places(source)
+        places = self.header.places(Header(source.width, source.names))
         matrix = source.numbers(places) if self._plain_row else None
         if matrix is None:
             matrix = np.empty((source.n_rows, len(self.kinds)), order="F")
@@ -117,6 +128,14 @@ class Columns:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without the caches
+
+    @cached_property
+    def header(self) -> Header:
+        return Header(len(self.kinds), self.names)
+
+    @cached_property
+    def is_category(self) -> Bools:
+        return np.array([kind == "category" for kind in self.kinds])
 
     @cached_property
     def _plain_row(self) -> tuple[int] | None:
@@ -141,23 +160,6 @@ class Columns:
                 f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
                 "missing throughout. Drop the column, or lower min_category_size."
             )
-
-    def _places(self, source: Source) -> list[int] | None:
-        """Where each of our columns is in the source; None if they are the source's own, in order."""
-        if self.names and source.names and self.names != source.names:
-            places = {name: j for j, name in enumerate(source.names)}
-            if missing := [name for name in self.names if name not in places]:
-                raise ValueError(
-                    f"X lacks the column {listing(missing)}. The feature names should match those that "
-                    "were passed during fit."
-                )
-            return [places[name] for name in self.names]
-        if source.width != len(self.kinds):
-            raise ValueError(
-                f"X has {source.width} features, but prediction is expecting {len(self.kinds)} features "
-                "as input."
-            )
-        return None
 
     def _encode_column(self, column: int, values: Values) -> Floats:
         if self.kinds[column] != "category":

@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 
 from bagging._data.sources import read_names
 from bagging._util.types import Ints, Table
+from bagging._util.words import listing
 
 
 def is_frame(X: Table) -> bool:
@@ -72,21 +73,28 @@ class Header:
         shape: tuple[int, ...] = getattr(X, "shape", ())
         return cls(shape[1] if len(shape) > 1 else None, _names(X) if is_frame(X) else None)
 
-    def align(self, X: Table) -> Table:
-        """X with these columns: found by name if both sides have names, else by position."""
-        given = Header.of(X)
-        if given == self:
-            return X
-        if self.names and given.names:
-            if missing := sorted(set(self.names) - set(given.names)):
-                raise ValueError(f"X lacks columns that the model was fitted on: {missing}.")
-            return nw.from_native(X)[:, list(self.names)].to_native()
+    def places(self, given: "Header") -> list[int] | None:
+        """Where each of our columns is in a table: by name if both sides have names. None is by position."""
+        if self.names and given.names and self.names != given.names:
+            places = {name: j for j, name in enumerate(given.names)}
+            if missing := [name for name in self.names if name not in places]:
+                raise ValueError(
+                    f"X lacks the column {listing(missing)}. The feature names should match those that "
+                    "were passed during fit."
+                )
+            return [places[name] for name in self.names]
         if given.n_columns != self.n_columns:
             raise ValueError(
-                f"X has {given.n_columns or 'no'} features, but Bagging is expecting "
+                f"X has {given.n_columns or 'no'} features, but prediction is expecting "
                 f"{self.n_columns or 'no'} features as input."
             )
-        return nw.from_native(X).to_numpy() if given.names else X
+        return None
+
+    def align(self, X: Table) -> Table:
+        """X with these columns, in its own container unless the fit had no names for them."""
+        if (places := self.places(given := Header.of(X))) is not None:
+            return nw.from_native(X)[:, places].to_native()
+        return nw.from_native(X).to_numpy() if given.names and not self.names else X
 
 
 def copy_of(X: Table) -> Table:

@@ -30,9 +30,9 @@ class Fingerprint:
     @classmethod
     def of(cls, data: Any, target: Target, chances: Floats | None, groups: Ints | None) -> "Fingerprint":
         """`data` is what `Members.encode` gives."""
-        labels = 0 if target.classes is None else checksum(target.classes)
+        labels = checksum(target.task.classes) if target.task.classify else 0
         return cls(
-            checksum(data.table if type(data).__name__ == "Query" else data),
+            checksum(data),
             checksum(target.values, labels),
             None if chances is None else checksum(chances.astype(np.float32)),  # rescaling moves last bits
             None if groups is None else checksum(groups),

@@ -1,42 +1,36 @@
-"""What a model knows of its columns and of its classes."""
+"""What a model knows of its columns and of its task, in a saved model."""
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from bagging._core import Classification, Regression, Task
 from bagging._data.columns import Columns
 from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
-from bagging._util.types import Array
 
 _KINDS: tuple[Kind, ...] = ("number", "category", "date")
 
 
-@dataclass(frozen=True)
-class Outputs:
-    classes: Array | None  # None for regression
-    count: int  # of classes or targets
+def write_task(out: Writer, task: Task) -> dict[str, Any]:
+    classes = write_value(out, task.classes) if task.classify else None
+    return {"count": out.count("classes or targets", task.n_outputs), "classes": classes}
 
 
-def write_outputs(out: Writer, classes: Array | None, n_outputs: int) -> dict[str, Any]:
-    return {"count": out.count("classes or targets", n_outputs), "classes": write_value(out, classes)}
-
-
-def read_outputs(field: Field, *, classify: bool) -> Outputs:
+def read_saved_task(field: Field, *, classify: bool) -> Task:
     count, labels = field["count"].count("classes or targets"), field["classes"]
     if not classify:
         labels.require(labels.raw is None, "does not belong to a regression")
-        return Outputs(None, count)
+        return Regression(count)
     classes = read_array(labels, count)
     try:
         is_sorted = classes.ndim == 1 and (classes[:-1] < classes[1:]).all()
     except (TypeError, ValueError):
         is_sorted = False
     labels.require(is_sorted, "is not a list of rising labels")
-    return Outputs(classes, count)
+    return Classification.of(classes)
 
 
 def write_columns(out: Writer, columns: Columns) -> dict[str, Any]:

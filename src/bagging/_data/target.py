@@ -1,4 +1,4 @@
-"""Targets and row weights, checked once at the door."""
+"""Targets, row weights and groups, checked once at the door."""
 
 from numbers import Real
 from typing import Any
@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from bagging._core import Target
+from bagging._core import Classification, Target
 from bagging._data.values import is_missing
-from bagging._util.types import Array, Bools, Floats
+from bagging._util.types import Array, Bools, Floats, Ints
 
 
 def read_target(y: Any, n_rows: int, *, classify: bool) -> Target:
@@ -36,7 +36,7 @@ def _read_numbers(y: Any) -> Target:
             f"y must hold numbers for regression: {error}. For labels, use a classifier."
         ) from None
     values = check_array(numbers, ensure_2d=False, dtype=np.float64, order="C", input_name="y")
-    return Target(values.reshape(len(values), -1), None, flat=values.ndim == 1)
+    return Target.of_numbers(values.reshape(len(values), -1))
 
 
 def _read_labels(y: Any) -> Target:
@@ -49,7 +49,7 @@ def _read_labels(y: Any) -> Target:
             raise ValueError("Input y contains NaN or infinity. Leave out the rows without a label.")
         check_classification_targets(labels)
     classes = np.unique(labels)
-    return Target(np.searchsorted(classes, labels).astype(np.int32), classes)
+    return Target(Classification.of(classes), np.searchsorted(classes, labels).astype(np.int32))
 
 
 def _cells(y: Any) -> Array:
@@ -111,3 +111,23 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     if not weights.any():
         raise ValueError("sample_weight is zero for every row. At least one weight must be non-zero.")
     return weights
+
+
+def read_groups(groups: Any, n_rows: int) -> Ints | None:
+    """Number the groups in the order of their first rows, so that their names change nothing."""
+    if groups is None:
+        return None
+    labels = np.asarray(groups, dtype=object if isinstance(groups, list | tuple) else None)
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"groups has shape {labels.shape}, and needs one label for each of {n_rows} rows.")
+    numbers: dict[Any, int] = {}
+    codes = np.array([numbers.setdefault(label, len(numbers)) for label in labels.ravel().tolist()])
+    for label, number in numbers.items():
+        if label is None or str(label == label) != "True":  # pandas' NA is neither equal nor unequal
+            raise ValueError(f"groups has a missing value in row {np.argmax(codes == number)}.")
+    return codes
+
+
+def as_chances(weights: Floats | None) -> Floats | None:
+    """A copy of the weights whose largest is 1, or None if all are equal."""
+    return None if weights is None or weights.min() == weights.max() else weights / weights.max()

@@ -1,79 +1,61 @@
 """A bag: its draws, its fit, its vote and its out-of-bag results."""
 
-from bagging._ensemble.arguments import (
-    MAX_DRAWS,
-    VOTINGS,
-    check_arguments,
-    plan_draws,
-    read_groups,
-    read_seed,
-)
-from bagging._ensemble.bag import Bag, count_threads, read_bag_target
-from bagging._ensemble.coefficients import linear_terms
-from bagging._ensemble.draws import DrawPlan, closing_time, drawn_rows
+from bagging._ensemble.bag import Bag
+from bagging._ensemble.draws import DrawPlan, cutoff_key, drawn_rows
 from bagging._ensemble.fit import (
     TOLERANCE,
     Advance,
     Batch,
     Fit,
     Job,
-    LearningSet,
-    Setup,
+    Settings,
+    check_arguments,
     cut,
-    differences,
     progress_bar,
+    read_seed,
 )
+from bagging._ensemble.merging import merge_bags
 from bagging._ensemble.out_of_bag import (
     MAX_AUTO_MEMBERS,
-    Excerpt,
-    Judge,
+    Accumulator,
+    CalibrationSample,
+    Evaluation,
     Moments,
-    Tally,
-    errors_of,
     masks_at_once,
-    says,
     train_accuracy,
 )
 from bagging._ensemble.predictions import class_sets, intervals, standard_errors
-from bagging._ensemble.uncertainty import Reads, Spread, fit_spread
+from bagging._ensemble.storage import read_bag, write_bag
+from bagging._ensemble.uncertainty import ResidualScale, fit_residual_scale
 
 __all__ = [
     "MAX_AUTO_MEMBERS",
-    "MAX_DRAWS",
     "TOLERANCE",
-    "VOTINGS",
+    "Accumulator",
     "Advance",
     "Bag",
     "Batch",
+    "CalibrationSample",
     "DrawPlan",
-    "Excerpt",
+    "Evaluation",
     "Fit",
     "Job",
-    "Judge",
-    "LearningSet",
     "Moments",
-    "Reads",
-    "Setup",
-    "Spread",
-    "Tally",
+    "ResidualScale",
+    "Settings",
     "check_arguments",
     "class_sets",
-    "closing_time",
-    "count_threads",
     "cut",
-    "differences",
+    "cutoff_key",
     "drawn_rows",
-    "errors_of",
-    "fit_spread",
+    "fit_residual_scale",
     "intervals",
-    "linear_terms",
     "masks_at_once",
-    "plan_draws",
+    "merge_bags",
     "progress_bar",
-    "read_bag_target",
-    "read_groups",
+    "read_bag",
     "read_seed",
-    "says",
     "standard_errors",
     "train_accuracy",
+    "write_bag",
 ]

@@ -2,40 +2,37 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-import joblib
 import numpy as np
 from scipy import sparse
 
-from bagging._core import Members, Target
+from bagging._core import Learner, Members, Target, Task, vote_weights
 from bagging._data import (
+    Columns,
     Fingerprint,
     Header,
+    as_chances,
     as_table,
     count_rows,
+    read_groups,
     read_target,
     read_weights,
     take_params,
     take_rows,
 )
-from bagging._ensemble.arguments import as_chances, read_groups
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Excerpt, Tally, says, score
-from bagging._ensemble.uncertainty import Jackknife, Scores, Spread
-from bagging._learners.adapter import AdaptedMembers, Query
-from bagging._util.threads import thread_count
+from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
+from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualScale
+from bagging._export import Graph
+from bagging._learners import learner_for
 from bagging._util.types import Array, Floats, Table
+from bagging._vote_rules import Voting
 
 _CHUNK_CELLS = 2**23
 _CHUNK_ROWS = (256, 2**17)  # least and most
-
-
-def count_threads(n_jobs: int | None, *, adapted: bool) -> int:
-    """Threads for work done in this process."""
-    return min(joblib.effective_n_jobs(n_jobs), thread_count(-1)) if adapted else thread_count(n_jobs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,20 +42,33 @@ class Bag:
     estimator: Any  # unfitted
     members: Members
     plan: DrawPlan
-    header: Header
-    classes: Array | None
-    n_outputs: int  # classes, or targets
-    voting: str  # "soft" for regression
+    voting: Voting
     member_weights: Floats
-    prior: Floats | None  # class shares by which the combined probabilities are multiplied
-    tally: Tally | None  # None without out-of-bag results
     fingerprint: Fingerprint
-    spread: Spread | None = None  # for the intervals of a regression with out-of-bag results
+    prior: Floats | None = None  # class shares by which the combined probabilities are multiplied
+    accumulator: Accumulator | None = None  # None without out-of-bag results
+    residual_scale: ResidualScale | None = None  # for the intervals of a regression that has them
     partitioned: bool = False  # fitted to a table that no machine held, so nothing here is as long as it
-    excerpt: Excerpt | None = None  # which then stands in for `tally`
+    sample: CalibrationSample | None = None  # which then stands in for `accumulator`
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def task(self) -> Task:
+        return self.members.task
+
+    @property
+    def header(self) -> Header:
+        return self.members.header
+
+    @property
+    def columns(self) -> Columns | None:
+        return self.members.columns
+
+    @cached_property
+    def learner(self) -> type[Learner]:
+        return learner_for(self.estimator)
 
     @cached_property
     def estimators(self) -> list[Any]:
@@ -66,12 +76,7 @@ class Bag:
 
     @cached_property
     def hard(self) -> bool:
-        """Whether a member's say is its label, and not its probabilities."""
-        return self.voting != "soft"
-
-    @cached_property
-    def adapted(self) -> bool:
-        return isinstance(self.members, AdaptedMembers)
+        return self.voting.is_hard
 
     @cached_property
     def oob_outputs(self) -> Floats:
@@ -80,22 +85,24 @@ class Bag:
 
     @cached_property
     def oob_score(self) -> float:
-        if self.excerpt is not None:
-            return self.excerpt.score
-        return score(self.oob_outputs, self.out_of_bag().target, self.plan.weights)
+        if self.sample is not None:
+            return self.sample.score
+        return self.out_of_bag().target.summary(self.oob_outputs, self.plan.weights).score()
 
     @cached_property
-    def scores(self) -> Scores:
+    def scores(self) -> ConformalScores:
         """What intervals and sets are calibrated on."""
-        if self.excerpt is not None:
-            tally = self.excerpt.tally
-            return Scores.of(self.plan.for_rows(len(tally.count)), tally, tally.mean(), self.spread)
-        if self.tally is None:
+        if self.sample is not None:
+            sums = self.sample.accumulator
+            return ConformalScores.of(
+                self.plan.for_rows(len(sums.count)), sums, sums.mean(), self.residual_scale
+            )
+        if self.accumulator is None:
             raise ValueError(
                 "Intervals and sets are calibrated on out-of-bag results, and this bag has none. "
                 "Fit it with oob_score=True."
             )
-        return Scores.of(self.plan, self.tally, self.oob_outputs, self.spread)
+        return ConformalScores.of(self.plan, self.accumulator, self.oob_outputs, self.residual_scale)
 
     @cached_property
     def jackknife(self) -> Jackknife:
@@ -107,19 +114,19 @@ class Bag:
         return Jackknife.of(self.plan, len(self.members))
 
     @cached_property
-    def _says(self) -> tuple[Floats, float]:
-        weights = says(self.member_weights)
+    def _votes(self) -> tuple[Floats, float]:
+        weights = vote_weights(self.member_weights)
         return weights, float(np.cumsum(weights)[-1])  # added in the order of the votes, so no share passes 1
 
-    def out_of_bag(self) -> Tally:
-        if self.excerpt is not None:
+    def out_of_bag(self) -> Accumulator:
+        if self.sample is not None:
             raise AttributeError(
                 "A bag fitted to a Dask collection keeps oob_score_, but no result for each row. If the "
                 "table fits in memory, pass it to bagging.out_of_bag(model, X, y)."
             )
-        if self.tally is None:
+        if self.accumulator is None:
             raise AttributeError("This bag has no out-of-bag results. Fit it with oob_score=True.")
-        return self.tally
+        return self.accumulator
 
     def corrected(self, outputs: Floats) -> Floats:
         """Combined outputs, mapped back to the real class shares if the sampler asks for that."""
@@ -128,25 +135,29 @@ class Bag:
         scaled = outputs * self.prior
         return scaled / scaled.sum(axis=-1, keepdims=True)
 
-    def squeezed(self, outputs: Floats) -> Floats:
-        """Drop the last axis if it holds a single regression target."""
-        return outputs[..., 0] if self.classes is None and self.n_outputs == 1 else outputs
-
     def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
         """The bag's (rows, outputs) for encoded data."""
-        total = np.zeros((data.shape[0], self.n_outputs))
-        threads = 1 if len(total) == 1 else count_threads(n_jobs, adapted=self.adapted)
-        weights, weight = self._says
+        total = np.zeros((count_rows(data), self.task.n_outputs))
+        threads = 1 if len(total) == 1 else self.learner.count_threads(n_jobs)
+        weights, weight = self._votes
         self.members.add_up(data, total, weights, hard=self.hard, threads=threads)
         total /= weight
         return self.corrected(total)
 
     def member_outputs(self, data: Any) -> Floats:
         """(members, rows, outputs) for encoded data."""
-        outputs = np.empty((len(self.members), data.shape[0], self.n_outputs))
+        outputs = np.empty((len(self.members), count_rows(data), self.task.n_outputs))
         for member in range(len(outputs)):
             outputs[member] = self.members.predict(member, data)
         return outputs
+
+    def add_to_graph(self, graph: Graph) -> str:
+        """`outputs` as ONNX operators."""
+        outputs = self.members.add_to_graph(graph, self._votes[0], hard=self.hard)
+        if self.prior is None:
+            return outputs
+        scaled = graph.add("Mul", outputs, self.prior)
+        return graph.add("Div", scaled, graph.add("ReduceSum", scaled, np.array([1])))
 
     def in_chunks(
         self, job: Callable[[Any], Array], X: Table, params: Mapping[str, Any] | None = None, axis: int = 0
@@ -173,7 +184,7 @@ class Bag:
             raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             data = self.members.encode(X)
-        target = read_bag_target(y, n_rows, classify=self.classes is not None)
+        target = read_target(y, n_rows, classify=self.task.classify)
         chances = (
             self.plan.weights if sample_weight is None else as_chances(read_weights(sample_weight, n_rows))
         )
@@ -187,18 +198,12 @@ class Bag:
 
     def _chunk_rows(self, X: Table) -> int:
         width = 1 if sparse.issparse(X) else self.header.n_columns or 1
-        return min(max(_CHUNK_CELLS // (width + self.n_outputs), _CHUNK_ROWS[0]), _CHUNK_ROWS[1])
+        return min(max(_CHUNK_CELLS // (width + self.task.n_outputs), _CHUNK_ROWS[0]), _CHUNK_ROWS[1])
 
     def _encode(self, X: Table, params: Mapping[str, Any] | None) -> Any:
         data = self.members.encode(X)
         if not params:
             return data
-        if not isinstance(data, Query):
+        if not self.learner.takes_params:
             raise TypeError(f"{type(self.estimator).__name__} takes no arguments {sorted(params)}.")
-        return replace(data, params=params)
-
-
-def read_bag_target(y: Any, n_rows: int, *, classify: bool) -> Target:
-    """As in scikit-learn's bags, a y of one column is a flat y."""
-    target = read_target(y, n_rows, classify=classify)
-    return replace(target, flat=True) if target.n_outputs == 1 else target
+        return self.members.with_params(data, params)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bagging._ensemble.bag import Bag, count_threads
-from bagging._ensemble.out_of_bag import says
+from bagging._core import vote_weights
+from bagging._data import count_rows
+from bagging._ensemble.bag import Bag
 from bagging._ensemble.uncertainty import ROUNDING
 from bagging._util.types import Bools, Floats, Ints, Table
 
@@ -16,13 +17,13 @@ _CALLER = 3
 
 def intervals(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Floats:
     """(rows, 2), or (rows, targets, 2)."""
-    quantiles, spread = bag.scores.quantiles(level), bag.spread
-    assert spread is not None
+    quantiles, scale = bag.scores.quantiles(level), bag.residual_scale
+    assert scale is not None
 
     def bounds(data: Any) -> Floats:
         centres = bag.outputs(data, n_jobs)
-        reach = quantiles * spread.at(data, centres, count_threads(n_jobs, adapted=bag.adapted))
-        return np.stack([bag.squeezed(centres - reach), bag.squeezed(centres + reach)], axis=-1)
+        reach = quantiles * scale.at(data, centres, bag.learner.count_threads(n_jobs))
+        return np.stack([bag.task.squeezed(centres - reach), bag.task.squeezed(centres + reach)], axis=-1)
 
     return bag.in_chunks(bounds, X)
 
@@ -36,19 +37,19 @@ def class_sets(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Bools:
 def standard_errors(bag: Bag, X: Table) -> Floats:
     """In the shape of the predictions or probabilities."""
     jackknife, n_members = bag.jackknife, len(bag.members)
-    step = max(_CELLS_AT_ONCE // (n_members * bag.n_outputs), 1)
+    step = max(_CELLS_AT_ONCE // (n_members * bag.task.n_outputs), 1)
     sums = np.zeros(2)  # of the unbiased estimates, and their number
 
     def of_chunk(data: Any) -> Floats:
-        result = np.empty((data.shape[0], bag.n_outputs))
+        result = np.empty((count_rows(data), bag.task.n_outputs))
         for start in range(0, len(result), step):
             rows = np.arange(start, min(start + step, len(result)))
             errors, estimates = jackknife.standard_errors(_deviations(bag, data, rows).reshape(n_members, -1))
             result[rows] = errors.reshape(len(rows), -1)
             sums[:] += estimates.sum(), len(estimates)
-        return result if bag.classes is None else np.minimum(result, 0.5)  # no probability varies more
+        return np.minimum(result, 0.5) if bag.task.classify else result  # no probability varies more
 
-    result = bag.squeezed(bag.in_chunks(of_chunk, X))
+    result = bag.task.squeezed(bag.in_chunks(of_chunk, X))
     if sums[1] and (needed := jackknife.members_needed(sums[0] / sums[1])):
         warnings.warn(
             f"With {n_members} members, these standard errors are mostly noise, and tend to be too high. "
@@ -60,12 +61,12 @@ def standard_errors(bag: Bag, X: Table) -> Floats:
 
 def _deviations(bag: Bag, data: Any, rows: Ints) -> Floats:
     """(members, rows, outputs): each member's pull on the bag's outputs. They add up to zero."""
-    outputs = np.empty((len(bag.members), len(rows), bag.n_outputs))
+    outputs = np.empty((len(bag.members), len(rows), bag.task.n_outputs))
     for member in range(len(outputs)):
         outputs[member] = bag.members.predict(member, data, rows, hard=bag.hard)
     first = outputs[0].copy()
     outputs -= first  # members that agree then differ by exactly zero
-    weights = says(bag.member_weights)[:, None, None]
+    weights = vote_weights(bag.member_weights)[:, None, None]
     mean = (weights * outputs).sum(axis=0) / weights.sum()
     outputs -= mean
     outputs *= weights / weights.mean()

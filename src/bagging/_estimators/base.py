@@ -1,30 +1,44 @@
 """What the classifier and the regressor share."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn import get_config
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
-from sklearn.exceptions import NotFittedError
+from sklearn import clone, get_config
+from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from bagging._ensemble import Bag, Fit, drawn_rows, standard_errors
-from bagging._learners.adapter import tags_of
-from bagging._learners.registry import default_estimator, own_learner
-from bagging._pickling import VersionedPickle
-from bagging._util.types import Array, Floats, Ints, Table
+from bagging._core import tags_of
+from bagging._data import PreparedData
+from bagging._ensemble import (
+    Bag,
+    Fit,
+    Settings,
+    check_arguments,
+    drawn_rows,
+    read_bag,
+    standard_errors,
+    write_bag,
+)
+from bagging._estimators.merge import Model
+from bagging._learners import learner_for
+from bagging._learners.tree import TreeClassifier, TreeRegressor
+from bagging._state import Field, Writer
+from bagging._util.types import Floats, Ints, Table
+from bagging._vote_rules import Voting
 
 
-class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
+class BaseBagging(MetaEstimatorMixin, Model):
     """The fitted state is the one attribute `_bag`; the public ones are views of it."""
 
     estimator: Any
     n_jobs: int | None
     warm_start: bool
     _bag: Bag
-    _is_regressor: ClassVar[bool]
+    _state = "_bag"
+    _classify: ClassVar[bool]
 
     # Groups that are routed to a splitter reach the bag only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
@@ -51,14 +65,11 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
         -------
         self
         """
-        fit = Fit(self, X, y, sample_weight, groups, self._route("fit", fit_params))
-        self._bag = fit.run(getattr(self, "_bag", None))
-        if not self.warm_start:
-            self.__dict__.pop("table_layout_", None)  # how the command read the file of an earlier fit
-        return self
+        fit = Fit(self._settings(), self._prepare(X, y, sample_weight, groups, fit_params))
+        return self._adopt(fit.run(getattr(self, "_bag", None)))
 
     def predict_members(self, X: Table) -> Floats:
-        """What each member says, before any vote.
+        """Each member's prediction, before any vote.
 
         Parameters
         ----------
@@ -72,7 +83,7 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
             or (members, rows, targets) with several targets.
         """
         bag = self._fitted()
-        return bag.squeezed(bag.in_chunks(bag.member_outputs, X, axis=1))
+        return bag.task.squeezed(bag.in_chunks(bag.member_outputs, X, axis=1))
 
     def predict_std(self, X: Table) -> Floats:
         """How much the prediction, or each probability, would vary over fresh learning sets.
@@ -122,20 +133,6 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
         return self._fitted().oob_score
 
     @property
-    def n_features_in_(self) -> int:
-        """The number of columns at fit."""
-        if (n_columns := self._fitted().header.n_columns) is None:
-            raise AttributeError("There is no n_features_in_, because X had no columns.")
-        return n_columns
-
-    @property
-    def feature_names_in_(self) -> Array:
-        """The column names at fit, if all were text."""
-        if (names := self._fitted().header.names) is None:
-            raise AttributeError("There is no feature_names_in_, because X had no column names.")
-        return np.array(names, dtype=object)
-
-    @property
     def feature_importances_(self) -> Floats:
         """Not offered: see `bagging.out_of_bag`."""
         raise AttributeError(
@@ -155,15 +152,12 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
     def __iter__(self) -> Iterator[Any]:
         return iter(self.estimators_)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_bag")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         if member := tags_of(self._template()):
             for name in ("sparse", "allow_nan", "pairwise", "positive_only", "string", "categorical"):
                 setattr(tags.input_tags, name, getattr(member.input_tags, name))
-            tags.target_tags.multi_output = member.target_tags.multi_output and self._is_regressor
+            tags.target_tags.multi_output = member.target_tags.multi_output and not self._classify
         return tags
 
     def get_metadata_routing(self) -> Any:
@@ -174,7 +168,7 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
         MetadataRouter or MetadataRequest
         """
         own = super().get_metadata_routing()
-        if self.estimator is None or own_learner(self.estimator):
+        if not learner_for(self._template()).takes_params:
             if own.fit.requests["sample_weight"] is None:  # as scikit-learn's default member does
                 own.fit.add_request(param="sample_weight", alias=True)
             return own
@@ -189,15 +183,42 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
         return router.add_self_request(self) if is_asked else router
 
     def _template(self) -> Any:
-        return (
-            default_estimator(classify=not self._is_regressor) if self.estimator is None else self.estimator
+        if self.estimator is not None:
+            return self.estimator
+        return TreeClassifier() if self._classify else TreeRegressor()
+
+    def _settings(self) -> Settings:
+        check_arguments(self)
+        names = {field.name for field in fields(Settings)} & vars(self).keys()
+        arguments = {name: getattr(self, name) for name in names}
+        arguments |= {
+            "estimator": clone(self._template(), safe=False),
+            "voting": Voting(arguments.get("voting", "soft")),
+        }
+        return Settings(type(self).__name__, self._classify, **arguments)
+
+    def _prepare(
+        self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
+    ) -> PreparedData:
+        return PreparedData.read(
+            X, y, sample_weight, groups, self._route("fit", params), classify=self._classify
         )
 
-    def _fitted(self) -> Bag:
-        try:
-            return self._bag
-        except AttributeError:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+    def _adopt(self, bag: Bag) -> Self:
+        """The last step of every fit, here or on a cluster."""
+        self._bag = bag
+        if not self.warm_start:
+            self.__dict__.pop("table_layout_", None)  # how the command read the file of an earlier fit
+        return self
+
+    def _write_fitted(self, out: Writer) -> dict[str, Any]:
+        return write_bag(out, self._bag)
+
+    def _read_fitted(self, field: Field) -> Bag:
+        return read_bag(field, classify=self._classify)
+
+    def _check_saved_arguments(self) -> None:
+        check_arguments(self)
 
     def _callee(self, caller: str) -> str:
         """The members' method behind one of the bag's."""
@@ -208,7 +229,11 @@ class BaseBagging(VersionedPickle, MetaEstimatorMixin, BaseEstimator):
 
     def _route(self, caller: str, params: dict[str, Any]) -> dict[str, Any]:
         """The arguments for the members' method. Without metadata routing, that is all of them."""
-        if not params or not get_config()["enable_metadata_routing"] or own_learner(self._template()):
+        if (
+            not params
+            or not get_config()["enable_metadata_routing"]
+            or not learner_for(self._template()).takes_params
+        ):
             return params
         return dict(process_routing(self, caller, **params)["estimator"][self._callee(caller)])
 

@@ -8,7 +8,6 @@ from sklearn.utils.metaestimators import available_if
 
 from bagging._ensemble import class_sets
 from bagging._estimators.base import BaseBagging
-from bagging._learners.adapter import AdaptedMembers
 from bagging._util.types import Array, Bools, Floats, Table
 from bagging.sampling import Sampler
 
@@ -85,7 +84,7 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
     ['low', 'high']
     """
 
-    _is_regressor = False
+    _classify = True
 
     def __init__(
         self,
@@ -132,8 +131,8 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         -------
         ndarray of shape (rows,)
         """
-        bag, classes, params = self._fitted(), self.classes_, self._route("predict", params)
-        return bag.in_chunks(lambda data: classes[bag.outputs(data, self.n_jobs).argmax(1)], X, params)
+        bag, params = self._fitted(), self._route("predict", params)
+        return bag.in_chunks(lambda data: bag.task.predictions(bag.outputs(data, self.n_jobs)), X, params)
 
     def predict_proba(self, X: Table, **params: Any) -> Floats:
         """The members' mean probability or, unless `voting` is "soft", the share of their votes.
@@ -204,15 +203,12 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         ndarray of shape (rows, classes), or (rows,) for two classes
         """
         bag = self._fitted()
-        assert isinstance(bag.members, AdaptedMembers)
         return bag.in_chunks(bag.members.decision_function, X, self._route("decision_function", params))
 
     @property
     def classes_(self) -> Array:
         """The sorted labels."""
-        classes = self._fitted().classes
-        assert classes is not None
-        return classes
+        return self._fitted().task.classes
 
     @property
     def n_classes_(self) -> int:

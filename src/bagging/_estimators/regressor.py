@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from bagging._ensemble import intervals, linear_terms
+from bagging._ensemble import intervals
 from bagging._estimators.base import BaseBagging
 from bagging._util.types import Floats, Table
 from bagging.sampling import Sampler
@@ -72,7 +72,7 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
     True
     """
 
-    _is_regressor = True
+    _classify = False
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
         -------
         ndarray of shape (rows,) or (rows, targets)
         """
-        return self._fitted().squeezed(self._outputs(X, self._route("predict", params)))
+        return self._fitted().task.squeezed(self._outputs(X, self._route("predict", params)))
 
     def predict_interval(self, X: Table, level: float = 0.9) -> Floats:
         """Bounds that hold a new row's target as often as `level`, wider where the data is noisier.
@@ -142,22 +142,30 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
     def oob_prediction_(self) -> Floats:
         """Out-of-bag predictions; NaN for a row that was never left out."""
         bag = self._fitted()
-        return bag.squeezed(bag.oob_outputs)
+        return bag.task.squeezed(bag.oob_outputs)
 
     @property
     def coef_(self) -> Floats:
         """The mean coefficients of linear members: (columns,) or (targets, columns)."""
-        return self._by_target(linear_terms(self._fitted())[0].mean(axis=0))
+        return self._by_target(self._linear_terms()[0].mean(axis=0))
 
     @property
     def intercept_(self) -> Any:
         """The mean intercept of linear members: a number, or one for each target."""
-        return self._by_target(linear_terms(self._fitted())[1].mean(axis=0))
+        return self._by_target(self._linear_terms()[1].mean(axis=0))
 
     @property
     def selection_frequency_(self) -> Floats:
         """The share of linear members that use each column, in the shape of `coef_`."""
-        return self._by_target(np.mean(linear_terms(self._fitted())[0] != 0, axis=0))
+        return self._by_target(np.mean(self._linear_terms()[0] != 0, axis=0))
+
+    def _linear_terms(self) -> tuple[Floats, Floats]:
+        if (terms := self._fitted().members.linear_terms()) is None:
+            raise AttributeError(
+                "Only a bag of linear members has coef_, intercept_ and selection_frequency_, and these are "
+                f"{type(self.estimator_).__name__}."
+            )
+        return terms
 
     def _by_target(self, values: Floats) -> Any:
         return values[0] if len(values) == 1 else values

@@ -1,5 +1,7 @@
 """Export to ONNX. docs/onnx.md describes the graph's input and outputs."""
 
-from bagging._export.graph import to_onnx
+from bagging._export.graph import ML_DOMAIN, Graph
+from bagging._export.inputs import level_codes
+from bagging._export.model import to_onnx
 
-__all__ = ["to_onnx"]
+__all__ = ["ML_DOMAIN", "Graph", "level_codes", "to_onnx"]

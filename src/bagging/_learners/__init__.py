@@ -1,1 +1,5 @@
-"""What is bagged. Each subpackage is one learner, and `registry` lists them."""
+"""What is bagged. Each subpackage is one learner. This face is light: it imports none of them."""
+
+from bagging._learners.registry import COMMANDS, LEARNERS, key_of, learner_for
+
+__all__ = ["COMMANDS", "LEARNERS", "key_of", "learner_for"]

@@ -1,30 +1,44 @@
-"""Which learner stands behind which estimator.
+"""The list of learners. One entry serves fitting, saving, export, the command and the public names.
 
-The imports wait until they are needed, so that a worker process for another learner starts without Numba.
+A learner's package is imported when it is first used, so the command starts without it.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bagging._core import Learner
-
-
-def default_estimator(*, classify: bool) -> Any:
-    from bagging._learners.tree import TreeClassifier, TreeRegressor
-
-    return TreeClassifier() if classify else TreeRegressor()
+if TYPE_CHECKING:
+    from bagging._core import Learner, Members
 
 
-def own_learner(estimator: Any) -> Callable[..., Learner] | None:
-    """The package's learner for exactly this type. A subclass may fit otherwise, so it has none."""
-    if not type(estimator).__module__.startswith("bagging."):
-        return None
-    from bagging._learners.selection import ForwardSelection, LinearLearner
-    from bagging._learners.tree import TreeClassifier, TreeLearner, TreeRegressor
+class Entry(NamedTuple):
+    package: str  # beside this file
+    learner: str  # the package's subclass of `Learner`
+    estimators: tuple[str, ...] = ()  # its public classes
+    commands: Mapping[str, str] = {}  # each choice of --learner, and what messages call one such member
 
-    learners: dict[type, Callable[..., Learner]] = {
-        TreeClassifier: TreeLearner,
-        TreeRegressor: TreeLearner,
-        ForwardSelection: LinearLearner,
-    }
-    return learners.get(type(estimator))
+    def load(self) -> "type[Learner]":
+        return getattr(import_module(f"{__package__}.{self.package}"), self.learner)
+
+
+# Model files hold these keys, so a key never changes.
+LEARNERS = {
+    "trees": Entry(
+        "tree", "TreeLearner", ("TreeClassifier", "TreeRegressor"), {"tree": "tree", "forest": "tree"}
+    ),
+    "linear": Entry("selection", "SelectionLearner", ("ForwardSelection",)),
+    "others": Entry("adapter", "Adapter", (), {"mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}),
+}
+COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.commands}
+
+
+def learner_for(estimator: Any) -> "type[Learner]":
+    """A user's subclass of our estimators may fit otherwise, so the adapter takes it, like any other."""
+    kind = type(estimator)
+    own = (entry for entry in LEARNERS.values() if kind.__name__ in entry.estimators)
+    return next(own if kind.__module__.startswith("bagging.") else iter(()), LEARNERS["others"]).load()
+
+
+def key_of(members: "Members") -> str:
+    package = type(members).__module__.split(".")[2]
+    return next(key for key, entry in LEARNERS.items() if entry.package == package)

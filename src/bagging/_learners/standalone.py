@@ -1,45 +1,85 @@
-"""What the package's own learners share when they are used outside a bag."""
+"""A learner outside a bag: an estimator whose fitted state is `Members` of length one."""
 
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import Tags, check_random_state
 
-from bagging._core import Target
-from bagging._data import open_source, read_target, read_weights
-from bagging._pickling import VersionedPickle
-from bagging._util.types import Array, Table
+from bagging._core import Draw, Learner, Members
+from bagging._data import PreparedData, open_source, read_saved_task, read_target, read_weights, write_task
+from bagging._learners.registry import learner_for
+from bagging._learners.storage import read_members, write_members
+from bagging._state import Field, Model, Writer, public_base
+from bagging._util.threads import map_in_threads, thread_count
+from bagging._util.types import Array, Floats, Table
 
 
-class Standalone(VersionedPickle, BaseEstimator):
-    """The fitted state is one attribute, named by `_state`, which holds `Members` of length one."""
+class Standalone(Model):
+    _state = "_members"
+    _members: Any
 
-    _state: ClassVar[str]
+    def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
+        """Fit one model to all rows. A row of weight zero is left out."""
+        learner, draw = self._prepare(X, y, sample_weight)
+        [self._members] = map_in_threads(learner.fit, [[draw]], 1, cancel=learner.cancel)
+        self.__dict__.pop("fidelity_", None)  # that of a distilled tree, which is now gone
+        return self
 
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns at fit."""
-        return len(self._fitted().columns.kinds)
+    def predict(self, X: Table) -> Array:
+        """Each row's likeliest class, with ties to the lowest label; or its target, or several."""
+        return self._fitted().task.predictions(self._outputs(X, hard=True))
 
-    @property
-    def feature_names_in_(self) -> Array:
-        """The column names at fit, if all were text."""
-        if (names := self._fitted().columns.names) is None:
-            raise AttributeError("There is no feature_names_in_, because X had no column names.")
-        return np.array(names, dtype=object)
+    def _outputs(self, X: Table, *, hard: bool = False) -> Floats:
+        members = self._fitted()
+        return members.predict(0, members.encode(X), hard=hard)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, self._state)
-
-    def _fitted(self) -> Any:
-        if not hasattr(self, self._state):
-            check_is_fitted(self)
-        return getattr(self, self._state)
-
-    def _read(self, X: Table, y: Any, sample_weight: Any) -> tuple[Target, Array]:
-        """The checked target, and the weights as the counts of a draw."""
+    def _prepare(self, X: Table, y: Any, sample_weight: Any) -> tuple[Any, Draw]:
+        """The learner, and a draw whose counts are the weights."""
         n_rows = open_source(X).n_rows
         target = read_target(y, n_rows, classify=is_classifier(self))
         weights = read_weights(sample_weight, n_rows)
-        return target, np.ones(n_rows, np.intp) if weights is None else weights
+        counts: Array = np.ones(n_rows, np.intp) if weights is None else weights
+        # A whole number is the seed itself, as for a member, which a refit on its draw then reproduces.
+        seed = getattr(self, "random_state", 0)
+        drawn = check_random_state(seed).randint(2**32, dtype=np.int64)
+        learner = self._learner()(self, PreparedData(X, target, counts), thread_count(None))
+        return learner, Draw(counts, None, int(seed if isinstance(seed, int | np.integer) else drawn))
+
+    @classmethod
+    def _learner(cls) -> type[Learner]:
+        return learner_for(object.__new__(public_base(cls)))
+
+    def _write_fitted(self, out: Writer) -> dict[str, Any]:
+        return {"outputs": write_task(out, self._members.task), "members": write_members(out, self._members)}
+
+    def _read_fitted(self, field: Field) -> Members:
+        field["members"]["count"].number(1, 1)
+        members = read_members(
+            field["members"], read_saved_task(field["outputs"], classify=is_classifier(self))
+        )
+        field["members"]["kind"].require(type(members) is self._learner().members, "is of another learner")
+        return members
+
+
+class StandaloneClassifier(ClassifierMixin, Standalone):
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted."""
+        return self._fitted().task.classes
+
+    def predict_proba(self, X: Table) -> Floats:
+        """(rows, classes) of probabilities."""
+        return self._outputs(X)
+
+    def predict_log_proba(self, X: Table) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class StandaloneRegressor(RegressorMixin, Standalone):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

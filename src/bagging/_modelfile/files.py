@@ -12,8 +12,7 @@ from zipfile import BadZipFile, ZipFile
 from sklearn.utils.validation import check_is_fitted
 
 from bagging._modelfile.archive import ArchiveReader, ArchiveWriter
-from bagging._modelfile.models import KIND_NAMES, read_model, write_model
-from bagging._state import Reader, Refusal, Writer
+from bagging._state import Refusal, Writer, is_public, open_document, public_kinds, read_model, write_model
 from bagging._util.atomic import atomic_write
 
 # How zipfile and json report a broken file. RuntimeError covers encryption and too deep a nesting.
@@ -39,9 +38,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ValueError
         If it is not fitted, is past a limit, or holds something that a file cannot, such as a lambda.
     """
-    if type(model) not in KIND_NAMES:
+    if not is_public(type(model)):
         raise TypeError(
-            f"save takes a {' or '.join(own.__name__ for own in KIND_NAMES)}, and then a path. It cannot "
+            f"save takes a {' or '.join(public_kinds().values())}, and then a path. It cannot "
             f"hold a {type(model).__name__}. Of a search, save best_estimator_. Put a pipeline inside the "
             "bag, or use pickle."
         )
@@ -77,7 +76,7 @@ def load(path: str | os.PathLike[str], trusted: Iterable[str | type] = ()) -> An
     with open(path, "rb") as file:
         try:
             source = ArchiveReader(file, names)
-            document = Reader(source, read_model).open(source.document(), source.version)
+            document = open_document(source.document(), source.version, source, read_model)
             document["fitted"].typed(dict)
             model = read_model(document)
             source.finish()

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable
 from typing import Any
 from zipfile import ZIP_STORED, ZipFile
 
-from bagging._modelfile.models import KIND_NAMES
-from bagging._state import SAMPLERS, Refusal
+from bagging._pickling import public_class
+from bagging._state import SAMPLERS, Refusal, public_kinds
 
 # Ours can be steps of a pipeline. They are stored under their public names, and check their own state.
 _PUBLIC_HOMES = {
-    **{(own.__module__, own.__name__): "bagging" for own in KIND_NAMES},
+    **{(own.__module__, own.__name__): "bagging" for own in map(public_class, public_kinds().values())},
     **{(own.__module__, own.__name__): "bagging.sampling" for own in SAMPLERS.values()},
 }
 

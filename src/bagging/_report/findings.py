@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagging._analysis import OPTIMISTIC, Importance, OutOfBag, as_matrix, figure
+from bagging._core import Members
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
-from bagging._learners.tree import Forest
 from bagging._util.words import counted
-from bagging.sampling import Balanced
 
 _SMALL_GAIN = 0.03  # of the loss
 _FEW_UNITS = 30
@@ -25,7 +24,7 @@ def setting(oob: OutOfBag) -> str:
     """What was fitted to what."""
     bag, plan = oob._bag, oob._bag.plan
     members = counted(len(bag.members), _member(oob))
-    if not isinstance(bag.members, Forest):
+    if bag.members.noun == Members.noun:
         members += f" ({type(bag.estimator).__name__})"
     data = counted(plan.n_rows, "row" if plan.weights is None else "weighted row")
     if plan.groups is not None:
@@ -58,7 +57,7 @@ def cautions(oob: OutOfBag, importance: Importance | None) -> list[str]:
 
 
 def _member(oob: OutOfBag) -> str:
-    return "tree" if isinstance(oob._bag.members, Forest) else "member"
+    return oob._bag.members.noun
 
 
 def _error(oob: OutOfBag, loss: float) -> str:
@@ -66,19 +65,19 @@ def _error(oob: OutOfBag, loss: float) -> str:
 
 
 def _quality(oob: OutOfBag) -> str:
-    errors, classes, reach = oob._errors, oob._bag.classes, 2 * oob._errors.standard_error
+    errors, reach = oob._errors, 2 * oob._errors.standard_error
     bag, member, constant = (_error(oob, loss) for loss in (errors.bag, errors.member, errors.constant))
     bounds = ""
     if reach > 0:
         low, high = np.clip([errors.bag - reach, errors.bag + reach], 0, 1 if oob._classify else np.inf)
         bounds = f" (likely between {_error(oob, low)} and {_error(oob, high)})"
-    if classes is None:
+    if not oob._classify:
         return (
             f"On new rows, expect the bag to be off by about {bag}{bounds}, as a root mean square; "
             f"R² is {figure(oob.score())}. One {_member(oob)} is off by {member}, and always guessing the "
             f"mean by {constant}."
         )
-    commonest = classes[np.bincount(oob._target.values, oob._weights).argmax()]
+    commonest = oob._bag.task.classes[np.bincount(oob._target.values, oob._weights).argmax()]
     return (
         f"On new rows, expect the bag to be wrong {bag} of the time{bounds}. One {_member(oob)} is wrong "
         f"{member} of the time, and always guessing “{commonest}” {constant}."
@@ -87,13 +86,13 @@ def _quality(oob: OutOfBag) -> str:
 
 def _rare_class(oob: OutOfBag) -> Iterator[str]:
     """The overall error says little of it."""
-    errors, classes = oob._errors, oob._bag.classes
-    if classes is None or errors.rare_class is None or math.isnan(errors.on_rare_class):
+    errors = oob._errors
+    if errors.rare_class is None or math.isnan(errors.on_rare_class):
         return
     truth, outputs = oob._target.values[oob._rows], oob._bag.oob_outputs[oob._rows]
     if (truth == errors.rare_class).all():
         return
-    label = classes.tolist()[errors.rare_class]
+    label = oob._bag.task.classes.tolist()[errors.rare_class]
     found = f"The bag finds {1 - errors.on_rare_class:.0%} of the rarest class, “{label}”"
     if (outputs.argmax(axis=1) == errors.rare_class).any():
         found += f", and is right {oob.score('precision', pos_label=label):.0%} of the times that it says so"
@@ -133,17 +132,18 @@ def _reliance(importance: Importance) -> str:
 
 
 def _weaknesses(oob: OutOfBag) -> Iterator[str]:
-    errors, classes = oob._errors, oob._bag.classes
-    is_balanced, is_corrected = isinstance(oob._bag.plan.sampler, Balanced), oob._bag.prior is not None
+    errors = oob._errors
+    is_balanced, is_corrected = oob._bag.plan.traits.balances, oob._bag.prior is not None
     if errors.bag + 2 * np.nan_to_num(errors.standard_error) >= errors.constant:
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
         is_traded = is_balanced and not is_corrected and errors.rare_class is not None
         yield "By this error, the bag is not clearly better than a constant guess." + trade * is_traded
     if is_balanced and not is_corrected:
         return
-    if classes is not None and errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
+    if errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
+        label = oob._bag.task.classes[errors.rare_class]
         yield (
-            f"The classes are uneven. On the rarest, “{classes[errors.rare_class]}”, the bag is wrong "
+            f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
             f"{_error(oob, errors.on_rare_class)} of the time. "
             f"Balanced draws{' without correct_prior' * is_corrected} would find more of it."
         )
@@ -176,7 +176,7 @@ def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:
 def _share_of_copies(oob: OutOfBag) -> float:
     """Zero where no column has many values, since distinct cases then often look alike."""
     try:
-        matrix = as_matrix(oob._bag, oob._X)[1] if oob._bag.adapted else oob._data
+        matrix = oob._data if oob._bag.columns else as_matrix(oob._bag, oob._X)[1]
     except (ValueError, TypeError):  # texts, or cells that only another learner can read
         return 0.0
     if not isinstance(matrix, np.ndarray):

@@ -65,7 +65,7 @@ class Report:
         self._parts = {
             "title": title,
             "classify": oob._classify,
-            "first_target": "" if oob._classify or oob._bag.n_outputs == 1 else " of the first target",
+            "first_target": "" if oob._classify or oob._bag.task.n_outputs == 1 else " of the first target",
             "setting": findings.setting(oob),
             "headline": findings.headline(oob),
             "findings": findings.findings(oob, importance),

@@ -25,8 +25,7 @@ _ROUNDING = 1e-6  # of the largest rise: a member with less error has none to ta
 
 def confusion(oob: OutOfBag) -> dict[str, Any]:
     """Rows by true and predicted class. Of many classes, the rarer are pooled."""
-    assert oob._bag.classes is not None
-    labels, truth = [str(label) for label in oob._bag.classes], oob._target.values[oob._rows]
+    labels, truth = [str(label) for label in oob._bag.task.classes], oob._target.values[oob._rows]
     places, predicted = np.arange(len(labels)), oob._bag.oob_outputs[oob._rows].argmax(axis=1)
     if is_pooled := len(labels) > _MAX_CLASSES:
         kept = np.sort(
@@ -74,17 +73,20 @@ def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
 def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
     """The rows of the lowest value, with their main inputs. For classes, only rows that the bag misses."""
     bag, truth, rows, values = oob._bag, oob._target.values, oob._rows, oob.row_values()
-    if bag.classes is not None:
+    if oob._classify:
         rows = rows[bag.oob_outputs[rows].argmax(axis=1) != truth[rows]]
     rows = rows[np.argsort(values[rows], kind="stable")[:_SUSPECTS]]
     columns = importance._top(_SUSPECTS_COLUMNS) if importance else np.arange(0)
     table = []
     for row in rows.tolist():
         outputs = bag.oob_outputs[row]
-        if bag.classes is None:
+        if not oob._classify:
             answers = [", ".join(map(_number, numbers)) for numbers in (truth[row], outputs)]
         else:
-            answers = [bag.classes[truth[row]], f"{bag.classes[outputs.argmax()]} ({outputs.max():.0%})"]
+            answers = [
+                bag.task.classes[truth[row]],
+                f"{bag.task.classes[outputs.argmax()]} ({outputs.max():.0%})",
+            ]
         table.append([name_row(row), *answers, *map(_cell, _inputs(oob._X, row, columns))])
     return {"columns": [importance.names[j] for j in columns] if importance else [], "rows": table}
 
@@ -93,13 +95,16 @@ def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
     """None if the table has cells that a tree cannot read."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            tree = distill(model, oob._X, int(np.clip(2 * oob._bag.n_outputs, *_LEAVES)))
+            tree = distill(model, oob._X, int(np.clip(2 * oob._bag.task.n_outputs, *_LEAVES)))
     except (ValueError, TypeError):
-        if oob._bag.adapted:
+        if oob._bag.columns is None:
             return None
         raise
     fidelity = f"{tree.fidelity_:.0%}" if oob._classify else f"{tree.fidelity_:.2f}"
-    return {"lines": list(outline(tree._forest)), "fidelity": fidelity}
+    return {
+        "lines": list(outline(tree._members.view(0), tree._members.columns, tree._members.task)),
+        "fidelity": fidelity,
+    }
 
 
 def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:

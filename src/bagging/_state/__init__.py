@@ -1,17 +1,11 @@
 """A fitted model as a versioned document of plain values and arrays, for files and for pickles."""
 
-from bagging._state.document import FORMAT, Field, Reader, Writer, check_version
+from bagging._state.document import Field, Writer
+from bagging._state.estimators import is_public, public_base, public_kinds, read_model, write_model
 from bagging._state.limits import MAX_MEMBERS, Refusal, check_limit, most_unpacked
-from bagging._state.values import (
-    ARRAY_KINDS,
-    SAMPLERS,
-    build,
-    read_array,
-    read_named,
-    read_value,
-    write_named,
-    write_value,
-)
+from bagging._state.migrations import FORMAT, check_version, open_document
+from bagging._state.model import Model
+from bagging._state.values import ARRAY_KINDS, SAMPLERS, read_array, read_value, write_value
 
 __all__ = [
     "ARRAY_KINDS",
@@ -19,16 +13,19 @@ __all__ = [
     "MAX_MEMBERS",
     "SAMPLERS",
     "Field",
-    "Reader",
+    "Model",
     "Refusal",
     "Writer",
-    "build",
     "check_limit",
     "check_version",
+    "is_public",
     "most_unpacked",
+    "open_document",
+    "public_base",
+    "public_kinds",
     "read_array",
-    "read_named",
+    "read_model",
     "read_value",
-    "write_named",
+    "write_model",
     "write_value",
 ]

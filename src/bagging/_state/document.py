@@ -12,19 +12,14 @@ from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
-from bagging._state.limits import Refusal, check_limit
+from bagging._state.limits import check_limit
 from bagging._util.types import Array, Floats, Ints
-
-FORMAT = 1
-
-UPGRADES: dict[int, Callable[[Any], Any]] = {}
-"""`UPGRADES[n]` turns a document of format n into one of format n + 1."""
 
 Result = TypeVar("Result")
 Shape = tuple[int | None, ...]  # None is any length
 
 
-class Sink(Protocol):
+class PartSink(Protocol):
     """Keeps an array or an object, and returns the name under which the document refers to it."""
 
     is_file: bool
@@ -33,7 +28,7 @@ class Sink(Protocol):
     def put_object(self, thing: Any) -> str: ...
 
 
-class Source(Protocol):
+class PartSource(Protocol):
     """Gives out each array and object once. An unknown name is a KeyError."""
 
     is_file: bool
@@ -44,7 +39,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Writer:
-    sink: Sink
+    sink: PartSink
     model: Callable[["Writer", Any], dict[str, Any] | None]  # describes a model of this package, or is None
 
     def count(self, what: str, amount: int) -> int:
@@ -65,24 +60,8 @@ class Writer:
 
 @dataclass(frozen=True)
 class Reader:
-    source: Source
+    source: PartSource
     model: Callable[["Field"], Any]
-
-    def open(self, document: Any, version: int) -> "Field":
-        for older in range(version, FORMAT):
-            document = UPGRADES[older](document)
-        return Field(document, "model", self)
-
-
-def check_version(version: Any) -> int:
-    if type(version) is not int or version < 1:
-        raise ValueError(f"its format number is {reprlib.repr(version)}")
-    if version > FORMAT:
-        raise Refusal(
-            f"it has format {version}, from a newer version of bagging. This version reads formats up to "
-            f"{FORMAT}: upgrade it"
-        )
-    return version
 
 
 @dataclass(frozen=True)

@@ -72,3 +72,18 @@ def map_in_threads(
     if errors:
         raise errors[0]
     return results
+
+
+def in_threads(job: Callable[[int], Any], items: range, threads: int) -> list[Any]:
+    """scikit-learn's settings belong to a thread, so new threads are given the caller's."""
+    from sklearn import config_context, get_config
+
+    if threads == 1:
+        return [job(item) for item in items]
+    settings = get_config()
+
+    def configured(item: int) -> Any:
+        with config_context(**settings):
+            return job(item)
+
+    return map_in_threads(configured, items, threads)

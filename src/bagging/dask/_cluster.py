@@ -26,7 +26,7 @@ class Tasks(NamedTuple):
 
     calls: Sequence[Callable[..., Any]]
     inputs: Sequence[Any]
-    graph: Callable[[Any], Mapping[Any, Any]] = lambda sent: {}  # given the future of the parcel
+    graph: Callable[[Any], Mapping[Any, Any]] = lambda sent: {}  # given the future of the broadcast
 
 
 class Inline:
@@ -36,7 +36,7 @@ class Inline:
         self.graph, self.key = graph, key
 
 
-class Parcel:
+class Broadcast:
     """What many tasks need. It goes to each worker once, and again only if all that held it are gone."""
 
     def __init__(self, contents: Any, n_bytes: int = 0) -> None:
@@ -61,16 +61,16 @@ class Cluster:
         known = client.scheduler_info(n_workers=-1)["workers"].values()
         self.workers = [Worker(worker["nthreads"], worker["memory_limit"] or 0) for worker in known]
         self.threads = sum(worker.threads for worker in self.workers)
-        self._sent: dict[Parcel, Any] = {}  # the latest parcel, and its future
+        self._sent: dict[Broadcast, Any] = {}  # the latest broadcast, and its future
         self._futures: list[Any] = []  # of the latest tasks
         self._check_versions()
 
-    def run(self, name: str, parcel: Parcel, tasks: Tasks) -> Iterator[tuple[int, Any]]:
-        """The position and the result of each `call(parcel.contents, input)`, as they finish."""
+    def run(self, name: str, broadcast: Broadcast, tasks: Tasks) -> Iterator[tuple[int, Any]]:
+        """The position and the result of each `call(broadcast.contents, input)`, as they finish."""
         waiting = set(range(len(tasks.calls)))
         for _ in range(_ATTEMPTS):
             try:
-                for position, result in self._attempt(name, parcel, tasks, sorted(waiting)):
+                for position, result in self._attempt(name, broadcast, tasks, sorted(waiting)):
                     waiting.remove(position)
                     yield position, result
                 return
@@ -91,20 +91,20 @@ class Cluster:
         )
 
     def release(self) -> None:
-        """Let the workers forget the parcel and its tasks, even if an error's traceback holds the futures."""
+        """Let the workers forget the broadcast and its tasks, even if a traceback holds the futures."""
         for future in [*self._futures, *self._sent.values()]:
             future.release()
         self._sent.clear()
 
     def _attempt(
-        self, name: str, parcel: Parcel, tasks: Tasks, positions: list[int]
+        self, name: str, broadcast: Broadcast, tasks: Tasks, positions: list[int]
     ) -> Iterator[tuple[int, Any]]:
-        if parcel not in self._sent:
+        if broadcast not in self._sent:
             self.release()
-            [self._sent[parcel]] = self.client.scatter([parcel], broadcast=True, hash=False)
+            [self._sent[broadcast]] = self.client.scatter([broadcast], broadcast=True, hash=False)
         name = unique(name)
-        own = {(name, k): task(tasks.calls[k], self._sent[parcel], tasks.inputs[k]) for k in positions}
-        self._futures = self.client.get({**tasks.graph(self._sent[parcel]), **own}, list(own), sync=False)
+        own = {(name, k): task(tasks.calls[k], self._sent[broadcast], tasks.inputs[k]) for k in positions}
+        self._futures = self.client.get({**tasks.graph(self._sent[broadcast]), **own}, list(own), sync=False)
         for future in as_completed(self._futures, loop=self.client.loop):
             yield future.key[1], future.result()
             future.release()
@@ -123,15 +123,15 @@ def unique(name: str) -> str:
 
 
 def task(function: Callable[..., Any], sent: Any, argument: Any) -> tuple[Any, ...]:
-    """The entry of a graph for `function(parcel.contents, argument)`."""
+    """The entry of a graph for `function(broadcast.contents, argument)`."""
     return partial(_call, function), sent, argument
 
 
-def _call(function: Callable[..., Any], parcel: Parcel, argument: Any) -> Any:
+def _call(function: Callable[..., Any], broadcast: Broadcast, argument: Any) -> Any:
     if isinstance(argument, Inline):
         argument = dask.get(argument.graph, argument.key)
-    with config_context(**parcel.settings):
-        return function(parcel.contents, argument)
+    with config_context(**broadcast.settings):
+        return function(broadcast.contents, argument)
 
 
 @contextmanager

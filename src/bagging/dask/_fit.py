@@ -62,12 +62,10 @@ def fit(
         job = PartitionedFit(estimator, [name for name, value in extras.items() if value is not None])
         partitions = pair_partitions(X, y)
         with connect(client) as cluster:
-            estimator._bag = job.run(cluster, partitions)
-        return estimator
+            return estimator._adopt(job.run(cluster, partitions))
     if any(map(is_dask_collection, (y, sample_weight, groups))):
         raise TypeError("X is in memory, so y, sample_weight and groups must be too. Call their compute().")
     with connect(client) as cluster:
-        local = Fit(estimator, X, y, sample_weight, groups, estimator._route("fit", fit_params))
-        local.runner = ClusterRunner(cluster, local.learning_set)
-        estimator._bag = local.run(getattr(estimator, "_bag", None))
-    return estimator
+        local = Fit(estimator._settings(), estimator._prepare(X, y, sample_weight, groups, fit_params))
+        local.runner = ClusterRunner(cluster)
+        return estimator._adopt(local.run(getattr(estimator, "_bag", None)))

@@ -63,7 +63,7 @@ def predict(model: BaseBagging, X: Any, *, method: str = "predict", level: float
         return _for_array(call, _sent(model), X)
     if call.empty.ndim > 2:
         raise ValueError("Intervals for several targets do not fit in a frame. Pass X.to_dask_array().")
-    names = ["lower", "upper"] if method == "predict_interval" else bag.classes
+    names = ["lower", "upper"] if method == "predict_interval" else getattr(model, "classes_", None)
     meta = (
         pd.Series(call.empty, name="prediction")
         if call.empty.ndim == 1
@@ -103,9 +103,11 @@ def _for_array(call: _Call, model: Any, X: Any) -> Any:
 
 def _empty_result(model: BaseBagging, method: str) -> Array:
     bag = model._fitted()
-    if bag.classes is not None and method == "predict":
-        return bag.classes[:0]
-    outputs = bag.squeezed(np.empty((0, bag.n_outputs), bool if method == "predict_set" else np.float64))
+    if bag.task.classify and method == "predict":
+        return bag.task.classes[:0]
+    outputs = bag.task.squeezed(
+        np.empty((0, bag.task.n_outputs), bool if method == "predict_set" else np.float64)
+    )
     return np.stack([outputs, outputs], axis=-1) if method == "predict_interval" else outputs
 
 

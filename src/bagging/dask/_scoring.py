@@ -1,112 +1,95 @@
 """The last pass over the partitions: each row is predicted by the members that did not draw it."""
 
-from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis import TRIED_MEMBERS
-from bagging._core import Members
+from bagging._analysis import TRIED_MEMBERS, Baselines
+from bagging._core import ErrorSummary
 from bagging._data import take_rows
-from bagging._ensemble import DrawPlan, Excerpt, Spread, Tally, fit_spread, masks_at_once
-from bagging._learners.adapter import Query
-from bagging._util.types import Floats, Ints, Table
-from bagging.dask._cluster import Cluster, Parcel, Tasks, task, unique
-from bagging.dask._errors import Errors
-from bagging.dask._members import Checksums, Recipe
+from bagging._ensemble import (
+    Accumulator,
+    Bag,
+    CalibrationSample,
+    DrawPlan,
+    ResidualScale,
+    fit_residual_scale,
+    masks_at_once,
+)
+from bagging._util.types import Ints, Table
+from bagging.dask._cluster import Broadcast, Cluster, Tasks, task, unique
+from bagging.dask._members import Checksums, MemberRecipe
 from bagging.dask._partitions import Partitions
-from bagging.dask._survey import Rows
+from bagging.dask._survey import LearningRows
 
 _SAMPLE_ROWS = (2**11, 2**16)  # least and most; in between, as many as a draw has
 
 
 class Scored(NamedTuple):
-    excerpt: Excerpt
-    spread: Spread | None
-    bag_errors: Errors  # on all rows
-    member_errors: Errors  # of single members, on the sample
+    sample: CalibrationSample
+    residual_scale: ResidualScale | None
+    baselines: Baselines
+    summary: ErrorSummary  # of the bag, on all rows that were out-of-bag
     checksums: Checksums
 
 
-@dataclass(frozen=True, eq=False)
-class _Jury:
-    recipe: Recipe
-    members: Members
-    weights: Floats
-
-
-class _Verdict(NamedTuple):
-    """Of one partition. The tally and X are those of its rows in the sample."""
-
-    bag_errors: Errors
-    member_errors: Errors
+class _PartitionScore(NamedTuple):
+    bag_errors: ErrorSummary
+    member_errors: ErrorSummary  # of single members, on the partition's rows in the sample
     checksums: tuple[int, int]
-    tally: Tally
-    X: Table  # only for regression, whose intervals need it
+    sums: Accumulator  # of those rows
+    X: Table  # likewise; only for regression, whose intervals need it
 
 
 def sample_rows(plan: DrawPlan) -> Ints:
-    """One row from each of many equal stretches. Bags that can be merged have the same sample."""
+    """One row from each of many equal ranges. Bags that can be merged have the same sample."""
     size = min(int(np.clip(plan.n_draws, *_SAMPLE_ROWS)), plan.n_rows)
     edges = np.arange(size + 1) * plan.n_rows // size
     return edges[:-1] + (np.random.default_rng(0).random(size) * np.diff(edges)).astype(np.intp)
 
 
 def score_partitions(
-    cluster: Cluster, recipe: Recipe, partitions: Partitions, members: Members, weights: Floats, n_bytes: int
+    cluster: Cluster, recipe: MemberRecipe, partitions: Partitions, bag: Bag, n_bytes: int
 ) -> Scored:
-    judging, numbers = unique("score"), list(recipe.survey.stretches)
+    name, numbers = unique("score"), list(recipe.survey.partition_rows)
 
     def graph(sent: Any) -> dict[Any, Any]:
         own = {
-            (judging, number): task(partial(_judge, number), sent, partitions.keys[number])
-            for number in numbers
+            (name, number): task(partial(_score, number), sent, partitions.keys[number]) for number in numbers
         }
         return {**partitions.graph, **own}
 
-    tasks = Tasks([_pool], [[(judging, number) for number in numbers]], graph)
-    [(_, scored)] = cluster.run("pool", Parcel(_Jury(recipe, members, weights), n_bytes), tasks)
+    tasks = Tasks([_pool], [[(name, number) for number in numbers]], graph)
+    [(_, scored)] = cluster.run("pool", Broadcast((recipe, bag), n_bytes), tasks)
     return scored
 
 
-def _judge(number: int, jury: _Jury, pair: tuple[Table, Any]) -> _Verdict:
-    recipe, stretch = jury.recipe, jury.recipe.survey.stretches[number]
-    rows, checksums = recipe.survey.read(number, *pair)
-    data = rows.X if recipe.survey.columns else Query(rows.X, {})
-    tally = Tally.empty(recipe.survey.target(rows.y))
-    sample = sample_rows(recipe.plan)
-    sample = sample[(sample >= stretch.start) & (sample < stretch.stop)] - stretch.start
-    member_errors = Errors.of(tally.total[:0], recipe.survey.target(rows.y[:0]))
-    for first in range(0, len(jury.members), step := masks_at_once(8 * len(stretch))):
-        weights = jury.weights[first : first + step]
-        mask = np.ones((len(weights), len(stretch)), bool)
+def _score(number: int, fitted: tuple[MemberRecipe, Bag], pair: tuple[Table, Any]) -> _PartitionScore:
+    recipe, bag = fitted
+    (rows, checksums), span = recipe.survey.read(number, *pair), recipe.survey.partition_rows[number]
+    sums, sample = Accumulator.empty(recipe.survey.target(rows.y)), sample_rows(recipe.plan)
+    sample = sample[(sample >= span.start) & (sample < span.stop)] - span.start
+    member_errors = sums.target[:0].constant_summary(None)
+    for first in range(0, len(bag.members), step := masks_at_once(8 * len(span))):
+        weights = bag.member_weights[first : first + step]
+        mask = np.ones((len(weights), len(span)), bool)
         for member, own in enumerate(mask, first):
             own[recipe.drawn(member, number)] = False
             if member < TRIED_MEMBERS and len(unseen := sample[own[sample]]):
-                outputs = jury.members.predict(member, data, unseen)
-                member_errors += Errors.of(outputs, recipe.survey.target(rows.y[unseen]))
-        tally.hear(jury.members, data, first, weights, mask, recipe.voting, 1)
-    target = recipe.survey.target(rows.y[sample])
-    kept = Tally(tally.total[sample], tally.weight[sample], tally.count[sample], target)
-    X = take_rows(rows.X, sample) if recipe.survey.classes is None else None
-    return _Verdict(Errors.of(tally.mean(), tally.target), member_errors, checksums, kept, X)
+                member_errors += sums.target[unseen].summary(bag.members.predict(member, rows.X, unseen))
+        sums.add(bag.members, rows.X, first, weights, mask, hard=bag.hard, threads=1)
+    X = None if bag.task.classify else take_rows(rows.X, sample)
+    return _PartitionScore(sums.target.summary(sums.mean()), member_errors, checksums, sums.take(sample), X)
 
 
-def _pool(jury: _Jury, verdicts: list[_Verdict]) -> Scored:
-    recipe, tallies = jury.recipe, [verdict.tally for verdict in verdicts]
-    tally = Tally(
-        np.concatenate([own.total for own in tallies]),
-        np.concatenate([own.weight for own in tallies]),
-        np.concatenate([own.count for own in tallies]),
-        recipe.survey.target(np.concatenate([own.target.values for own in tallies])),
-    )
-    spread = None
-    if recipe.survey.classes is None:
-        learner, _ = recipe.prepare([Rows(verdict.X, verdict.tally.target.values) for verdict in verdicts])
-        spread = fit_spread(learner, recipe.plan.for_rows(len(tally.count)), tally, 1)
-    bag_errors = reduce(add, (verdict.bag_errors for verdict in verdicts))
-    member_errors = reduce(add, (verdict.member_errors for verdict in verdicts))
-    checksums = dict(zip(recipe.survey.stretches, (verdict.checksums for verdict in verdicts), strict=True))
-    return Scored(Excerpt(bag_errors.score(), tally), spread, bag_errors, member_errors, checksums)
+def _pool(fitted: tuple[MemberRecipe, Bag], parts: list[_PartitionScore]) -> Scored:
+    (recipe, bag), sums, scale = fitted, Accumulator.stack([part.sums for part in parts]), None
+    if not bag.task.classify:
+        learner = recipe.prepare([LearningRows(part.X, part.sums.target.values) for part in parts])
+        scale = fit_residual_scale(learner, recipe.plan.for_rows(len(sums.count)), sums, 1)
+    errors = reduce(add, (part.bag_errors for part in parts))
+    baselines = Baselines.of(errors, reduce(add, (part.member_errors for part in parts)), errors)
+    checksums = dict(zip(recipe.survey.partition_rows, (part.checksums for part in parts), strict=True))
+    return Scored(CalibrationSample(errors.score(), sums), scale, baselines, errors, checksums)

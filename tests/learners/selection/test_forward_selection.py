@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import check_estimator
 
 from bagging import BaggingRegressor, ForwardSelection
-from bagging._core.resampling import deal
+from bagging._core.resampling import assign_folds
 
 
 def linear(n, columns=8, seed=0, targets=()):
@@ -54,7 +54,7 @@ def test_every_size_matches_brute_force(n, targets, intercept):
 def test_the_size_has_the_least_cross_validated_error(n, seed):
     X, y = linear(n, seed=seed)
     weights, errors = rng(seed).random(n), np.zeros(9)
-    folds = deal(rng(0), n, 10)[y.argsort().argsort()]
+    folds = assign_folds(rng(0), n, 10)[y.argsort().argsort()]
     for held in folds == np.arange(10)[:, None]:
         coefs, intercepts = greedy(X[~held], y[~held], weights[~held], 8)
         errors += weights[held] @ (y[held, None] - X[held] @ coefs.T - intercepts) ** 2

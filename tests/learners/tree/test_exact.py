@@ -46,10 +46,10 @@ def goes_right(tree, node, x):
 def check(X, y, weights, criterion, categories=(), **options):
     kind = TreeRegressor if criterion == "squared_error" else TreeClassifier
     model = kind(criterion=criterion, categorical_features=list(categories), min_category_size=1, **options)
-    tree = model.fit(X, y, None if (weights == 1).all() else weights)._forest.trees[0]
-    X, least = model._forest.encode(X), options.get("min_samples_leaf", 1)
+    tree = model.fit(X, y, None if (weights == 1).all() else weights)._members.trees[0]
+    X, least = model._members.encode(X), options.get("min_samples_leaf", 1)
     outputs = y.reshape(len(y), -1) if kind is TreeRegressor else 1.0 * (y[:, None] == model.classes_)
-    predicted = model._forest.predict(0, X)
+    predicted = model._members.predict(0, X)
     lightest = options.get("min_weight_fraction_leaf", 0) * weights.sum()
     stack = [(0, np.flatnonzero(weights), 0)]
     while stack:

@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
-from bagging._core.resampling import deal
+from bagging._core.resampling import assign_folds
 from bagging._learners.tree.engine.layout import CATEGORY
 from bagging._learners.tree.engine.prune import weakest_links
 
@@ -56,7 +56,7 @@ class Slow:
 
     def __init__(self, model, X, y, weights):
         self.model = clone(model).set_params(prune=None).fit(X, y, weights)
-        self.children = self.model._forest.trees[0].nodes["child"]
+        self.children = self.model._members.trees[0].nodes["child"]
         self.X, self.y, self.inside = X, y, self.model.apply(X) == np.arange(len(self.children))[:, None]
         for node in np.flatnonzero(self.children > 0)[::-1]:
             self.inside[node] = self.inside[self.children[node]] | self.inside[self.children[node] + 1]
@@ -120,7 +120,7 @@ CASES = pytest.mark.parametrize("name", ["classes", "frame", "numbers", "targets
 
 def weights_and_folds(seed, n=70):
     weights, folds = rng(seed).integers(0, 4, n).astype(float), np.full(n, -1)
-    folds[weights > 0] = deal(rng(seed), np.count_nonzero(weights), 10)
+    folds[weights > 0] = assign_folds(rng(seed), np.count_nonzero(weights), 10)
     return weights, folds
 
 
@@ -200,7 +200,7 @@ def test_the_scale_and_offset_of_y_change_nothing(scale, offset):
 def test_a_pruned_tree_holds_nothing_unused():
     X, y = mixed_frame(600, 0)
     model = TreeClassifier(ccp_alpha=0.004, random_state=0).fit(X, y)
-    nodes, table, subsets = model._forest.trees[0]
+    nodes, table, subsets = model._members.trees[0]
     children, leaves = nodes["child"], model.apply(X)
     splits = np.flatnonzero(children > 0)
     assert (children[splits] > splits).all()

@@ -1,6 +1,6 @@
 """Which rows and columns each member gets."""
 
 from bagging._ensemble.draws.plan import DrawPlan
-from bagging._ensemble.draws.streamed import closing_time, drawn_rows
+from bagging._ensemble.draws.streamed import cutoff_key, drawn_rows
 
-__all__ = ["DrawPlan", "closing_time", "drawn_rows"]
+__all__ = ["DrawPlan", "cutoff_key", "drawn_rows"]

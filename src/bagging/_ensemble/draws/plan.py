@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.random import PCG64DXSM, Generator, SeedSequence
 
-from bagging._core import Draw, count_picks, pick
+from bagging._core import Draw, SamplerTraits, draw_counts, random_indices, traits_of
 from bagging._util.types import Array, Bools, Floats, Ints
-from bagging.sampling import Balanced, Blocks, Poisson, Stratified
 
-BUILT_IN_SAMPLERS = (Balanced, Blocks, Poisson, Stratified)
 _PLACEHOLDER = SeedSequence(0)
 _CELLS_AT_ONCE = 2**13
 
@@ -41,21 +39,25 @@ class DrawPlan:
     replace_features: bool
 
     @property
+    def traits(self) -> SamplerTraits:
+        return traits_of(self.sampler)
+
+    @property
     def leaves_rows_out(self) -> bool:
         chances = self.unit_weights()
         n_drawable = self.n_units if chances is None else int(np.count_nonzero(chances))
-        return self.replace or self.n_draws < n_drawable or isinstance(self.sampler, Balanced)
+        return self.replace or self.n_draws < n_drawable or self.traits.balances
 
     @property
     def unit_name(self) -> str:
         """What `independent_units` are, for messages."""
-        return "blocks" if isinstance(self.sampler, Blocks) else "rows" if self.groups is None else "groups"
+        return "blocks" if self.traits.block_length else "rows" if self.groups is None else "groups"
 
     def independent_units(self) -> Ints:
         """Each row's group, its block, or else its own number."""
         if self.groups is not None:
             return self.groups
-        return np.arange(self.n_rows) // (self.sampler.length if isinstance(self.sampler, Blocks) else 1)
+        return np.arange(self.n_rows) // (self.traits.block_length or 1)
 
     def for_rows(self, n_rows: int) -> "DrawPlan":
         """A plain plan as it applies to a sample of its rows."""
@@ -107,7 +109,7 @@ class DrawPlan:
         return rng, self._features(rng), seed
 
     def out_of_bag(self, counts: Ints) -> Bools:
-        """The rows that may judge the member whose draw has these counts."""
+        """The rows that are out-of-bag for the member whose draw has these counts."""
         if self.groups is None:
             return counts == 0 if self.sampler is None else self._units_left_out(counts)
         return self._units_left_out(self.by_unit(counts))[self.groups]
@@ -145,7 +147,7 @@ class DrawPlan:
         return bits & (2**32 - 1)
 
     def _small_bootstraps(self, rng: Generator, members: list[int]) -> Iterator[Draw]:
-        """What `count_picks` gives, for many members in one go: NumPy's calls cost more than these draws."""
+        """What `draw_counts` gives, for many members in one go: NumPy's calls cost more than these draws."""
         spots, seeds = np.empty((len(members), self.n_draws)), []
         for member, row in zip(members, spots, strict=True):
             seeds.append(self._start(rng, member))
@@ -160,15 +162,15 @@ class DrawPlan:
         if self.n_features is None:
             return None
         if self.replace_features:
-            return np.sort(pick(rng, self.n_columns, self.n_features))
-        return np.flatnonzero(count_picks(rng, self.n_columns, self.n_features, None, replace=False))
+            return np.sort(random_indices(rng, self.n_columns, self.n_features))
+        return np.flatnonzero(draw_counts(rng, self.n_columns, self.n_features, None, replace=False))
 
     def _unit_counts(self, rng: Generator, chances: Floats | None) -> Ints:
         if self.sampler is None:
-            return count_picks(rng, self.n_units, self.n_draws, chances, replace=self.replace)
+            return draw_counts(rng, self.n_units, self.n_draws, chances, replace=self.replace)
         if not self.replace:
             return self.sampler._draw(rng, self.n_draws, self.y, chances, replace=False)
-        if type(self.sampler) in BUILT_IN_SAMPLERS:
+        if self.traits.is_built_in:
             return self.sampler.draw(rng, self.n_units, self.n_draws, self.y, chances)
         counts = self.sampler.draw(rng, self.n_units, self.n_draws, _read_only(self.y), _read_only(chances))
         return _checked_counts(np.asarray(counts), self.n_units, chances, type(self.sampler).__name__)

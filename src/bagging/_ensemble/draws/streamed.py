@@ -1,4 +1,4 @@
-"""The plain draw of a table too long for a count per row: the same rows, found one stretch at a time."""
+"""The plain draw of a table too long for a count per row: the same rows, found a range of them at a time."""
 
 import math
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from bagging._util.types import Floats, Ints
 _BLOCK = 2**15  # random numbers at once, which stay in the cache
 
 
-def closing_time(plan: DrawPlan, member: int) -> float:
-    """Without replacement each row gets a random time, and the draw is those that come no later than this."""
+def cutoff_key(plan: DrawPlan, member: int) -> float:
+    """Without replacement each row gets a random key, and the draw is the rows with keys up to this one."""
     likely = (plan.n_draws + 10 * math.sqrt(plan.n_draws) + 50) / plan.n_rows  # wrong once in 10**21 draws
-    early = [times[times < likely] for times in _blocks(plan.begin(member)[0], plan.n_rows)]
-    return float(np.partition(np.concatenate(early), plan.n_draws - 1)[plan.n_draws - 1])
+    low = [keys[keys < likely] for keys in _blocks(plan.begin(member)[0], plan.n_rows)]
+    return float(np.partition(np.concatenate(low), plan.n_draws - 1)[plan.n_draws - 1])
 
 
-def drawn_rows(plan: DrawPlan, member: int, rows: range, closing: float | None = None) -> Ints:
+def drawn_rows(plan: DrawPlan, member: int, rows: range, cutoff: float | None = None) -> Ints:
     """Those of `rows` that the member drew, counted from the first, in rising order and with repeats.
 
-    `closing` is the member's `closing_time`, if that is known.
+    `cutoff` is the member's `cutoff_key`, if that is known.
     """
     rng, found = plan.begin(member)[0], []
     if plan.replace:
@@ -30,9 +30,9 @@ def drawn_rows(plan: DrawPlan, member: int, rows: range, closing: float | None =
             spots *= plan.n_rows
             found.append(spots[(spots >= rows.start) & (spots < rows.stop)].astype(np.intp))
         return np.sort(np.concatenate(found)) - rows.start
-    closing = closing_time(plan, member) if closing is None else closing
+    cutoff = cutoff_key(plan, member) if cutoff is None else cutoff
     rng.bit_generator.advance(rows.start)  # type: ignore[attr-defined]
-    found = [k * _BLOCK + np.flatnonzero(times <= closing) for k, times in enumerate(_blocks(rng, len(rows)))]
+    found = [k * _BLOCK + np.flatnonzero(keys <= cutoff) for k, keys in enumerate(_blocks(rng, len(rows)))]
     return np.concatenate(found)
 
 

@@ -1,20 +1,23 @@
 """From a model's arguments and prepared data to a new `Bag`."""
 
+from bagging._ensemble.fit.arguments import MAX_DRAWS, check_arguments, read_seed
 from bagging._ensemble.fit.compatibility import differences
-from bagging._ensemble.fit.fit import Fit
+from bagging._ensemble.fit.local import Fit
 from bagging._ensemble.fit.runners import Advance, Batch, Job, cut, progress_bar
-from bagging._ensemble.fit.setup import LearningSet, Setup
+from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import TOLERANCE
 
 __all__ = [
+    "MAX_DRAWS",
     "TOLERANCE",
     "Advance",
     "Batch",
     "Fit",
     "Job",
-    "LearningSet",
-    "Setup",
+    "Settings",
+    "check_arguments",
     "cut",
     "differences",
     "progress_bar",
+    "read_seed",
 ]

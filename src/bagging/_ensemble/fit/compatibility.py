@@ -17,7 +17,7 @@ _PLAN_ARGUMENTS = {
 }
 
 
-class Recipe(Protocol):
+class BagOrFit(Protocol):
     """A fitted bag, or a fit about to start."""
 
     @property
@@ -32,7 +32,7 @@ class Recipe(Protocol):
     def fingerprint(self) -> Fingerprint: ...
 
 
-def differences(a: Recipe, b: Recipe) -> list[str]:
+def differences(a: BagOrFit, b: BagOrFit) -> list[str]:
     """The arguments that differ, seeds apart; failing that, the parts of the data that do."""
     if a.plan.n_rows != b.plan.n_rows or a.header != b.header:
         return ["the data (its number of rows, or its columns)"]

@@ -22,12 +22,12 @@ def grow_until_enough(
     grow: Callable[[Bag | None, int], Bag], bag: Bag | None, data: Any, target: Target
 ) -> Bag:
     """The rounds depend on the members alone, so a warm start ends where a direct fit does, or keeps more."""
-    moments, judged, size = None, 0, _FIRST_ROUND
+    moments, measured, size = None, 0, _FIRST_ROUND
     while True:
         if bag is None or len(bag.members) < size:
             bag = grow(bag, size - (0 if bag is None else len(bag.members)))
         moments = moments or Moments(target, bag.plan)
-        for member, rows in bag.plan.left_out(range(judged, size)):
+        for member, rows in bag.plan.left_out(range(measured, size)):
             moments.add(rows, bag.members.predict(member, data, rows, hard=bag.hard))
         needed = moments.members_needed(TOLERANCE)
         if needed <= size:
@@ -36,7 +36,7 @@ def grow_until_enough(
             warnings.warn(_why_stopped(needed, len(bag.members)), stacklevel=_CALLER)
             return bag
         # An estimate from few members may be far off, so a round at most doubles the bag.
-        judged, size = size, int(min(np.fmin(max(needed, size + _MIN_ROUND), 2 * size), MAX_AUTO_MEMBERS))
+        measured, size = size, int(min(np.fmin(max(needed, size + _MIN_ROUND), 2 * size), MAX_AUTO_MEMBERS))
 
 
 def _why_stopped(needed: float, size: int) -> str:

@@ -1,25 +1,15 @@
 """What the members predict for the rows that they did not see."""
 
-from bagging._ensemble.out_of_bag.accumulator import (
-    Excerpt,
-    Judge,
-    Tally,
-    masks_at_once,
-    says,
-    score,
-    train_accuracy,
-)
-from bagging._ensemble.out_of_bag.moments import MAX_AUTO_MEMBERS, Moments, errors_of
+from bagging._ensemble.out_of_bag.accumulator import Accumulator, CalibrationSample, masks_at_once
+from bagging._ensemble.out_of_bag.evaluation import Evaluation, train_accuracy
+from bagging._ensemble.out_of_bag.moments import MAX_AUTO_MEMBERS, Moments
 
 __all__ = [
     "MAX_AUTO_MEMBERS",
-    "Excerpt",
-    "Judge",
+    "Accumulator",
+    "CalibrationSample",
+    "Evaluation",
     "Moments",
-    "Tally",
-    "errors_of",
     "masks_at_once",
-    "says",
-    "score",
     "train_accuracy",
 ]

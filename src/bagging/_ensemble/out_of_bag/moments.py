@@ -22,7 +22,7 @@ class Moments:
     def __init__(self, target: Target, plan: DrawPlan) -> None:
         self.target, self.weights = target, plan.row_weights()
         self.unit = 1.0
-        if target.classes is None:
+        if not target.task.classify:
             self.unit = float(np.abs(target.values).max() or 1) * math.sqrt(target.n_outputs)
         self.count = np.zeros(plan.n_rows, np.int32)
         self.errors = np.zeros((plan.n_rows, target.n_outputs))
@@ -31,11 +31,11 @@ class Moments:
     @property
     def scale(self) -> float:
         """Turns squared errors in our units into the loss."""
-        return self.unit * self.unit / (self.target.n_outputs if self.target.classes is None else 1)
+        return self.unit * self.unit / self.target.task.n_targets
 
     def add(self, rows: Ints, outputs: Floats) -> None:
         """Count one member's outputs for its out-of-bag rows."""
-        errors = errors_of(outputs, self.target, rows) / self.unit
+        errors = self.target[rows].errors(outputs) / self.unit
         self.count[rows] += 1
         self.errors[rows] += errors
         self.squares[rows] += squared(errors)
@@ -62,12 +62,3 @@ class Moments:
         if variance <= _ROUNDING:
             return 1
         return math.inf if floor == 0 else float(np.ceil(variance / (tol * floor)))
-
-
-def errors_of(outputs: Floats, target: Target, rows: Ints) -> Floats:
-    """Outputs less the truth, which for a class is a row of 0 and 1."""
-    if target.classes is None:
-        return outputs - target.values[rows]
-    errors = outputs.copy()
-    errors[np.arange(len(rows)), target.values[rows]] -= 1
-    return errors

@@ -9,41 +9,42 @@ from typing import Any
 import numpy as np
 
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Tally
-from bagging._ensemble.uncertainty.residual_scale import Spread
+from bagging._ensemble.out_of_bag import Accumulator
+from bagging._ensemble.uncertainty.residual_scale import ResidualScale
 from bagging._util.types import Array, Floats, Ints
 
 ROUNDING = 1e-12
-_FEW_JUDGES = 5  # members that left a typical row out
+_FEW_VOTERS = 5
 _CALLER = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class ConformalScores:
     """How wrong the bag is on each row, by the members that left it out."""
 
     values: Floats  # (rows, columns), each column sorted
     weights: Floats  # likewise ordered
     units: Ints  # likewise ordered: rows of one unit are not independent
     unit_name: str
-    judges: float
+    n_voters: float  # members that left a typical row out
 
     @classmethod
-    def of(cls, plan: DrawPlan, tally: Tally, outputs: Floats, spread: Spread | None) -> "Scores":
-        """Residuals over their spreads, or one less the probability of the true class."""
-        truth, classes = tally.target.values, tally.target.classes
-        if classes is None:
-            values = np.abs(truth - outputs) / (np.nan if spread is None else spread.out_of_bag)
-        else:
+    def of(
+        cls, plan: DrawPlan, sums: Accumulator, outputs: Floats, scale: ResidualScale | None
+    ) -> "ConformalScores":
+        """Residuals over their scales, or one less the probability of the true class."""
+        truth, task, weights = sums.target.values, sums.target.task, plan.row_weights()
+        if task.classify:
             values = 1 - np.take_along_axis(outputs, truth[:, None], axis=1)
-        weights = plan.row_weights()
+        else:
+            values = np.abs(truth - outputs) / (np.nan if scale is None else scale.out_of_bag)
         rows = np.flatnonzero(~np.isnan(values).any(axis=1) & (weights > 0))
-        if classes is not None and len(rows):
-            _check_classes(classes, np.bincount(truth, weights > 0), truth[rows])
+        if task.classify and len(rows):
+            _check_classes(task.classes, np.bincount(truth, weights > 0), truth[rows])
         order = rows[np.argsort(values[rows], axis=0, kind="stable")]
-        judges = float(np.median(tally.count[rows])) if len(rows) else 0.0
+        n_voters = float(np.median(sums.count[rows])) if len(rows) else 0.0
         values = np.take_along_axis(values, order, axis=0)
-        return cls(values, weights[order], plan.independent_units()[order], plan.unit_name, judges)
+        return cls(values, weights[order], plan.independent_units()[order], plan.unit_name, n_voters)
 
     def quantiles(self, level: Any) -> Floats:
         """For each column. With n independent rows of equal weight, the ceil(level (n + 1))-th smallest."""
@@ -54,9 +55,9 @@ class Scores:
         n_units = sizes.sum() ** 2 / (sizes**2).sum() if len(sizes) else 0.0  # Kish's effective number
         if level * (n_units + 1) > n_units + ROUNDING * (n_units + 1):
             raise ValueError(self._too_few(level, n_units, int(np.count_nonzero(sizes))))
-        if self.judges < _FEW_JUDGES:
+        if self.n_voters < _FEW_VOTERS:
             warnings.warn(
-                f"A typical row was out-of-bag for only {self.judges:.0f} of the members, so intervals and "
+                f"A typical row was out-of-bag for only {self.n_voters:.0f} of the members, so intervals and "
                 "sets are larger than they need be. Raise n_estimators.",
                 stacklevel=_CALLER,
             )

@@ -14,7 +14,6 @@ from scipy.special import erfcx
 
 from bagging._ensemble.draws import DrawPlan
 from bagging._util.types import Array, Floats
-from bagging.sampling import Balanced, Blocks
 
 _CELLS_AT_ONCE = 2**22
 _MIN_MEMBERS = 4  # for the U-statistic
@@ -112,12 +111,12 @@ def _positive(estimates: Floats, noise: float) -> Floats:
 
 
 def _factor(plan: DrawPlan) -> float:
-    if isinstance(plan.sampler, Blocks):
+    if length := plan.traits.block_length:
         # Neighbours are drawn together, so each covariance holds a triangular sum of their influences.
-        return 3 * plan.sampler.length / (2 * plan.sampler.length**2 + 1)
+        return 3 * length / (2 * length**2 + 1)
     if plan.replace:
         return 1.0
-    if isinstance(plan.sampler, Balanced) or not plan.leaves_rows_out:
+    if plan.traits.balances or not plan.leaves_rows_out:
         raise ValueError(
             "Every draw holds all rows, or all of the rarest class, so the members do not show how the data "
             "could vary. Set bootstrap=True, or draw fewer rows with max_samples and the default sampler."

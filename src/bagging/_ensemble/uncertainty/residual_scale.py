@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bagging._core import Learner, Target, join_members
+from bagging._core import Learner, Target, is_pairwise, join_members
+from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Tally
-from bagging._learners.adapter import Adapter, Query
+from bagging._ensemble.out_of_bag import Accumulator
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Floats
@@ -21,13 +21,13 @@ _TREES = 20
 _SHARE_DRAWN = 0.7  # which leaves half of the rows out
 _MAX_DRAWN = 2**14  # rows
 _LEAF_ROWS = (5, 25)  # least and most
-_FLOOR = 0.05  # of the mean spread, so that no interval shrinks to a point by chance
+_FLOOR = 0.05  # of the mean scale, so that no interval shrinks to a point by chance
 _MIN_ROWS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
-    """Only the ratios of spreads matter: the conformal quantile sets their scale.
+class ResidualScale:
+    """Only the ratios of the scales matter, since the conformal quantile multiplies them.
 
     The trees read the members' encoded data, or else the table that the members get. If that is nothing a
     tree can split, such as texts or a kernel, they read the bag's prediction.
@@ -41,26 +41,28 @@ class Spread:
         """(rows, targets) for the members' encoded data, where the bag has these predictions."""
         if self.reads != "encoded":
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of unseen levels
-                data = self.forest.encode(predictions if self.reads == "prediction" else _table(data))
+                data = self.forest.encode(predictions if self.reads == "prediction" else data)
         total = np.zeros_like(predictions)
         self.forest.add_up(data, total, np.ones(len(self.forest)), threads=threads)
         return _from_roots(total / len(self.forest))
 
 
-def fit_spread(learner: Learner, plan: DrawPlan, tally: Tally, threads: int) -> Spread | None:
+def fit_residual_scale(
+    learner: Learner, plan: DrawPlan, sums: Accumulator, threads: int
+) -> ResidualScale | None:
     """None if too few rows have residuals."""
-    predictions = tally.mean()
+    predictions = sums.mean()
     is_scored = np.isfinite(predictions).all(axis=1) & (plan.weights is None or plan.weights > 0)
     if (n_scored := np.count_nonzero(is_scored)) < _MIN_ROWS:
         return None
-    predictions[~is_scored] = tally.target.values[~is_scored]
+    predictions[~is_scored] = sums.target.values[~is_scored]
     # Square roots are nearly normal, so one wild residual does not inflate its whole leaf.
-    roots = np.sqrt(np.abs(tally.target.values - predictions))
+    roots = np.sqrt(np.abs(sums.target.values - predictions))
     means = roots.sum(axis=0) / n_scored
     roots /= np.where(means > 0, means, 1)
 
     tree = TreeRegressor(min_samples_leaf=int(np.clip(n_scored // 100, *_LEAF_ROWS)))
-    grower, reads = _prepare(tree, learner, Target(roots, None), predictions, threads)
+    grower, reads = _prepare(tree, learner, Target.of_numbers(roots), predictions, threads)
     own_plan = _small_draws(plan)
     draws, masks = [], []
     for draw in own_plan.draws(range(_TREES)):
@@ -79,27 +81,24 @@ def fit_spread(learner: Learner, plan: DrawPlan, tally: Tally, threads: int) -> 
     count = mask.view(np.uint8).sum(axis=0, dtype=np.uint8)
     total /= np.where(count > 0, count, np.nan)[:, None]
     forest = replace(forest, columns=replace(forest.columns, rare=()))
-    return Spread(forest, reads, _from_roots(total).astype(np.float32))
+    return ResidualScale(forest, reads, _from_roots(total).astype(np.float32))
 
 
 def _from_roots(roots: Floats) -> Floats:
     return roots**2 + _FLOOR
 
 
-def _table(data: Any) -> Any:
-    return data.table if isinstance(data, Query) else data
-
-
 def _prepare(
-    tree: TreeRegressor, learner: Learner, target: Target, predictions: Floats, threads: int
-) -> tuple[TreeLearner, Reads]:
-    if isinstance(learner, TreeLearner):
-        return TreeLearner(tree, None, target, None, threads, like=learner), "encoded"
-    if not (isinstance(learner, Adapter) and (learner.pairwise or learner.header.n_columns is None)):
+    tree: Any, learner: Learner, target: Target, predictions: Floats, threads: int
+) -> tuple[Learner, Reads]:
+    data = replace(learner.prepared, target=target, weights=None)
+    if learner.columns is not None:
+        return TreeLearner(tree, replace(data, X=Encoded(learner.columns, learner.data)), threads), "encoded"
+    if Header.of(data.X).n_columns is not None and not is_pairwise(learner.template):
         # Another learner may take cells that a tree refuses, such as lists, or text in an array.
         with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore", category=UserWarning):
-            return TreeLearner(tree, _table(learner.data), target, None, threads), "table"
-    return TreeLearner(tree, predictions, target, None, threads), "prediction"
+            return TreeLearner(tree, data, threads), "table"
+    return TreeLearner(tree, PreparedData(predictions, target), threads), "prediction"
 
 
 def _small_draws(plan: DrawPlan) -> DrawPlan:

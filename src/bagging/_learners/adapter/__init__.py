@@ -1,6 +1,5 @@
 """Any other library's estimator, as a learner."""
 
-from bagging._learners.adapter.learner import Adapter, is_pairwise, tags_of
-from bagging._learners.adapter.members import AdaptedMembers, Member, Query, in_threads
+from bagging._learners.adapter.learner import Adapter
 
-__all__ = ["AdaptedMembers", "Adapter", "Member", "Query", "in_threads", "is_pairwise", "tags_of"]
+__all__ = ["Adapter"]

@@ -6,66 +6,64 @@ from typing import Any
 import numpy as np
 from sklearn import clone, get_config
 from sklearn.dummy import DummyClassifier
-from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from bagging._core import Draw, Learner, Target
-from bagging._data import Header, take_columns, take_params, take_rows
+from bagging._core import Draw, Learner, is_pairwise
+from bagging._data import Header, PreparedData, take_columns, take_params, take_rows
 from bagging._learners.adapter.folds import DistinctFolds, find_splitters
-from bagging._learners.adapter.members import AdaptedMembers, Member, Query
+from bagging._learners.adapter.members import AdaptedMembers, Member
+from bagging._learners.tree import Task
 from bagging._util.blas import one_blas_thread
-from bagging._util.types import Array, Ints, Table
-
-
-def tags_of(estimator: Any) -> Tags | None:
-    """A plain object has no tags."""
-    try:
-        return get_tags(estimator)
-    except AttributeError:
-        return None
-
-
-def is_pairwise(estimator: Any) -> bool:
-    """Whether X is a precomputed kernel or distance matrix, whose columns are the learning rows."""
-    tags = tags_of(estimator)
-    return tags is not None and tags.input_tags.pairwise
+from bagging._util.types import Ints, Table
 
 
 class Adapter(Learner):
     """Fits a fresh copy of the estimator to each member's own rows."""
 
-    def __init__(
-        self, estimator: Any, X: Table, target: Target, groups: Ints | None, fit_params: Mapping[str, Any]
-    ) -> None:
-        self.estimator, self.target, self.groups, self.fit_params = estimator, target, groups, fit_params
-        self.data = Query(X, {})
-        self.header = Header.of(X)
-        self.y = target.original
-        self.pairwise = is_pairwise(estimator)
+    members = AdaptedMembers
+    releases_gil = predicts_quickly = False
+    takes_params = True
+
+    def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
+        super().__init__(estimator, prepared, threads)
+        self.target, self.groups, self.y = prepared.target, prepared.groups, prepared.target.original
+        self.header, self.pairwise = Header.of(self.data), is_pairwise(estimator)
         if self.pairwise and self.header.n_columns != len(self.y):
-            raise ValueError(f"A precomputed kernel or distance matrix must be square, not {np.shape(X)}.")
+            raise ValueError(
+                f"A precomputed kernel or distance matrix must be square, not {np.shape(self.data)}."
+            )
         params = estimator.get_params() if hasattr(estimator, "get_params") else {}
         self.takes_weights = _takes_weights(estimator, params)
         self.seeded = sorted(name for name in params if name.rpartition("__")[2] == "random_state")
         self.class_weights = {
-            name: _by_label(value, target.classes)
+            name: _by_label(value, self.task)
             for name, value in params.items()
             if name.endswith("class_weight") and isinstance(value, dict)
         }
         self.splitters = find_splitters(estimator, params, repeats=not self.takes_weights)
 
+    @classmethod
+    def encoding(cls, estimator: Any) -> None:
+        return None
+
+    @classmethod
+    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
+        from bagging._learners.adapter.pipelines import make_learner
+
+        return make_learner(name, X, classify, min_category_size)
+
     def fit(self, draws: Sequence[Draw]) -> AdaptedMembers:
         with one_blas_thread():
             members = tuple(self._fit_member(draw) for draw in draws)
-        return AdaptedMembers(members, self.header, self.target.classes, self.target.n_outputs)
+        return AdaptedMembers(members, self.header, self.task)
 
     def _fit_member(self, draw: Draw) -> Member:
         distinct = np.flatnonzero(draw.counts)
         rows = distinct if self.takes_weights else np.repeat(distinct, draw.counts[distinct])
         columns = rows if self.pairwise else draw.features
-        X, y = take_columns(take_rows(self.data.table, rows), columns), self.y[rows]
-        seen = None if self.target.classes is None else np.flatnonzero(np.bincount(self.target.values[rows]))
+        X, y = take_columns(take_rows(self.data, rows), columns), self.y[rows]
+        seen = np.flatnonzero(np.bincount(self.target.values[rows])) if self.task.classify else None
         if seen is not None and len(seen) == 1:
             return Member(DummyClassifier().fit(X, y), columns, seen)
         estimator = self._fresh_estimator(rows, seen, draw.seed)
@@ -82,15 +80,15 @@ class Adapter(Learner):
         return Member(estimator, columns, seen)
 
     def _fresh_estimator(self, rows: Ints, seen: Ints | None, seed: int) -> Any:
-        estimator = clone(self.estimator, safe=False)
+        estimator = clone(self.template, safe=False)
         changes: dict[str, Any] = {
             name: (seed + k * 0x9E3779B9) % 2**31 for k, name in enumerate(self.seeded)
         }
         for name, cv in self.splitters.items():
             groups = None if self.groups is None else self.groups[rows]
-            changes[name] = DistinctFolds(cv, rows, groups, self.target.classes is not None, seed)
-        if self.target.classes is not None and seen is not None and self.class_weights:
-            absent = np.delete(self.target.classes, seen).tolist()  # scikit-learn refuses weights for these
+            changes[name] = DistinctFolds(cv, rows, groups, self.task.classify, seed)
+        if seen is not None and self.class_weights:
+            absent = np.delete(self.task.classes, seen).tolist()  # scikit-learn refuses weights for these
             for name, weights in self.class_weights.items():
                 changes[name] = {label: weight for label, weight in weights.items() if label not in absent}
         if changes:
@@ -100,7 +98,7 @@ class Adapter(Learner):
         return estimator
 
     def _member_params(self, estimator: Any, rows: Ints, counts: Ints) -> dict[str, Any]:
-        params = take_params(self.fit_params, len(self.y), rows)
+        params = take_params(self.prepared.fit_params, len(self.y), rows)
         if self.takes_weights:
             params["sample_weight"] = counts[rows].astype(np.float64)
         if self.groups is not None and _takes(estimator, "groups"):
@@ -108,11 +106,11 @@ class Adapter(Learner):
         return params
 
 
-def _by_label(class_weight: dict[Any, float], classes: Array | None) -> dict[Any, float]:
+def _by_label(class_weight: dict[Any, float], task: Task) -> dict[Any, float]:
     """scikit-learn's bags give their members class numbers, so scripts for them weight 0, 1, ..."""
-    if classes is None or set(class_weight) != set(range(len(classes))):
+    if not task.classify or set(class_weight) != set(range(task.n_outputs)):
         return class_weight
-    return {label: class_weight[number] for number, label in enumerate(classes.tolist())}
+    return {label: class_weight[number] for number, label in enumerate(task.classes.tolist())}
 
 
 def _takes(estimator: Any, name: str) -> bool:

@@ -1,15 +1,18 @@
 """Other libraries' fitted estimators, as `Members`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn import config_context, get_config
+from scipy import sparse
 
-from bagging._core import Members
-from bagging._data import Header, as_table, copy_of, count_rows, take_columns, take_params, take_rows
-from bagging._util.threads import map_in_threads
+from bagging._core import Members, is_pairwise
+from bagging._data import Header, as_table, copy_of, count_rows, take_columns, take_rows
+from bagging._export import Graph
+from bagging._learners.tree import Task
+from bagging._state import Field, Writer, read_value, write_value
+from bagging._util.threads import in_threads
 from bagging._util.types import Array, Bools, Floats, Ints, Table
 
 _CELLS_AT_ONCE = 2**22  # of the outputs that wait for their turn to be added
@@ -17,7 +20,7 @@ _CELLS_AT_ONCE = 2**22  # of the outputs that wait for their turn to be added
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A checked table, and further arguments for the members' methods."""
+    """A checked table with further arguments for the members' methods. Without any, a table serves."""
 
     table: Table
     params: Mapping[str, Any]
@@ -26,16 +29,14 @@ class Query:
     def shape(self) -> tuple[int]:
         return (count_rows(self.table),)
 
-    def take(self, rows: Ints) -> "Query":
-        return Query(take_rows(self.table, rows), take_params(self.params, self.shape[0], rows))
-
 
 class Member(NamedTuple):
     estimator: Any
     columns: Ints | None  # of X; for a precomputed kernel, the member's learning rows
     seen: Ints | None  # the positions of the classes in its draw
 
-    def call(self, method: str, query: Query) -> Array:
+    def call(self, method: str, data: Any) -> Array:
+        query = data if isinstance(data, Query) else Query(data, {})
         is_constant = self.seen is not None and len(self.seen) == 1
         params = {} if is_constant else query.params
         # A step that works in place must change neither the caller's table nor the next member's.
@@ -46,9 +47,13 @@ class Member(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class AdaptedMembers(Members):
     members: tuple[Member, ...]
-    header: Header
-    classes: Array | None
-    n_outputs: int
+    fitted_header: Header
+    task: Task
+    columns = None
+
+    @property
+    def header(self) -> Header:
+        return self.fitted_header
 
     def __len__(self) -> int:
         return len(self.members)
@@ -60,34 +65,37 @@ class AdaptedMembers(Members):
     def join(cls, parts: Sequence[Self]) -> Self:
         return replace(parts[0], members=tuple(member for part in parts for member in part.members))
 
-    def encode(self, X: Table) -> Query:
-        return Query(self.header.align(as_table(X)), {})
+    def encode(self, X: Table) -> Table:
+        return self.header.align(as_table(X))
 
-    def predict(self, member: int, data: Query, rows: Ints | None = None, *, hard: bool = False) -> Floats:
-        fitted, query = self.members[member], data if rows is None else data.take(rows)
-        shape = (query.shape[0], self.n_outputs)
-        if self.classes is None:
+    def with_params(self, data: Table, params: Mapping[str, Any]) -> Query:
+        return Query(data, params)
+
+    def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
+        fitted, query = self.members[member], data if rows is None else take_rows(data, rows)
+        shape = (count_rows(query), self.task.n_outputs)
+        if not self.task.classify:
             return fitted.call("predict", query).astype(np.float64, copy=False).reshape(shape)
         if hard or not hasattr(fitted.estimator, "predict_proba"):
             outputs = np.zeros(shape)
             outputs[np.arange(shape[0]), self._positions(fitted.call("predict", query).ravel())] = 1
             return outputs
-        says = fitted.call("predict_proba", query)
+        probabilities = fitted.call("predict_proba", query)
         labels = getattr(fitted.estimator, "classes_", None)
         assert fitted.seen is not None
-        if says.shape != (expected := (shape[0], len(fitted.seen if labels is None else labels))):
+        if probabilities.shape != (expected := (shape[0], len(fitted.seen if labels is None else labels))):
             raise ValueError(
-                f"A member's predict_proba returned the shape {says.shape}. It must be {expected}: "
+                f"A member's predict_proba returned the shape {probabilities.shape}. It must be {expected}: "
                 "a column for each of its classes."
             )
-        if labels is not None and np.array_equal(labels, self.classes):
-            return says.astype(np.float64, copy=False)
+        if labels is not None and np.array_equal(labels, self.task.classes):
+            return probabilities.astype(np.float64, copy=False)
         outputs = np.zeros(shape)
-        outputs[:, fitted.seen if labels is None else self._positions(np.asarray(labels))] = says
+        outputs[:, fitted.seen if labels is None else self._positions(np.asarray(labels))] = probabilities
         return outputs
 
     def add_up(
-        self, data: Query, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
+        self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
         first: int = 0, threads: int = 1,
     ) -> None:  # fmt: skip
         def term(k: int) -> tuple[Any, Any]:
@@ -102,46 +110,82 @@ class AdaptedMembers(Members):
             for k, (rows, outputs) in zip(turn, in_threads(term, turn, threads), strict=True):
                 total[rows] += outputs if weights[k] == 1 else weights[k] * outputs
 
-    def decision_function(self, data: Query) -> Floats:
+    def write(self, out: Writer) -> dict[str, Any]:
+        each = [
+            {
+                "estimator": write_value(out, estimator),
+                "columns": out.whole("columns", columns),
+                "seen": out.whole("seen", seen),
+            }
+            for estimator, columns, seen in self.members
+        ]
+        return {"each": each}
+
+    @classmethod
+    def read(cls, field: Field, count: int, task: Task, header: Header | None) -> Self:
+        if header is None:
+            field.fail("is not in a bag")
+        members = []
+        for each in field["each"].items(count):
+            estimator = read_value(each["estimator"])
+            each["estimator"].require(hasattr(estimator, "predict"), "cannot predict")
+            columns = each["columns"].optional(Field.whole, (None,), header.n_columns or 0)
+            seen = each["seen"].whole((None,), task.n_outputs) if task.classify else None
+            each["seen"].require(seen is None or (len(seen) and (np.diff(seen) > 0).all()), "does not rise")
+            members.append(Member(estimator, columns, seen))
+        return cls(tuple(members), header, task)
+
+    def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
+        from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
+
+        first = self.estimator(0)  # others with a coef_ may apply a link
+        if type(first) in (LinearRegression, Ridge, Lasso, ElasticNet) and (terms := self.linear_terms()):
+            return graph.linear(*terms)
+        steps = ", ".join(type(step).__name__ for _, step in getattr(first, "steps", ()))
+        raise ValueError(
+            f"Cannot export a bag of {type(first).__name__}{steps and f' ({steps})'} to ONNX. Its members "
+            "must be this package's learners, or scikit-learn's LinearRegression, Ridge, Lasso or ElasticNet."
+        )
+
+    def linear_terms(self) -> tuple[Floats, Floats] | None:
+        first, width = self.estimator(0), self.header.n_columns or 1
+        if not all(hasattr(first, name) for name in ("coef_", "intercept_")) or is_pairwise(first):
+            return None
+        coefs = np.zeros((len(self), self.task.n_outputs, width))
+        intercepts = np.zeros(coefs.shape[:2])
+        for k, (estimator, columns, _) in enumerate(self.members):
+            own = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
+            places = np.arange(width) if columns is None else columns
+            np.add.at(coefs[k].T, places, np.reshape(own, (self.task.n_outputs, -1)).T)
+            intercepts[k] = estimator.intercept_
+        return coefs, intercepts
+
+    def decision_function(self, data: Any) -> Floats:
         """The members' mean decision function."""
         return np.divide(sum(self._decide(member, data) for member in self.members), len(self))
 
-    def _decide(self, member: Member, query: Query) -> Any:
+    def _decide(self, member: Member, query: Any) -> Any:
         """A class that the member never saw scores as low as any other, and at most -1."""
         assert member.seen is not None
         n_seen = len(member.seen)
-        scores = np.ones(query.shape) if n_seen == 1 else member.call("decision_function", query)
-        if n_seen == self.n_outputs:
+        scores = np.ones(count_rows(query)) if n_seen == 1 else member.call("decision_function", query)
+        if n_seen == self.task.n_outputs:
             return scores
-        if self.n_outputs == 2:
+        if self.task.n_outputs == 2:
             return scores if member.seen[0] else -scores
         if getattr(member.estimator, "decision_function_shape", None) == "ovo":
             raise ValueError("A draw lacks a class, so decision_function_shape must be 'ovr', not 'ovo'.")
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores][-n_seen:])
-        outputs = np.repeat(np.minimum(scores.min(axis=1, keepdims=True), -1), self.n_outputs, axis=1)
+        outputs = np.repeat(np.minimum(scores.min(axis=1, keepdims=True), -1), self.task.n_outputs, axis=1)
         outputs[:, member.seen] = scores
         return outputs
 
     def _positions(self, labels: Array) -> Ints:
-        assert self.classes is not None
-        positions = np.minimum(np.searchsorted(self.classes, labels), len(self.classes) - 1)
-        if (strange := self.classes[positions] != labels).any():
+        positions = np.minimum(np.searchsorted(self.task.classes, labels), len(self.task.classes) - 1)
+        if (strange := self.task.classes[positions] != labels).any():
             raise ValueError(
                 f"A member predicted {labels[strange][0]}, which is not among the labels of y. "
                 "The estimator of a BaggingClassifier must be a classifier."
             )
         return positions
-
-
-def in_threads(job: Callable[[int], Any], items: range, threads: int) -> list[Any]:
-    """scikit-learn's settings belong to a thread, so new threads are given the caller's."""
-    if threads == 1:
-        return [job(item) for item in items]
-    settings = get_config()
-
-    def configured(item: int) -> Any:
-        with config_context(**settings):
-            return job(item)
-
-    return map_in_threads(configured, items, threads)

@@ -1,7 +1,6 @@
 """Forward selection in linear regression."""
 
 from bagging._learners.selection.estimator import ForwardSelection
-from bagging._learners.selection.learner import LinearLearner
-from bagging._learners.selection.members import LinearModels
+from bagging._learners.selection.learner import SelectionLearner
 
-__all__ = ["ForwardSelection", "LinearLearner", "LinearModels"]
+__all__ = ["ForwardSelection", "SelectionLearner"]

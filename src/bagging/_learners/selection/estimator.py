@@ -1,18 +1,12 @@
 """The public estimator."""
 
-from typing import Any, Self
+from typing import Any
 
-from sklearn.base import RegressorMixin
-from sklearn.utils import Tags
-
-from bagging._core import Draw
-from bagging._learners.selection.learner import LinearLearner
-from bagging._learners.selection.members import LinearModels
-from bagging._learners.standalone import Standalone
+from bagging._learners.standalone import StandaloneRegressor
 from bagging._util.types import Floats, Table
 
 
-class ForwardSelection(RegressorMixin, Standalone):
+class ForwardSelection(StandaloneRegressor):
     """Least squares on a subset, built by entering the input that lowers the residual sum of squares most.
 
     An input that is constant, or spanned by those that have entered, never enters. Several targets share
@@ -40,18 +34,9 @@ class ForwardSelection(RegressorMixin, Standalone):
     array([0., 0., 2.])
     """
 
-    _state = "_models"
-    _models: LinearModels
-
     def __init__(self, n_features: int | None = None, *, fit_intercept: bool = True) -> None:
         self.n_features = n_features
         self.fit_intercept = fit_intercept
-
-    def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
-        """Select inputs and fit them by weighted least squares. A row of weight zero is left out."""
-        learner, draw = self._prepare(X, y, sample_weight)
-        self._models = learner.fit([draw])
-        return self
 
     def path(self, X: Table, y: Any, sample_weight: Any = None) -> tuple[Floats, Floats]:
         """The models of every size, from one pass. The estimator itself is not fitted.
@@ -62,12 +47,6 @@ class ForwardSelection(RegressorMixin, Standalone):
         learner, draw = self._prepare(X, y, sample_weight)
         coefs, intercepts = learner.path(draw)
         return (coefs[:, 0], intercepts[:, 0]) if learner.n_targets == 1 else (coefs, intercepts)
-
-    def predict(self, X: Table) -> Floats:
-        """(rows,), or (rows, targets) for several."""
-        models = self._fitted()
-        outputs = models.predict(0, models.encode(X))
-        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     @property
     def coef_(self) -> Floats:
@@ -80,12 +59,3 @@ class ForwardSelection(RegressorMixin, Standalone):
         """A number, or one for each target."""
         intercepts = self._fitted().intercepts[0]
         return intercepts[0] if len(intercepts) == 1 else intercepts
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
-
-    def _prepare(self, X: Table, y: Any, sample_weight: Any) -> tuple[LinearLearner, Draw]:
-        target, weights = self._read(X, y, sample_weight)
-        return LinearLearner(self, X, target, None, 1), Draw(weights, None, 0)

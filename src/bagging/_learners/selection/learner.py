@@ -5,13 +5,12 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import clone
 
-from bagging._core import Draw, Learner, Target, deal
-from bagging._data import Columns
+from bagging._core import Draw, Learner, assign_folds
+from bagging._data import Encoding, PreparedData
 from bagging._learners.selection.kernels import enter, triangle
-from bagging._learners.selection.members import LinearModels, complete
-from bagging._util.types import Array, Floats, Ints, Table
+from bagging._learners.selection.members import Selections, complete
+from bagging._util.types import Array, Floats, Ints
 
 _FOLDS = 10
 _CELLS_PER_BATCH = 2**17
@@ -19,7 +18,7 @@ _COLLINEAR = 1e-9  # an input with less than this share of its length left is sp
 _ROUNDING = 2.0**-48  # of a value's own size
 
 
-class Sample(NamedTuple):
+class WeightedDraw(NamedTuple):
     """A draw as a least-squares problem: the rows are centred, then scaled by the roots of their weights."""
 
     table: Floats
@@ -29,16 +28,16 @@ class Sample(NamedTuple):
     floors: Floats  # sums of squares that are only rounding error
 
 
-class LinearLearner(Learner):
-    """Scales the table once, and selects columns for each draw. A draw's counts may be any weights."""
+class SelectionLearner(Learner):
+    """Scales the table once, and selects columns for each draw."""
 
-    def __init__(
-        self, estimator: Any, X: Table, target: Target, weights: Floats | None, threads: int
-    ) -> None:
+    members = Selections
+
+    def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         _check_arguments(estimator)
-        self.template, self.n_targets = clone(estimator), target.n_outputs
-        self.columns, data = Columns.learn(X, categorical=None)
-        self.data = complete(data, self.columns)
+        super().__init__(estimator, prepared, threads)
+        data, target = complete(self.data, self.columns), prepared.target
+        self.n_targets = target.n_outputs
         # Column 0 is the intercept's, and is zero without one. The targets come last.
         self.table = np.column_stack(
             [np.full(len(data), float(estimator.fit_intercept)), data, target.values]
@@ -51,10 +50,16 @@ class LinearLearner(Learner):
         self.kinds = _number_distinct_rows(self.table) if estimator.n_features is None else None
         self.batch_size = max(_CELLS_PER_BATCH // self.table.size, 1)
 
-    def fit(self, draws: Sequence[Draw]) -> LinearModels:
+    @classmethod
+    def encoding(cls, estimator: Any) -> Encoding:
+        return Encoding(categorical=None)
+
+    def fit(self, draws: Sequence[Draw]) -> Selections:
         coefs, intercepts = zip(*map(self._fit, draws), strict=True)
         features = None if draws[0].features is None else np.array([draw.features for draw in draws])
-        return LinearModels(self.template, self.columns, np.array(coefs), np.array(intercepts), features)
+        return Selections(
+            self.template, self.columns, self.task, np.array(coefs), np.array(intercepts), features
+        )
 
     def path(self, draw: Draw) -> tuple[Floats, Floats]:
         """The (sizes, targets, columns) coefficients and (sizes, targets) intercepts, from size 0 on."""
@@ -75,7 +80,7 @@ class LinearLearner(Learner):
         size, n_columns = self.template.n_features, self.data.shape[1]
         return n_columns if size is None else min(int(size), n_columns)
 
-    def _sample(self, draw: Draw) -> Sample:
+    def _sample(self, draw: Draw) -> WeightedDraw:
         rows, places = np.flatnonzero(draw.counts), np.arange(self.table.shape[1])
         if draw.features is None:
             table = self.table[rows]
@@ -92,17 +97,17 @@ class LinearLearner(Learner):
         squares = np.einsum("ij,ij->j", table, table)
         floors = _ROUNDING**2 * (squares + centre**2)
         floors[: -self.n_targets] += _COLLINEAR**2 * squares[: -self.n_targets]
-        return Sample(table, rows, places, centre, floors)
+        return WeightedDraw(table, rows, places, centre, floors)
 
-    def _enter(self, sample: Sample, size: int) -> tuple[Ints, Floats]:
+    def _enter(self, sample: WeightedDraw, size: int) -> tuple[Ints, Floats]:
         # The triangle costs about as much as a quarter of the steps, and makes each of them almost free.
         table = _shortened(sample.table) if 4 * size > sample.table.shape[1] else sample.table
         return enter(table, len(table), sample.floors, self.n_targets, min(size, len(table)))[:2]
 
-    def _folds(self, sample: Sample, kinds: Ints) -> list[Floats]:
+    def _folds(self, sample: WeightedDraw, kinds: Ints) -> list[Floats]:
         """Equal rows stay together. The folds depend on the rows alone, not on their order or a seed."""
         distinct, kind = np.unique(kinds[sample.rows], return_inverse=True)
-        fold = deal(np.random.default_rng(0), len(distinct), _FOLDS)[kind]
+        fold = assign_folds(np.random.default_rng(0), len(distinct), _FOLDS)[kind]
         return [_shortened(sample.table[fold == k]) for k in range(fold.max() + 1)]
 
     def _best_size(self, folds: list[Floats], floors: Floats) -> int:
@@ -116,7 +121,7 @@ class LinearLearner(Learner):
             total += errors[np.minimum(np.arange(size + 1), len(errors) - 1)]
         return int(total.argmin())
 
-    def _terms(self, sample: Sample, order: Ints, path: Floats) -> tuple[Floats, Floats]:
+    def _terms(self, sample: WeightedDraw, order: Ints, path: Floats) -> tuple[Floats, Floats]:
         """Coefficients and intercepts in the units of the data, from those of `enter`."""
         inputs, unit = sample.places[order[1:]], self.units[-1]
         slopes = path[:, 1:].transpose(0, 2, 1)

@@ -8,17 +8,22 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._core import Members
-from bagging._data import Columns
+from bagging._data import Columns, read_columns, write_columns
+from bagging._export import Graph
 from bagging._learners.selection.kernels import evaluate
+from bagging._learners.storage import read_template
+from bagging._learners.tree import Task
+from bagging._state import Field, Writer, write_value
 from bagging._util.types import Bools, Floats, Ints, Table
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModels(Members):
+class Selections(Members):
     """Models with a coefficient for every column of the whole table, whichever they were allowed."""
 
     template: Any  # the unfitted estimator
     columns: Columns
+    task: Task
     coefs: Floats  # (members, targets, columns)
     intercepts: Floats  # (members, targets)
     features: Ints | None  # (members, columns of a draw); None is all of them, in order
@@ -33,7 +38,9 @@ class LinearModels(Members):
             is_first = np.isin(np.arange(len(features)), np.unique(features, return_index=True)[1])
             coefs, columns = np.where(is_first, coefs[..., features], 0), columns.take(features)
         estimator = copy.copy(self.template)
-        estimator._models = LinearModels(self.template, columns, coefs, self.intercepts[[member]], None)
+        estimator._members = Selections(
+            self.template, columns, self.task, coefs, self.intercepts[[member]], None
+        )
         return estimator
 
     @classmethod
@@ -65,6 +72,29 @@ class LinearModels(Members):
         coefs = (self.coefs[some] * weights[:, None, None]).sum(axis=0)
         intercepts = (self.intercepts[some] * weights[:, None]).sum(axis=0)
         total += evaluate(data, np.arange(len(data)), coefs, intercepts)
+
+    def write(self, out: Writer) -> dict[str, Any]:
+        return {
+            "template": write_value(out, self.template),
+            "columns": write_columns(out, self.columns),
+            "features": out.whole("features", self.features),
+            "coefficients": out.floats("coefficients", self.coefs),
+            "intercepts": out.floats("intercepts", self.intercepts),
+        }
+
+    @classmethod
+    def read(cls, field: Field, count: int, task: Task, header: Any) -> Self:
+        columns, template = read_columns(field["columns"]), read_template(field["template"], cls, task)
+        features = field["features"].optional(Field.whole, (count, None), len(columns.kinds))
+        field["features"].require(features is None or features.size, "is empty")
+        coefs = field["coefficients"].floats((count, task.n_outputs, len(columns.kinds)))
+        return cls(template, columns, task, coefs, field["intercepts"].floats(coefs.shape[:2]), features)
+
+    def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
+        return graph.linear(self.coefs, self.intercepts)
+
+    def linear_terms(self) -> tuple[Floats, Floats]:
+        return self.coefs, self.intercepts
 
 
 def complete(data: Any, columns: Columns) -> Floats:

@@ -1,18 +1,13 @@
 """The two public trees."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
-from bagging._core import Draw
-from bagging._learners.standalone import Standalone
+from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
 from bagging._learners.tree.forest import Forest, leaves_of
-from bagging._learners.tree.learner import TreeLearner
 from bagging._learners.tree.text import export_text
-from bagging._util.threads import map_in_threads, thread_count
-from bagging._util.types import Array, Floats, Ints, Table
+from bagging._util.types import Ints, Table
 
 _PARAMETERS = """
     max_depth : int, optional
@@ -40,24 +35,10 @@ _PARAMETERS = """
 
 
 class BaseTree(Standalone):
-    """The fitted state is the one attribute `_forest`, which holds one tree."""
+    """What the two trees share."""
 
-    random_state: Any
-    _state = "_forest"
-    _forest: Forest
+    _members: Forest
     _criteria: ClassVar[tuple[str, ...]]
-
-    def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the tree. A row of weight zero is left out."""
-        target, weights = self._read(X, y, sample_weight)
-        seed = int(check_random_state(self.random_state).randint(2**32, dtype=np.int64))
-        if isinstance(self.random_state, int | np.integer):
-            seed = int(self.random_state)  # as for a member, which a refit on its draw then reproduces
-        learner = TreeLearner(self, X, target, weights, thread_count(None))
-        draw = Draw(weights, None, seed)
-        [self._forest] = map_in_threads(learner.fit, [[draw]], 1, cancel=learner.cancel)
-        self.__dict__.pop("fidelity_", None)  # that of a distilled tree, which is now gone
-        return self
 
     def apply(self, X: Table) -> Ints:
         """The number of each row's leaf."""
@@ -66,32 +47,24 @@ class BaseTree(Standalone):
 
     def get_n_leaves(self) -> int:
         """The number of leaves."""
-        return (len(self._fitted().trees[0].nodes) + 1) // 2
+        return (self._fitted().view(0).node_count + 1) // 2
 
     def get_depth(self) -> int:
         """The most splits from the root to a leaf."""
-        children = self._fitted().trees[0].nodes["child"]
-        depth, level = 0, children[:1]
-        while len(level := level[level > 0]):
-            depth, level = depth + 1, children[np.concatenate([level, level + 1])]
-        return depth
+        return int(self._fitted().view(0).depth.max())
 
     def export_text(self) -> str:
         """The tree as indented conditions, one branch to a line."""
-        return export_text(self._fitted())
+        forest = self._fitted()
+        return export_text(forest.view(0), forest.columns, forest.task)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        tags.target_tags.multi_output = isinstance(self, TreeRegressor)
         return tags
 
-    def _outputs(self, X: Table) -> Floats:
-        forest = self._fitted()
-        return forest.predict(0, forest.encode(X))
 
-
-class TreeClassifier(ClassifierMixin, BaseTree):
+class TreeClassifier(StandaloneClassifier, BaseTree):
     __doc__ = f"""An exact CART tree for classes: each node takes the best split there is, on float64 values.
 
     Parameters
@@ -125,29 +98,8 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         self.min_category_size = min_category_size
         self.random_state = random_state
 
-    @property
-    def classes_(self) -> Array:
-        """The labels, sorted."""
-        classes = self._fitted().classes
-        assert classes is not None
-        return classes
 
-    def predict(self, X: Table) -> Array:
-        """The heaviest class of each row's leaf. Ties go to the lowest label."""
-        leaves = self.apply(X)
-        return self.classes_[self._forest.trees[0].nodes["value"][leaves].astype(np.intp)]
-
-    def predict_proba(self, X: Table) -> Floats:
-        """(rows, classes): the shares of the weight in each row's leaf."""
-        return self._outputs(X)
-
-    def predict_log_proba(self, X: Table) -> Floats:
-        """The logarithm of `predict_proba`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-
-class TreeRegressor(RegressorMixin, BaseTree):
+class TreeRegressor(StandaloneRegressor, BaseTree):
     __doc__ = f"""An exact CART tree for one target or several: each node takes the best split there is.
 
     Parameters
@@ -176,8 +128,3 @@ class TreeRegressor(RegressorMixin, BaseTree):
         self.categorical_features = categorical_features
         self.min_category_size = min_category_size
         self.random_state = random_state
-
-    def predict(self, X: Table) -> Floats:
-        """The weighted mean of each row's leaf: (rows,), or (rows, targets) for several."""
-        outputs = self._outputs(X)
-        return outputs[:, 0] if outputs.shape[1] == 1 else outputs

@@ -1,25 +1,34 @@
 """Grown trees, and prediction with them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Members
-from bagging._data import Columns
-from bagging._learners.tree.engine.layout import FLAG_BITS, Tree
+from bagging._core import Members, Shuffle
+from bagging._data import Columns, read_columns, write_columns
+from bagging._export import Graph
+from bagging._learners.storage import read_template
+from bagging._learners.tree.engine.layout import Tree
+from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
 from bagging._learners.tree.engine.ranks import read_only
+from bagging._learners.tree.engine.state import Task
+from bagging._learners.tree.export import add_trees
+from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._learners.tree.sparse import dense_blocks
+from bagging._learners.tree.view import TreeView
+from bagging._state import Field, Writer, write_value
 from bagging._util.threads import map_in_threads
-from bagging._util.types import Array, Bools, Floats, Ints, Table
+from bagging._util.types import Bools, Floats, Ints
 
 _ALL_ROWS = np.zeros((0, 0), bool)
 _WALKS_PER_THREAD = 20_000  # fewer take less time than starting a thread
 _WALKS_PER_CALL = 2**23  # Ctrl-C waits for a kernel
+_CELLS_IN_CACHE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +37,11 @@ class Forest(Members):
 
     template: Any  # the unfitted estimator
     columns: Columns
-    classes: Array | None
-    n_outputs: int
+    task: Task
     trees: list[Tree]
     features: list[Ints | None]  # of each tree's draw
     seeds: list[int]
+    noun = "tree"
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without the addresses
@@ -43,10 +52,12 @@ class Forest(Members):
     def estimator(self, member: int) -> Any:
         tree, features, columns = self.trees[member], self.features[member], self.columns
         if features is not None:
-            tree, columns = _renumbered(tree, features, len(columns.kinds)), columns.take(features)
+            positions = np.zeros(len(columns.kinds), np.int32)
+            positions[features] = np.arange(len(features))
+            tree, columns = self.view(member).with_features(positions), columns.take(features)
         estimator = copy.copy(self.template)
         estimator.random_state = self.seeds[member]
-        estimator._forest = replace(
+        estimator._members = replace(
             self, columns=columns, trees=[tree], features=[None], seeds=[self.seeds[member]]
         )
         return estimator
@@ -60,12 +71,11 @@ class Forest(Members):
             seeds=[seed for part in parts for seed in part.seeds],
         )
 
-    def encode(self, X: Table) -> Any:
-        return self.columns.encode(X)
+    def view(self, member: int) -> TreeView:
+        return TreeView(self.trees[member], self.task.classify)
 
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
-        tree = self.trees[member]
-        return leaf_outputs(tree, leaves_of(tree, data, rows), classify=self.classes is not None, hard=hard)
+        return self.view(member).leaf_outputs(leaves_of(self.trees[member], data, rows), hard=hard)
 
     def add_up(
         self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
@@ -78,7 +88,7 @@ class Forest(Members):
             return
         n_rows, walks = len(data), len(data) * len(weights)
         addresses, X = self._addresses[first : first + len(weights)], read_only(data)
-        mask, classify = _ALL_ROWS if mask is None else mask, self.classes is not None
+        mask, classify = _ALL_ROWS if mask is None else mask, self.task.classify
         if walks < 2 * _WALKS_PER_THREAD:
             add_outputs(addresses, weights, mask, X, 0, n_rows, classify, hard, total, scratch(len(weights)))
             return
@@ -90,6 +100,51 @@ class Forest(Members):
             add_outputs(addresses, weights, mask, X, start, end, classify, hard, total, scratch(len(weights)))
 
         map_in_threads(add, range(0, n_rows, step), threads)
+
+    def write(self, out: Writer, *, with_columns: bool = True) -> dict[str, Any]:
+        return {
+            "template": write_value(out, self.template),
+            "columns": write_columns(out, self.columns) if with_columns else None,
+            "seeds": out.whole("seeds", self.seeds),
+            "features": out.whole("features", None if self.features[0] is None else self.features),
+            "blocks": write_trees(out, self.trees, classify=self.task.classify),
+        }
+
+    @classmethod
+    def read(cls, field: Field, count: int, task: Task, header: Any, columns: Columns | None = None) -> Self:
+        """`columns` stands in for those that were not written."""
+        columns, template = (
+            columns or read_columns(field["columns"]),
+            read_template(field["template"], cls, task),
+        )
+        seeds = field["seeds"].whole((count,), 2**32).tolist()
+        features = field["features"].optional(Field.whole, (count, None), len(columns.kinds))
+        trees = read_trees(field["blocks"], columns, task, count)
+        forest = cls(
+            template, columns, task, trees, [None] * count if features is None else list(features), seeds
+        )
+        for member, own in enumerate(() if features is None else features):
+            tree = forest.view(member)
+            is_allowed = len(own) and np.isin(tree.feature[tree.is_split], own).all()
+            field["features"].require(is_allowed, "lacks a column that a tree uses")
+        return forest
+
+    def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
+        trees, weights = map(self.view, range(len(self))), np.ones(len(self)) if weights is None else weights
+        return add_trees(graph, trees, self.columns, self.task.n_outputs, weights, hard=hard)
+
+    def shuffle_columns(self, member: int, data: Any, trial: Shuffle, sums: Floats) -> bool:
+        tree, memory = [read_only(part) for part in self.trees[member]], Walks.allocate(sums.shape[1])
+        truth = trial.truth.astype(np.float64, copy=False).reshape(len(trial.rows), -1)
+        for (some, own), (_, other) in zip(
+            row_blocks(data, trial.rows), row_blocks(data, trial.donors), strict=True
+        ):
+            rows = truth[some], self.task.classify, trial.shares[some], trial.buckets[some]
+            add_rises(*tree, own, other, *rows, sums, memory)
+        return True
+
+    def member_bytes(self) -> int:
+        return sum(part.nbytes for part in self.trees[0])
 
     @cached_property
     def _addresses(self) -> Ints:
@@ -109,25 +164,10 @@ def leaves_of(tree: Tree, data: Any, rows: Ints | None = None) -> Ints:
     return leaves
 
 
-def leaf_outputs(tree: Tree, leaves: Ints, *, classify: bool, hard: bool = False) -> Floats:
-    """(leaves, outputs)."""
-    values = tree.nodes["value"][leaves]
-    outputs = np.zeros((len(leaves), tree.table.shape[1]))
-    if classify:
-        outputs[np.arange(len(leaves)), values.astype(np.intp)] = 1
-    else:
-        outputs[:, 0] = values
-    if len(tree.table) and not hard:
-        child = tree.nodes["child"][leaves]
-        outputs[child < 0] = tree.table[-1 - child[child < 0]]
-    return outputs
-
-
-def _renumbered(tree: Tree, features: Ints, n_columns: int) -> Tree:
-    """The tree for a table of only these columns."""
-    position = np.zeros(n_columns, np.int32)
-    position[features] = np.arange(len(features))
-    nodes, is_split = tree.nodes.copy(), tree.nodes["child"] > 0
-    columns = nodes["test"][is_split] >> FLAG_BITS
-    nodes["test"][is_split] += (position[columns] - columns) << FLAG_BITS
-    return tree._replace(nodes=nodes)
+def row_blocks(data: Any, rows: Ints) -> Iterator[tuple[slice, Floats]]:
+    """These rows as dense matrices that fit in the cache, each with its place among them."""
+    if not isinstance(data, np.ndarray):
+        yield from dense_blocks(data[rows])
+        return
+    for start in range(0, len(rows), step := max(_CELLS_IN_CACHE // data.shape[1], 1)):
+        yield slice(start, start + step), data.take(rows[start : start + step], axis=0)

@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from bagging._core import Target
+from bagging._data import Encoded, PreparedData
 from bagging._learners.tree.engine.grow import grow
 from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.ranks import rank_columns
-from bagging._learners.tree.engine.state import Problem, Ranks
+from bagging._learners.tree.engine.state import Problem
 from bagging._learners.tree.engine.work import Work, allocate
 from bagging._learners.tree.rules import Rules
-from bagging._util.types import Array, Bools, Floats, Ints
+from bagging._util.types import Array, Ints
 
 MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
 
@@ -22,20 +23,16 @@ MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
 class Grower:
     """Grows trees on one dense learning set, from any number of threads."""
 
-    def __init__(
-        self,
-        X: Floats,
-        is_category: Bools,
-        target: Target,
-        rules: Rules,
-        threads: int,
-        ranks: Ranks | None = None,
-    ) -> None:
+    def __init__(self, prepared: PreparedData, encoded: Encoded, rules: Rules, threads: int) -> None:
+        (columns, X), target = encoded, prepared.target
         if len(X) > MAX_ROWS:
             raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
-        if ranks is None or target.classes is not None:
-            ranks = rank_columns(X, is_category, _order(target), threads)
-        self.ranks, self.problem = ranks, _problem(target, ranks.order, rules)
+        # Ranks hold their matrix, so its id stays its own. Only classes change the order of the rows.
+        key = "ranks", id(X), target.task.classify and target
+        self.ranks = prepared.shared(
+            key, lambda: rank_columns(X, columns.is_category, _order(target), threads)
+        )
+        self.problem = _problem(target, self.ranks.order, rules)
         self._idle: list[Work] = []
 
     def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
@@ -78,14 +75,14 @@ class Grower:
 
 def _order(target: Target) -> Array:
     """The rows, class by class."""
-    if target.classes is None:
+    if not target.task.classify:
         return np.arange(len(target.values), dtype=np.int32)
     labels = target.values.astype(np.min_scalar_type(target.n_outputs))  # small types get a radix sort
     return np.argsort(labels, kind="stable").astype(np.int32)
 
 
 def _problem(target: Target, order: Array, rules: Rules) -> Problem:
-    classify, unit = target.classes is not None, 1.0
+    classify, unit = target.task.classify, 1.0
     labels, targets = np.zeros(0, np.int32), np.zeros(0)
     if classify:
         labels = target.values[order]

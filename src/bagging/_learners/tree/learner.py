@@ -9,7 +9,8 @@ from sklearn import clone
 from sklearn.utils.class_weight import compute_class_weight
 
 from bagging._core import Draw, Learner, Target
-from bagging._data import Columns
+from bagging._data import Encoded, Encoding, PreparedData
+from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.grower import Grower
 from bagging._learners.tree.pruning import FOLDS, PruningGrower, is_pruned
@@ -23,46 +24,62 @@ _LIGHTEST = 1e-60  # relative to the heaviest row, so that products of weights s
 
 
 class TreeLearner(Learner):
-    """Ranks the columns once, and grows a tree for each draw. A draw's counts may be any weights.
+    """Ranks the columns once, and grows a tree for each draw."""
 
-    With `like`, X is ignored: the columns and their ranks are that learner's.
-    """
+    members = Forest
 
-    def __init__(
-        self, estimator: Any, X: Table, target: Target, weights: Floats | None, threads: int,
-        like: "TreeLearner | None" = None,
-    ) -> None:  # fmt: skip
-        self.template, self.target = clone(estimator), target
-        self.columns: Columns
-        self.columns, self.data = (like.columns, like.data) if like else _read_columns(estimator, X)
+    def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
+        super().__init__(estimator, prepared, threads)
+        self.target = target = prepared.target
         n_rows, n_columns = self.data.shape
-        self.rules = read_rules(estimator, n_rows, n_columns)
+        rules = read_rules(estimator, n_rows, n_columns)
         self.class_weight = _read_class_weight(getattr(estimator, "class_weight", None), target)
         self.batch_size = max(min(_ROWS_PER_BATCH // n_rows, _CELLS_PER_BATCH // (n_rows * n_columns)), 1)
-        is_category = np.array(self.columns.kinds) == "category"
-        ranks = like.grower.ranks if like and isinstance(like.grower, Grower) else None
         self.grower: Grower | SparseGrower = (
-            SparseGrower(self.data, target, self.rules)
+            SparseGrower(self.data, target, rules)
             if sparse.issparse(self.data)
-            else Grower(self.data, is_category, target, self.rules, threads, ranks)
+            else Grower(prepared, Encoded(self.columns, self.data), rules, threads)
         )
         self._grow = self.grower.grow
         if is_pruned(estimator):
-            chances: Any = np.ones(n_rows) if weights is None else weights
+            chances: Any = np.ones(n_rows) if prepared.weights is None else prepared.weights
             [everyone] = self._weights([Draw(chances, None, 0)])
             pruner = PruningGrower(self.grower, estimator, self.data, target, everyone, self.batch_size)
             self._grow = pruner.grow
-            self.sees_all_rows = estimator.prune == "learning_set"
             if estimator.prune == "cv":
                 self.batch_size = max(self.batch_size // FOLDS, 1)
+
+    @classmethod
+    def encoding(cls, estimator: Any) -> Encoding:
+        return Encoding(
+            estimator.categorical_features, count("min_category_size", estimator.min_category_size, 0)
+        )
+
+    @classmethod
+    def sees_all_rows(cls, estimator: Any) -> bool:
+        return isinstance(estimator.prune, str) and estimator.prune == "learning_set"
+
+    @classmethod
+    def for_partitions(cls, estimator: Any, n_rows: int, n_columns: int) -> Any:
+        """Shares of the rows are of the whole table, which a member never sees, so they become counts."""
+        rules = read_rules(estimator, n_rows, n_columns)
+        counts = {"min_samples_leaf": rules.min_leaf, "min_samples_split": rules.min_split}
+        shares = {name: n for name, n in counts.items() if not isinstance(getattr(estimator, name), int)}
+        return clone(estimator).set_params(**shares)
+
+    @classmethod
+    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
+        share = None if name == "tree" else "sqrt" if classify else 1 / 3
+        return (TreeClassifier if classify else TreeRegressor)(
+            max_features=share, min_category_size=min_category_size
+        )
 
     def fit(self, draws: Sequence[Draw]) -> Forest:
         features = [draw.features for draw in draws]
         seeds = [draw.seed for draw in draws]
         pools = None if features[0] is None else np.array(features)
         trees = self._grow(self._weights(draws), pools, seeds)
-        classes, n_outputs = self.target.classes, self.target.n_outputs
-        return Forest(self.template, self.columns, classes, n_outputs, trees, features, seeds)
+        return Forest(self.template, self.columns, self.task, trees, features, seeds)
 
     def cancel(self) -> None:
         self.grower.cancel()
@@ -86,11 +103,6 @@ class TreeLearner(Learner):
         return weights
 
 
-def _read_columns(estimator: Any, X: Table) -> tuple[Columns, Any]:
-    least = count("min_category_size", estimator.min_category_size, 0)
-    return Columns.learn(X, categorical=estimator.categorical_features, min_category_size=least)
-
-
 def _rescale(weights: Floats) -> None:
     np.ldexp(weights, -np.frexp(weights.max())[1], out=weights)
     weights[(weights > 0) & (weights < _LIGHTEST)] = _LIGHTEST
@@ -102,7 +114,7 @@ def _read_class_weight(class_weight: Any, target: Target) -> Floats | str | None
         return class_weight
     if not isinstance(class_weight, dict):
         raise refusal("class_weight", class_weight, '"balanced", a dict from label to weight, or None')
-    weights = compute_class_weight(class_weight, classes=target.classes, y=target.classes)
+    weights = compute_class_weight(class_weight, classes=target.task.classes, y=target.task.classes)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise refusal("class_weight", class_weight, "finite and not negative")
     return weights

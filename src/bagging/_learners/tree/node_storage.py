@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bagging._data import Columns
-from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, NODE, Tree
+from bagging._learners.tree.engine.layout import NODE, Tree
+from bagging._learners.tree.engine.state import Task
+from bagging._learners.tree.view import TreeView, pack_tests
 from bagging._state import Field, Writer
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -21,7 +23,7 @@ _BLOCK_CELLS = 2**18  # small enough to stay in the cache; it also bounds the co
 _MAX_NODES = 2**31 - 1
 
 
-class Frame(NamedTuple):
+class _Limits(NamedTuple):
     """What a tree must fit."""
 
     is_category: Bools  # by column
@@ -29,26 +31,19 @@ class Frame(NamedTuple):
     classify: bool
     n_outputs: int
 
-    @classmethod
-    def of(cls, columns: Columns, n_outputs: int, *, classify: bool) -> "Frame":
-        is_category = np.fromiter((kind == "category" for kind in columns.kinds), bool)
-        return cls(is_category, np.fromiter(map(len, columns.levels), np.int64), classify, n_outputs)
-
 
 def write_trees(out: Writer, trees: Sequence[Tree], *, classify: bool) -> list[dict[str, Any]]:
     return [_write_block(out, block, classify) for block in _blocks(trees)]
 
 
-def read_trees(field: Field, frame: Frame, n_trees: int) -> list[Tree]:
+def read_trees(field: Field, columns: Columns, task: Task, n_trees: int) -> list[Tree]:
+    n_levels = np.fromiter(map(len, columns.levels), np.int64)
+    limits = _Limits(columns.is_category, n_levels, task.classify, task.n_outputs)
     trees: list[Tree] = []
     for block in field.items():
-        trees += _read_block(block, frame, n_trees - len(trees))
+        trees += _read_block(block, limits, n_trees - len(trees))
     field.require(len(trees) == n_trees, f"holds {len(trees)} trees, not {n_trees}")
     return trees
-
-
-def columns_used(tree: Tree) -> Ints:
-    return tree.nodes["test"][tree.nodes["child"] > 0] >> FLAG_BITS
 
 
 def _blocks(trees: Sequence[Tree]) -> Iterator[Sequence[Tree]]:
@@ -78,15 +73,14 @@ def _per_node(by_tree: Ints, chosen: Ints, edges: Ints) -> Ints:
 
 def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str, Any]:
     sizes, n_rows, n_words = np.array([[len(part) for part in tree] for tree in trees]).T
-    value, child, test = (
-        np.concatenate([t.nodes[name] for t in trees]) for name in ("value", "child", "test")
+    nodes, table, subsets = (
+        np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*trees, strict=True)
     )
-    table, subsets = np.concatenate([t.table for t in trees]), np.concatenate([t.subsets for t in trees])
-    edges = _edges(sizes)
-    by_subset = (test & CATEGORY) > 0
+    view, edges = TreeView(Tree(nodes, table, subsets), classify), _edges(sizes)
+    value, child, by_subset = nodes["value"], nodes["child"], view.by_subset
     splits, mixed = np.flatnonzero(child > 0), np.flatnonzero(child < 0)
     kinds = (child < 0).astype(np.uint8)
-    kinds[splits] = np.where(by_subset[splits], _BY_SUBSET, _BY_NUMBER) + (test[splits] & MISSING_RIGHT)
+    kinds[splits] = np.where(by_subset[splits], _BY_SUBSET, _BY_NUMBER) + ~view.missing_go_to_left[splits]
     plain = np.flatnonzero(child == 0)
     chosen = np.flatnonzero(by_subset)
     starts = value[chosen].astype(np.int64) + _per_node(_edges(n_words)[:-1], chosen, edges)
@@ -96,7 +90,7 @@ def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str
         "sizes": out.whole("sizes", sizes),
         "kinds": out.whole("kinds", kinds),
         "steps": out.whole("steps", child[splits] + _per_node(edges[:-1], splits, edges) - splits),
-        "columns": out.whole("columns", test[splits] >> FLAG_BITS),
+        "columns": out.whole("columns", view.feature[splits]),
         "thresholds": out.floats("thresholds", value[splits[~by_subset[splits]]]),
         "subset_sizes": out.whole("subset_sizes", subsets[starts]),
         "subset_places": out.whole("subset_places", words >> 32),
@@ -107,15 +101,15 @@ def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str
     }
 
 
-def _read_block(block: Field, frame: Frame, most_trees: int) -> list[Tree]:
+def _read_block(block: Field, limits: _Limits, most_trees: int) -> list[Tree]:
     sizes = block["sizes"].whole((None,), _MAX_NODES + 1, least=1)
     block.require(0 < len(sizes) <= most_trees, "holds more trees than there are members, or none")
     edges = _edges(sizes)
     kinds = block["kinds"].whole((int(edges[-1]),), _N_KINDS).astype(np.uint8)
     nodes = np.zeros(len(kinds), NODE)
     _read_children(block["steps"], nodes, kinds, edges)
-    subsets, subset_edges = _read_tests(block, frame, nodes, kinds, edges)
-    table, row_edges = _read_leaves(block, frame, nodes, kinds, edges)
+    subsets, subset_edges = _read_tests(block, limits, nodes, kinds, edges)
+    table, row_edges = _read_leaves(block, limits, nodes, kinds, edges)
     cuts = np.column_stack([edges, row_edges, subset_edges]).tolist()
     return [Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]]) for a, b in pairwise(cuts)]
 
@@ -132,18 +126,16 @@ def _read_children(field: Field, nodes: Array, kinds: Array, edges: Ints) -> Non
     nodes["child"][splits] = left - _per_node(edges[:-1], splits, edges)
 
 
-def _read_tests(block: Field, frame: Frame, nodes: Array, kinds: Array, edges: Ints) -> tuple[Ints, Ints]:
+def _read_tests(block: Field, limits: _Limits, nodes: Array, kinds: Array, edges: Ints) -> tuple[Ints, Ints]:
     """Returns the subsets of all trees, and where those of each tree start."""
     splits = np.flatnonzero(kinds >= _BY_NUMBER)
-    columns = block["columns"].whole(splits.shape, len(frame.is_category))
+    columns = block["columns"].whole(splits.shape, len(limits.is_category))
     by_subset = kinds[splits] >= _BY_SUBSET
     block["columns"].require(
-        np.array_equal(by_subset, frame.is_category[columns]),
+        np.array_equal(by_subset, limits.is_category[columns]),
         "names a column of the wrong kind for its split",
     )
-    nodes["test"][splits] = (
-        (columns << FLAG_BITS) + CATEGORY * by_subset + MISSING_RIGHT * (kinds[splits] & 1)
-    )
+    nodes["test"][splits] = pack_tests(columns, by_subset, kinds[splits] & 1)
 
     by_number, chosen = splits[~by_subset], splits[by_subset]
     thresholds = block["thresholds"].any_floats(by_number.shape)
@@ -153,7 +145,7 @@ def _read_tests(block: Field, frame: Frame, nodes: Array, kinds: Array, edges: I
     block["thresholds"].require(np.array_equal(thresholds[odd], expected), "holds NaN or a stray infinity")
     nodes["value"][by_number] = thresholds
 
-    subsets, starts = _read_subsets(block, frame.n_levels[columns[by_subset]])
+    subsets, starts = _read_subsets(block, limits.n_levels[columns[by_subset]])
     subset_edges = starts[np.searchsorted(chosen, edges)]
     nodes["value"][chosen] = starts[:-1] - _per_node(subset_edges[:-1], chosen, edges)
     return subsets, subset_edges
@@ -179,17 +171,19 @@ def _read_subsets(block: Field, n_levels: Ints) -> tuple[Ints, Ints]:
     return subsets, starts
 
 
-def _read_leaves(block: Field, frame: Frame, nodes: Array, kinds: Array, edges: Ints) -> tuple[Floats, Ints]:
+def _read_leaves(
+    block: Field, limits: _Limits, nodes: Array, kinds: Array, edges: Ints
+) -> tuple[Floats, Ints]:
     """Returns the tables of all trees, and where that of each tree starts."""
     plain, mixed = np.flatnonzero(kinds == _LEAF), np.flatnonzero(kinds == _MIXED_LEAF)
-    value, shape = nodes["value"], (len(mixed), frame.n_outputs)
-    if frame.classify:
+    value, shape = nodes["value"], (len(mixed), limits.n_outputs)
+    if limits.classify:
         table = block["mixed_leaves"].floats(shape, 0, 1 + 1e-9)
         block["mixed_leaves"].require((abs(table.sum(axis=1) - 1) < 1e-6).all(), "does not add up to 1")
-        value[plain] = block["leaves"].whole(plain.shape, frame.n_outputs)
-        value[mixed] = block["mixed_classes"].whole(mixed.shape, frame.n_outputs)
+        value[plain] = block["leaves"].whole(plain.shape, limits.n_outputs)
+        value[mixed] = block["mixed_classes"].whole(mixed.shape, limits.n_outputs)
     else:
-        block["kinds"].require(frame.n_outputs == 1 or not len(plain), "has a leaf that lacks some targets")
+        block["kinds"].require(limits.n_outputs == 1 or not len(plain), "has a leaf that lacks some targets")
         table = block["mixed_leaves"].floats(shape)
         value[plain], value[mixed] = block["leaves"].floats(plain.shape), table[:, 0]
     row_edges = np.searchsorted(mixed, edges)

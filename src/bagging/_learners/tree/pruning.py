@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Target, deal
+from bagging._core import Target, assign_folds
 from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.rules import refusal
 from bagging._learners.tree.subtrees import Cost, Rows, Subtrees
@@ -89,5 +89,5 @@ def _folds(weights: Floats, seed: int) -> Ints:
     """Each row's fold, or -1 if it has no weight or is the only row. A row's copies are its weight."""
     rows, folds = np.flatnonzero(weights), np.full(len(weights), -1)
     if len(rows) > 1:
-        folds[rows] = deal(np.random.default_rng(seed), len(rows), FOLDS)
+        folds[rows] = assign_folds(np.random.default_rng(seed), len(rows), FOLDS)
     return folds

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from bagging._core import Target
-from bagging._learners.tree.engine.layout import FLAG_BITS, MISSING_RIGHT, NODE, Tree, set_leaves
+from bagging._learners.tree.engine.layout import NODE, Tree, set_leaves
 from bagging._learners.tree.rules import Rules
+from bagging._learners.tree.view import pack_tests
 from bagging._util.types import Floats, Ints
 
 _DENSE_CELLS = 2**21
@@ -34,7 +35,7 @@ class SparseGrower:
     def _grow(self, weights: Floats, features: Ints | None, seed: int) -> Tree:
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-        rules, classify = self.rules, self.target.classes is not None
+        rules, classify = self.rules, self.target.task.classify
         X = self.X if features is None else self.X[:, features]
         model = (DecisionTreeClassifier if classify else DecisionTreeRegressor)(
             criterion="entropy" if rules.entropy else "gini" if classify else "squared_error",
@@ -59,9 +60,7 @@ def _convert(grown: Any, features: Ints, classify: bool) -> Tree:
     nodes = np.zeros(grown.node_count, NODE)
     is_right_heavier = grown.weighted_n_node_samples[right] > grown.weighted_n_node_samples[left]
     nodes["value"][place[splits]], nodes["child"][place[splits]] = grown.threshold[splits], place[left]
-    nodes["test"][place[splits]] = (
-        features[grown.feature[splits]] << FLAG_BITS
-    ) + MISSING_RIGHT * is_right_heavier
+    nodes["test"][place[splits]] = pack_tests(features[grown.feature[splits]], False, is_right_heavier)
 
     outputs = grown.value[leaves].reshape(len(leaves), -1)
     return Tree(nodes, set_leaves(nodes, place[leaves], outputs, classify=classify), np.zeros(0, np.int64))

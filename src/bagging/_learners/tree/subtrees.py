@@ -12,7 +12,8 @@ from scipy.special import rel_entr
 from bagging._core import Target
 from bagging._learners.tree.engine.layout import CATEGORY, Tree, set_leaves
 from bagging._learners.tree.engine.prune import sum_upward, weakest_links
-from bagging._learners.tree.forest import leaf_outputs, leaves_of
+from bagging._learners.tree.forest import leaves_of
+from bagging._learners.tree.view import TreeView
 from bagging._util.types import Array, Floats
 
 Cost = Literal["error", "impurity", "entropy"]
@@ -23,7 +24,7 @@ class Rows:
     """The learning set. Targets are centred and scaled, so that sums and squares keep their digits."""
 
     def __init__(self, data: Any, target: Target) -> None:
-        self.data, self.n_outputs, self.classify = data, target.n_outputs, target.classes is not None
+        self.data, self.n_outputs, self.classify = data, target.n_outputs, target.task.classify
         self.values, self.centre, self.unit = target.values, np.zeros(1), 1.0
         if not self.classify:
             self.unit = float(np.ldexp(0.5, np.frexp(np.abs(target.values).max())[1]))
@@ -88,7 +89,7 @@ class Subtrees:
         leaves = kept[~is_split]
         outputs = (self.means[leaves] + self.rows.centre) * self.rows.unit
         is_old = self.children[leaves] <= 0
-        outputs[is_old] = leaf_outputs(self.tree, leaves[is_old], classify=self.rows.classify)
+        outputs[is_old] = TreeView(self.tree, self.rows.classify).leaf_outputs(leaves[is_old])
         table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, classify=self.rows.classify)
         return Tree(nodes, table, _pack_subsets(nodes, self.tree.subsets))
 

@@ -4,57 +4,58 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, subset_levels
-from bagging._learners.tree.forest import Forest, leaf_outputs
+from bagging._data import Columns
+from bagging._learners.tree.engine.state import Task
+from bagging._learners.tree.view import TreeView
+from bagging._util.types import Floats
 
 
-def export_text(forest: Forest) -> str:
-    """The forest's first tree."""
+def export_text(tree: TreeView, columns: Columns, task: Task) -> str:
     return "".join(
         f"{'|   ' * depth}{condition}{answer and ': '}{answer}\n"
-        for depth, condition, answer in outline(forest)
+        for depth, condition, answer in outline(tree, columns, task)
     )
 
 
-def outline(forest: Forest) -> Iterator[tuple[int, str, str]]:
+def outline(tree: TreeView, columns: Columns, task: Task) -> Iterator[tuple[int, str, str]]:
     """Each branch's depth and condition, and what it predicts if it ends in a leaf."""
-    children = forest.trees[0].nodes["child"].tolist()
     stack = [(0, -1, "")]
     while stack:
         node, depth, condition = stack.pop()
-        if children[node] <= 0:
-            yield max(depth, 0), condition or "always", _prediction(forest, node)
+        if not tree.is_split[node]:
+            yield (
+                max(depth, 0),
+                condition or "always",
+                _prediction(tree.leaf_outputs(np.array([node]))[0], task),
+            )
             continue
         if condition:
             yield depth, condition, ""
-        left, right = _conditions(forest, node)
-        stack += [(children[node] + 1, depth + 1, right), (children[node], depth + 1, left)]
+        left, right = _conditions(tree, columns, node)
+        stack += [(tree.children_right[node], depth + 1, right), (tree.children_left[node], depth + 1, left)]
 
 
-def _prediction(forest: Forest, node: int) -> str:
-    outputs = leaf_outputs(forest.trees[0], np.array([node]), classify=forest.classes is not None)[0]
-    if forest.classes is None:
-        return ", ".join(f"{value:.6g}" for value in outputs)
-    return f"{forest.classes[outputs.argmax()]} ({outputs.max():.0%})"
+def _prediction(outputs: Floats, task: Task) -> str:
+    if task.classify:
+        return f"{task.classes[outputs.argmax()]} ({outputs.max():.0%})"
+    return ", ".join(f"{value:.6g}" for value in outputs)
 
 
-def _conditions(forest: Forest, node: int) -> tuple[str, str]:
-    tree, columns = forest.trees[0], forest.columns
-    value, _, test = tree.nodes[node].item()
-    column = test >> FLAG_BITS
+def _conditions(tree: TreeView, columns: Columns, node: int) -> tuple[str, str]:
+    column, value, missing_right = tree.feature[node], tree.threshold[node], not tree.missing_go_to_left[node]
     name = columns.names[column] if columns.names else f"x[{column}]"
-    if test & CATEGORY:
-        levels = ", ".join(str(columns.levels[column][k]) for k in subset_levels(tree.subsets, int(value)))
+    if tree.by_subset[node]:
+        levels = ", ".join(str(columns.levels[column][k]) for k in tree.subset(node))
         other, missing = f"{name} in {{{levels}}}", f"{name} not in {{{levels}}}"
     elif np.isinf(value):
         other, missing = f"{name} is not missing", f"{name} is missing"
     else:
         shown = _date(value) if columns.kinds[column] == "date" else f"{value:.12g}"
         other, missing = f"{name} > {shown}", f"{name} <= {shown}"
-        if test & MISSING_RIGHT:
+        if missing_right:
             other, missing = missing, other
         missing += " or missing"
-    return (other, missing) if test & MISSING_RIGHT else (missing, other)
+    return (other, missing) if missing_right else (missing, other)
 
 
 def _date(seconds: float) -> str:

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bagging._modelfile.models import KINDS, Kind, read_model, write_model
-from bagging._state import FORMAT, Reader, Refusal, Writer, check_version
+from bagging._state.document import Writer
+from bagging._state.estimators import is_public, kind_of, public_base, read_model, write_model
+from bagging._state.limits import Refusal
+from bagging._state.migrations import FORMAT, check_version, open_document
 from bagging._util.types import Array
 
 _KEY = "fitted state"  # no attribute has this name
@@ -37,35 +39,28 @@ class _Parts:
         return self.parts.pop(name)
 
 
-def pack(model: Any, attributes: dict[str, Any]) -> dict[str, Any]:
+def pack(model: Any) -> dict[str, Any]:
     """The model's attributes, with its fitted state in the versioned form."""
-    name, kind = _kind_of(model)
-    others = dict(attributes)
-    if (fitted := others.pop(kind.attribute, None)) is not None:
-        sink = _Parts({})
-        document = {"kind": name, "fitted": kind.write(Writer(sink, write_model), fitted)}
-        others[_KEY] = {"format": FORMAT, "model": document, "parts": sink.parts}
-    return others
+    attributes = dict(vars(model))
+    if attributes.pop(model._state, None) is not None:
+        sink, kind = _Parts({}), kind_of(public_base(type(model)).__name__)
+        document = {"kind": kind, "fitted": model._write_fitted(Writer(sink, write_model))}
+        attributes[_KEY] = {"format": FORMAT, "model": document, "parts": sink.parts}
+    return attributes
 
 
 def unpack(model: Any, packed: dict[str, Any]) -> dict[str, Any]:
     """The reverse of `pack`. An argument that is younger than the pickle takes its default."""
-    _, kind = _kind_of(model)
-    attributes = {**vars(kind.estimator()), **packed} if type(model) is kind.estimator else dict(packed)
-    if kind.attribute in attributes:
-        raise ValueError(
-            f"Cannot restore this {type(model).__name__}: its fitted state has no format number."
-        )
+    kind = type(model)
+    attributes = {**vars(kind()), **packed} if is_public(kind) else dict(packed)
+    if model._state in attributes:
+        raise ValueError(f"Cannot restore this {kind.__name__}: its fitted state has no format number.")
     if (state := attributes.pop(_KEY, None)) is not None:
         try:
-            reader = Reader(_Parts(dict(state["parts"])), read_model)
-            document = reader.open(state["model"], check_version(state["format"]))
-            attributes[kind.attribute] = kind.read(document["fitted"])
+            version, parts = check_version(state["format"]), _Parts(dict(state["parts"]))
+            document = open_document(state["model"], version, parts, read_model)
+            attributes[model._state] = model._read_fitted(document["fitted"])
         except ValueError as error:
             damaged = "" if isinstance(error, Refusal) else ", which is damaged"
-            raise ValueError(f"Cannot restore this {type(model).__name__}{damaged}: {error}.") from None
+            raise ValueError(f"Cannot restore this {kind.__name__}{damaged}: {error}.") from None
     return attributes
-
-
-def _kind_of(model: Any) -> tuple[str, Kind]:
-    return next((name, kind) for name, kind in KINDS.items() if isinstance(model, kind.estimator))

@@ -6,13 +6,17 @@ from typing import Any, get_args
 
 import numpy as np
 
-from bagging._core import Members, Target
-from bagging._data import Fingerprint, Header, Outputs, read_outputs, write_outputs
-from bagging._ensemble import MAX_DRAWS, VOTINGS, Bag, DrawPlan, Excerpt, Reads, Spread, Tally
+from bagging._core import Members, Target, Task
+from bagging._data import Fingerprint, Header, read_saved_task, write_task
+from bagging._ensemble.bag import Bag
+from bagging._ensemble.draws import DrawPlan
+from bagging._ensemble.fit import MAX_DRAWS
+from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
+from bagging._ensemble.uncertainty import Reads, ResidualScale
+from bagging._learners.storage import read_members, write_members
 from bagging._learners.tree import Forest
-from bagging._modelfile.members import read_forest, read_members, write_forest, write_members
 from bagging._state import Field, Writer, read_array, read_value, write_value
-from bagging.sampling import Balanced, Blocks, Stratified
+from bagging._vote_rules import Voting
 
 _MAX_CHECKSUM = 2**32 - 1
 
@@ -24,53 +28,50 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
             "count": n_columns and out.count("columns", n_columns),
             "names": names and list(map(str, names)),
         },
-        "outputs": write_outputs(out, bag.classes, bag.n_outputs),
+        "outputs": write_task(out, bag.task),
         "estimator": write_value(out, bag.estimator),
         "members": write_members(out, bag.members),
         "draws": _write_plan(out, bag.plan),
-        "voting": bag.voting,
+        "voting": str(bag.voting),
         "member_weights": out.floats("member_weights", bag.member_weights),
         "prior": out.floats("prior", bag.prior),
-        "out_of_bag": bag.tally and _write_tally(out, bag.tally),
-        "spread": bag.spread and _write_spread(out, bag.spread),
+        "out_of_bag": bag.accumulator and _write_accumulator(out, bag.accumulator),
+        "spread": bag.residual_scale and _write_scale(out, bag.residual_scale),
         "fingerprint": asdict(bag.fingerprint),
         "partitioned": bag.partitioned,
-        "excerpt": bag.excerpt and _write_excerpt(out, bag.excerpt),
+        "excerpt": bag.sample and _write_sample(out, bag.sample),
     }
 
 
 def read_bag(field: Field, *, classify: bool) -> Bag:
     n_columns = field["header"]["count"].optional(Field.count, "columns")
     header = Header(n_columns, field["header"]["names"].optional(Field.texts, n_columns))
-    outputs = read_outputs(field["outputs"], classify=classify)
+    task = read_saved_task(field["outputs"], classify=classify)
     plan = _read_plan(field["draws"], n_columns or 1, field["members"]["count"].count("members"))
-    members = read_members(field["members"], outputs, header)
+    members = read_members(field["members"], task, header)
     estimator = read_value(field["estimator"])
     field["estimator"].require(hasattr(estimator, "fit"), "cannot be fitted")
-    prior = field["prior"].optional(Field.floats, (outputs.count,), 0, 1)
+    prior = field["prior"].optional(Field.floats, (task.n_outputs,), 0, 1)
     field["prior"].require(prior is None or (classify and prior.any()), "is not a list of class shares")
     partitioned = field["partitioned"].flag()
-    excerpt = field["excerpt"].optional(_read_excerpt, outputs, plan, len(members))
+    sample = field["excerpt"].optional(_read_sample, task, plan, len(members))
     is_plain = all(
         part is None for part in (plan.sampler, plan.weights, plan.groups, field["out_of_bag"].raw)
     )
-    field.require(is_plain if partitioned else excerpt is None, "mixes partitions with a whole table")
-    n_scored = len(excerpt.tally.count) if excerpt else plan.n_rows
+    field.require(is_plain if partitioned else sample is None, "mixes partitions with a whole table")
+    n_scored = len(sample.accumulator.count) if sample else plan.n_rows
     return Bag(
         estimator=estimator,
         members=members,
         plan=plan,
-        header=header,
-        classes=outputs.classes,
-        n_outputs=outputs.count,
-        voting=field["voting"].choice(VOTINGS if classify else ["soft"]),
+        voting=Voting(field["voting"].choice(list(map(str, Voting if classify else [Voting.SOFT])))),
         member_weights=field["member_weights"].floats((len(members),), 0, 1 + 1e-9),
-        prior=prior,
-        tally=field["out_of_bag"].optional(_read_tally, outputs, plan.n_rows, len(members)),
         fingerprint=_read_fingerprint(field["fingerprint"]),
-        spread=field["spread"].optional(_read_spread, outputs, members, n_scored),
+        prior=prior,
+        accumulator=field["out_of_bag"].optional(_read_accumulator, task, plan.n_rows, len(members)),
+        residual_scale=field["spread"].optional(_read_scale, task, members, n_scored),
         partitioned=partitioned,
-        excerpt=excerpt,
+        sample=sample,
     )
 
 
@@ -125,66 +126,65 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
 
 
 def _can_draw(plan: DrawPlan) -> bool:
-    if type(plan.sampler) in (Balanced, Stratified):
+    if plan.traits.is_built_in and plan.traits.by_class:
         return plan.y is not None and plan.y.ndim == 1 and plan.y.dtype.kind in "iu"
-    if type(plan.sampler) is Blocks and (plan.sampler.length > plan.n_units or plan.weights is not None):
+    if plan.traits.block_length and (plan.traits.block_length > plan.n_units or plan.weights is not None):
         return False
     return plan.sampler is None or (plan.replace and hasattr(plan.sampler, "draw"))
 
 
-def _write_tally(out: Writer, tally: Tally) -> dict[str, Any]:
-    write_truth = out.floats if tally.target.classes is None else out.whole
+def _write_accumulator(out: Writer, sums: Accumulator) -> dict[str, Any]:
+    write_truth = out.whole if sums.target.task.classify else out.floats
     return {
-        "total": out.floats("oob_total", tally.total),
-        "weight": out.floats("oob_weight", tally.weight),
-        "count": out.whole("oob_count", tally.count),
-        "truth": write_truth("oob_truth", tally.target.values),
+        "total": out.floats("oob_total", sums.total),
+        "weight": out.floats("oob_weight", sums.weight),
+        "count": out.whole("oob_count", sums.count),
+        "truth": write_truth("oob_truth", sums.target.values),
     }
 
 
-def _read_tally(field: Field, outputs: Outputs, n_rows: int, n_members: int) -> Tally:
-    shape = (n_rows, outputs.count)
-    if outputs.classes is None:
-        target = Target(field["truth"].floats(shape), None, flat=outputs.count == 1)
-    else:
-        target = Target(field["truth"].whole((n_rows,), outputs.count).astype(np.int32), outputs.classes)
+def _read_accumulator(field: Field, task: Task, n_rows: int, n_members: int) -> Accumulator:
+    shape = (n_rows, task.n_outputs)
+    truth = field["truth"]
+    values = truth.whole((n_rows,), task.n_outputs).astype(np.int32) if task.classify else truth.floats(shape)
+    target = Target(task, values)
     count = field["count"].whole((n_rows,), n_members + 1).astype(np.int32)
     weight = field["weight"].floats((n_rows,), 0)
     field["weight"].require(np.array_equal(weight > 0, count > 0), "does not agree with the count")
-    return Tally(field["total"].any_floats(shape), weight, count, target)  # a member may have said NaN
+    return Accumulator(field["total"].any_floats(shape), weight, count, target)  # a member may have said NaN
 
 
-def _write_excerpt(out: Writer, excerpt: Excerpt) -> dict[str, Any]:
-    score, n_rows = out.floats("oob_score", [excerpt.score]), len(excerpt.tally.count)
-    return {"score": score, "rows": n_rows, **_write_tally(out, excerpt.tally)}
+def _write_sample(out: Writer, sample: CalibrationSample) -> dict[str, Any]:
+    score, n_rows = out.floats("oob_score", [sample.score]), len(sample.accumulator.count)
+    return {"score": score, "rows": n_rows, **_write_accumulator(out, sample.accumulator)}
 
 
-def _read_excerpt(field: Field, outputs: Outputs, plan: DrawPlan, n_members: int) -> Excerpt:
-    tally = _read_tally(field, outputs, field["rows"].number(1, plan.n_rows), n_members)
-    return Excerpt(float(field["score"].any_floats((1,))[0]), tally)
+def _read_sample(field: Field, task: Task, plan: DrawPlan, n_members: int) -> CalibrationSample:
+    sums = _read_accumulator(field, task, field["rows"].number(1, plan.n_rows), n_members)
+    return CalibrationSample(float(field["score"].any_floats((1,))[0]), sums)
 
 
-def _write_spread(out: Writer, spread: Spread) -> dict[str, Any]:
-    trees = write_forest(out, spread.forest, with_columns=spread.reads != "encoded")
+def _write_scale(out: Writer, scale: ResidualScale) -> dict[str, Any]:
+    trees = scale.forest.write(out, with_columns=scale.reads != "encoded")
     return {
-        "reads": spread.reads,
-        "trees": {"count": len(spread.forest), **trees},
-        "out_of_bag": out.sink.put_array("oob_spread", spread.out_of_bag),
+        "reads": scale.reads,
+        "trees": {"count": len(scale.forest), **trees},
+        "out_of_bag": out.sink.put_array("oob_spread", scale.out_of_bag),
     }
 
 
-def _read_spread(field: Field, outputs: Outputs, members: Members, n_rows: int) -> Spread:
-    field.require(outputs.classes is None, "does not belong to a classification")
+def _read_scale(field: Field, task: Task, members: Members, n_rows: int) -> ResidualScale:
+    field.require(not task.classify, "does not belong to a classification")
     reads: Any = field["reads"].choice(get_args(Reads))
     columns = None
     if reads == "encoded":  # these trees walk the members' matrix, so they are checked against its columns
-        if not isinstance(members, Forest):
-            field["reads"].fail("is only for a bag of trees")
+        if members.columns is None:
+            field["reads"].fail("is only for the package's own learners")
         columns = replace(members.columns, rare=())
-    forest = read_forest(field["trees"], outputs, columns)
-    sizes = field["out_of_bag"].any_floats((n_rows, outputs.count), np.float32)
+    forest = Forest.read(field["trees"], field["trees"]["count"].count("members"), task, None, columns)
+    sizes = field["out_of_bag"].any_floats((n_rows, task.n_outputs), np.float32)
     field["out_of_bag"].require(not (sizes <= 0).any(), "is not positive")
-    return Spread(forest, reads, sizes)
+    return ResidualScale(forest, reads, sizes)
 
 
 def _read_fingerprint(field: Field) -> Fingerprint:

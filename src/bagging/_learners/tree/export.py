@@ -4,18 +4,21 @@ Its leaves add to one output each. So a tree becomes several layers: layer k hol
 of each leaf, and only the splits that lead to such a leaf.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, Tree, subset_levels
-from bagging._learners.tree.forest import Forest, leaf_outputs
+from bagging._data import Columns
+from bagging._export import ML_DOMAIN, Graph, level_codes
+from bagging._learners.tree.view import TreeView
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _AT_MOST, _IS_MEMBER = 0, 6  # the operator's modes
 # Before 1.24, ONNX Runtime takes a root for a leaf if its children, a leaf and a split, have one number.
 _UNUSED_LEAVES = 2
+_MAX_BYTES = 2**31 - 1  # of a protocol buffer
+_BYTES_PER_SPLIT = 44  # at most, with its leaf
 
 
 class Layer(NamedTuple):
@@ -34,29 +37,69 @@ class Layer(NamedTuple):
     membership_values: Floats
 
 
-def layers(forest: Forest, weights: Floats, places: Ints, *, hard: bool) -> Iterator[Layer]:
+def add_trees(
+    graph: Graph, trees: Iterable[TreeView], columns: Columns, n_outputs: int, weights: Floats, *, hard: bool
+) -> str:
+    """The trees' weighted mean."""
+    table, places = _number_levels(graph, columns)
+    parts, size = [], 0
+    for layer in _layers(trees, weights, places, hard=hard):
+        parts.append(layer)
+        size += _BYTES_PER_SPLIT * len(layer.nodes_modes) + layer.membership_values.nbytes
+        if size > _MAX_BYTES:
+            raise ValueError(
+                "These trees would pass 2 GB, which is the most that an ONNX model holds. "
+                "Fit fewer members, or raise min_samples_leaf."
+            )
+    attributes = {name: graph.attribute(array) for name, array in _join(parts).items()}
+    total = graph.add("TreeEnsemble", table, domain=ML_DOMAIN, n_targets=n_outputs, **attributes)
+    return graph.add("Div", total, np.cumsum(weights)[-1:])
+
+
+def _number_levels(graph: Graph, columns: Columns) -> tuple[str, Ints]:
+    """X, then each category twice, with levels from 1 and 0 for missing. Also each column's place.
+
+    Runtimes test only small whole numbers for membership, and some mistake 0 for the end of a subset.
+    """
+    parts, places = ["X"], np.arange(len(columns.kinds))
+    for j, levels in enumerate(columns.levels):
+        if levels:
+            pairs = {
+                "keys": level_codes(levels),
+                "values": 1.0 + np.arange(len(levels)),
+                "default": np.zeros(1),
+            }
+            attributes = {f"{name}_tensor": graph.attribute(array) for name, array in pairs.items()}
+            column = graph.add("Gather", "X", np.array([j]), axis=1)
+            places[j] = len(places) + len(parts) - 1
+            parts += [graph.add("LabelEncoder", column, domain=ML_DOMAIN, **attributes)] * 2
+    return graph.add("Concat", *parts, axis=1) if len(parts) > 1 else "X", places
+
+
+def _layers(trees: Iterable[TreeView], weights: Floats, places: Ints, *, hard: bool) -> Iterator[Layer]:
     """Their sum is that of the trees' weighted outputs.
 
-    Column j of the forest is column `places[j]` of the operator's input. A category has its levels numbered
+    Column j of the table is column `places[j]` of the operator's input. A category has its levels numbered
     from 1, and a copy in the next column.
     """
-    for tree, weight in zip(forest.trees, weights, strict=True):
-        child = tree.nodes["child"]
-        splits, leaves = np.flatnonzero(child > 0), np.flatnonzero(child <= 0)
-        sides, parents = _sides(tree), np.zeros(len(child), np.int64)
+    for tree, weight in zip(trees, weights, strict=True):
+        splits, leaves = np.flatnonzero(tree.is_split), np.flatnonzero(~tree.is_split)
+        sides, parents = _sides(tree), np.zeros(tree.node_count, np.int64)
         parents[sides[:, splits]] = splits
-        columns = places[tree.nodes["test"] >> FLAG_BITS] + _reads_copy(tree)
-        outputs = weight * leaf_outputs(tree, leaves, classify=forest.classes is not None, hard=hard)
+        # Subsets at odd depths read the copy. ONNX Runtime fuses a parent's and a child's subset of one
+        # column if their leaves have equal weights, even when these go to different outputs.
+        columns = places[np.maximum(tree.feature, 0)] + (tree.by_subset & (tree.depth % 2 == 1))
+        outputs = weight * tree.leaf_outputs(leaves, hard=hard)
         rows, targets = np.nonzero(outputs)
         ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
         for rank in range(ranks.max(initial=0) + 1):
             own = rows[ranks == rank], targets[ranks == rank]
-            target, value = np.zeros(len(child), np.int64), np.zeros(len(child))
+            target, value = np.zeros(tree.node_count, np.int64), np.zeros(tree.node_count)
             target[leaves[own[0]]], value[leaves[own[0]]] = own[1], outputs[own]
             yield _layer(tree, _splits_above(leaves[own[0]], parents, sides), sides, columns, target, value)
 
 
-def join(parts: Sequence[Layer]) -> dict[str, Array]:
+def _join(parts: Sequence[Layer]) -> dict[str, Array]:
     """The operator's attributes, with the nodes and the leaves numbered through."""
     arrays = dict(zip(Layer._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
     sizes = np.array([[len(part.nodes_modes), len(part.leaf_weights)] for part in parts])
@@ -70,25 +113,13 @@ def join(parts: Sequence[Layer]) -> dict[str, Array]:
     return {name: array for name, array in arrays.items() if len(array)} | {"tree_roots": starts[:, 0]}
 
 
-def _sides(tree: Tree) -> Ints:
+def _sides(tree: TreeView) -> Ints:
     """(2, nodes): the child if the test is true, which is the left one or that of the subset; and the other.
 
     A leaf leads to itself, so that a tree of one leaf has the split that the operator needs.
     """
-    child, test = tree.nodes["child"], tree.nodes["test"]
-    swap = (test & (CATEGORY | MISSING_RIGHT)) == CATEGORY
-    return np.where(child > 0, [child + swap, child + ~swap], np.arange(len(child)))
-
-
-def _reads_copy(tree: Tree) -> Bools:
-    """Subsets at odd depths. ONNX Runtime fuses a parent's and a child's subset of one column if their leaves
-    have equal weights, even when these go to different outputs."""
-    child, is_odd = tree.nodes["child"], np.zeros(len(tree.nodes), bool)
-    level, depth = child[:1], 1
-    while len(level := level[level > 0]):
-        both = np.concatenate([level, level + 1])
-        is_odd[both], level, depth = depth % 2, child[both], depth + 1
-    return is_odd & (tree.nodes["test"] & CATEGORY > 0)
+    left, right, swap = tree.children_left, tree.children_right, tree.by_subset & tree.missing_go_to_left
+    return np.where(tree.is_split, np.where(swap, [right, left], [left, right]), np.arange(tree.node_count))
 
 
 def _splits_above(nodes: Ints, parents: Ints, sides: Ints) -> Ints:
@@ -105,21 +136,21 @@ def _splits_above(nodes: Ints, parents: Ints, sides: Ints) -> Ints:
     return np.array(order)
 
 
-def _layer(tree: Tree, splits: Ints, sides: Ints, columns: Ints, target: Ints, value: Floats) -> Layer:
+def _layer(tree: TreeView, splits: Ints, sides: Ints, columns: Ints, target: Ints, value: Floats) -> Layer:
     """Every child of `splits` that is not among them becomes a leaf, with its `target` and `value`."""
-    nodes, numbers = tree.nodes[splits], np.zeros(len(tree.nodes), np.int64)
+    numbers = np.zeros(tree.node_count, np.int64)
     numbers[splits] = np.arange(len(splits))
     ids = numbers[sides[:, splits]]
     is_leaf = ids == 0
     leaves = sides[:, splits][is_leaf]
     ids[is_leaf] = np.arange(len(leaves))
-    by_subset = (nodes["test"] & CATEGORY) > 0
-    subsets = (subset_levels(tree.subsets, int(start)) for start in nodes["value"][by_subset])
+    by_subset = tree.by_subset[splits]
+    subsets = map(tree.subset, splits[by_subset])
     return Layer(
         nodes_featureids=columns[splits],
         nodes_modes=np.where(by_subset, _IS_MEMBER, _AT_MOST).astype(np.uint8),
-        nodes_splits=np.where(by_subset, 0, nodes["value"]),
-        nodes_missing_value_tracks_true=(nodes["test"] & (CATEGORY | MISSING_RIGHT)) == 0,
+        nodes_splits=np.where(by_subset, 0, tree.threshold[splits]),
+        nodes_missing_value_tracks_true=tree.missing_go_to_left[splits] & ~by_subset,
         nodes_truenodeids=ids[0],
         nodes_trueleafs=is_leaf[0],
         nodes_falsenodeids=ids[1],

@@ -1,0 +1,56 @@
+"""A learning set that is checked once, and whose costly forms are made once for all the bags that use it."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from bagging._core import Target
+from bagging._data.columns import Columns, Encoded, Encoding
+from bagging._data.containers import as_table, count_rows
+from bagging._data.target import as_chances, read_groups, read_target, read_weights
+from bagging._util.types import Floats, Ints, Table
+
+Form = TypeVar("Form")
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedData:
+    X: Table  # as the user gave it, or already `Encoded`
+    target: Target
+    weights: Floats | None = None  # the rows' chances of being drawn; None if all are equal
+    groups: Ints | None = None
+    fit_params: Mapping[str, Any] = field(default_factory=dict)  # for members of other libraries
+    _forms: dict[Hashable, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(
+        cls, X: Table, y: Any, sample_weight: Any = None, groups: Any = None,
+        fit_params: Mapping[str, Any] | None = None, *, classify: bool,
+    ) -> Self:  # fmt: skip
+        """From the arguments of `fit`."""
+        n_rows = count_rows(X := as_table(X))
+        target = read_target(y, n_rows, classify=classify)
+        weights = as_chances(read_weights(sample_weight, n_rows))
+        return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_forms": {}}  # another process makes them faster than it receives them
+
+    def shared(self, key: Hashable, make: Callable[[], Form]) -> Form:
+        """A form of the data, such as its ranks, made when it is first asked for.
+
+        Copies made by `dataclasses.replace`, as for a bag on residuals, share their forms. So `key` must
+        hold all that the form depends on, including the target if it does.
+        """
+        if key not in self._forms:
+            self._forms[key] = make()
+        return self._forms[key]
+
+    def encoded(self, encoding: Encoding) -> Encoded:
+        """The table as one float64 matrix, and the `Columns` that turn other tables into the same."""
+        if isinstance(self.X, Encoded):
+            return self.X
+        key = "encoded", repr(np.asarray(encoding.categorical).tolist()), *encoding[1:]
+        return self.shared(key, lambda: Encoded(*Columns.learn(self.X, **encoding._asdict())))

@@ -1,0 +1,76 @@
+"""The estimators' arguments, each checked by itself."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from bagging._state import MAX_MEMBERS
+from bagging._vote_rules import Voting
+
+MAX_DRAWS = 2**31 - 1
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _is_size(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < np.inf
+
+
+def _is_instance_with(value: Any, *methods: str) -> bool:
+    # Some methods, such as a stack's predict, show on the instance only once it is fitted.
+    return not isinstance(value, type) and all(hasattr(value, m) or hasattr(type(value), m) for m in methods)
+
+
+def _is_random_state(value: Any) -> bool:
+    is_source = isinstance(value, np.random.RandomState | np.random.Generator)
+    return value is None or is_source or (is_whole(value) and value >= 0)
+
+
+_RULES = {
+    "estimator": (
+        lambda v: v is None or _is_instance_with(v, "fit", "predict"),
+        "None or an object with fit and predict, such as SVC()",
+    ),
+    "n_estimators": (
+        lambda v: 1 <= v <= MAX_MEMBERS if is_whole(v) else isinstance(v, str) and v == "auto",
+        f"a whole number from 1 to {MAX_MEMBERS:,}, or 'auto'",
+    ),
+    "sampler": (
+        lambda v: v is None or _is_instance_with(v, "draw"),
+        "None or an object with a draw method, such as bagging.sampling.Stratified()",
+    ),
+    "voting": (lambda v: isinstance(v, str) and v in list(Voting), f"one of {tuple(map(str, Voting))}"),
+    "max_samples": (lambda v: v is None or _is_size(v), "None, a count or a share above 0"),
+    "max_features": (lambda v: _is_size(v) and (is_whole(v) or v <= 1), "a count, or a share in (0, 1]"),
+    "bootstrap": (_is_flag, "True or False"),
+    "bootstrap_features": (_is_flag, "True or False"),
+    "oob_score": (lambda v: _is_flag(v) or (isinstance(v, str) and v == "auto"), "'auto', True or False"),
+    "warm_start": (_is_flag, "True or False"),
+    "n_jobs": (lambda v: v is None or (is_whole(v) and v != 0), "None or a whole number other than 0"),
+    "random_state": (_is_random_state, "None, a whole number of at least 0, a RandomState or a Generator"),
+    "verbose": (lambda v: _is_flag(v) or (is_whole(v) and v >= 0), "a whole number of at least 0"),
+}
+
+
+def check_arguments(model: Any) -> None:
+    """Check each argument by itself."""
+    for name, (is_valid, expected) in _RULES.items():
+        if hasattr(model, name) and not is_valid(value := getattr(model, name)):
+            raise ValueError(
+                f"The {name!r} parameter of {type(model).__name__} must be {expected}. Got {value!r} instead."
+            )
+
+
+def read_seed(random_state: Any) -> int:
+    if is_whole(random_state):
+        return int(random_state)
+    source = random_state if hasattr(random_state, "bytes") else check_random_state(None)
+    return int.from_bytes(source.bytes(8), "little") >> 1

@@ -1,0 +1,155 @@
+"""A fit, from settings and prepared data to a new `Bag`. It never writes to the estimator."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from bagging._core import join_members
+from bagging._data import (
+    Fingerprint,
+    Header,
+    PreparedData,
+)
+from bagging._ensemble.bag import Bag
+from bagging._ensemble.fit.compatibility import differences
+from bagging._ensemble.fit.runners import Advance, Job, Runner, progress_bar, run_in_threads, run_with_joblib
+from bagging._ensemble.fit.settings import Settings
+from bagging._ensemble.fit.sizing import grow_until_enough
+from bagging._ensemble.out_of_bag import Accumulator, Evaluation
+from bagging._ensemble.uncertainty import fit_residual_scale
+from bagging._util.types import Bools, Floats
+
+_CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`
+
+
+class Fit:
+    """A learner prepared on the data, from which bags are grown.
+
+    `runner` says where the members are fitted. It starts as this machine, and a cluster replaces it.
+    """
+
+    def __init__(self, settings: Settings, data: PreparedData) -> None:
+        self.settings, self.header, self.target = settings, Header.of(data.X), data.target
+        self.estimator, self.voting = settings.estimator, settings.voting
+        self.plan = settings.plan_draws(data, self.header.n_columns)
+        self.threads = settings.learner.count_threads(settings.n_jobs)
+        self.learner = settings.learner(self.estimator, data, self.threads)
+        self.fingerprint = Fingerprint.of(self.learner.data, data.target, data.weights, data.groups)
+        self.runner: Runner = run_in_threads if self.learner.releases_gil else run_with_joblib
+
+    @property
+    def scores_out_of_bag(self) -> bool:
+        return self.settings.wants_out_of_bag(self.plan)
+
+    def run(self, old: Bag | None = None) -> Bag:
+        """The bag that the settings ask for. A warm start goes on from `old`."""
+        bag = self._resume(old) if old is not None and self.settings.warm_start else None
+        if self.settings.n_estimators == "auto":
+            with progress_bar(None, shown=bool(self.settings.verbose)) as advance:
+                bag = grow_until_enough(
+                    partial(self.grow, advance=advance), bag, self.learner.data, self.target
+                )
+        elif n_more := self.settings.n_estimators - (0 if bag is None else len(bag.members)):
+            with progress_bar(n_more, shown=bool(self.settings.verbose)) as advance:
+                bag = self.grow(bag, n_more, advance)
+        assert bag is not None
+        self._warn(bag)
+        if bag.accumulator is None or bag.task.classify:
+            return replace(bag, residual_scale=None)
+        return replace(
+            bag, residual_scale=fit_residual_scale(self.learner, self.plan, bag.accumulator, self.threads)
+        )
+
+    def grow(self, bag: Bag | None, n_more: int, advance: Advance = None) -> Bag:
+        """A bag with `n_more` further members. `bag` is None or comes from this fit."""
+        first = 0 if bag is None else len(bag.members)
+        numbers = range(first, first + n_more)
+        job = Job(self.learner, self.plan, self.scores_out_of_bag or self.voting.needs_out_of_bag)
+        batches = self.runner(job, numbers, self.settings.n_jobs, advance)
+        members = join_members(([] if bag is None else [bag.members]) + [batch.members for batch in batches])
+        packed = [mask for batch in batches if batch.masks is not None for mask in batch.masks]
+        del batches
+
+        def masks(some: range) -> Bools:
+            bits = np.array(packed[some.start - first : some.stop - first])
+            return np.unpackbits(bits, axis=1, count=self.plan.n_rows).view(bool)
+
+        sums = None
+        if self.scores_out_of_bag:
+            sums = Accumulator.empty(self.target) if bag is None else bag.out_of_bag().copy()
+        weights = self._evaluation().run(members, numbers, masks, sums)
+        weights = weights if bag is None else np.concatenate([bag.member_weights, weights])
+        return Bag(
+            self.estimator, members, self.plan, self.voting, weights, self.fingerprint, self._prior(), sums
+        )
+
+    def _evaluation(self) -> Evaluation:
+        return Evaluation(self.plan, self.learner.data, self.target, self.voting, self.threads)
+
+    def _prior(self) -> Floats | None:
+        if not self.plan.traits.corrects_prior:
+            return None
+        # Members see as many units of each class, so they already know how large each class's groups are.
+        labels, groups = self.target.values, self.plan.groups
+        by_unit = labels if groups is None else labels[np.unique(groups, return_index=True)[1]]
+        sizes = np.bincount(by_unit, self.plan.unit_weights())
+        return sizes / sizes.sum()
+
+    def _resume(self, old: Bag) -> Bag:
+        """Take over the seeds of `old`, and give it the out-of-bag results that this fit keeps."""
+        if names := differences(old, self):
+            raise ValueError(
+                "warm_start adds members like the fitted ones, but there is a change in "
+                f"{' and '.join(names)}. Set warm_start=False to fit anew."
+            )
+        n_wanted, n_fitted = self.settings.n_estimators, len(old.members)
+        if n_wanted != "auto" and n_wanted < n_fitted:
+            raise ValueError(
+                f"n_estimators={n_wanted} must be larger or equal to len(estimators_)={n_fitted} "
+                "when warm_start==True."
+            )
+        if n_wanted == n_fitted:
+            message = "Warm-start fitting without increasing n_estimators does not fit new members."
+            warnings.warn(message, stacklevel=_CALLER)
+        self.plan, old = old.plan, replace(old, partitioned=False, sample=None)
+        if self.scores_out_of_bag == (old.accumulator is not None):
+            return old
+        return replace(
+            old, accumulator=self._evaluation().accumulate(old.members) if self.scores_out_of_bag else None
+        )
+
+    def _warn(self, bag: Bag) -> None:
+        if self.learner.sees_all_rows(self.estimator) and (
+            bag.accumulator is not None or self.voting.needs_out_of_bag
+        ):
+            warnings.warn(
+                "These members are shaped by the whole learning set, as with prune='learning_set', so their "
+                "out-of-bag results are optimistic.",
+                stacklevel=_CALLER,
+            )
+        weights = self.plan.weights
+        if weights is not None and not self.plan.leaves_rows_out and np.ptp(weights[weights > 0]):
+            warnings.warn(
+                "sample_weight is a row's chance of being drawn, and every draw holds all rows, so only its "
+                "zeros have an effect. Set bootstrap=True, or lower max_samples.",
+                stacklevel=_CALLER,
+            )
+        if bag.accumulator is not None and (
+            n_void := np.count_nonzero(np.isnan(bag.accumulator.total).any(axis=1))
+        ):
+            warnings.warn(
+                f"Members predicted NaN for {n_void} of {self.plan.n_rows} rows, which the out-of-bag score "
+                "leaves out.",
+                stacklevel=_CALLER,
+            )
+        # Balanced without replacement draws the whole rarest class, which the score then knows nothing of.
+        is_told = self.settings.oob_score != "auto" or (self.plan.traits.balances and not self.plan.replace)
+        if bag.accumulator is not None and is_told and not bag.accumulator.count.all():
+            warnings.warn(
+                f"Some inputs do not have OOB scores: {np.count_nonzero(bag.accumulator.count == 0)} of "
+                f"{self.plan.n_rows} rows were never out-of-bag, and are left out. "
+                "Raise n_estimators, or lower max_samples.",
+                stacklevel=_CALLER,
+            )

@@ -1,0 +1,66 @@
+"""`to_onnx`: the model adds its own operators, and its outputs become predictions."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bagging._data import Columns
+from bagging._export.graph import Graph
+from bagging._export.inputs import describe
+from bagging._state import is_public, public_kinds
+from bagging._util.types import Array
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+def to_onnx(model: Any) -> "ModelProto":
+    """Convert a fitted model for ONNX runtimes. It needs the extra `onnx`.
+
+    Parameters
+    ----------
+    model : BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor or ForwardSelection
+        A bag's members must be this package's learners, or scikit-learn's `LinearRegression`, `Ridge`,
+        `Lasso` or `ElasticNet`.
+
+    Returns
+    -------
+    onnx.ModelProto
+        Its input `X` is a float64 matrix with NaN for missing values; the metadata `columns` has the codes
+        of the categories. Its outputs are `prediction` and, for classes, `probabilities`.
+
+    Raises
+    ------
+    TypeError
+        If the model is of another type.
+    ValueError
+        If it is not fitted, its members cannot be exported, or it is too large for ONNX.
+    """
+    if not is_public(type(model)):
+        raise TypeError(
+            f"to_onnx takes a {' or '.join(public_kinds().values())}, not a {type(model).__name__}."
+        )
+    graph, fitted = Graph(), model._fitted()
+    outputs, task, columns = (
+        fitted.add_to_graph(graph),
+        fitted.task,
+        fitted.columns or Columns.of_numbers(fitted.header),
+    )
+    metadata: dict[str, Any] = {"columns": describe(columns)}
+    if task.classify:
+        labels = _labels(task.classes)
+        winners = graph.add("ArgMax", outputs, axis=1, keepdims=0)
+        graph.output("prediction", graph.add("Gather", labels, winners), labels.dtype)
+        graph.output("probabilities", outputs, np.float64, task.n_outputs)
+        metadata["classes"] = labels.tolist()
+    elif task.n_outputs == 1:
+        graph.output("prediction", graph.add("Squeeze", outputs, np.array([1])), np.float64)
+    else:
+        graph.output("prediction", outputs, np.float64, task.n_outputs)
+    return graph.finish(type(model).__name__, len(columns.kinds), metadata)
+
+
+def _labels(classes: Array) -> Array:
+    """Booleans, int64, float64, or else text."""
+    labels = np.array(classes.tolist()) if classes.dtype.kind in "biufO" else classes
+    return labels if labels.dtype.kind in "biuf" else np.array([str(label) for label in classes], object)

@@ -1,0 +1,31 @@
+"""Any learner's members in a saved model. Each learner writes and reads its own arrays."""
+
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from bagging._core import Members
+from bagging._data import Header
+from bagging._learners.registry import LEARNERS, key_of, learner_for
+from bagging._learners.tree import Task
+from bagging._state import Field, Writer, read_value
+
+
+def write_members(out: Writer, members: Members) -> dict[str, Any]:
+    return {"kind": key_of(members), "count": out.count("members", len(members)), **members.write(out)}
+
+
+def read_members(field: Field, task: Task, header: Header | None = None) -> Members:
+    """`header` is that of the bag that holds them, if one does."""
+    kind = LEARNERS[field["kind"].choice(LEARNERS)].load().members
+    members = kind.read(field, field["count"].count("members"), task, header)
+    field.require(header in (None, members.header), "has other columns than the bag")
+    return members
+
+
+def read_template(field: Field, kind: type[Members], task: Task) -> Any:
+    """The unfitted estimator behind members of this kind."""
+    template = read_value(field)
+    is_right = learner_for(template).members is kind and is_classifier(template) == task.classify
+    field.require(is_right, "is not this learner's estimator for this task")
+    return template

@@ -1,0 +1,60 @@
+"""The format's version, and the steps that bring an older document up to it."""
+
+import copy
+import reprlib
+from collections.abc import Callable
+from typing import Any
+
+from bagging._state.document import Field, PartSource, Reader
+from bagging._state.limits import Refusal
+from bagging._util.types import Array
+
+FORMAT = 1
+
+
+class Migration:
+    """A document's arrays and objects, while steps replace some. Afterwards it is read like the original."""
+
+    def __init__(self, source: PartSource) -> None:
+        self.is_file, self.take_object, self._source = source.is_file, source.take_object, source
+        self._new: dict[str, Array] = {}
+        self._n_put = 0
+
+    def take_array(self, name: str) -> Array:
+        return self._new.pop(name) if name in self._new else self._source.take_array(name)
+
+    def put_array(self, label: str, array: Array) -> str:
+        self._n_put += 1
+        self._new[name := f"migrated/{self._n_put}-{label}"] = array
+        return name
+
+
+UPGRADES: dict[int, Callable[[Field, Migration], None]] = {}
+"""`UPGRADES[n]` changes a document of format n, in place, into one of format n + 1.
+
+A step reads through `Field`, since the old document may be damaged. To change an array, it reads that, which
+uses it up, and writes the name that `put_array` returns into the document.
+"""
+
+
+def open_document(
+    document: Any, version: int, source: PartSource, read_model: Callable[[Field], Any]
+) -> Field:
+    migration = Migration(source)
+    field = Field(
+        copy.deepcopy(document) if version < FORMAT else document, "model", Reader(migration, read_model)
+    )
+    for older in range(version, FORMAT):
+        UPGRADES[older](field, migration)
+    return field
+
+
+def check_version(version: Any) -> int:
+    if type(version) is not int or version < 1:
+        raise ValueError(f"its format number is {reprlib.repr(version)}")
+    if version > FORMAT:
+        raise Refusal(
+            f"it has format {version}, from a newer version of bagging. This version reads formats up to "
+            f"{FORMAT}: upgrade it"
+        )
+    return version

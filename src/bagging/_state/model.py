@@ -1,0 +1,71 @@
+"""The base of every public estimator."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from bagging._pickling import blank
+from bagging._state.document import Field, Writer
+from bagging._state.estimators import is_public
+from bagging._state.pickles import pack, unpack
+from bagging._util.types import Array
+
+
+class Model(BaseEstimator):
+    """All that `fit` leaves behind is one value that never changes, in the attribute named by `_state`.
+
+    That value has a `task`, a `header`, `columns` and `add_to_graph`, as `Members` do. The public fitted
+    attributes are views of it. Pickles hold it in the versioned form of a model file.
+    """
+
+    _state: ClassVar[str]
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns at fit."""
+        if (n_columns := self._fitted().header.n_columns) is None:
+            raise AttributeError("There is no n_features_in_, because X had no columns.")
+        return n_columns
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The column names at fit, if all were text."""
+        if (names := self._fitted().header.names) is None:
+            raise AttributeError("There is no feature_names_in_, because X had no column names.")
+        return np.array(names, dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, self._state)
+
+    def _fitted(self) -> Any:
+        try:
+            return getattr(self, self._state)
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _write_fitted(self, out: Writer) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _read_fitted(self, field: Field) -> Any:
+        raise NotImplementedError
+
+    def _check_saved_arguments(self) -> None:
+        """Check the arguments that prediction reads. `fit` checks the others."""
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if not is_public(type(self)):
+            return super().__reduce_ex__(protocol)
+        return blank, (type(self).__name__,), self.__getstate__()
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))  # the fitted state never changes, so it can be shared
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pack(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(unpack(self, state))
