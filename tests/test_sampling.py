@@ -41,7 +41,7 @@ def by_class(counts):
 def test_class_counts(arguments, expected):
     counts = counts_of(**arguments)
     assert by_class(counts) == {expected}
-    assert (counts.max() == 1) == (not arguments.get("bootstrap", True)) or sum(expected) < 20
+    assert (counts.max() == 1) == (not arguments.get("bootstrap", True))
 
 
 @pytest.mark.parametrize("sampler", [None, Poisson(), Stratified()], ids=str)

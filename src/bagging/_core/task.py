@@ -91,7 +91,8 @@ class Classification(Task):
 
     def summary(self, outputs: Floats, values: Array, weights: Floats) -> ErrorSummary:
         missed = weights * self.losses(outputs, values)
-        return ClassErrors(*(np.bincount(values, amounts, self.n_outputs) for amounts in (weights, missed)))
+        by_class: Any = [np.bincount(values, amounts, self.n_outputs) for amounts in (weights, missed)]
+        return ClassErrors(*by_class)
 
     def no_information_loss(self, outputs: Floats, values: Array, shares: Floats) -> float:
         return float(1 - shares @ outputs @ np.bincount(values, shares))

@@ -81,8 +81,8 @@ class Columns:
 
     @classmethod
     def of_numbers(cls, header: Header) -> Self:
-        width = header.n_columns or 1
-        return cls(header.names, ("number",) * width, ((),) * width)
+        kinds: tuple[Kind, ...] = tuple("number" for _ in range(header.n_columns or 1))
+        return cls(header.names, kinds, ((),) * len(kinds))
 
     @classmethod
     def from_sizes(

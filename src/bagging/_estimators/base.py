@@ -22,7 +22,7 @@ from bagging._ensemble import (
     standard_errors,
     write_bag,
 )
-from bagging._estimators.merge import Model
+from bagging._state import Model
 from bagging._learners import learner_for
 from bagging._learners.tree import TreeClassifier, TreeRegressor
 from bagging._state import Field, Writer

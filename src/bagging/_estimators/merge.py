@@ -8,10 +8,10 @@ from sklearn import clone
 from bagging._ensemble import merge_bags
 from bagging._estimators.base import BaseBagging
 
-Model = TypeVar("Model", bound=BaseBagging)
+AnyBag = TypeVar("AnyBag", bound=BaseBagging)
 
 
-def merge(models: Iterable[Model]) -> Model:
+def merge(models: Iterable[AnyBag]) -> AnyBag:
     """Join bags that were fitted apart, to the same data, with different seeds.
 
     Parameters

@@ -61,11 +61,11 @@ class Model(BaseEstimator):
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))  # the fitted state never changes, so it can be shared
+        twin.__dict__.update(vars(self))  # the fitted state never changes, so it can be shared
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         return pack(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(unpack(self, state))
+        self.__dict__.update(unpack(self, state))

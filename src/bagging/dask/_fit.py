@@ -13,13 +13,13 @@ from bagging.dask._partitioned import PartitionedFit
 from bagging.dask._partitions import pair_partitions
 from bagging.dask._replicated import ClusterRunner
 
-Model = TypeVar("Model", bound=BaseBagging)
+AnyBag = TypeVar("AnyBag", bound=BaseBagging)
 
 
 def fit(
-    estimator: Model, X: Table, y: Any, sample_weight: Any = None, *, client: Client | str | None = None,
+    estimator: AnyBag, X: Table, y: Any, sample_weight: Any = None, *, client: Client | str | None = None,
     groups: Any = None, **fit_params: Any,
-) -> Model:  # fmt: skip
+) -> AnyBag:  # fmt: skip
     """Fit a bag's members on a Dask cluster. If this fails or is interrupted, the bag stays as it was.
 
     Parameters

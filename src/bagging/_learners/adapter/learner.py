@@ -13,7 +13,7 @@ from bagging._core import Draw, Learner, is_pairwise
 from bagging._data import Header, PreparedData, take_columns, take_params, take_rows
 from bagging._learners.adapter.folds import DistinctFolds, find_splitters
 from bagging._learners.adapter.members import AdaptedMembers, Member
-from bagging._learners.tree import Task
+from bagging._core import Task
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Ints, Table
 

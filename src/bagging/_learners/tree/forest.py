@@ -16,7 +16,7 @@ from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
 from bagging._learners.tree.engine.ranks import read_only
-from bagging._learners.tree.engine.state import Task
+from bagging._core import Task
 from bagging._learners.tree.export import add_trees
 from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._learners.tree.sparse import dense_blocks

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagging._data import Columns
-from bagging._learners.tree.engine.state import Task
+from bagging._core import Task
 from bagging._learners.tree.view import TreeView
 from bagging._util.types import Floats
 
