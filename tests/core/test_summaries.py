@@ -24,8 +24,8 @@ def test_residuals_of_sorted_parts_add_up_to_those_of_the_whole(scale, offset):
     errors = pooled(scale * outputs + offset, scale * truth + offset)
     assert errors.score() == pytest.approx(r2_score(truth[:90], outputs[:90]))
     rmse = root_mean_squared_error(truth[:90], outputs[:90], multioutput="raw_values")
-    assert errors.residual / scale / np.sqrt(90) == pytest.approx(rmse)
-    assert errors.deviation / scale / np.sqrt(90) == pytest.approx(truth[:90].std(axis=0))
+    assert errors._roots(errors.residual) / scale == pytest.approx(rmse)
+    assert errors._roots(errors.deviation) / scale == pytest.approx(truth[:90].std(axis=0))
 
 
 def test_weighted_figures_are_scikit_learns():

@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 from typing import Any, Self
 
 import numpy as np
 
-from bagging._util.types import Floats
+from bagging._util.types import Array, Floats
 
 _RARE = 0.2  # of the commonest class; below it, the overall error hides that on the rarest
 
@@ -41,14 +42,21 @@ class ErrorSummary(ABC):
 
 @dataclass(frozen=True, eq=False)
 class ClassErrors(ErrorSummary):
-    sizes: Floats  # the weight of each class
-    missed: Floats  # the part of it that was predicted wrongly
+    weight: float
+    right: float  # the part of it that was predicted rightly
+    sizes: Array  # the weight of each class
+    missed: Array  # the part of that which was predicted wrongly
+
+    @classmethod
+    def of(cls, is_wrong: Floats, values: Array, weights: Floats, n_classes: int) -> Self:
+        by_class = (np.bincount(values, amounts, n_classes) for amounts in (weights, weights * is_wrong))
+        return cls(weights.sum(), (weights * (1 - is_wrong)).sum(), *by_class)
 
     def __add__(self, other: "ClassErrors") -> "ClassErrors":
-        return ClassErrors(self.sizes + other.sizes, self.missed + other.missed)
+        return ClassErrors(*map(add, astuple(self), astuple(other)))
 
     def score(self) -> float:
-        return _ratio((self.sizes - self.missed).sum(), self.sizes.sum())
+        return _ratio(self.right, self.weight)
 
     def loss(self) -> float:
         return _ratio(self.missed.sum(), self.sizes.sum())
@@ -66,46 +74,57 @@ class ClassErrors(ErrorSummary):
 
 @dataclass(frozen=True, eq=False)
 class SquaredErrors(ErrorSummary):
-    """Norms, the roots of weighted sums of squares, stay in range for huge and tiny targets."""
+    """The sums of squares are in each target's own unit, which keeps huge and tiny targets in range."""
 
     n_rows: int
     weight: float
-    mean: Floats  # by target
-    deviation: Floats  # the norm of the targets less their mean
-    residual: Floats  # the norm of the targets less the predictions
+    mean: Floats  # by target, as are the others
+    unit: Floats
+    deviation: Floats  # of the targets from their mean
+    residual: Floats  # of the targets from the predictions
 
     @classmethod
     def of(cls, outputs: Floats, values: Floats, weights: Floats) -> Self:
-        mean = np.zeros(values.shape[1])
-        if len(values):  # measured from one of the values, a constant target has a deviation of exactly 0
-            mean = values[0] + np.average(values - values[0], axis=0, weights=weights)
-        roots = np.sqrt(weights)[:, None]
-        norms = (np.hypot.reduce(roots * (values - guess), axis=0, initial=0.0) for guess in (mean, outputs))
-        return cls(len(values), float(weights.sum()), mean, *norms)
+        sums = np.zeros((4, values.shape[1]))
+        for k, truth in enumerate(values.T if len(values) else ()):
+            span, errors = np.ptp(truth), truth - outputs[:, k]
+            mean = np.average(truth, weights=weights) if span else truth[0]
+            unit = span or np.abs(errors).max()
+            sums[:, k] = (
+                mean,
+                unit,
+                *((weights * (part / (unit or 1)) ** 2).sum() for part in (truth - mean, errors)),
+            )
+        return cls(len(values), weights.sum(), *sums)
 
     def __add__(self, other: "SquaredErrors") -> "SquaredErrors":
-        weight, gap = self.weight + other.weight, other.mean - self.mean
-        share = other.weight / (weight or 1)
-        deviation = np.hypot(np.hypot(self.deviation, other.deviation), gap * math.sqrt(self.weight * share))
-        residual = np.hypot(self.residual, other.residual)
-        return SquaredErrors(self.n_rows + other.n_rows, weight, self.mean + share * gap, deviation, residual)
+        if not (self.n_rows and other.n_rows):
+            return self if self.n_rows else other
+        gap, share = other.mean - self.mean, other.weight / (self.weight + other.weight)
+        unit = np.max([self.unit, other.unit, np.abs(gap)], axis=0)
+        ours, theirs, between = (np.array([self.unit, other.unit, gap]) / np.where(unit, unit, 1)) ** 2
+        deviation = ours * self.deviation + theirs * other.deviation + between * self.weight * share
+        residual = ours * self.residual + theirs * other.residual
+        n_rows, weight = self.n_rows + other.n_rows, self.weight + other.weight
+        return SquaredErrors(n_rows, weight, self.mean + share * gap, unit, deviation, residual)
 
     def score(self) -> float:
         if self.n_rows < 2:
             return math.nan
         # A constant target scores 1 if it is met but for rounding, and else 0.
-        is_met = self.residual <= 1e-12 * np.abs(self.mean) * math.sqrt(self.weight)
+        is_met = self._roots(self.residual) <= 1e-12 * np.abs(self.mean)
         ratios = np.divide(self.residual, self.deviation, out=1.0 - is_met, where=self.deviation > 0)
-        return float(np.mean(1 - ratios**2))
+        return float(np.mean(1 - ratios))
 
     def loss(self) -> float:
-        return self._mean_square(self.residual)
+        return float(np.mean(self._roots(self.residual) ** 2))
 
     def constant_loss(self) -> float:
-        return self._mean_square(self.deviation)
+        return float(np.mean(self._roots(self.deviation) ** 2))
 
-    def _mean_square(self, norms: Floats) -> float:
-        return float(np.mean((norms / math.sqrt(self.weight or math.nan)) ** 2))
+    def _roots(self, squares: Floats) -> Floats:
+        """Each target's root mean square."""
+        return self.unit * np.sqrt(squares / (self.weight or math.nan))
 
 
 def _ratio(part: Any, whole: Any) -> float:

@@ -90,9 +90,7 @@ class Classification(Task):
         return (outputs.argmax(axis=1) != values).astype(np.float64)
 
     def summary(self, outputs: Floats, values: Array, weights: Floats) -> ErrorSummary:
-        missed = weights * self.losses(outputs, values)
-        by_class: Any = [np.bincount(values, amounts, self.n_outputs) for amounts in (weights, missed)]
-        return ClassErrors(*by_class)
+        return ClassErrors.of(self.losses(outputs, values), values, weights, self.n_outputs)
 
     def no_information_loss(self, outputs: Floats, values: Array, shares: Floats) -> float:
         return float(1 - shares @ outputs @ np.bincount(values, shares))

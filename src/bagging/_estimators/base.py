@@ -22,10 +22,9 @@ from bagging._ensemble import (
     standard_errors,
     write_bag,
 )
-from bagging._state import Model
 from bagging._learners import learner_for
 from bagging._learners.tree import TreeClassifier, TreeRegressor
-from bagging._state import Field, Writer
+from bagging._state import Field, Model, Writer
 from bagging._util.types import Floats, Ints, Table
 from bagging._vote_rules import Voting
 

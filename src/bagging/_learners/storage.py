@@ -4,10 +4,9 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from bagging._core import Members
+from bagging._core import Members, Task
 from bagging._data import Header
 from bagging._learners.registry import LEARNERS, key_of, learner_for
-from bagging._core import Task
 from bagging._state import Field, Writer, read_value
 
 

@@ -12,8 +12,7 @@ from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
 from bagging._analysis import OutOfBag, has_columns
-from bagging._report import figures, tables
-from bagging._report import findings
+from bagging._report import figures, findings, tables
 from bagging._util.atomic import atomic_write
 from bagging._util.terminal import plain
 from bagging._util.types import Table

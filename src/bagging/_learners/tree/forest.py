@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Members, Shuffle
+from bagging._core import Members, Shuffle, Task
 from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
 from bagging._learners.storage import read_template
@@ -16,7 +16,6 @@ from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
 from bagging._learners.tree.engine.ranks import read_only
-from bagging._core import Task
 from bagging._learners.tree.export import add_trees
 from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._learners.tree.sparse import dense_blocks

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bagging._core import Task
 from bagging._data import Columns
 from bagging._learners.tree.engine.layout import NODE, Tree
-from bagging._core import Task
 from bagging._learners.tree.view import TreeView, pack_tests
 from bagging._state import Field, Writer
 from bagging._util.types import Array, Bools, Floats, Ints

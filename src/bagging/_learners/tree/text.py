@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._data import Columns
 from bagging._core import Task
+from bagging._data import Columns
 from bagging._learners.tree.view import TreeView
 from bagging._util.types import Floats
 
