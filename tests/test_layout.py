@@ -11,7 +11,14 @@ import bagging
 
 SOURCE = Path(bagging.__file__).parent
 # These are collections of modules that stand alone, or have no users.
-OPEN = {"bagging", "bagging._util", "bagging._cli", "bagging._paper", "bagging._learners.tree.engine"}
+OPEN = {
+    "bagging",
+    "bagging._util",
+    "bagging._cli",
+    "bagging._paper",
+    "bagging._learners",
+    "bagging._learners.tree.engine",
+}
 
 
 def name_of(path):

@@ -39,7 +39,7 @@ def by_class(counts):
     ids=str,
 )
 def test_class_counts(arguments, expected):
-    counts = counts_of(**arguments)
+    counts = counts_of(400, **arguments)  # enough for a repeat even in the smallest draws
     assert by_class(counts) == {expected}
     assert (counts.max() == 1) == (not arguments.get("bootstrap", True))
 

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from bagging._modelfile import load as load
     from bagging._modelfile import save as save
     from bagging._report import report as report
-    from bagging._tables.frames import read_table as read_table
+    from bagging._tables import read_table as read_table
 
 
 def __getattr__(name: str) -> Any:

@@ -98,7 +98,5 @@ def test_refusals():
 
 def test_a_single_tree_is_scored_on_all_its_targets():
     X, y = hills(200)
-    one, two = (
-        diagnose(TreeRegressor(), X, t, n_estimators=3, random_state=0) for t in (y, np.c_[y, y])
-    )
+    one, two = (diagnose(TreeRegressor(), X, t, n_estimators=3, random_state=0) for t in (y, np.c_[y, y]))
     assert two.single_error == pytest.approx(one.single_error, rel=0.1)

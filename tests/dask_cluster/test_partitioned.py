@@ -146,7 +146,7 @@ def test_intervals_cover_although_only_a_sample_is_kept(two_regressors):
         low, high = model.predict_interval(Q, 0.8).T
         assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.8, abs=0.035)
         assert model.oob_score_ == pytest.approx(model.score(Q, truth), abs=0.01)
-        assert len(model._fitted().excerpt.tally.count) == 2048
+        assert len(model._fitted().sample.accumulator.count) == 2048
 
 
 def test_it_saves_pickles_and_says_what_it_cannot_do(two_regressors, tmp_path):

@@ -68,7 +68,7 @@ def test_the_model_reaches_a_worker_at_most_once(client, table, tmp_path):
 
 def test_mistakes_are_refused_at_once(table, classifier):
     parts = dd.from_pandas(table, npartitions=2)
-    with pytest.raises(ValueError, match=r"lacks columns .* \['x3'\]"):
+    with pytest.raises(ValueError, match=r"lacks the column 'x3'"):
         bagging.dask.predict(classifier, parts.drop(columns="x3"))
     with pytest.raises(ValueError, match="X has 2 features"):
         bagging.dask.predict(classifier, da.ones((5, 2)))

@@ -19,6 +19,7 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
+from bagging._data.prepared import PreparedData
 from bagging._ensemble import bag as bag_module
 from bagging._ensemble.fit.local import Fit
 from bagging._learners.adapter.learner import Adapter
@@ -85,10 +86,12 @@ def test_same_bits_in_worker_processes():
 def test_workers_map_the_table_and_do_not_copy_it():
     class Witness(Adapter):
         def fit(self, draws):
-            assert isinstance(self.data.table, np.memmap)
+            assert isinstance(self.data, np.memmap)
             return super().fit(draws)
 
-    fit = Fit(BaggingRegressor(Ridge(), 2, n_jobs=2), *hills(30_000), None, None, {})
+    fit = Fit(
+        BaggingRegressor(Ridge(), 2, n_jobs=2)._settings(), PreparedData.read(*hills(30_000), classify=False)
+    )
     fit.learner.__class__ = Witness
     assert len(fit.run(None).members) == 2
 

@@ -22,7 +22,6 @@ from bagging import (
     TreeRegressor,
     to_onnx,
 )
-from bagging._export import graph
 from bagging.sampling import Balanced
 
 
@@ -183,7 +182,7 @@ def test_other_refusals(monkeypatch):
     with pytest.raises(NotFittedError):
         to_onnx(BaggingRegressor())
     model = TreeRegressor().fit(*hills(100))
-    monkeypatch.setattr(graph, "_MAX_BYTES", to_onnx(model).ByteSize() // 2)
+    monkeypatch.setattr("bagging._learners.tree.export._MAX_BYTES", to_onnx(model).ByteSize() // 2)
     with pytest.raises(ValueError, match="2 GB"):
         to_onnx(model)
     monkeypatch.setitem(sys.modules, "onnx", None)

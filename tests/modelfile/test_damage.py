@@ -75,19 +75,19 @@ def change_array(document, entries, draw):
 def assert_walkable(forest):
     """Every index that a kernel reads, checked a node at a time."""
     for nodes, table, subsets in forest.trees:
-        assert table.shape[1] == forest.n_outputs
+        assert table.shape[1] == forest.task.n_outputs
         for at, (value, child, test) in enumerate(nodes.tolist()):
             assert 0 <= test >> FLAG_BITS < len(forest.columns.kinds)
             assert at < child < len(nodes) - 1 if child > 0 else -child <= len(table) and test == 0
             if test & CATEGORY:
                 assert 0 <= value < value + subsets[int(value)] < len(subsets)
-            if child <= 0 and forest.classes is not None:
-                assert value in range(forest.n_outputs)
+            if child <= 0 and forest.task.classify:
+                assert value in range(forest.task.n_outputs)
 
 
 def use(model):
     state = model._fitted()
-    spread = getattr(state, "spread", None)
+    spread = getattr(state, "residual_scale", None)
     for forest in [getattr(state, "members", state), spread and spread.forest]:
         if hasattr(forest, "trees"):
             assert_walkable(forest)

@@ -5,12 +5,10 @@ from samples import blobs, rng
 from sklearn.neighbors import KNeighborsClassifier
 
 from bagging import BaggingRegressor, ForwardSelection, datasets
-from bagging._paper import trees
+from bagging._paper import subset, theory, trees
 from bagging._paper.data import splitter
 from bagging._paper.neighbours import NearestNeighbour
 from bagging._paper.study import bootstrapped, means
-from bagging._paper.subset import subset
-from bagging._paper.theory import theory
 
 
 @pytest.mark.parametrize(

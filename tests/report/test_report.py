@@ -14,9 +14,8 @@ from sklearn.pipeline import make_pipeline
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, out_of_bag
-from bagging._report import tables
+from bagging._report import findings, tables
 from bagging._report.figures import binned_means
-from bagging._report.findings import findings
 from bagging.sampling import Balanced
 
 NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]

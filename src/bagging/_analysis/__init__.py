@@ -8,24 +8,3 @@ from bagging._analysis.mixing import has_columns
 from bagging._analysis.out_of_bag import OPTIMISTIC, OutOfBag, out_of_bag
 from bagging._analysis.plots import BLUE, GREY, as_percent
 from bagging._analysis.results import Importance
-
-__all__ = [
-    "BLUE",
-    "FOLDS",
-    "GREY",
-    "OPTIMISTIC",
-    "TRIED_MEMBERS",
-    "Baselines",
-    "Diagnosis",
-    "Importance",
-    "OutOfBag",
-    "as_matrix",
-    "as_percent",
-    "compare_errors",
-    "diagnose",
-    "distill",
-    "figure",
-    "has_columns",
-    "loss_name",
-    "out_of_bag",
-]

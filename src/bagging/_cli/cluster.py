@@ -16,12 +16,7 @@ from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
 from bagging._cli.scores import error_figures
 from bagging._cli.task import read_task, reader_options, reader_roles
-from bagging._tables.cells import Cells, Options
-from bagging._tables.folders import Piece
-from bagging._tables.guessing import guess_column
-from bagging._tables.layout import Layout
-from bagging._tables.learning import LearningTable, Roles
-from bagging._tables.parsing import CellParser
+from bagging._tables import CellParser, Cells, Layout, LearningTable, Options, Piece, Roles, guess_column
 from bagging._util.types import Array
 from bagging._util.words import counted
 from bagging.dask._cluster import Broadcast, Cluster, Tasks, connect, unique

@@ -21,7 +21,7 @@ from bagging._cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from bagging._analysis import Diagnosis
-    from bagging._tables.learning import LearningTable
+    from bagging._tables import LearningTable
 
 _USUAL = ("tree", "mlp", "knn", "linear")
 

@@ -29,7 +29,7 @@ from bagging._util.words import counted, listing, quoted
 from bagging._vote_rules import Voting
 
 if TYPE_CHECKING:
-    from bagging._tables.learning import LearningTable
+    from bagging._tables import LearningTable
 
 _SAMPLERS = "stratified, balanced, poisson, or blocks:LENGTH for rows in time order"
 _MAX_LISTED = 100  # columns; of more, the plain numbers are only counted
@@ -195,8 +195,7 @@ def _make_sampler(text: str) -> Any:
 def _say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
     import polars as pl
 
-    from bagging._tables.parsing import Column
-    from bagging._tables.screening import describe
+    from bagging._tables import Column, describe
 
     columns, X = task.layout.columns, task.X
     listed = [c for c in columns if len(columns) <= _MAX_LISTED or c.kind != "number" or c.unit]

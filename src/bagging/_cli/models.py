@@ -12,8 +12,7 @@ from bagging._cli.options import TableOptions
 from bagging._cli.output import note
 from bagging._cli.task import reader_options
 from bagging._learners import COMMANDS
-from bagging._tables.layout import Block, Layout
-from bagging._tables.parsing import Column
+from bagging._tables import Block, Column, Layout
 
 
 def load_model(path: Path, trusted: Sequence[str] | None) -> Any:

@@ -7,8 +7,7 @@ from typing import Any
 from bagging._cli.flags import with_flags
 from bagging._cli.options import TableOptions, TaskOptions
 from bagging._cli.output import note
-from bagging._tables.cells import Cells, Options
-from bagging._tables.learning import LearningTable, Roles, read_learning_table
+from bagging._tables import Cells, LearningTable, Options, Roles, read_learning_table
 from bagging._util.words import counted
 
 

@@ -9,28 +9,3 @@ from bagging._core.tags import is_pairwise, tags_of
 from bagging._core.target import Target
 from bagging._core.task import Classification, Regression, Task
 from bagging._core.voting import vote, vote_weights
-
-__all__ = [
-    "Classification",
-    "Draw",
-    "ErrorSummary",
-    "Learner",
-    "Members",
-    "Regression",
-    "SamplerTraits",
-    "Shuffle",
-    "Target",
-    "Task",
-    "assign_folds",
-    "average",
-    "draw_counts",
-    "is_pairwise",
-    "join_members",
-    "random_indices",
-    "squared",
-    "standard_error",
-    "tags_of",
-    "traits_of",
-    "vote",
-    "vote_weights",
-]

@@ -17,32 +17,3 @@ from bagging._data.sources import open_source
 from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task
 from bagging._data.target import as_chances, read_groups, read_target, read_weights
 from bagging._data.values import Kind, Level
-
-__all__ = [
-    "Columns",
-    "Encoded",
-    "Encoding",
-    "Fingerprint",
-    "Header",
-    "Kind",
-    "Level",
-    "PreparedData",
-    "as_chances",
-    "as_table",
-    "chain",
-    "checksum",
-    "copy_of",
-    "count_rows",
-    "is_frame",
-    "open_source",
-    "read_columns",
-    "read_groups",
-    "read_saved_task",
-    "read_target",
-    "read_weights",
-    "take_columns",
-    "take_params",
-    "take_rows",
-    "write_columns",
-    "write_task",
-]

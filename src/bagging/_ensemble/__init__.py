@@ -27,35 +27,3 @@ from bagging._ensemble.out_of_bag import (
 from bagging._ensemble.predictions import class_sets, intervals, standard_errors
 from bagging._ensemble.storage import read_bag, write_bag
 from bagging._ensemble.uncertainty import ResidualScale, fit_residual_scale
-
-__all__ = [
-    "MAX_AUTO_MEMBERS",
-    "TOLERANCE",
-    "Accumulator",
-    "Advance",
-    "Bag",
-    "Batch",
-    "CalibrationSample",
-    "DrawPlan",
-    "Evaluation",
-    "Fit",
-    "Job",
-    "Moments",
-    "ResidualScale",
-    "Settings",
-    "check_arguments",
-    "class_sets",
-    "cut",
-    "cutoff_key",
-    "drawn_rows",
-    "fit_residual_scale",
-    "intervals",
-    "masks_at_once",
-    "merge_bags",
-    "progress_bar",
-    "read_bag",
-    "read_seed",
-    "standard_errors",
-    "train_accuracy",
-    "write_bag",
-]

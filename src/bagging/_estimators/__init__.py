@@ -4,5 +4,3 @@ from bagging._estimators.base import BaseBagging
 from bagging._estimators.classifier import BaggingClassifier
 from bagging._estimators.merge import merge
 from bagging._estimators.regressor import BaggingRegressor
-
-__all__ = ["BaggingClassifier", "BaggingRegressor", "BaseBagging", "merge"]

@@ -28,6 +28,49 @@ from bagging._state import Field, Model, Writer
 from bagging._util.types import Floats, Ints, Table
 from bagging._vote_rules import Voting
 
+# The parts of their docstrings that the two bags share.
+DRAWING = """\
+    n_estimators : int or "auto", default=100
+        The number of members. "auto" adds members, up to 2000, until the out-of-bag squared or Brier loss is
+        within 1% of that of infinitely many.
+    sampler : object, default=None
+        Another way to draw rows; see `bagging.sampling`."""
+FITTING = """\
+    max_samples : int or float, default=None
+        Rows in a draw (groups, if `fit` gets any): a count, or a share that may exceed 1 when drawing
+        with replacement. None is as many as there are.
+    max_features : int or float, default=1.0
+        Columns for each member: a count or a share. For a random forest, set the tree's `max_features`.
+    bootstrap : bool, default=True
+        Whether rows are drawn with replacement.
+    bootstrap_features : bool, default=False
+        Whether columns are drawn with replacement.
+    oob_score : "auto" or bool, default="auto"
+        Whether to predict each row by the members that did not see it. "auto" does so for the package's
+        own learners, whenever draws leave rows out.
+    warm_start : bool, default=False
+        Whether `fit` keeps the fitted members, and adds more up to `n_estimators`.
+    n_jobs : int, default=None
+        Threads for the package's own learners; None is all the cores that this process may use. For
+        other learners, joblib workers; None is one, or as the active back end says.
+    random_state : int, RandomState or Generator, default=None
+        A member depends only on this and on its own number, whatever `n_jobs` is.
+    verbose : int, default=0
+        Above 0, a progress bar is shown on standard error.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The unfitted estimator of which the members are copies.
+    estimators_ : list of estimators
+        The fitted members.
+    estimators_samples_, estimators_features_ : list of ndarray
+        Each member's rows, with repeats, and its columns.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any."""
+
 
 class BaseBagging(MetaEstimatorMixin, Model):
     """The fitted state is the one attribute `_bag`; the public ones are views of it."""

@@ -3,5 +3,3 @@
 from bagging._export.graph import ML_DOMAIN, Graph
 from bagging._export.inputs import level_codes
 from bagging._export.model import to_onnx
-
-__all__ = ["ML_DOMAIN", "Graph", "level_codes", "to_onnx"]

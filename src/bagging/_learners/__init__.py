@@ -1,5 +1,6 @@
-"""What is bagged. Each subpackage is one learner. This face is light: it imports none of them."""
+"""What is bagged. Each subpackage is one learner, and none is imported here.
+
+Learners and bags also use `standalone` and `storage`, which are too slow to import for the command's start.
+"""
 
 from bagging._learners.registry import COMMANDS, LEARNERS, key_of, learner_for
-
-__all__ = ["COMMANDS", "LEARNERS", "key_of", "learner_for"]

@@ -1,5 +1,3 @@
 """Model files. docs/model-files.md describes the format, which holds none of the package's inner names."""
 
 from bagging._modelfile.files import load, save
-
-__all__ = ["load", "save"]

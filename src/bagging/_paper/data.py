@@ -12,7 +12,7 @@ from sklearn.datasets import make_friedman1, make_friedman2, make_friedman3
 
 from bagging import datasets
 from bagging._paper.study import seed_from
-from bagging._tables.frames import read_table
+from bagging._tables import read_table
 from bagging._util.types import Array, Table
 
 

@@ -6,26 +6,3 @@ from bagging._state.limits import MAX_MEMBERS, Refusal, check_limit, most_unpack
 from bagging._state.migrations import FORMAT, check_version, open_document
 from bagging._state.model import Model
 from bagging._state.values import ARRAY_KINDS, SAMPLERS, read_array, read_value, write_value
-
-__all__ = [
-    "ARRAY_KINDS",
-    "FORMAT",
-    "MAX_MEMBERS",
-    "SAMPLERS",
-    "Field",
-    "Model",
-    "Refusal",
-    "Writer",
-    "check_limit",
-    "check_version",
-    "is_public",
-    "most_unpacked",
-    "open_document",
-    "public_base",
-    "public_kinds",
-    "read_array",
-    "read_model",
-    "read_value",
-    "write_model",
-    "write_value",
-]

@@ -14,9 +14,3 @@ from bagging._tables.learning import LearningTable, Roles, has_value, read_learn
 from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, describe
 from bagging._tables.writing import as_csv, as_json, output_frame
-
-__all__ = [
-    "MIN_LEVEL_ROWS", "Block", "CellParser", "Cells", "Column", "Layout", "LearningTable", "Options", "Piece",
-    "Roles", "as_csv", "as_json", "as_plain", "describe", "guess_column", "has_value", "in_file",
-    "list_pieces", "output_frame", "read_learning_table", "read_table",
-]  # fmt: skip

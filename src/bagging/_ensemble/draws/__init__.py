@@ -2,5 +2,3 @@
 
 from bagging._ensemble.draws.plan import DrawPlan
 from bagging._ensemble.draws.streamed import cutoff_key, drawn_rows
-
-__all__ = ["DrawPlan", "cutoff_key", "drawn_rows"]

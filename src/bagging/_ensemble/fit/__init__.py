@@ -6,18 +6,3 @@ from bagging._ensemble.fit.local import Fit
 from bagging._ensemble.fit.runners import Advance, Batch, Job, cut, progress_bar
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import TOLERANCE
-
-__all__ = [
-    "MAX_DRAWS",
-    "TOLERANCE",
-    "Advance",
-    "Batch",
-    "Fit",
-    "Job",
-    "Settings",
-    "check_arguments",
-    "cut",
-    "differences",
-    "progress_bar",
-    "read_seed",
-]

@@ -3,13 +3,3 @@
 from bagging._ensemble.out_of_bag.accumulator import Accumulator, CalibrationSample, masks_at_once
 from bagging._ensemble.out_of_bag.evaluation import Evaluation, train_accuracy
 from bagging._ensemble.out_of_bag.moments import MAX_AUTO_MEMBERS, Moments
-
-__all__ = [
-    "MAX_AUTO_MEMBERS",
-    "Accumulator",
-    "CalibrationSample",
-    "Evaluation",
-    "Moments",
-    "masks_at_once",
-    "train_accuracy",
-]

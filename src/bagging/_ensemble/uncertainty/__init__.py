@@ -3,5 +3,3 @@
 from bagging._ensemble.uncertainty.conformal import ROUNDING, ConformalScores
 from bagging._ensemble.uncertainty.jackknife import Jackknife
 from bagging._ensemble.uncertainty.residual_scale import Reads, ResidualScale, fit_residual_scale
-
-__all__ = ["ROUNDING", "ConformalScores", "Jackknife", "Reads", "ResidualScale", "fit_residual_scale"]

@@ -1,5 +1,3 @@
 """Any other library's estimator, as a learner."""
 
 from bagging._learners.adapter.learner import Adapter
-
-__all__ = ["Adapter"]

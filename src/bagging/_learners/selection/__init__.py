@@ -2,5 +2,3 @@
 
 from bagging._learners.selection.estimator import ForwardSelection
 from bagging._learners.selection.learner import SelectionLearner
-
-__all__ = ["ForwardSelection", "SelectionLearner"]

@@ -1,10 +1,7 @@
 """Exact CART trees."""
 
-from bagging._learners.tree.engine.lanes import load
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.learner import TreeLearner
 from bagging._learners.tree.text import outline
 from bagging._learners.tree.view import TreeView
-
-__all__ = ["Forest", "TreeClassifier", "TreeLearner", "TreeRegressor", "TreeView", "load", "outline"]
