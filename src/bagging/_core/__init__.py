@@ -2,7 +2,7 @@
 
 from bagging._core.learner import Draw, Learner, Members, Shuffle, join_members
 from bagging._core.losses import average, squared, standard_error
-from bagging._core.resampling import assign_folds, draw_counts, random_indices
+from bagging._core.resampling import FIXED_SEED, assign_folds, draw_counts, random_indices
 from bagging._core.samplers import SamplerTraits, traits_of
 from bagging._core.summaries import ErrorSummary
 from bagging._core.tags import is_pairwise, tags_of

@@ -9,6 +9,8 @@ from numpy.random import Generator
 
 from bagging._util.types import Floats, Ints
 
+FIXED_SEED = 19_960_801  # for choices that are always the same; simulated data would follow a seed such as 0
+
 
 def random_indices(rng: Generator, n_items: int, n_draws: int) -> Ints:
     """Independent, equally likely positions below `n_items`."""

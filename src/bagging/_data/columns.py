@@ -20,10 +20,11 @@ _BLOCK = 1 << 16  # values checked for infinity at once; the answers stay in the
 
 
 class Encoding(NamedTuple):
-    """The arguments of `Columns.learn`."""
+    """How a learner reads a table."""
 
-    categorical: Any = "from_dtype"
+    categorical: Any = "from_dtype"  # as for `Columns.learn`, and so is the next
     min_category_size: int = 5
+    max_categories: int | None = None  # a category with more levels is read as their target means
 
 
 class Encoded(NamedTuple):
@@ -37,8 +38,8 @@ class Encoded(NamedTuple):
 class Columns:
     """The columns of a learning set.
 
-    In the matrix a category is its position in `levels`, a date is seconds since 1970 in UTC, and
-    whatever is missing, rare or unseen is NaN.
+    In the matrix a category is its position in `levels` or its entry in `means`, a date is seconds since
+    1970 in UTC, and whatever is missing, rare or unseen is NaN.
     """
 
     names: tuple[str, ...] | None
@@ -47,6 +48,8 @@ class Columns:
     # For each column, checksums of the levels that were too rare to keep; () if no column has any. They
     # tell rare from unseen without putting a column of people's names into the model.
     rare: tuple[tuple[int, ...], ...] = ()
+    # For each column, the numbers that stand for its levels, if any do; () if that is so for no column.
+    means: tuple[tuple[float, ...], ...] = ()
 
     @classmethod
     def learn(
@@ -123,7 +126,11 @@ class Columns:
             return tuple(items[j] for j in places) if items else ()
 
         return type(self)(
-            self.names and pick(self.names), pick(self.kinds), pick(self.levels), pick(self.rare)
+            self.names and pick(self.names),
+            pick(self.kinds),
+            pick(self.levels),
+            pick(self.rare),
+            pick(self.means),
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -135,7 +142,13 @@ class Columns:
 
     @cached_property
     def is_category(self) -> Bools:
-        return np.array([kind == "category" for kind in self.kinds])
+        """Whether the matrix holds positions of levels, which have no order."""
+        means = self.means or [()] * len(self.kinds)
+        return np.array([kind == "category" and not own for kind, own in zip(self.kinds, means, strict=True)])
+
+    def codes(self, column: int) -> Sequence[float]:
+        """What the matrix holds for each of a column's levels."""
+        return (self.means and self.means[column]) or range(len(self.levels[column]))
 
     @cached_property
     def _plain_row(self) -> tuple[int] | None:
@@ -143,8 +156,8 @@ class Columns:
         return (len(self.kinds),) if all(kind == "number" for kind in self.kinds) else None
 
     @cached_property
-    def _positions(self) -> list[dict[Level, int]]:
-        return [{level: k for k, level in enumerate(levels)} for levels in self.levels]
+    def _positions(self) -> list[dict[Level, float]]:
+        return [dict(zip(levels, self.codes(j), strict=True)) for j, levels in enumerate(self.levels)]
 
     @cached_property
     def _rare_sets(self) -> list[frozenset[int]]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bagging._core import Target
+from bagging._core import FIXED_SEED, Target, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import as_table, count_rows
+from bagging._data.fingerprint import checksum
 from bagging._data.target import as_chances, read_groups, read_target, read_weights
+from bagging._data.target_means import FOLDS, with_target_means
 from bagging._util.types import Floats, Ints, Table
 
 Form = TypeVar("Form")
@@ -22,6 +25,7 @@ class PreparedData:
     weights: Floats | None = None  # the rows' chances of being drawn; None if all are equal
     groups: Ints | None = None
     fit_params: Mapping[str, Any] = field(default_factory=dict)  # for members of other libraries
+    block_length: int = 0  # if the rows are in time order, that of the runs that are drawn
     _forms: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -52,5 +56,27 @@ class PreparedData:
         """The table as one float64 matrix, and the `Columns` that turn other tables into the same."""
         if isinstance(self.X, Encoded):
             return self.X
-        key = "encoded", repr(np.asarray(encoding.categorical).tolist()), *encoding[1:]
-        return self.shared(key, lambda: Encoded(*Columns.learn(self.X, **encoding._asdict())))
+        categorical, least, max_categories = encoding
+        key = "encoded", repr(np.asarray(categorical).tolist()), least
+        learn = partial(Columns.learn, self.X, categorical=categorical, min_category_size=least)
+        plain = self.shared(key, lambda: Encoded(*learn()))
+        if max_categories is None:
+            return plain
+        return self.shared(
+            (*key, max_categories, self.target, self.weights_key, self.block_length),
+            lambda: with_target_means(plain, self.target, self.weights, self.folds(FOLDS), max_categories),
+        )
+
+    @property
+    def weights_key(self) -> int | None:
+        """For the key of a form that depends on the weights."""
+        return None if self.weights is None else checksum(self.weights)
+
+    def folds(self, n_folds: int) -> Ints:
+        """Each row's fold for cross-fitting, always the same. A group stays whole, and so do runs in time."""
+        n_rows, rng = len(self.target), np.random.default_rng(FIXED_SEED)
+        if self.groups is not None:
+            return assign_folds(rng, int(self.groups.max()) + 1, n_folds)[self.groups]
+        return (
+            np.arange(n_rows) * n_folds // n_rows if self.block_length else assign_folds(rng, n_rows, n_folds)
+        )

@@ -45,7 +45,11 @@ def write_columns(out: Writer, columns: Columns) -> dict[str, Any]:
         "levels": [list(columns.levels[j]) for j in categories],
         "rare_sizes": out.whole("rare_sizes", [len(checksums) for checksums in rare]),
         "rare": out.whole("rare", [checksum for checksums in rare for checksum in checksums]),
-    }
+    } | (
+        {"means": [out.floats("means", columns.means[j] or None) for j in categories]}
+        if columns.means
+        else {}
+    )
 
 
 def read_columns(field: Field) -> Columns:
@@ -59,11 +63,16 @@ def read_columns(field: Field) -> Columns:
     rare: list[tuple[int, ...]] = [()] * count
     for j, own, (start, end) in zip(categories, listed, pairwise(edges), strict=True):
         levels[j], rare[j] = _read_levels(own), tuple(checksums[start:end])
+    means: list[tuple[float, ...]] = [()] * count
+    if "means" in field.raw:
+        for j, own in zip(categories, field["means"].items(len(categories)), strict=True):
+            means[j] = () if own.raw is None else tuple(own.floats((len(levels[j]),)).tolist())
     return Columns(
         names=field["names"].optional(Field.texts, count),
         kinds=tuple(map(_KINDS.__getitem__, kinds.tolist())),
         levels=tuple(levels),
         rare=tuple(rare) if checksums else (),
+        means=tuple(means) if any(means) else (),
     )
 
 

@@ -14,6 +14,7 @@ from bagging._data import (
     Columns,
     Fingerprint,
     Header,
+    PreparedData,
     as_chances,
     as_table,
     count_rows,
@@ -182,13 +183,18 @@ class Bag:
         """Encode the data of the fit, and refuse any other. Weights and groups need not be given again."""
         if (n_rows := count_rows(X := as_table(X))) != self.plan.n_rows:
             raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            data = self.members.encode(X)
         target = read_target(y, n_rows, classify=self.task.classify)
         chances = (
             self.plan.weights if sample_weight is None else as_chances(read_weights(sample_weight, n_rows))
         )
         groups = self.plan.groups if groups is None else read_groups(groups, n_rows)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            data = self.members.encode(X)
+            if self.columns and self.columns.means:  # in learning rows they are cross-fitted
+                blocks, encoding = self.plan.traits.block_length, self.learner.encoding(self.estimator)
+                assert encoding
+                again = PreparedData(self.header.align(X), target, chances, groups, block_length=blocks)
+                data = again.encoded(encoding).matrix
         if names := self.fingerprint.differences(Fingerprint.of(data, target, chances, groups)):
             raise ValueError(
                 "This is not the data that the bag was fitted on: "

@@ -1,5 +1,4 @@
 """Export to ONNX. docs/onnx.md describes the graph's input and outputs."""
 
 from bagging._export.graph import ML_DOMAIN, Graph
-from bagging._export.inputs import level_codes
 from bagging._export.model import to_onnx

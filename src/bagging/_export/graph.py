@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bagging._data import Columns
+from bagging._export.inputs import level_codes
 from bagging._util.extras import require
 from bagging._util.types import Array, Floats
 
@@ -26,6 +28,7 @@ class Graph:
             ir_version=_IR_VERSION, producer_name="bagging", producer_version=version("bagging")
         )
         self.graph = self.model.graph
+        self._matrices: dict[Columns, str] = {}
 
     def add(self, operator: str, *inputs: str | Array, name: str = "", **attributes: Any) -> str:
         """Apply an operator to earlier results or to constants, and return the name of its result."""
@@ -37,6 +40,36 @@ class Graph:
     def linear(self, coefs: Floats, intercepts: Floats) -> str:
         """The mean prediction of linear regressions, from their `Members.linear_terms`."""
         return self.add("Add", self.add("MatMul", "X", coefs.mean(axis=0).T), intercepts.mean(axis=0))
+
+    def matrix(self, columns: Columns) -> str:
+        """X as `columns.encode` gives it: the users' codes of levels become the members'."""
+        if columns not in self._matrices:
+            parts, places = ["X"], np.arange(len(columns.kinds))
+            for j in (j for j, kind in enumerate(columns.kinds) if kind == "category"):
+                places[j] = len(places) + len(parts) - 1
+                parts.append(self.recode(columns, j, np.array(columns.codes(j), np.float64), np.nan))
+            self._matrices[columns] = self.add("Gather", self.add("Concat", *parts, axis=1), places, axis=1)
+        return self._matrices[columns]
+
+    def recode(self, columns: Columns, column: int, values: Floats, default: float) -> str:
+        """(rows, 1): a value for each level of a category, and `default` for anything else."""
+        pairs = {
+            "keys": level_codes(columns.levels[column]),
+            "values": values,
+            "default": np.array([default]),
+        }
+        if not len(values):  # the operator needs a key
+            pairs |= {"keys": np.zeros(1), "values": pairs["default"]}
+        attributes = {f"{name}_tensor": self.attribute(array) for name, array in pairs.items()}
+        return self.add(
+            "LabelEncoder",
+            self.add("Gather", "X", np.array([column]), axis=1),
+            domain=ML_DOMAIN,
+            **attributes,
+        )
+
+    def cast(self, result: str, dtype: Any) -> str:
+        return self.add("Cast", result, to=self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
     def attribute(self, array: Array) -> Any:
         is_tensor = array.dtype in (np.float64, np.uint8)

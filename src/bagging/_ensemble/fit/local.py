@@ -34,6 +34,7 @@ class Fit:
         self.settings, self.header, self.target = settings, Header.of(data.X), data.target
         self.estimator, self.voting = settings.estimator, settings.voting
         self.plan = settings.plan_draws(data, self.header.n_columns)
+        data = replace(data, block_length=self.plan.traits.block_length)
         self.threads = settings.learner.count_threads(settings.n_jobs)
         self.learner = settings.learner(self.estimator, data, self.threads)
         self.fingerprint = Fingerprint.of(self.learner.data, data.target, data.weights, data.groups)

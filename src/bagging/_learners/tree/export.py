@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging._data import Columns
-from bagging._export import ML_DOMAIN, Graph, level_codes
+from bagging._export import ML_DOMAIN, Graph
 from bagging._learners.tree.view import TreeView
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -59,20 +59,19 @@ def add_trees(
 def _number_levels(graph: Graph, columns: Columns) -> tuple[str, Ints]:
     """X, then each category twice, with levels from 1 and 0 for missing. Also each column's place.
 
+    A category that is read as target means gets those instead.
     Runtimes test only small whole numbers for membership, and some mistake 0 for the end of a subset.
     """
     parts, places = ["X"], np.arange(len(columns.kinds))
     for j, levels in enumerate(columns.levels):
         if levels:
-            pairs = {
-                "keys": level_codes(levels),
-                "values": 1.0 + np.arange(len(levels)),
-                "default": np.zeros(1),
-            }
-            attributes = {f"{name}_tensor": graph.attribute(array) for name, array in pairs.items()}
-            column = graph.add("Gather", "X", np.array([j]), axis=1)
             places[j] = len(places) + len(parts) - 1
-            parts += [graph.add("LabelEncoder", column, domain=ML_DOMAIN, **attributes)] * 2
+            numbers = (
+                (1.0 + np.arange(len(levels)), 0.0)
+                if columns.is_category[j]
+                else (np.array(columns.codes(j)), np.nan)
+            )
+            parts += [graph.recode(columns, j, *numbers)] * 2
     return graph.add("Concat", *parts, axis=1) if len(parts) > 1 else "X", places
 
 

@@ -1,0 +1,173 @@
+"""The matrix of a table as inputs for networks, neighbours and linear models: finite, and of like size.
+
+Each input comes from one column. A number gives its standardised value, and with knots a ramp for each piece
+of its range. A category gives an indicator for each level. A column with gaps also gives an indicator for
+them.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from bagging._core import FIXED_SEED, random_indices
+from bagging._data.columns import Columns, Encoded
+from bagging._data.prepared import PreparedData
+from bagging._state import Field, Writer
+from bagging._util.types import Array, Floats, Ints
+
+if TYPE_CHECKING:
+    from bagging._export import Graph
+
+MAX_LEVELS = 32  # indicators for one column; a category with more levels is read as target means
+_MAX_SAMPLE = 2**15  # rows from which the scales are learned
+_TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
+_SQUASH = 4.0  # standard deviations, which a squashed value never reaches
+_CELLS_AT_ONCE = 2**17
+_FIELDS = ("low", "high", "fill", "centre", "factor")
+
+
+class Scaling(NamedTuple):
+    scale: bool = True  # False takes numbers as they are
+    squash: bool = True  # keep numbers within the learning range, and bend outliers towards the rest
+    knots: int = 0  # inner knots of each number, at its quantiles
+
+
+@dataclass(frozen=True, eq=False)
+class NumericEncoding:
+    """The numbers come first, then the indicators. A number is `(clip(x, low, high) - centre) * factor`."""
+
+    sources: Ints  # each input's column
+    low: Floats
+    high: Floats
+    fill: Floats  # stands in for a missing x
+    centre: Floats
+    factor: Floats
+    levels: Floats  # for each indicator, the position of its level, or infinity for a gap
+    squash: bool
+
+    @classmethod
+    def learn(cls, encoded: Encoded, weights: Floats | None, scaling: Scaling) -> Self:
+        columns, matrix = encoded
+        rows = np.arange(len(matrix)) if weights is None else np.flatnonzero(weights)
+        is_gappy = np.isnan(matrix.min(axis=0) if len(rows) == len(matrix) else matrix[rows].min(axis=0))
+        if len(rows) > _MAX_SAMPLE:
+            rows = rows[np.sort(random_indices(np.random.default_rng(FIXED_SEED), len(rows), _MAX_SAMPLE))]
+        shares = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].max()
+        numbers, indicators = [], []
+        for j, is_category in enumerate(columns.is_category):
+            if is_category:
+                indicators += [(j, level) for level in range(len(columns.levels[j]))]
+            else:
+                numbers += [(j, *terms) for terms in _number_inputs(matrix[rows, j], shares, scaling)]
+            indicators += [(j, np.inf)] * int(is_gappy[j])
+        sources, *terms = np.array(numbers, np.float64).reshape(-1, 1 + len(_FIELDS)).T.copy()
+        places, levels = np.array(indicators, np.float64).reshape(-1, 2).T.copy()
+        low, high, fill, centre, factor = terms
+        every = np.concatenate([sources, places]).astype(np.int64)
+        return cls(every, low, high, fill, centre, factor, levels, scaling.scale and scaling.squash)
+
+    @property
+    def width(self) -> int:
+        return len(self.sources)
+
+    @property
+    def n_numbers(self) -> int:
+        return len(self.low)
+
+    def transform(self, matrix: Any, dtype: Any = np.float64) -> Array:
+        """(rows, inputs). A row's bits do not depend on the other rows."""
+        inputs, n = np.empty((len(matrix), self.width), dtype), self.n_numbers
+        for start in range(0, len(matrix), step := max(_CELLS_AT_ONCE // (self.width + 1), 1)):
+            block = matrix[start : start + step]
+            x, cells = block[:, self.sources[:n]], block[:, self.sources[n:]]
+            np.copyto(x, self.fill, where=np.isnan(x))
+            np.minimum(np.maximum(x, self.low, out=x), self.high, out=x)
+            x *= self.factor  # before the centre is taken off, since their difference may overflow
+            x -= self.centre * self.factor
+            if self.squash:
+                x /= np.hypot(1, x / _SQUASH)
+            inputs[start : start + step, :n] = x
+            inputs[start : start + step, n:] = np.fmin(cells, np.inf) == self.levels
+        return inputs
+
+    def add_to_graph(self, graph: "Graph", columns: Columns) -> str:
+        """`transform`, in float64."""
+        add, matrix, n = graph.add, graph.matrix(columns), self.n_numbers
+        x, cells = (add("Gather", matrix, part, axis=1) for part in np.split(self.sources, [n]))
+        x = add("Min", add("Max", add("Where", add("IsNaN", x), self.fill, x), self.low), self.high)
+        x = add("Sub", add("Mul", x, self.factor), self.centre * self.factor)
+        if self.squash:
+            squares = add("Mul", x, add("Div", x, np.array(_SQUASH**2)))
+            x = add("Div", x, add("Sqrt", add("Add", squares, np.array(1.0))))
+        is_level = add("Equal", add("Where", add("IsNaN", cells), np.array(np.inf), cells), self.levels)
+        return add("Concat", x, graph.cast(is_level, np.float64), axis=1)
+
+    def write(self, out: Writer) -> dict[str, Any]:
+        return {
+            "sources": out.whole("sources", self.sources),
+            "numbers": out.floats("scales", [getattr(self, name) for name in _FIELDS]),
+            "levels": out.whole("indicators", np.nan_to_num(self.levels + 1, posinf=0).astype(np.int64)),
+            "squash": self.squash,
+        }
+
+    @classmethod
+    def read(cls, field: Field, columns: Columns) -> Self:
+        low, high, fill, centre, factor = field["numbers"].floats((len(_FIELDS), None))
+        counted = field["levels"].whole((None,), 2**31)
+        levels: Any = np.where(counted, counted - 1, np.inf)
+        sources = field["sources"].whole((len(low) + len(levels),), len(columns.kinds))
+        return cls(sources, low, high, fill, centre, factor, levels, field["squash"].flag())
+
+
+def numeric_inputs(
+    data: PreparedData, encoded: Encoded, scaling: Scaling, dtype: Any
+) -> tuple[NumericEncoding, Array]:
+    """The encoding and the learning rows' inputs, made once for all bags on this data. Only read them."""
+    check_dense(encoded.matrix)
+
+    def make() -> tuple[NumericEncoding, Array, Encoded]:
+        encoding = NumericEncoding.learn(encoded, data.weights, scaling)
+        return encoding, encoding.transform(encoded.matrix, dtype), encoded  # kept, so its id stays its own
+
+    return data.shared(("numeric", id(encoded.matrix), data.weights_key, scaling, dtype), make)[:2]
+
+
+def check_dense(matrix: Any) -> Floats:
+    if not isinstance(matrix, np.ndarray):
+        raise TypeError("This learner does not take a sparse matrix. Pass X.toarray(), or use trees.")
+    return matrix
+
+
+def _number_inputs(x: Floats, weights: Floats, scaling: Scaling) -> Iterator[tuple[float, ...]]:
+    """The `_FIELDS` of each input that one column of numbers gives."""
+    order = np.argsort(x)[: len(x) - np.count_nonzero(np.isnan(x))]
+    x, weights = (x[order], weights[order]) if len(order) else (np.zeros(1), np.ones(1))
+    reached = np.cumsum(weights)
+
+    def quantiles(shares: Any) -> Floats:
+        return x[np.searchsorted(reached, reached[-1] * (1 - 1e-12) * np.asarray(shares))]
+
+    def standardised(values: Floats) -> tuple[float, float]:
+        unit = np.abs(values).max() or 1  # which keeps the squares in range
+        mean = (weights * (values / unit)).sum() / reached[-1]
+        deviation = unit * math.sqrt((weights * (values / unit - mean) ** 2).sum() / reached[-1])
+        return unit * mean, 1 / deviation if values[0] < values[-1] and deviation > 1e-300 else 0.0
+
+    low, median, high = quantiles([_TAIL, 0.5, 1 - _TAIL]).tolist()
+    ends = (x[0], x[-1]) if scaling.scale and scaling.squash else (-sys.float_info.max, sys.float_info.max)
+    bulk = x.clip(low - (high - low), high + (high - low)) if scaling.squash and low < high else x
+    yield *ends, median, *(standardised(bulk) if scaling.scale else (0.0, 1.0))
+    if scaling.knots and len(edges := np.unique(quantiles(np.linspace(0, 1, scaling.knots + 2)))) > 2:
+        for start, stop in pairwise(edges):  # each ramp rises by 1 over its piece
+            yield (
+                start,
+                stop,
+                median,
+                (weights * x.clip(start, stop)).sum() / reached[-1],
+                1 / max(stop - start, 1e-300),
+            )

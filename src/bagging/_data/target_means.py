@@ -1,0 +1,90 @@
+"""Categories of many levels, read as numbers: each level's mean target (Micci-Barreca 2001).
+
+Among thousands of levels, some subset always fits the noise. A mean for each level is one number instead. It
+is shrunk towards the mean of all rows, by as much as the levels' differences are likely to be chance.
+
+A learning row gets the means of the other folds. With its own target in its mean, the column would look
+better than it is, both to the members and to the out-of-bag score.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagging._core import Target
+from bagging._data.columns import Encoded
+from bagging._util.types import Floats, Ints
+
+FOLDS = 10
+_POWER_STEPS = 30
+
+
+def with_target_means(
+    encoded: Encoded, target: Target, weights: Floats | None, folds: Ints, max_categories: int
+) -> Encoded:
+    """The learning rows with cross-fitted means, and columns that give new rows the means of all rows."""
+    columns, matrix = encoded
+    chosen = [j for j, levels in enumerate(columns.levels) if len(levels) > max_categories]
+    if not chosen:
+        return encoded
+    weights = np.ones(len(target)) if weights is None else weights / weights[weights > 0].mean()
+    truth = -target.errors(np.zeros((len(target), target.n_outputs)))
+    truth /= np.abs(truth).max() or 1  # which keeps the squares in range
+    truth -= np.average(truth, axis=0, weights=weights)
+    matrix, means = matrix.copy(), [()] * len(columns.kinds)
+    for j in chosen:
+        rows = np.flatnonzero(~np.isnan(matrix[:, j]))
+        levels = _Levels(matrix[rows, j].astype(np.intp), len(columns.levels[j]), weights[rows])
+        means[j], matrix[rows, j] = levels.means(levels.scores(truth[rows]), folds[rows])
+    return Encoded(replace(columns, means=tuple(means)), matrix)
+
+
+class _Levels(NamedTuple):
+    """The rows in which one column has a level."""
+
+    codes: Ints
+    n_levels: int
+    weights: Floats
+
+    def sums(self, values: Any) -> Floats:
+        return np.bincount(self.codes, self.weights * values, self.n_levels).astype(np.float64)
+
+    def scores(self, truth: Floats) -> Floats:
+        """One number for each row: of several classes or targets, the mix in which the levels differ most."""
+        if truth.shape[1] <= 1:
+            return truth[:, 0]
+        spread = np.array([self.sums(own) for own in truth.T]) / np.sqrt(self.sums(1) + 1)
+        # Power iteration without BLAS has the same bits everywhere, as the data's fingerprint needs.
+        direction = np.eye(1, len(spread), np.einsum("kl,kl->k", spread, spread).argmax())[0]
+        for _ in range(_POWER_STEPS):
+            direction = (spread * (spread * direction[:, None]).sum(axis=0)).sum(axis=1)
+            direction /= np.abs(direction).max() or 1
+        return (truth * direction).sum(axis=1)
+
+    def means(self, scores: Floats, folds: Ints) -> tuple[Any, Floats]:
+        """Each level's shrunken mean less the overall one; and for each row, that of the other folds."""
+        prior = self._prior_rows(scores)
+
+        def fitted(is_used: Any) -> tuple[Floats, Floats]:
+            sizes, sums = self.sums(is_used), self.sums(is_used * scores)
+            return (sums - sizes * sums.sum() / (sizes.sum() or 1)) / (sizes + prior), sizes
+
+        crossed = np.empty(len(scores))
+        for fold in np.unique(folds):
+            means, sizes = fitted(folds != fold)
+            # A level that only this fold has is missing, as an unseen one is in new rows.
+            crossed[folds == fold] = np.where(sizes > 0, means, np.nan)[self.codes[folds == fold]]
+        return tuple(fitted(True)[0].tolist()), crossed
+
+    def _prior_rows(self, scores: Floats) -> float:
+        """The variance within levels over that between them, by the analysis of variance; at least 1."""
+        sizes, sums = self.sums(1), self.sums(scores)
+        total, n_filled = sizes.sum(), np.count_nonzero(sizes)
+        if n_filled < 2 or total <= n_filled:
+            return math.inf
+        explained = (sums[sizes > 0] ** 2 / sizes[sizes > 0]).sum()
+        within = (self.sums(scores**2).sum() - explained) / (total - n_filled)
+        excess = explained - sums.sum() ** 2 / total - (n_filled - 1) * within
+        return max(within * (total - (sizes**2).sum() / total) / excess, 1) if excess > 0 else math.inf
