@@ -58,7 +58,8 @@ class NumericEncoding:
         if len(rows) > _MAX_SAMPLE:
             rows = rows[np.sort(random_indices(np.random.default_rng(FIXED_SEED), len(rows), _MAX_SAMPLE))]
         shares = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].max()
-        numbers, indicators = [], []
+        numbers: list[tuple[float, ...]] = []
+        indicators: list[tuple[float, ...]] = []
         for j, is_category in enumerate(columns.is_category):
             if is_category:
                 indicators += [(j, level) for level in range(len(columns.levels[j]))]
