@@ -17,6 +17,7 @@ SPEED = {
 }
 TABLES = SPEED | {
     "analysis": ("analysis_cost", {}),
+    "reading": ("reading", {}),
     "intervals": ("intervals", {}),
     "cluster": ("cluster", {}),
 }

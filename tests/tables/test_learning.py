@@ -96,6 +96,8 @@ def test_weights_and_groups_are_no_inputs(task):
         ({"y": [None]}, "no value in any row"),
         ({"y": ["yes", "Yes", "no"]}, "'y' holds both"),
         ({"y": [f"t{k}" for k in range(N)]}, "200 different texts"),
+        ({"y": ["3.1", "3.10", "3.9"], "roles": {"task": "classification"}}, "both '3.1' and '3.10'"),
+        ({"y": ["01", "1", "2"]}, "both '01' and '1'"),
         ({"y": ["1.5", "inf"]}, "infinite"),
         ({"y": ["2024-01-01", "2024-01-02"]}, "holds dates"),
         ({"roles": {"task": "regression"}}, "line 2 has 'a'"),
@@ -175,8 +177,85 @@ def test_a_file_is_read_no_further_than_needed(task, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"columns": 3}, {"columns": [{"name": "x", "kind": "colour"}]}, {"names": []}, {"dates": 1}, {"x": 1}],
+    [
+        {"columns": 3},
+        {"columns": [{"name": "x", "kind": "colour"}]},
+        {"names": []},
+        {"dates": 1},
+        {"x": 1},
+        {"columns": [{"name": "x", "kind": "number", "largest": "9"}]},
+    ],
 )
 def test_a_damaged_layout_is_refused(task, damage):
     with pytest.raises(ValueError, match="damaged"):
         Layout.from_json(task().layout.to_json() | damage)
+
+
+def test_labels_that_are_equal_as_numbers_are_kept_apart_or_joined_as_asked(task):
+    y = ["3.1", "3.10", "3.9"]
+    assert set(task(y, {"categorical": ["y"]}).y) == set(y)
+    assert set(task(y, {"task": "classification"}, {"ignore_case": True}).y) == {"3.1", "3.9"}
+
+
+PERCENTS, FRACTIONS = [f"{k}%" for k in range(70)], [k / 100 for k in range(70)]
+
+
+@pytest.mark.parametrize(
+    ("fitted", "typed", "meant"),
+    [
+        (PERCENTS, "0.25", 0.25),
+        (["150%", "20%", "3%"], "1.75", 1.75),
+        (FRACTIONS, "25%", 0.25),
+        ([0.2, 1.5, 0.3], "25%", 0.25),
+        ([f"{k}k" for k in range(13)], "300", 300),
+    ],
+)
+def test_a_unit_that_comes_or_goes_earns_a_warning(task, read, fitted, typed, meant):
+    with pytest.warns(UserWarning, match=r"'r' held .* at fit, and now holds (percents|bare)"):
+        assert read(task(r=fitted[:-1] + fitted), f"x,r\n1,{typed}\n")["r"][0] == meant
+
+
+@pytest.mark.parametrize(
+    ("fitted", "typed", "words"),
+    [(PERCENTS, "25", "Write 25% or 0.25"), (range(71), "25%", "without the percent")],
+)
+def test_percents_on_another_scale_are_refused(task, read, fitted, typed, words):
+    with pytest.raises(ValueError, match=words):
+        read(task(r=fitted), f"x,r\n1,{typed}\n")
+
+
+def test_a_currency_may_come_or_go(task, read):
+    assert read(task(r=[3, 4, 5]), 'x,r\n1,"$1,200.50"\n')["r"][0] == 1200.5
+    assert read(task(r=["$3", "$4", "$5"]), "x,r\n1,7.5\n")["r"][0] == 7.5
+    with pytest.raises(ValueError, match="has '€7'"):
+        read(task(r=["$3", "$4", "$5"]), "x,r\n1,€7\n")
+
+
+def test_the_century_of_a_short_year_comes_from_the_model(task, read):
+    fitted = task(born=["1940-01-01", "1999-12-31", "1960-01-01"])
+    with pytest.warns(UserWarning, match="read as 1955"):
+        assert read(fitted, "x,born\n1,14-May-55\n")["born"][0].year == 1955
+    assert read(fitted, "x,born\n1,14-May-03\n")["born"][0].year == 2003
+
+
+def test_a_time_of_day_is_never_a_bare_number(task, read):
+    fitted = task(at=["08:00", "17:30", "23:15"])
+    assert read(fitted, "x,at\n1,5:30 PM\n")["at"][0] == 63000
+    with pytest.raises(ValueError, match=r"times such as 09:30, but line 2 has '0\.5'"):
+        read(fitted, "x,at\n1,0.5\n")
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0", "...1"])
+def test_row_labels_and_side_notes_are_no_inputs(tmp_path, name):
+    rows = [f"{k * 37 % 101},{k % 7},{'ab'[k % 2]},,{'see me' * (k == 1)},{'7' * (k < 9)}" for k in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join([f"{name},x,y,,Notes,", *rows]))
+    result = read_learning_table(tmp_path / "t.csv", Roles("y"), Options())
+    assert (result.X.columns, list(result.left_out)) == (["x"], [name or "column 1", "Notes", "column 6"])
+    assert read_learning_table(tmp_path / "t.csv", Roles("y", use=["column 6"]), Options()).X.width == 2
+
+
+def test_a_level_named_na_in_a_typed_file_is_that_level_in_a_csv_too(tmp_path, read):
+    frame = pl.DataFrame({"region": ["NA", "EU", "AS"] * 20, "x": range(3, 63), "y": ["a", "b"] * 30})
+    frame.write_parquet(tmp_path / "t.parquet")
+    fitted = read_learning_table(tmp_path / "t.parquet", Roles("y"), Options())
+    assert read(fitted, "region,x\nNA,NA\nN/A,1\n").rows() == [("NA", None), (None, 1)]

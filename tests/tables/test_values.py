@@ -46,6 +46,16 @@ def read(tmp_path):
             [dt.datetime(2024, 1, 2, 0, 30, 0, 250000)] * 2,
         ),
         (["1/31/2024 12:05 AM", "1/31/2024 1:05 pm"], [dt.datetime(2024, 1, 31, h, 5) for h in (0, 13)]),
+        (
+            ["5/14/95", "6/20/24", "1/13/70"],
+            [dt.date(1995, 5, 14), dt.date(2024, 6, 20), dt.date(1970, 1, 13)],
+        ),
+        (["9999-12-31", "0001-01-01"], [dt.date.max, dt.date.min]),
+        (["31.01.2024 09.30.00"], [dt.datetime(2024, 1, 31, 9, 30)]),
+        (["09:30", "0:00:01.5", "24:00", "36:00:00"], [34200, 1.5, 86400, 129600]),
+        (["12:05 AM", "1:05\u202fpm", "9:00 a.m."], [300, 47100, 32400]),
+        (["09.30.00", "10.05.00", "23.59.59"], [34200, 36300, 86399]),
+        (["10.05.2024", "11.06.24"], [dt.date(2024, 5, 10), dt.date(2024, 6, 11)]),
         (["Re\u0302ve", "Rêve", "a\xa0b", "None"], ["Rêve", "Rêve", "a b", "None"]),
     ],
 )
@@ -54,7 +64,18 @@ def test_values_mean_what_they_say(read, typed, meant):
 
 
 @pytest.mark.parametrize(
-    "labels", [["0", "1", "2", "3+"] * 5, ["10th", "11th", "9th"], ["1.2.3", "1.10.2"], ["10²", "A1", "B2"]]
+    "labels",
+    [
+        ["0", "1", "2", "3+"] * 5,
+        ["10th", "11th", "9th"],
+        ["1.2.3", "1.10.2"],
+        ["10²", "A1", "B2"],
+        ["20-45-77", "40-11-62", "10-12-01"],
+        ["1234-56-78", "4410-20-03"],
+        ["45.67.89", "33.70.15"],
+        ["2:1", "0:3"],
+        ["45:10", "59:59", "12:30"],
+    ],
 )
 def test_labels_with_digits_stay_labels(read, labels):
     assert read(labels) == labels
@@ -124,3 +145,18 @@ def test_leading_zeros_earn_a_warning(read):
 def test_numbers_among_much_text_earn_a_warning(read):
     with pytest.warns(UserWarning, match="'v' mixes numbers with text such as 'low'"):
         assert read([*MANY, "low", "high", "none"])[0] == "0"
+
+
+@pytest.mark.parametrize(
+    "years", [[1955, 1968, 1972, 1999], [1931, 1950, 1969, 1988, 2005], [1960, 2005], [2030, 2045]]
+)
+@pytest.mark.parametrize("form", ["5/14/{:02}", "14-May-{:02}", "14.05.{:02} 00:00"])
+def test_years_of_two_digits_stay_together_and_a_doubtful_century_is_named(read, years, form):
+    with pytest.warns(UserWarning, match=f"read as {years[0]} to {years[-1]}"):
+        assert read([form.format(year % 100) for year in years]) == [dt.date(year, 5, 14) for year in years]
+
+
+def test_numbers_that_differ_only_as_text_earn_a_warning(read):
+    with pytest.warns(UserWarning, match=r"both '3.1' and '3.10'.*`categorical='v'`"):
+        assert read(["3.1", "3.9", "3.10"]) == [3.1, 3.9, 3.1]
+    assert read(["1", "1.0", "2.5"]) == [1, 1, 2.5]

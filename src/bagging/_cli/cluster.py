@@ -53,7 +53,7 @@ def fit_folder(
 ) -> tuple[Any, LearningTable, dict[str, Any]]:  # fmt: skip
     """The fitted model, the task of a sample of the rows, and the figures of all of them."""
     pieces = tables.list_pieces(folder)
-    names = pl.DataFrame(pieces[0].schema.empty_table()).columns
+    names = pieces[0].names
     source = _Source(reader_roles(roles).resolved(names), reader_options(table))
     with connect(address) as cluster:
         sample = _take_sample(cluster, source, pieces)

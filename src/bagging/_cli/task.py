@@ -21,7 +21,10 @@ def read_task(
     if result.rows_without_target:
         note(f"Left out {counted(result.rows_without_target, 'row')} without a target.")
     for name, reason in result.left_out.items():
-        note(f"Left out the column {name!r}: {reason}." + " --use keeps it." * reason.endswith("row id"))
+        note(
+            f"Left out the column {name!r}: {reason}."
+            + " --use keeps it." * reason.endswith(("row id", "side note"))
+        )
     return result.plain() if plain else result
 
 

@@ -3,7 +3,7 @@
 import difflib
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias, get_args
 
@@ -18,6 +18,12 @@ DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 # Spaces of every kind, and the invisible marks that exports and web pages leave around a value.
 PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NaT", "null", "NULL")
+# What a spreadsheet shows in place of a value that it could not compute.
+CELL_ERRORS = (
+    "#BLOCKED!", "#BUSY!", "#CALC!", "#CONNECT!", "#DIV/0!", "#EXTERNAL!", "#FIELD!", "#GETTING_DATA",
+    "#NAME?", "#NULL!", "#NUM!", "#PYTHON!", "#REF!", "#SPILL!", "#TIMEOUT!", "#UNKNOWN!", "#VALUE!",
+)  # fmt: skip
+_BATCH_CELLS = 1 << 18  # of short columns, that go through polars in one call
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,8 @@ class Options:
 
     @property
     def missing_texts(self) -> list[str]:
-        return ["", *(text.strip() for text in (*MISSING, *self.missing) if text not in self.not_missing)]
+        texts = (*MISSING, *CELL_ERRORS, *self.missing)
+        return ["", *(text.strip() for text in texts if text not in self.not_missing)]
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Cells:
     sep: str | None = None
     typed: bool = False  # the file has types, so its text is text even where it looks like numbers
     header: bool = True
+    unnamed: Sequence[str] = ()  # the columns to which the header gives no name
     notes: list[str] = field(default_factory=list)  # tell the user what was skipped
 
     def place(self, row: int) -> str:
@@ -63,6 +71,32 @@ class Cells:
 
     def where(self, keep: pl.Series) -> Self:
         return replace(self, frame=self.frame.filter(keep), lines=self.lines.filter(keep))
+
+    def with_columns(self, changed: Sequence[pl.Series]) -> Self:
+        columns = {column.name: column for column in (*self.frame, *changed)}
+        return replace(self, frame=pl.DataFrame(list(columns.values())))
+
+    def stripped(self) -> Self:
+        return self.with_columns(map_columns(strip, [c for c in self.frame if c.dtype == pl.String]))
+
+
+def strip(text: pl.Series) -> pl.Series:
+    """Without padding, and null where nothing else is left."""
+    text = text.str.strip_chars(PADDING)
+    return text.set(text == "", None)
+
+
+def map_columns(function: Callable[[pl.Series], pl.Series], columns: Sequence[pl.Series]) -> list[pl.Series]:
+    """Apply a function of single cells to columns of one length and type.
+
+    A call into polars costs as much as a thousand cells do, so short columns are joined end to end for it.
+    """
+    height = len(columns[0]) if columns else 0
+    step, results = _BATCH_CELLS // (height + 1) + 1, []
+    for batch in (columns[k : k + step] for k in range(0, len(columns), step)):
+        joined = function(pl.concat(batch, rechunk=True))
+        results += [joined.slice(j * height, height).alias(column.name) for j, column in enumerate(batch)]
+    return results
 
 
 def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[str | None]:

@@ -11,24 +11,27 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
-from typing import BinaryIO
 
+import numpy as np
 import polars as pl
+import webencodings
 
-from bagging._tables.cells import PADDING, Cells, Options
+from bagging._tables.cells import PADDING, Cells, Options, strip
 from bagging._tables.header import HEAD_ROWS, Row, default_name, find_start
 from bagging._util.words import counted, quoted
 
 BLOCK = 1 << 22  # characters read at a time
+MIN_BLOCK_ROWS = 256  # so that the work for each column of a wide file is not repeated every few rows
+_MIN_HEAD_ROWS, _HEAD_SIZE = 20, 1 << 18  # of very long lines, fewer show where the table starts
 _SEPARATORS = "\t;,|"  # of equally good ones, the first is taken
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-def read_delimited(file: BinaryIO, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
+def read_delimited(file: io.BufferedReader, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
     try:
-        codec = codecs.lookup(options.encoding).name
-        text = io.TextIOWrapper(file, "utf-8-sig" if codec == "utf-8" else codec)
+        text = io.TextIOWrapper(file, _codec(file.peek(3)[:3], options.encoding))
     except LookupError:
         raise ValueError(f"`encoding`: {options.encoding!r} is not a known text encoding.") from None
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
@@ -46,22 +49,35 @@ def read_delimited(file: BinaryIO, options: Options, expected: Sequence[str]) ->
             text.detach()
 
 
-def _read_text(text: io.TextIOWrapper, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
+def _codec(start: bytes, encoding: str) -> str:
+    """A byte-order mark overrules the given encoding, except UTF-32, whose mark starts like UTF-16's."""
+    given = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    if given.codec_info.name.startswith("utf-32"):
+        return encoding
+    return str(webencodings.decode(start, given, "ignore")[1].codec_info.name)
+
+
+def _read_text(file: io.TextIOWrapper, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
+    sep = _given_separator(options.sep) if options.sep else None
+    text: Iterator[str] = chain([file.readline().removeprefix("\ufeff")], file)
+    if sep == " ":  # which stands for any white space
+        text = (re.sub(r'("[^"]*")|\t', lambda m: m[1] or " ", t) if "\t" in t else t for t in text)
     done = sum(1 for _ in islice(text, options.skip or 0))
-    head = list(islice(text, HEAD_ROWS))
+    head = list(islice(text, _MIN_HEAD_ROWS))
+    head += islice(text, min(HEAD_ROWS - len(head), _HEAD_SIZE * len(head) // (len("".join(head)) + 1)))
     if head and head[0].count("\0") > len(head[0]) / 4:  # UTF-16 without its mark is valid UTF-8
         raise UnicodeError
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None  # a line that Excel writes
     if declared:
         head, done = head[1:], done + 1
-    sep = _given_separator(options.sep) if options.sep else declared[1] if declared else _find_separator(head)
+    sep = sep or (declared[1] if declared else _find_separator(head))
     start = find_start(_sample(head, sep, done), options, expected, "line")
     rows = _split_rows(chain(head[start.line - done :], text), sep, start.line)
-    block = Cells(*_take_block(rows, start.names, sep), sep=sep, header=start.header, notes=start.notes)
-    yield block
+    block = Cells(*_take_block(rows, start.names, sep), sep=sep, header=start.header, unnamed=start.unnamed)
+    yield replace(block, notes=start.notes)
     while len(block.frame):
-        block = Cells(*_take_block(rows, start.names, sep), sep=sep, header=start.header)
-        yield block
+        frame, lines = _take_block(rows, start.names, sep)
+        yield (block := replace(block, frame=frame, lines=lines))
 
 
 def _given_separator(sep: str) -> str:
@@ -92,15 +108,18 @@ def _sample(head: list[str], sep: str, done: int) -> list[Row]:
 def _take_block(rows: Iterator[Row], names: list[str], sep: str) -> tuple[pl.DataFrame, pl.Series]:
     """The next rows' cells, and the line of each row."""
     flat: list[str] = []
-    lines, size = [], 0
+    texts, lines, size, width = pl.Series(dtype=pl.String), [], 0, len(names)
     for line, cells in rows:
-        flat += cells if len(cells) == len(names) else _pad_row(cells, names, line, sep)
+        flat += cells if len(cells) == width else _pad_row(cells, names, line, sep)
         lines.append(line)
-        size += len(names) + len("".join(cells))
-        if size >= BLOCK:
+        size += width + len("".join(cells))
+        if size >= BLOCK and len(lines) >= MIN_BLOCK_ROWS:
             break
-    texts = pl.Series(flat, dtype=pl.String)
-    columns = {name: texts.gather_every(len(names), j) for j, name in enumerate(names)}
+        if len(flat) >= BLOCK // 4:  # polars holds text in a quarter of the memory that Python needs
+            texts, flat = texts.append(pl.Series(flat, dtype=pl.String)), []
+    texts, height = strip(texts.append(pl.Series(flat, dtype=pl.String))), len(lines)
+    by_column = texts.gather(np.arange(len(texts), dtype=np.uint32).reshape(height, width).T.ravel())
+    columns = [by_column.slice(j * height, height).alias(name) for j, name in enumerate(names)]
     return pl.DataFrame(columns), pl.Series(lines, dtype=pl.Int64)
 
 

@@ -14,14 +14,13 @@ from typing import Any
 
 import polars as pl
 
-from bagging._tables.cells import PADDING, Cells, FilePath, Options
+from bagging._tables.cells import Cells, FilePath, Options
 from bagging._tables.delimited import read_delimited
-from bagging._tables.header import default_name, escape_name
+from bagging._tables.header import INDEX_NAME
+from bagging._tables.parquet import read_parquet
 from bagging._tables.workbooks import read_workbook
 from bagging._util.words import quoted
 
-PARQUET_BYTES = 1 << 24  # unpacked at a time
-_SAMPLE_ROWS = 1000  # that tell the size of a row
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計|합계):?", re.IGNORECASE
 )
@@ -29,7 +28,7 @@ _TOTAL = re.compile(
 
 def read_blocks(path: FilePath, options: Options, expected: Sequence[str] = ()) -> Iterator[Cells]:
     """The rows of a file, or of standard input for "-", without empty rows. There is at least one block."""
-    blocks = map(_tidy, _open(path, options, expected))
+    blocks = map(_without_empty_rows, _open(path, options, expected))
     held, empty = next(blocks)  # one block is held back, because the last may end in a row of totals
     for block, first_empty in blocks:
         empty = empty or first_empty
@@ -44,17 +43,13 @@ def read_blocks(path: FilePath, options: Options, expected: Sequence[str] = ()) 
 
 
 def read_whole(path: FilePath, options: Options) -> Cells:
-    """All rows at once, without the columns that have neither a name nor a value."""
+    """All rows at once, without unnamed columns that are empty or are the index of a Parquet file."""
     blocks = list(read_blocks(path, options))
     frame = pl.concat(block.frame for block in blocks)
-    names = frame.columns
-    blank = [column.null_count() == len(frame) > 0 for column in frame]
-    if blocks[0].header:
-        names = [name for j, name in enumerate(names) if not (blank[j] and name == default_name(j))]
-    elif blank[-1]:
-        names = names[:-1]
+    unnamed = blocks[0].unnamed if blocks[0].header else frame.columns[-1:]
+    frame = frame.drop(n for n in unnamed if INDEX_NAME.fullmatch(n) or (len(frame) and not frame[n].count()))
     lines, notes = pl.concat(block.lines for block in blocks), [n for block in blocks for n in block.notes]
-    return replace(blocks[0], frame=frame[:, names], lines=lines, notes=notes)
+    return replace(blocks[0], frame=frame, lines=lines, notes=notes)
 
 
 def _open(path: FilePath, options: Options, expected: Sequence[str]) -> Iterator[Cells]:
@@ -67,7 +62,7 @@ def _open(path: FilePath, options: Options, expected: Sequence[str]) -> Iterator
                 file, on_disk = stack.enter_context(gzip.open(file)), None
             mark = file.peek(8)
             if mark.startswith(b"PAR1") and not mark[4:5].decode("latin-1").isprintable():
-                yield from _read_parquet(on_disk or file.read())
+                yield from read_parquet(on_disk or file.read())
             elif mark.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 yield read_workbook(file.read(), options, expected)
             else:
@@ -76,30 +71,9 @@ def _open(path: FilePath, options: Options, expected: Sequence[str]) -> Iterator
             raise ValueError(f"{os.fspath(path)} is damaged or cut short: {error}") from None
 
 
-def _read_parquet(source: Path | bytes) -> Iterator[Cells]:
-    scan = pl.scan_parquet(source, glob=False)
-    sample = scan.head(_SAMPLE_ROWS).collect()
-    size = int(PARQUET_BYTES * len(sample) // max(sample.estimated_size(), len(sample), 1)) or 1
-    for first in range(0, scan.select(pl.len()).collect().item() or 1, size):
-        yield _with_row_numbers(scan.slice(first, size).collect(), first)
-
-
-def typed_cells(frame: pl.DataFrame, first: int) -> Cells:
-    """Rows of a Parquet file that has `first` rows above them, as `read_blocks` gives them."""
-    return _tidy(_with_row_numbers(frame, first))[0]
-
-
-def _with_row_numbers(frame: pl.DataFrame, first: int) -> Cells:
-    frame.columns = [escape_name(name) or default_name(j) for j, name in enumerate(frame.columns)]
-    return Cells(frame, pl.int_range(first + 1, first + len(frame) + 1, eager=True), "row", typed=True)
-
-
-def _tidy(cells: Cells) -> tuple[Cells, int | None]:
-    """Without padding and empty rows; and the line of the first empty row."""
-    text = pl.col(pl.String).str.strip_chars(PADDING)
-    frame = cells.frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    cells = replace(cells, frame=frame.with_columns(pl.when(text != "").then(text).name.keep()))
-    if cells.typed or not all(cells.frame.null_count().row(0)):
+def _without_empty_rows(cells: Cells) -> tuple[Cells, int | None]:
+    """The rows that hold something, and the line of the first that does not."""
+    if cells.typed or not all(column.null_count() for column in cells.frame):
         return cells, None
     filled = cells.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return cells.where(filled), next(iter(cells.lines.filter(~filled)), None)

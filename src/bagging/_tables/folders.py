@@ -1,4 +1,4 @@
-"""A folder of Parquet files as one table, in pieces that are read one at a time. It needs pyarrow."""
+"""A folder of Parquet files as one table, in pieces that are read one at a time."""
 
 import re
 import warnings
@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from bagging._tables.cells import Cells
-from bagging._tables.files import typed_cells
-from bagging._util.extras import require
+from bagging._tables.header import INDEX_NAME
+from bagging._tables.parquet import READ_OPTIONS, typed_cells
 from bagging._util.words import counted, listing
 
 PIECE_CELLS = 2**22  # row groups are joined up to this size, and never split
-_UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")  # row numbers that pandas and Dask add
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +25,22 @@ class Piece:
     first: int  # rows above it in its file
     n_rows: int
 
+    @property
+    def names(self) -> list[str]:
+        return typed_cells(self.schema.empty_table(), 0).frame.columns
+
     def read(self) -> Cells:
         table = self.fragment.to_table(schema=self.schema, use_threads=False)
-        return typed_cells(pl.DataFrame(table), self.first)
+        return typed_cells(table, self.first)
 
 
 @contextmanager
 def in_file(path: str) -> Iterator[None]:
+    from pyarrow import ArrowException
+
     try:
         yield
-    except (require("pyarrow", "dask").ArrowException, OSError) as error:
+    except (ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read: {error}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
@@ -45,17 +48,20 @@ def in_file(path: str) -> Iterator[None]:
 
 def list_pieces(folder: Path) -> list[Piece]:
     """In the order of the files' names. Subfolders named like year=2024 give a column."""
-    pa, ds = require("pyarrow", "dask"), require("pyarrow.dataset", "dask")
+    import pyarrow as pa
+    import pyarrow.dataset as ds
+
     folder = folder.resolve()
     paths = _parquet_files(folder)
     with in_file(paths[0]):
-        dataset = ds.dataset(paths, format="parquet", partitioning="hive", partition_base_dir=str(folder))
+        parquet = ds.ParquetFileFormat(**READ_OPTIONS)
+        dataset = ds.dataset(paths, format=parquet, partitioning="hive", partition_base_dir=str(folder))
     fragments = list(dataset.get_fragments())
     schema, names = dataset.schema, set(fragments[0].physical_schema.names)
     for fragment in fragments:
         with in_file(fragment.path):
             own = fragment.physical_schema
-            if odd := sorted(n for n in names ^ set(own.names) if not _UNNAMED_INDEX.fullmatch(n)):
+            if odd := sorted(n for n in names ^ set(own.names) if not INDEX_NAME.fullmatch(n)):
                 raise ValueError(f"Its columns differ from those of {paths[0]} in {listing(odd)}.")
             both = [pa.schema(_fields(schema)), pa.schema(_fields(own))]
             schema = pa.unify_schemas(both, promote_options="permissive")
@@ -86,10 +92,10 @@ def _natural_order(path: Path) -> list[Any]:
     return [int(word) if k % 2 else word for k, word in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
-def _fields(schema: Any) -> list[tuple[str, Any]]:
+def _fields(schema: Any) -> list[Any]:
     """Without unnamed indexes, and with categories as their values, whose codes differ from file to file."""
-    fields = [field for field in schema if not _UNNAMED_INDEX.fullmatch(field.name)]
-    return [(f.name, f.type.value_type if hasattr(f.type, "index_type") else f.type) for f in fields]
+    fields = [field for field in schema if not INDEX_NAME.fullmatch(field.name)]
+    return [f.with_type(f.type.value_type) if hasattr(f.type, "index_type") else f for f in fields]
 
 
 def _split_into_pieces(fragment: Any, schema: Any) -> Iterator[Piece]:

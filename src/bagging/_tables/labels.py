@@ -3,6 +3,7 @@
 import re
 import warnings
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
@@ -10,6 +11,7 @@ import polars as pl
 from bagging._tables.cells import name_key
 from bagging._util.words import listing, quoted
 
+_SHORT = 1000  # rows that Python counts sooner than polars starts a query
 _FEW_LEVELS = 100  # among more, two alike spellings are no reason to stop
 
 
@@ -22,18 +24,40 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ")
 
 
+def count_labels(text: pl.Series) -> dict[str, int]:
+    """The rows of each label."""
+    if len(text) <= _SHORT:
+        counts = dict(Counter(text.to_list()))
+    else:
+        counts = dict(text.alias("label").value_counts().iter_rows())
+    counts.pop(None, None)
+    return counts
+
+
 def label_key(label: str) -> str:
     key = name_key(label).removesuffix(".")
     return key.partition(".")[0] if re.fullmatch(r"-?\d+\.0+", key) else key
 
 
+def equal_as_numbers(text: pl.Series, numbers: pl.Series) -> tuple[str, str] | None:
+    """Two texts of one number that may be different labels, such as 3.1 and 3.10, but not 1 and 1.0."""
+    if text.n_unique() == numbers.n_unique():
+        return None
+    first: dict[object, str] = {}
+    pairs = pl.DataFrame({"text": text, "number": numbers}).drop_nulls().unique(maintain_order=True)
+    for label, number in pairs.rows():
+        if label_key(other := first.setdefault(number, label)) != label_key(label):
+            return other, label
+    return None
+
+
 def merge_spellings(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
     """Replace the spellings of one label by the commonest if `merge`. If not, raise or warn of them."""
-    counts = text.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
-    if not (merge or strict) and len(counts) > max(_FEW_LEVELS, text.count() / 2):
+    if not (merge or strict) and text.n_unique() - text.has_nulls() > max(_FEW_LEVELS, text.count() / 2):
         return text  # free text
-    usual: dict[str, str] = {}
-    others = {v: first for v in counts["label"] if (first := usual.setdefault(label_key(v), v)) != v}
+    counts, usual = count_labels(text), dict[str, str]()
+    ranked = sorted(counts, key=lambda label: (-counts[label], label))
+    others = {v: first for v in ranked if (first := usual.setdefault(label_key(v), v)) != v}
     if others and not merge:
         other, first = next(iter(others.items()))
         message = (
@@ -53,7 +77,7 @@ def checksum(label: str) -> int:
 def new_labels(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> list[str]:
     """The values that are neither known nor among the checksums of rare ones."""
     seen = set(rare)
-    return sorted(v for v in set(text.drop_nulls().unique()).difference(known) if checksum(v) not in seen)
+    return sorted(v for v in set(count_labels(text)).difference(known) if checksum(v) not in seen)
 
 
 def match_spellings(text: pl.Series, known: Sequence[str], rare: Sequence[int]) -> pl.Series:

@@ -11,7 +11,7 @@ from bagging._tables.cells import Cells, DateOrder, Decimal, FilePath, Options, 
 from bagging._tables.files import read_blocks
 from bagging._tables.guessing import guess_column
 from bagging._tables.labels import new_labels
-from bagging._tables.parsing import CellParser, Column, ColumnType
+from bagging._tables.parsing import CellParser, Column, ColumnType, require_readable
 from bagging._util.words import counted, listing
 
 
@@ -56,6 +56,8 @@ class Layout:
             texts += [text for column in every for text in (column.name, column.unit, *column.levels)]
             if set(map(type, texts)) - {str} or any(c.kind not in get_args(ColumnType) for c in every):
                 raise TypeError("a value has the wrong type")
+            if any(type(n) not in (int, float) for c in every for n in (c.largest or 0, c.first_year or 0)):
+                raise TypeError("a number has the wrong type")
             if not {column.name for column in every} <= set(layout.names):
                 raise TypeError("a column is not among the names")
             Options(decimal=layout.decimal, dates=layout.dates)
@@ -82,7 +84,7 @@ class Layout:
                 kept = list(dict.fromkeys(find_column(name, cells.frame.columns, "keep") for name in keep))
                 sources = self._sources(cells, [column.name for column in wanted], kept)
             own = pl.DataFrame({c.name: cells.frame[s] for s, c in zip(sources, wanted, strict=True)})
-            present = parser.without_missing(replace(cells, frame=own))
+            present = parser.without_missing(replace(cells, frame=own), wanted)
             wanted = [c if c.kind else guess_column(present.frame[c.name], typed=cells.typed) for c in wanted]
             frame = parser.read(present, wanted)
             X, y = (frame[:, :-1], frame[:, -1]) if target else (frame, None)
@@ -90,7 +92,7 @@ class Layout:
             if self.plain:
                 self._warn_of_new_levels(X)
                 X = as_plain(X)
-            yield Block(X, y, [cells.frame[name] for name in kept], cells.notes)
+            yield Block(X, y, [require_readable(cells.frame[name], cells) for name in kept], cells.notes)
 
     def _sources(self, cells: Cells, wanted: list[str], kept: list[str]) -> list[str]:
         """The file's column for each wanted one."""
@@ -98,7 +100,8 @@ class Layout:
         found = match_names(wanted, names)
         if self.header is None:
             target = [find_column(name, names, "target") for name in wanted[len(self.columns) :]]
-            return _by_position(cells, [self.names], wanted[: len(self.columns)], {*target, *kept}) + target
+            aside = {*target, *kept, *cells.unnamed}
+            return _by_position(cells, [self.names], wanted[: len(self.columns)], aside) + target
         if not cells.header or (not self.header and None in found):
             unlabelled = [name for name in self.names if not self.target or name != self.target.name]
             forms = [form for form in (self.names, unlabelled) if set(wanted) <= set(form)]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import polars as pl
 from bagging._tables.cells import Cells, FilePath, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
-from bagging._tables.labels import as_text, checksum, merge_spellings
+from bagging._tables.labels import as_text, checksum, count_labels, equal_as_numbers, merge_spellings
 from bagging._tables.layout import Layout, as_plain
 from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
@@ -81,12 +82,12 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     X, columns = read_columns(parser, cells, [name for name in names if name not in aside], roles.categorical)
     y, target, reason = _read_target(parser, cells, roles)
     classify = y.dtype.kind != "f"
-    left_out = _screen(X, roles)
-    X = X[:, [name for name in X.columns if name not in left_out]]
+    left_out = _screen(X, roles, cells)
+    X = X.drop(list(left_out)) if left_out else X
     warn_of_codes(X, cells)
     warn_of_leaks(X, y, classify=classify)
     layout = Layout(
-        [_with_levels(c, X[c.name], roles) for c in columns if c.name not in left_out],
+        [_as_fitted(c, X[c.name], roles) for c in columns if c.name not in left_out],
         names,
         target,
         header=cells.header,
@@ -110,22 +111,32 @@ def has_value(target: pl.Series, options: Options) -> pl.Series:
     return target.is_not_null() & ~target.cast(pl.Float64, strict=False).is_in(codes).fill_null(False)
 
 
-def _screen(X: pl.DataFrame, roles: Roles) -> dict[str, str]:
-    left_out = {c.name: why for c in X if c.name not in roles.use and (why := reason_to_leave_out(c))}
+def _screen(X: pl.DataFrame, roles: Roles, cells: Cells) -> dict[str, str]:
+    """The inputs to leave out, each with the reason."""
+    unnamed, left_out = set(cells.unnamed), {}
+    leading = set(takewhile(unnamed.__contains__, cells.frame.columns))
+    for column in (c for c in X if c.name not in roles.use):
+        if why := reason_to_leave_out(column, unnamed=column.name in unnamed, leading=column.name in leading):
+            left_out[column.name] = why
     if len(left_out) == X.width:
         reasons = "".join(f" {name!r} is left out: {why}." for name, why in list(left_out.items())[:5])
         raise ValueError(f"No column is left to learn from.{reasons}{reasons and ' `use` keeps a column.'}")
     return left_out
 
 
-def _with_levels(column: Column, values: pl.Series, roles: Roles) -> Column:
+def _as_fitted(column: Column, values: pl.Series, roles: Roles) -> Column:
+    """The column with what reading a later file needs to know of its values."""
     column = replace(column, complete=not values.null_count())
+    if column.kind == "number" and values.count():
+        return replace(column, largest=max(abs(float(end)) for end in (values.min(), values.max())))  # type: ignore[arg-type]
+    if column.kind == "date" and values.count():
+        first, last = values.dt.year().drop_nulls().sort()[[0, -1]]
+        return replace(column, first_year=(first + last - 98) // 2 if last - first < 99 else None)
     if column.kind != "category":
         return column
-    counts = values.drop_nulls().alias("level").value_counts()
-    levels, is_common = counts["level"], counts["count"] >= MIN_LEVEL_ROWS
-    rare = sorted(map(checksum, levels.filter(~is_common)))
-    common = sorted(levels.filter(is_common))
+    counts = count_labels(values)
+    common = sorted(level for level, size in counts.items() if size >= MIN_LEVEL_ROWS)
+    rare = sorted(checksum(level) for level, size in counts.items() if size < MIN_LEVEL_ROWS)
     return replace(column, levels=common, rare=rare, exact=column.name in roles.categorical)
 
 
@@ -151,8 +162,14 @@ def _read_target(parser: CellParser, cells: Cells, roles: Roles) -> tuple[Array,
             reason = f"the target has {read.n_unique():,} different {'whole ' * is_whole}numbers"
         guess = "classification" if is_whole and read.n_unique() <= _MAX_NUMBERED_CLASSES else "regression"
         if (roles.task or guess) == "regression":
-            return read.cast(pl.Float64).to_numpy(), column, reason
+            warn_of_codes(read.to_frame(), cells)
+            return read.cast(pl.Float64).to_numpy(), _as_fitted(column, read, roles), reason
     if column.kind != "category":  # one spelling for 1 and 1.0, or for True and TRUE
+        if not parser.options.ignore_case and (pair := equal_as_numbers(as_text(values), read)):
+            raise ValueError(
+                f"The target {name!r} holds both {quoted(pair[0])} and {quoted(pair[1])}. Pass "
+                f"`ignore_case=True` if they are one label, or `categorical={name!r}` if they are two."
+            )
         spellings = pl.DataFrame({"typed": as_text(values), "value": read})
         read = spellings.select(pl.col("typed").first().over("value")).to_series().alias(name)
     elif not exact:
@@ -177,7 +194,8 @@ def _check_classes(labels: pl.Series, *, asked: bool) -> None:
 
 
 def _read_weights(parser: CellParser, cells: Cells, name: str) -> Floats:
-    weights = parser.read(cells, [Column(name, "number")]).to_series().cast(pl.Float64)
+    unit = guess_column(cells.frame[name], typed=cells.typed).unit
+    weights = parser.read(cells, [Column(name, "number", unit)]).to_series().cast(pl.Float64)
     if len(rows := (weights.fill_null(-1) < 0).arg_true()):
         raise ValueError(f"`weight`: {name!r} is missing or negative in {cells.place(rows[0])}.")
     return weights.to_numpy()

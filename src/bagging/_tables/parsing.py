@@ -1,17 +1,20 @@
 """Giving cells their types. What can be read in two ways is settled by the file or an option, or refused."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, get_args
 
 import polars as pl
 
 from bagging._tables import dates, numbers
-from bagging._tables.cells import Cells, DateOrder, Decimal, Options
+from bagging._tables.cells import Cells, DateOrder, Decimal, Options, map_columns
 from bagging._tables.labels import as_text, match_spellings
 from bagging._util.words import listing, quoted
 
 ColumnType = Literal["number", "date", "category", "boolean"]
+Readings = dict[Any, pl.Series]  # a column under each decimal mark, or in each order of day and month
 BOOLEAN = "(?i)^(true|false)$"
 
 
@@ -26,6 +29,8 @@ class Column:
     rare: Sequence[int] = ()  # checksums of further levels, which may be people's names
     exact: bool = False  # if not, a new value that is like one of the levels gets its spelling
     complete: bool = False  # no value was missing at fit
+    largest: float | None = None  # the greatest magnitude at fit, which tells fractions from percents
+    first_year: int | None = None  # of the hundred that years of two digits stand for
 
 
 class CellParser:
@@ -41,10 +46,24 @@ class CellParser:
     def decimal(self) -> Decimal | None:
         return self.options.decimal or (next(iter(self._marks)) if len(self._marks) == 1 else None)
 
-    def without_missing(self, cells: Cells) -> Cells:
-        text = pl.col(pl.String)
-        present = pl.when(~text.is_in(self.options.missing_texts)).then(text).name.keep()
-        return replace(cells, frame=cells.frame.with_columns(present))
+    def without_missing(self, cells: Cells, columns: Sequence[Column] = ()) -> Cells:
+        """With null for the texts that mean a missing value.
+
+        A text such as NA is a real value in a typed file, which has nulls of its own, and in one of `columns`
+        that had it as a level at fit. What the user has named as missing is always missing.
+        """
+        usual, known = frozenset(self.options.missing_texts), {column.name: column for column in columns}
+        given = usual & {text.strip() for text in self.options.missing}
+        groups: dict[frozenset[str], list[pl.Series]] = {}
+        for text in (values for values in cells.frame if values.dtype == pl.String):
+            column = known.get(text.name)
+            if cells.typed and (not column or column.kind in (None, "category")):
+                groups.setdefault(given, []).append(text)
+            else:
+                levels = usual.intersection(column.levels) - given if column else None
+                groups.setdefault(usual - levels if levels else usual, []).append(text)
+        changed = (map_columns(partial(_without, list(texts)), group) for texts, group in groups.items())
+        return cells.with_columns([text for group in changed for text in group])
 
     def read(self, cells: Cells, columns: Sequence[Column]) -> pl.DataFrame:
         """Convert these columns of cells that have been through `without_missing`.
@@ -52,42 +71,82 @@ class CellParser:
         An ambiguous column gives None in the first pass. By the second and `final` one, the other columns may
         have shown the file's decimal mark or order of day and month.
         """
-        pairs = [(cells.frame.get_column(column.name), column) for column in columns]
-        first = [self._convert(*pair, cells, final=False) for pair in pairs]
-        both = zip(pairs, first, strict=True)
-        return pl.DataFrame([self._convert(*p, cells, final=True) if c is None else c for p, c in both])
+        values = {
+            column.name: require_readable(cells.frame.get_column(column.name), cells) for column in columns
+        }
+        # The work on single cells is done first and for many columns at once, which a wide table needs.
+        texts = [c for c in columns if values[c.name].dtype == pl.String]
+        labels = map_columns(as_text, [values[c.name] for c in texts if c.kind == "category"])
+        values |= {text.name: text for text in labels}
+        readings = self._number_readings([values[c.name] for c in texts if c.kind == "number" and not c.unit])
+        done: dict[str, pl.Series | None] = dict.fromkeys(values)
+        for final in (False, True):
+            for c in (c for c in columns if done[c.name] is None):
+                done[c.name] = self._convert(values[c.name], c, readings.get(c.name), cells, final=final)
+        return pl.DataFrame(list(done.values()))
 
-    def _convert(self, values: pl.Series, column: Column, cells: Cells, *, final: bool) -> pl.Series | None:
-        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
-            raise ValueError(f"Column {column.name!r} has the type {values.dtype}. Leave it out with `drop`.")
+    def _convert(
+        self, values: pl.Series, column: Column, readings: Readings | None, cells: Cells, *, final: bool
+    ) -> pl.Series | None:
         if column.kind == "number":
-            result = self._numbers(values, column.unit, cells, final)
+            result = self._numbers(values, column, readings, cells, final)
             return None if result is None else self._finite(result, values, cells)
         if column.kind == "date":
-            return self._dates(values, cells, final)
+            if values.dtype in (pl.Date, pl.Datetime):
+                return values
+            if (result := self._dates(text := values.cast(pl.String), cells, final)) is None:
+                return None
+            return require_readable(dates.in_century(result, text, column.first_year), cells)
         if column.kind == "boolean":
             return _require_all(_booleans(as_text(values)), values, "true or false", cells)
-        text = as_text(values)
+        text = values if values.dtype == pl.String else as_text(values)
         return text if column.exact else match_spellings(text, column.levels, column.rare)
 
-    def _numbers(self, values: pl.Series, unit: str, cells: Cells, final: bool) -> pl.Series | None:
+    def _number_readings(self, texts: list[pl.Series]) -> dict[str, Readings]:
+        """Each column's numbers under both decimal marks, or just "plain" if that leaves no doubt."""
+        found = {t.name: {"plain": plain} for t in texts if (plain := self._plain_numbers(t)) is not None}
+        rest = [text for text in texts if text.name not in found]
+        both = (map_columns(partial(numbers.read, mark=mark), rest) for mark in get_args(Decimal))
+        return found | {a.name: {"point": a, "comma": b} for a, b in zip(*both, strict=True)}
+
+    def _plain_numbers(self, text: pl.Series) -> pl.Series | None:
+        """The column as a program would have written it, or None if it needs a closer look."""
+        plain = text.cast(pl.Float64, strict=False)
+        if plain.null_count() > text.null_count():
+            return None
+        if (whole := text.cast(pl.Int64, strict=False)).null_count() == text.null_count():
+            return whole
+        if self.decimal == "point" or numbers.proves_point(text):
+            self._marks.add("point")
+            return plain
+        return None
+
+    def _numbers(
+        self, values: pl.Series, column: Column, readings: Readings | None, cells: Cells, final: bool
+    ) -> pl.Series | None:
+        if readings and "plain" in readings:
+            return readings["plain"]
         if values.dtype == pl.Duration:
-            return values.dt.total_microseconds() / 1e6
+            return values.cast(pl.Int64) / {"ms": 1e3, "us": 1e6, "ns": 1e9}[values.dtype.time_unit]  # type: ignore[attr-defined]
         if values.dtype == pl.Time:
             return values.cast(pl.Int64) / 1e9
         if values.dtype.is_numeric() or values.dtype == pl.Boolean:
-            return values if values.dtype.is_integer() else values.cast(pl.Float64)
-        text = values.cast(pl.String)
-        whole = text.cast(pl.Int64, strict=False)
-        if whole.null_count() == text.null_count():
-            return whole
-        plain = text.cast(pl.Float64, strict=False)
-        if plain.null_count() == text.null_count() and self._has_decimal_point(text):
-            self._marks.add("point")
-            return plain
-        if text.str.contains(BOOLEAN).all():
-            return _booleans(text).cast(pl.Int64)
-        readings = numbers.readings(text, unit)
+            result = values if values.dtype.is_integer() else values.cast(pl.Float64)
+            if column.unit != dates.CLOCK:
+                numbers.check_scale(result, values, "", column.unit, column.largest)
+            return result
+        text, unit = values.cast(pl.String), column.unit
+        if unit == dates.CLOCK:
+            return _require_all(dates.read_clock(text), text, "times such as 09:30", cells)
+        if readings is None or min(r.null_count() for r in readings.values()) > text.null_count():
+            if text.count() and text.str.contains(BOOLEAN).all():
+                return _booleans(text).cast(pl.Int64)
+            unit = (
+                (unit if text.str.contains(unit, literal=True).any() else "")
+                if unit
+                else numbers.find_sign(text)
+            )
+            readings = {mark: numbers.read(text, mark, unit) for mark in get_args(Decimal)}
         mark, row = _best_reading(readings)
         if row is None:
             if readings["point"].null_count() != readings["comma"].null_count():
@@ -96,18 +155,11 @@ class CellParser:
             return None
         else:
             mark = self._settle_mark(text, row, readings, cells)
-        return _require_all(readings[mark], text, "numbers", cells)
+        result = _require_all(readings[mark], text, "numbers", cells)
+        numbers.check_scale(result, text, unit, column.unit, column.largest)
+        return result
 
-    @staticmethod
-    def _has_decimal_point(text: pl.Series) -> bool:
-        def shows(part: pl.Series) -> bool:
-            return (part.str.contains(r"[.a-zA-Z]") & ~part.str.contains(numbers.THOUSANDS_OR_DECIMALS)).any()
-
-        return shows(text.head(64)) or shows(text)
-
-    def _settle_mark(
-        self, text: pl.Series, row: int, readings: dict[Decimal, pl.Series], cells: Cells
-    ) -> Decimal:
+    def _settle_mark(self, text: pl.Series, row: int, readings: Readings, cells: Cells) -> Decimal:
         """The decimal mark of a column in which every value, like 1,234 or 1.234, could have either."""
         if mark := self.options.decimal or (not self._marks and self._usual_decimal):
             return mark
@@ -127,7 +179,7 @@ class CellParser:
         if self.options.missing:  # -999 also stands for -999.0
             codes = pl.Series(list(self.options.missing)).cast(pl.Float64, strict=False).drop_nulls()
             result = result.set(result.cast(pl.Float64).is_in(codes.to_list()).fill_null(False), None)
-        if not result.dtype.is_float() or result.is_finite().all():
+        if not result.dtype.is_float() or math.isfinite(result.sum()):
             return result
         if len(rows := result.is_infinite().arg_true()):
             value = quoted(values[rows[0]])
@@ -137,10 +189,7 @@ class CellParser:
             )
         return result.fill_nan(None)
 
-    def _dates(self, values: pl.Series, cells: Cells, final: bool) -> pl.Series | None:
-        if values.dtype in (pl.Date, pl.Datetime):
-            return values
-        text = values.cast(pl.String)
+    def _dates(self, text: pl.Series, cells: Cells, final: bool) -> pl.Series | None:
         if text.count() and text.cast(pl.Float64, strict=False).count() == text.count():
             raise ValueError(
                 f"Column {text.name!r} held dates at fit, and now holds numbers such as "
@@ -164,8 +213,26 @@ class CellParser:
             return None
         raise ValueError(
             f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}, and no date shows "
-            "whether the day or the month comes first. Pass `dates='day-first'` or `dates='month-first'`."
+            "whether the day or the month comes first. Pass `dates='day-first'` or `dates='month-first'`, "
+            f"or `categorical={text.name!r}` if these are codes."
         )
+
+
+def _without(texts: list[str], column: pl.Series) -> pl.Series:
+    return column.set(column.is_in(texts).fill_null(False), None)
+
+
+def require_readable(values: pl.Series, cells: Cells) -> pl.Series:
+    """The column, unless it holds what neither a model nor a CSV file can."""
+    if values.dtype == pl.Binary:
+        what = "lists, records or bytes"
+    elif values.dtype in (pl.Date, pl.Datetime) and (row := dates.first_outside_calendar(values)) is not None:
+        what = f"a date outside the years 1 to 9999 in {cells.place(row)}"
+    else:
+        return values
+    raise ValueError(
+        f"Column {values.name!r} holds {what}. Correct it, or leave it out with `drop={values.name!r}`."
+    )
 
 
 def _booleans(text: pl.Series) -> pl.Series:
@@ -173,13 +240,12 @@ def _booleans(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().replace_strict(truth, default=None, return_dtype=pl.Boolean)
 
 
-def _best_reading(readings: dict[Any, pl.Series]) -> tuple[Any, int | None]:
+def _best_reading(readings: Readings) -> tuple[Any, int | None]:
     """The reading that fits more values. If both fit equally many and disagree, also a row where they do."""
     (first, a), (second, b) = readings.items()
     if a.null_count() != b.null_count():
         return first if a.null_count() < b.null_count() else second, None
-    rows = (a != b).arg_true()
-    return first, rows[0] if len(rows) else None
+    return first, None if a.equals(b) else next(iter((a != b).arg_true()), None)
 
 
 def _require_all(result: pl.Series, values: pl.Series, what: str, cells: Cells) -> pl.Series:

@@ -2,10 +2,12 @@
 
 import re
 import warnings
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
 
+from bagging._tables.dates import CLOCK
 from bagging._tables.parsing import Column
 from bagging._util.types import Array
 from bagging._util.words import counted, shortened
@@ -23,9 +25,11 @@ def describe(values: pl.Series, column: Column) -> str:
         return ""
     if column.kind == "date":
         moments = values if values.dtype.is_temporal() else pl.from_epoch(values.cast(pl.Int64))
-        return f"{moments.dt.date().min()!s} to {moments.dt.date().max()!s}"
+        return " to ".join(moments.dt.date().drop_nulls().sort()[[0, -1]].cast(pl.String))
     if column.kind == "number":
         low, high = values.cast(pl.Float64).drop_nulls().sort()[[0, -1]]
+        if column.unit == CLOCK and max(-low, high) < 1e13:
+            return f"{timedelta(seconds=round(low))} to {timedelta(seconds=round(high))}"
         return f"{low:.7g} to {high:.7g} {column.unit.strip('%')}"
     if column.kind == "boolean":
         return "true or false"
@@ -33,16 +37,23 @@ def describe(values: pl.Series, column: Column) -> str:
     return f"{counted(len(levels), 'level')}: {shortened(', '.join(levels.head(_WIDTH)), _WIDTH)}"
 
 
-def reason_to_leave_out(column: pl.Series) -> str | None:
+def reason_to_leave_out(column: pl.Series, *, unnamed: bool, leading: bool) -> str | None:
+    """`leading` columns are the unnamed ones on the left, where pandas and R write their rows' labels."""
     n_present = column.count()
     if not n_present:
         return "it is empty"
+    if leading:
+        return "it has no name, and looks like a row id"
+    has_few_texts = column.dtype == pl.String and n_present < MIN_LEVEL_ROWS <= len(column) / 4
+    if has_few_texts or (unnamed and n_present < len(column) / 2):
+        return "it is mostly empty, and looks like a side note"
     if n_present < _MIN_ROWS:
         return None
     if column.dtype == pl.String:
-        sizes = column.drop_nulls().unique_counts()
-        if len(sizes) > n_present / 2 and sizes.filter(sizes >= MIN_LEVEL_ROWS).sum() < n_present / 5:
-            return f"it looks like ids or free text ({len(sizes):,} different values)"
+        if column.n_unique() - column.has_nulls() > n_present / 2:
+            sizes = column.drop_nulls().unique_counts()
+            if sizes.filter(sizes >= MIN_LEVEL_ROWS).sum() < n_present / 5:
+                return f"it looks like ids or free text ({len(sizes):,} different values)"
     elif column.dtype.is_numeric() and n_present == len(column) == column.n_unique():
         counts_rows = column[0] in (0, 1) and column.is_sorted() and column[-1] < 1.5 * len(column)
         if (counts_rows or _ID_NAME.search(column.name)) and (column == column.floor()).all():

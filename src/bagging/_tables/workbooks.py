@@ -1,5 +1,8 @@
 """One sheet of an Excel workbook, as cells."""
 
+import io
+import re
+import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +16,23 @@ from bagging._util.words import listing
 
 def read_workbook(data: bytes, options: Options, expected: Sequence[str]) -> Cells:
     try:
-        return _read_sheet(fastexcel.read_excel(data), options, expected)
-    except fastexcel.FastExcelError as error:
+        try:
+            return _read_sheet(fastexcel.read_excel(data), options, expected)
+        except fastexcel.CalamineError as error:
+            if "cell error" not in str(error):
+                raise
+            return _read_sheet(fastexcel.read_excel(_with_old_errors(data)), options, expected)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         cause = str(error).partition("\n")[0]
         raise ValueError(f"The file is no readable workbook ({cause}). If it is a zip, unpack it.") from None
+
+
+def _with_old_errors(data: bytes) -> bytes:
+    """The workbook with #N/A for every error, because fastexcel rejects newer ones such as #SPILL!."""
+    with zipfile.ZipFile(io.BytesIO(data)) as book, zipfile.ZipFile(copy := io.BytesIO(), "w") as patched:
+        for name in book.namelist():
+            patched.writestr(name, re.sub(rb"(?<=v>)#([A-Z_]+!|GETTING_DATA)(?=<)", b"#N/A", book.read(name)))
+    return copy.getvalue()
 
 
 def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequence[str]) -> Cells:
@@ -25,7 +41,10 @@ def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequenc
         return pl.DataFrame(cells)
 
     names = book.sheet_names
-    chosen = match_names([options.sheet], names) if options.sheet else names
+    if options.sheet:
+        chosen = match_names([options.sheet], names)
+    else:
+        chosen = [name for name in names if book.load_sheet(name, n_rows=0).visible == "visible"] or [*names]
     if None in chosen:
         raise ValueError(f"`sheet`: there is no sheet {options.sheet!r}, only {listing(names, 30)}.")
     sheets = {name: load(name, "string") for name in filter(None, chosen)}
@@ -39,10 +58,15 @@ def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequenc
         for j, own in enumerate(load(sheet, None, start.line)):
             if own.dtype.is_numeric():
                 columns[j] = columns[j].str.replace(".", ",", literal=True)
-    notes = [f"Read the sheet {sheet!r}; `sheet` chooses another."] if len(sheets) > 1 else []
+    notes = (
+        [f"Read the sheet {sheet!r}; `sheet` chooses another."]
+        if len(names) > 1 and not options.sheet
+        else []
+    )
     frame = pl.DataFrame(dict(zip(start.names, columns, strict=True)))
     lines = pl.int_range(len(frame), eager=True) + start.line + 1
-    return Cells(frame, lines, "row", header=start.header, notes=notes + start.notes)
+    cells = Cells(frame, lines, "row", header=start.header, unnamed=start.unnamed, notes=notes + start.notes)
+    return cells.stripped()
 
 
 def _choose_sheet(sheets: dict[str, pl.DataFrame]) -> str:

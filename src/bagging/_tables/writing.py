@@ -14,7 +14,7 @@ def output_frame(kept: Iterable[pl.Series], results: Mapping[str, Any]) -> pl.Da
     """The kept columns, then the results. A kept column with a result's name gets the prefix input_."""
     columns: dict[str, Any] = {}
     for column in kept:
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+        if column.dtype == pl.Duration:
             raise ValueError(f"`keep`: {column.name!r} has the type {column.dtype}, which CSV cannot hold.")
         name = column.name
         while name in results or name in columns:
