@@ -207,3 +207,14 @@ def test_pandas_times_of_day_and_arrow_dictionaries():
     assert columns.kinds == ("number", "category")
     assert np.array_equal(matrix, [[34200, 1], [1.5, 0], [np.nan, 1]], equal_nan=True)
     assert np.array_equal(columns.encode(pl.DataFrame({"time": times, "code": [30, 10, 30]})), matrix, True)
+
+
+@pytest.mark.parametrize("unit", [pa.time32("s"), pa.time32("ms"), pa.time64("us"), pa.time64("ns")])
+def test_an_arrow_time_of_day_is_seconds_in_any_unit(unit):
+    assert Columns.learn(pa.table({"at": pa.array([dt.time(9, 30)], unit)}))[1].tolist() == [[34200]]
+
+
+def test_a_date_that_python_cannot_hold_is_named():
+    far = pa.table({"day": pa.array([2**31 - 1], pa.date32())}).to_pandas(types_mapper=pd.ArrowDtype)
+    with pytest.raises(TypeError, match="Column 'day' cannot be read"):
+        Columns.learn(far)

@@ -129,9 +129,9 @@ class PandasSource(Source):
             return Values("date", series.dt.tz_convert(None).to_numpy())
         try:
             codes, distinct = series.factorize()
-        except (TypeError, NotImplementedError) as error:
+            coded = Coded(codes, distinct.tolist())
+        except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
             raise wrong_type(label, error) from None
-        coded = Coded(codes, distinct.tolist())
         is_category = dtype.name.partition("<")[0] in _CATEGORIES or dtype.kind in "bU"
         return Values("category", coded) if is_category else from_objects(coded)
 
@@ -167,7 +167,7 @@ class FrameSource(Source):
             series = series.cast(nw.Float64)
         elif dtype == nw.Datetime and dtype.time_zone:  # type: ignore[attr-defined]
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        elif dtype == nw.Time:
+        elif dtype == nw.Time and series.implementation.is_polars():  # Arrow's come as objects, in any unit
             return Values("number", series.cast(nw.Int64).to_numpy() / 10**9)
         return from_array(series.to_numpy(), self.label(column))
 

@@ -38,6 +38,8 @@ class Values(NamedTuple):
 
 def from_array(array: Array, label: str) -> Values:
     """The values of a one-dimensional array."""
+    if array.ndim > 1:
+        raise wrong_type(label, "it holds records")
     match array.dtype.kind:
         case "c":
             raise ValueError(f"{COMPLEX}: column {label} holds complex numbers.")
