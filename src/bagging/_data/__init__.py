@@ -12,6 +12,7 @@ from bagging._data.containers import (
     take_rows,
 )
 from bagging._data.fingerprint import Fingerprint, chain, checksum
+from bagging._data.numeric import MAX_LEVELS, NumericEncoding, Scaling, check_dense, numeric_inputs
 from bagging._data.prepared import PreparedData
 from bagging._data.sources import open_source
 from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task

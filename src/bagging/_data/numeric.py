@@ -8,7 +8,7 @@ them.
 import math
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -79,6 +79,15 @@ class NumericEncoding:
     @property
     def n_numbers(self) -> int:
         return len(self.low)
+
+    def take(self, features: Ints) -> tuple[Self, Ints]:
+        """The encoding of the columns at these positions, which may repeat, and the places of its inputs."""
+        places, sources = np.nonzero(self.sources[:, None] == features)
+        numbers, indicators = np.split(places, [np.searchsorted(places, self.n_numbers)])
+        terms = {name: getattr(self, name)[numbers] for name in _FIELDS}
+        return replace(
+            self, sources=sources, levels=self.levels[indicators - self.n_numbers], **terms
+        ), places
 
     def transform(self, matrix: Any, dtype: Any = np.float64) -> Array:
         """(rows, inputs). A row's bits do not depend on the other rows."""

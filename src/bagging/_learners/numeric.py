@@ -1,0 +1,173 @@
+"""What the learners that read a `NumericEncoding` have in common."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bagging._core import Draw, Learner, Members, Task
+from bagging._data import (
+    MAX_LEVELS,
+    Columns,
+    Encoded,
+    Encoding,
+    NumericEncoding,
+    PreparedData,
+    Scaling,
+    check_dense,
+    numeric_inputs,
+    read_columns,
+    write_columns,
+)
+from bagging._learners.storage import read_template
+from bagging._state import Field, Writer, write_value
+from bagging._util.blas import one_blas_thread
+from bagging._util.threads import map_in_threads
+from bagging._util.types import Bools, Floats, Ints, Table
+
+LARGEST = 1e100  # input, whose square leaves room for sums
+_BLOCK_CELLS = 2**18
+_BLOCK_ROWS = (64, 4096)  # least and most
+
+
+class NumericLearner(Learner):
+    """`inputs` are the learning rows as `numeric` gives them."""
+
+    def __init__(self, estimator: Any, prepared: PreparedData, threads: int, scaling: Scaling) -> None:
+        super().__init__(estimator, prepared, threads)
+        encoded = Encoded(self.columns, self.data)
+        self.numeric, self.inputs = numeric_inputs(prepared, encoded, scaling, np.float64)
+        self._is_cancelled = False
+        if not scaling.scale and max(self.inputs.max(initial=0), -self.inputs.min(initial=0)) > LARGEST:
+            raise ValueError(f"X has values beyond {LARGEST:g}, which are too large for scale=False.")
+
+    @classmethod
+    def encoding(cls, estimator: Any) -> Encoding:
+        return Encoding(max_categories=MAX_LEVELS)
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    def check(self) -> None:
+        """Long loops call this, to end once the fit is cancelled."""
+        if self._is_cancelled:
+            raise CancelledError
+
+
+@dataclass(frozen=True, eq=False)
+class NumericMembers(Members):
+    """Members that share one encoding, by which each block of rows is transformed once for all."""
+
+    template: Any  # the unfitted estimator
+    columns: Columns
+    task: Task
+    numeric: NumericEncoding
+    features: Ints | None  # (members, columns of a draw); None is all of them, in order
+
+    by_member: ClassVar[tuple[str, ...]]  # the subclass's arrays whose first axis is the members
+
+    @abstractmethod
+    def add_block(
+        self, inputs: Floats, total: Floats, weights: Floats, first: int, mask: Bools | None, hard: bool
+    ) -> None:
+        """`add_up` for a block of transformed rows."""
+
+    @abstractmethod
+    def narrowed(self, places: Ints) -> dict[str, Any]:
+        """The fields that change if only the inputs at `places` are kept, which may repeat."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, self.by_member[0]))
+
+    def estimator(self, member: int) -> Any:
+        own = {name: getattr(self, name)[member : member + 1] for name in self.by_member}
+        alone = replace(self, features=None, **own)
+        if self.features is not None:
+            numeric, places = self.numeric.take(features := self.features[member])
+            alone = replace(
+                alone, columns=self.columns.take(features), numeric=numeric, **alone.narrowed(places)
+            )
+        estimator = copy.copy(self.template)
+        estimator._members = alone
+        return estimator
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        names = cls.by_member + ("features",) * (parts[0].features is not None)
+        joined: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return replace(parts[0], **joined)
+
+    def encode(self, X: Table) -> Floats:
+        return check_dense(self.columns.encode(X))
+
+    def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
+        data = data if rows is None else data[rows]
+        total = np.zeros((len(data), self.task.n_outputs))
+        self.add_up(data, total, np.ones(1), hard=hard, first=member)
+        return total
+
+    def add_up(
+        self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
+        first: int = 0, threads: int = 1,
+    ) -> None:  # fmt: skip
+        step = self.block_rows()
+
+        def add(start: int) -> None:
+            rows = slice(start, start + step)
+            inputs = self.numeric.transform(data[rows])
+            self.add_block(inputs, total[rows], weights, first, None if mask is None else mask[:, rows], hard)
+
+        with one_blas_thread():
+            map_in_threads(add, range(0, len(data), step), threads)
+
+    def block_rows(self) -> int:
+        """It depends neither on the threads nor on the number of members, so the bits do not."""
+        return min(max(_BLOCK_CELLS // (self.numeric.width + 1), _BLOCK_ROWS[0]), _BLOCK_ROWS[1])
+
+    def write(self, out: Writer) -> dict[str, Any]:
+        return {
+            "template": write_value(out, self.template),
+            "columns": write_columns(out, self.columns),
+            "inputs": self.numeric.write(out),
+            "features": out.whole("features", self.features),
+        }
+
+    @classmethod
+    def read_shared(
+        cls, field: Field, count: int, task: Task
+    ) -> tuple[Any, Columns, Task, NumericEncoding, Ints | None]:
+        """The fields of this class, in order."""
+        columns, template = read_columns(field["columns"]), read_template(field["template"], cls, task)
+        features = field["features"].optional(Field.whole, (count, None), len(columns.kinds))
+        field["features"].require(features is None or features.size, "is empty")
+        return template, columns, task, NumericEncoding.read(field["inputs"], columns), features
+
+
+def features_of(draws: Sequence[Draw]) -> Ints | None:
+    return None if draws[0].features is None else np.array([draw.features for draw in draws])
+
+
+def as_votes(outputs: Floats) -> Floats:
+    """1 for the first of the largest along axis 1, and 0 for the others."""
+    classes = np.arange(outputs.shape[1]).reshape(-1, *[1] * (outputs.ndim - 2))
+    return (outputs.argmax(axis=1, keepdims=True) == classes).astype(np.float64)
+
+
+def check_argument(estimator: Any, name: str, is_valid: Any, expected: str) -> None:
+    if not is_valid:
+        raise ValueError(f"{name} must be {expected}, not {getattr(estimator, name)!r}.")
+
+
+def check_flag(estimator: Any, name: str) -> None:
+    check_argument(estimator, name, isinstance(getattr(estimator, name), bool | np.bool_), "True or False")
+
+
+def check_whole(estimator: Any, name: str, least: int, most: int) -> None:
+    value = getattr(estimator, name)
+    is_valid = isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most
+    check_argument(estimator, name, is_valid, f"a whole number from {least} to {most:,}")
