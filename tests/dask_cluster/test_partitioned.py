@@ -248,3 +248,13 @@ def test_rows_that_move_between_passes_are_noticed(client, tmp_path):
     table = table.map_partitions(unsteady_read, str(tmp_path), meta=sorted_classes(1)[:0])
     with pytest.raises(ValueError, match="other rows when it was read again"):
         fit(BaggingClassifier(n_estimators=2), table, client)
+
+
+def test_a_category_of_many_levels_stays_one_and_says_so(client):
+    table = pd.DataFrame({"shop": rng().integers(0, 30, 600).astype(str), "y": rng(1).random(600)})
+    with pytest.warns(UserWarning, match="'shop' has over 8 levels, but target means need"):
+        model = fit(
+            BaggingRegressor(TreeRegressor(max_categories=8), 5, random_state=0), uneven(table), client
+        )
+    local = BaggingRegressor(n_estimators=5, random_state=0).fit(table[["shop"]], table["y"])
+    assert bagging.out_of_bag(model, table[["shop"]], table["y"]).score() == pytest.approx(local.oob_score_)

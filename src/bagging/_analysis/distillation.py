@@ -108,7 +108,7 @@ def _points(columns: Columns, matrix: Any) -> Any:
 
 
 def _imitate(bag: Bag, columns: Columns, matrix: Any, labels: Array, max_leaves: int, seed: int) -> Any:
-    categories = [j for j, kind in enumerate(columns.kinds) if kind == "category"]
+    categories = np.flatnonzero(columns.is_category).tolist()  # target means are split as numbers
     tree: Any = (TreeClassifier if bag.task.classify else TreeRegressor)(
         max_leaf_nodes=max_leaves,
         prune="learning_set" if bag.task.classify else None,

@@ -208,7 +208,9 @@ class OutOfBag(Shown):
                 stacklevel=2,
             )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            data = PreparedData(self._X, self._target, plan.weights, plan.groups)
+            data = PreparedData(
+                self._X, self._target, plan.weights, plan.groups, {}, plan.traits.block_length
+            )
             learner = bag.learner(bag.estimator, data, self._threads)
         unseen = average(self._member_losses, self._weights)
         return error_632plus(learner, self._target, self._weights, plan.draw(0).seed, unseen)

@@ -6,6 +6,7 @@ _RENAMED = {
     " n_estimators": " --members",
     " min_category_size": " --min-category-size",
     " sample_weight": " --weight",
+    "Give the tree max_categories=": "Pass --set max_categories=",
     "level=": "--level ",
     " max_samples": " --max-samples",
     ", or fit with oob_score=False": "",

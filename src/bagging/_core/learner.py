@@ -159,6 +159,11 @@ class Learner(ABC):
         return False
 
     @classmethod
+    def caution(cls, estimator: Any, columns: Any) -> str | None:
+        """A warning for the bag to give, if these members are likely to do badly on these columns."""
+        return None
+
+    @classmethod
     def for_partitions(cls, estimator: Any, n_rows: int, n_columns: int) -> Any:
         """The estimator for members that get only their own draw of a table of this size."""
         return estimator

@@ -146,6 +146,10 @@ class Columns:
         means = self.means or [()] * len(self.kinds)
         return np.array([kind == "category" and not own for kind, own in zip(self.kinds, means, strict=True)])
 
+    def with_more_levels(self, most: int) -> list[str | int]:
+        """The names, or else the positions, of the categories that have more levels than this."""
+        return [self.names[j] if self.names else j for j, own in enumerate(self.levels) if len(own) > most]
+
     def codes(self, column: int) -> Sequence[float]:
         """What the matrix holds for each of a column's levels."""
         return (self.means and self.means[column]) or range(len(self.levels[column]))

@@ -191,9 +191,10 @@ class Bag:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             data = self.members.encode(X)
             if self.columns and self.columns.means:  # in learning rows they are cross-fitted
-                blocks, encoding = self.plan.traits.block_length, self.learner.encoding(self.estimator)
+                plan, encoding = self.plan, self.learner.encoding(self.estimator)
                 assert encoding
-                again = PreparedData(self.header.align(X), target, chances, groups, block_length=blocks)
+                blocks = plan.traits.block_length
+                again = PreparedData(self.header.align(X), target, plan.weights, plan.groups, {}, blocks)
                 data = again.encoded(encoding).matrix
         if names := self.fingerprint.differences(Fingerprint.of(data, target, chances, groups)):
             raise ValueError(

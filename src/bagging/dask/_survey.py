@@ -13,6 +13,7 @@ from dask.sizeof import sizeof
 from bagging._core import Classification, Target, Task
 from bagging._data import Columns, Encoding, Header, Kind, Level, as_table, checksum, count_rows, read_target
 from bagging._util.types import Array, Table
+from bagging._util.words import listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 from bagging.dask._partitions import Partitions, in_partition
 
@@ -105,6 +106,12 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
         columns = Columns.from_sizes(
             first.header.names, kinds, list(sizes.values()), reading.encoding.min_category_size
         )
+        if (most := reading.encoding.max_categories) and (names := columns.with_more_levels(most)):
+            warnings.warn(
+                f"Column {listing(names)} has over {most} levels, but target means need a table in memory. "
+                "In partitions it stays a category, which may fit the noise. Drop it, or join its levels.",
+                stacklevel=4,
+            )
     task = first.task
     if task.classify:
         task = Classification.of(np.unique(np.concatenate([part.task.classes for part in surveys.values()])))

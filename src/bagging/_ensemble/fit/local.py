@@ -122,6 +122,8 @@ class Fit:
         )
 
     def _warn(self, bag: Bag) -> None:
+        if caution := self.learner.caution(self.estimator, bag.columns):
+            warnings.warn(caution, stacklevel=_CALLER)
         if self.learner.sees_all_rows(self.estimator) and (
             bag.accumulator is not None or self.voting.needs_out_of_bag
         ):

@@ -29,6 +29,9 @@ _PARAMETERS = """
         Columns that split on subsets of their levels. The default is text, category and boolean columns.
     min_category_size : int
         A level with fewer rows in the learning set counts as missing.
+    max_categories : int, optional
+        A category with more levels is read as one number: its level's shrunken mean target, which for a
+        learning row comes from other rows. None splits every category on subsets of its levels.
     random_state : int or RandomState, optional
         Chooses between equally good splits, and draws the columns and the folds.
 """
@@ -82,7 +85,7 @@ class TreeClassifier(StandaloneClassifier, BaseTree):
         min_samples_leaf: float = 1, min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None, max_leaf_nodes: int | None = None, class_weight: Any = None,
         ccp_alpha: float = 0.0, prune: str | None = None, categorical_features: Any = "from_dtype",
-        min_category_size: int = 5, random_state: Any = None,
+        min_category_size: int = 5, max_categories: int | None = None, random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
@@ -96,6 +99,7 @@ class TreeClassifier(StandaloneClassifier, BaseTree):
         self.prune = prune
         self.categorical_features = categorical_features
         self.min_category_size = min_category_size
+        self.max_categories = max_categories
         self.random_state = random_state
 
 
@@ -114,7 +118,7 @@ class TreeRegressor(StandaloneRegressor, BaseTree):
         min_samples_leaf: float = 1, min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None, max_leaf_nodes: int | None = None, ccp_alpha: float = 0.0,
         prune: str | None = None, categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        random_state: Any = None,
+        max_categories: int | None = None, random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
@@ -127,4 +131,5 @@ class TreeRegressor(StandaloneRegressor, BaseTree):
         self.prune = prune
         self.categorical_features = categorical_features
         self.min_category_size = min_category_size
+        self.max_categories = max_categories
         self.random_state = random_state

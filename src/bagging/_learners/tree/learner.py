@@ -9,7 +9,7 @@ from sklearn import clone
 from sklearn.utils.class_weight import compute_class_weight
 
 from bagging._core import Draw, Learner, Target
-from bagging._data import Encoded, Encoding, PreparedData
+from bagging._data import Columns, Encoded, Encoding, PreparedData
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.grower import Grower
@@ -17,9 +17,12 @@ from bagging._learners.tree.pruning import FOLDS, PruningGrower, is_pruned
 from bagging._learners.tree.rules import count, read_rules, refusal
 from bagging._learners.tree.sparse import SparseGrower
 from bagging._util.types import Array, Floats, Table
+from bagging._util.words import listing
 
 _ROWS_PER_BATCH = 2**16
 _CELLS_PER_BATCH = 2**21
+_MANY_LEVELS = 100
+FOREST_CATEGORIES = 24  # the forests' `max_categories`; docs/guide.md has the measurements
 _LIGHTEST = 1e-60  # relative to the heaviest row, so that products of weights stay in range
 
 
@@ -51,13 +54,26 @@ class TreeLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
+        most = estimator.max_categories
         return Encoding(
-            estimator.categorical_features, count("min_category_size", estimator.min_category_size, 0)
+            estimator.categorical_features,
+            count("min_category_size", estimator.min_category_size, 0),
+            None if most is None else count("max_categories", most, 1, ", or None"),
         )
 
     @classmethod
     def sees_all_rows(cls, estimator: Any) -> bool:
         return isinstance(estimator.prune, str) and estimator.prune == "learning_set"
+
+    @classmethod
+    def caution(cls, estimator: Any, columns: Columns) -> str | None:
+        if estimator.max_categories is not None or not (names := columns.with_more_levels(_MANY_LEVELS)):
+            return None
+        return (
+            f"Column {listing(names)} has over {_MANY_LEVELS} levels. Some subset of so many always fits the "
+            f"noise, which costs accuracy. Give the tree max_categories={FOREST_CATEGORIES}, to read such a "
+            "column as target means, or drop it."
+        )
 
     @classmethod
     def for_partitions(cls, estimator: Any, n_rows: int, n_columns: int) -> Any:

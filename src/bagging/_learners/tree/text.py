@@ -44,8 +44,8 @@ def _prediction(outputs: Floats, task: Task) -> str:
 def _conditions(tree: TreeView, columns: Columns, node: int) -> tuple[str, str]:
     column, value, missing_right = tree.feature[node], tree.threshold[node], not tree.missing_go_to_left[node]
     name = columns.names[column] if columns.names else f"x[{column}]"
-    if tree.by_subset[node]:
-        levels = ", ".join(str(columns.levels[column][k]) for k in tree.subset(node))
+    if columns.kinds[column] == "category" and not np.isinf(value):
+        levels = ", ".join(str(columns.levels[column][k]) for k in _subset(tree, columns, node))
         other, missing = f"{name} in {{{levels}}}", f"{name} not in {{{levels}}}"
     elif np.isinf(value):
         other, missing = f"{name} is not missing", f"{name} is missing"
@@ -56,6 +56,14 @@ def _conditions(tree: TreeView, columns: Columns, node: int) -> tuple[str, str]:
             other, missing = missing, other
         missing += " or missing"
     return (other, missing) if missing_right else (missing, other)
+
+
+def _subset(tree: TreeView, columns: Columns, node: int) -> list[int]:
+    """The levels that go the other way than missing values, be the split on a subset or on target means."""
+    if tree.by_subset[node]:
+        return tree.subset(node)
+    go_left = np.array(columns.codes(tree.feature[node])) <= tree.threshold[node]
+    return np.flatnonzero(go_left != tree.missing_go_to_left[node]).tolist()
 
 
 def _date(seconds: float) -> str:
