@@ -36,6 +36,17 @@ def test_every_result_prints_renders_and_plots(Bagging, make):
         assert 4 <= len(str(result).splitlines()) <= 15
         assert "<table>" in result._repr_html_()
         assert draw(result).has_data()
+        assert result.to_frame().height
+
+
+def test_a_frame_holds_the_whole_result_unrounded():
+    oob = analyse(BaggingRegressor, hills, [f"x{j}" for j in range(25)])
+    importance, values = oob.importance(), oob.row_values()
+    rows = zip(importance.names, importance.mean, importance.standard_error, strict=True)
+    assert importance.to_frame().rows() == list(rows)
+    assert oob.curve().to_frame().rows() == list(enumerate(oob.curve(), 1))
+    assert values.to_frame()["value"].to_list() == [None if pd.isna(value) else value for value in values]
+    assert oob.decomposition().to_frame()["variance"].item() == oob.decomposition().variance
 
 
 def test_names_stay_text():

@@ -210,7 +210,7 @@ def test_one_class_is_scored_by_its_label(n_classes):
     assert oob.score("neg_brier_score", pos_label="ill") == pytest.approx(
         -np.mean((outputs[:, 0] - (numbers == 0)) ** 2)
     )
-    with pytest.raises(ValueError, match=r"name it: score\('recall', pos_label="):
+    with pytest.raises(ValueError, match=r"name it, as in pos_label="):
         oob.score("recall")
     with pytest.raises(ValueError, match="not among the classes 'ill', 'well'"):
         oob.score("recall", pos_label=1)

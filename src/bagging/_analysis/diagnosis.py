@@ -40,6 +40,9 @@ class Diagnosis(Shown):
             as_percent(ax.xaxis)
         return ax
 
+    def _columns(self) -> dict[str, Any]:
+        return {name: [value] for name, value in vars(self).items() if not name.startswith("_")}
+
     def _difference(self) -> str:
         change = self.bagged_error - self.single_error
         size, error = (figure(value, percent=self._classify) for value in (change, self.standard_error))

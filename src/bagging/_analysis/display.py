@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from html import escape
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from bagging._util.terminal import aligned, plain
 from bagging._util.types import Array
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Sheet(NamedTuple):
@@ -38,10 +41,19 @@ class Sheet(NamedTuple):
 
 
 class Shown:
-    """A result that shows itself as its `_sheet`."""
+    """A result that shows itself as its `_sheet`, and gives its `_columns` as a frame."""
 
     def _sheet(self) -> Sheet:
         raise NotImplementedError
+
+    def _columns(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The whole result as a polars frame, with its figures unrounded."""
+        import polars as pl
+
+        return pl.DataFrame(self._columns(), nan_to_null=True)
 
     def __repr__(self) -> str:
         return self._sheet().text()

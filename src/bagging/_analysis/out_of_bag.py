@@ -14,14 +14,16 @@ from bagging._analysis.display import Sheet, Shown, figure, loss_name
 from bagging._analysis.importance import permutation_importance
 from bagging._analysis.mixing import column_names
 from bagging._analysis.results import Curve, Decomposition, Importance, RowValues
-from bagging._analysis.scoring import score_out_of_bag
+from bagging._analysis.scoring import class_position, score_outputs
+from bagging._analysis.shuffling import OutOfBagVotes, Score, falls_in_score
 from bagging._analysis.single import error_632plus
+from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
 from bagging._data import PreparedData, as_table
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Accumulator, Bag, Evaluation, Moments, read_seed
 from bagging._estimators import BaseBagging
-from bagging._util.types import Floats, Table
-from bagging._util.words import counted
+from bagging._util.types import Floats, Ints, Table
+from bagging._util.words import counted, listing
 
 OPTIMISTIC = "With prune='learning_set' the members have seen all rows, so out-of-bag results are optimistic."
 
@@ -41,8 +43,8 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
     Returns
     -------
     OutOfBag
-        With `score`, `curve`, `members_needed`, `importance`, `row_values`, `decomposition` and
-        `error_632plus`.
+        With `score`, `curve`, `members_needed`, `importance`, `thresholds`, `row_values`, `decomposition`
+        and `error_632plus`.
 
     Examples
     --------
@@ -104,7 +106,30 @@ class OutOfBag(Shown):
         """
         if scoring is None and pos_label is None:
             return self._bag.oob_score
-        return score_out_of_bag(self._bag, self._target, scoring or "accuracy", pos_label)
+        return self._scorer(scoring, pos_label)(self._bag.oob_outputs, self._rows)
+
+    def thresholds(self, pos_label: Any = None) -> Thresholds:
+        """Precision and recall if a class is predicted wherever its probability reaches a threshold.
+
+        Parameters
+        ----------
+        pos_label : label, optional
+            The class to find. Of two classes, by default the second in `classes_`.
+
+        Returns
+        -------
+        Thresholds
+            With `threshold`, `precision` and `recall`, `best` for the threshold of least cost, and `plot`.
+        """
+        task, rows = self._bag.task, self._rows
+        if not task.classify or task.n_targets > 1:
+            raise ValueError("Thresholds are for classification with one target.")
+        labels = task.classes.tolist()
+        if pos_label is None and len(labels) != 2:
+            raise ValueError(f"Name the class to find with pos_label: one of {listing(labels)}.")
+        k = 1 if pos_label is None else class_position(pos_label, task)
+        is_positive = self._target.values[rows] == k
+        return Thresholds.of(self._bag.oob_outputs[rows, k], is_positive, self._weights[rows], labels[k])
 
     def curve(self) -> Curve:
         """The error rate or mean squared error of the first 1, 2, ... members.
@@ -150,13 +175,18 @@ class OutOfBag(Shown):
             warnings.warn(message, stacklevel=2)
         return int(min(needed, most))
 
-    def importance(self, random_state: Any = 0) -> Importance:
-        """The rise in a member's error rate or mean squared error when a column is shuffled.
+    def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
+        """What is lost when a column is shuffled: by default, the rise in a member's error.
 
         Parameters
         ----------
         random_state : int, RandomState or Generator, default=0
             Seeds the shuffles.
+        scoring : str or callable, optional
+            A scikit-learn scorer or its name. The result is then the fall in the whole model's out-of-bag
+            score. That is slower, and suits a rare class, of which the error rate says little.
+        pos_label : label, optional
+            As for `score`.
 
         Returns
         -------
@@ -164,8 +194,12 @@ class OutOfBag(Shown):
             With `names`, `mean` and `standard_error`, in the order of the columns, and `plot`.
         """
         names, seed = column_names(self._bag, self._X), read_seed(random_state)
-        mean, error = permutation_importance(self._bag, self._data, self._target, seed, self._threads)
-        return Importance(names, mean, error, self._classify)
+        if scoring is None and pos_label is None:
+            mean, error = permutation_importance(self._bag, self._data, self._target, seed, self._threads)
+            return Importance(names, mean, error, f"rise in {loss_name(self._classify)}", self._classify)
+        mean, error = self._falls(self._scorer(scoring, pos_label), np.arange(len(names)), seed)
+        name = "accuracy" if scoring is None else scoring if isinstance(scoring, str) else "score"
+        return Importance(names, mean, error, f"fall in {name}", False)
 
     def row_values(self) -> RowValues:
         """How well each row agrees with the others (Kwon and Zou 2023). A wrong label gives a low value.
@@ -219,6 +253,16 @@ class OutOfBag(Shown):
         """Draw the curve, and return the Matplotlib axes."""
         return self.curve().plot(ax)
 
+    def _scorer(self, scoring: Any, pos_label: Any) -> Score:
+        scoring = "accuracy" if scoring is None else scoring
+        return lambda outputs, rows: score_outputs(
+            outputs[rows], self._target[rows], self._weights[rows], scoring, pos_label
+        )
+
+    def _falls(self, score: Score, columns: Ints, seed: int) -> tuple[Floats, Floats]:
+        votes = OutOfBagVotes(self._bag, self._data, self._target, self._threads)
+        return falls_in_score(votes, score, self._rows, self._bag.plan.independent_units(), columns, seed)
+
     @cached_property
     def _tried(self) -> tuple[Moments, Floats]:
         """One pass over the members: their moments, and each row's sum of their losses."""
@@ -243,10 +287,13 @@ class OutOfBag(Shown):
     def _errors(self) -> Baselines:
         return compare_errors(self._bag, self._data, self._target)
 
+    def _columns(self) -> dict[str, Any]:
+        errors, names = self._errors, ["The bag", "One member", "A constant guess"]
+        return {"name": names, "error": [errors.bag, errors.member, errors.constant]}
+
     def _sheet(self) -> Sheet:
-        errors = self._errors
-        named = {"The bag": errors.bag, "One member": errors.member, "A constant guess": errors.constant}
-        rows = [(who, figure(error, percent=self._classify)) for who, error in named.items()]
+        named = zip(*self._columns().values(), strict=True)
+        rows = [(who, figure(error, percent=self._classify)) for who, error in named]
         members, scored = counted(len(self._bag.members), "member"), counted(len(self._rows), "row")
         title = f"Out-of-bag results of {members} on {scored}"
         return Sheet(title, ["", loss_name(self._classify).capitalize()], rows)

@@ -26,6 +26,9 @@ class Curve(ShownArray):
             as_percent(ax.yaxis)
         return ax
 
+    def _columns(self) -> dict[str, Any]:
+        return {"members": np.arange(1, len(self) + 1), "error": self[:]}
+
     def _sheet(self) -> Sheet:
         steps = (digit * 10**power for power in range(7) for digit in (1, 2, 5))
         sizes = [*(size for size in steps if size < len(self)), len(self)]
@@ -43,6 +46,9 @@ class RowValues(ShownArray):
         ax.set(xlabel=self._meaning(), ylabel="rows")
         return ax
 
+    def _columns(self) -> dict[str, Any]:
+        return {"row": np.arange(len(self)), "value": self[:]}
+
     def _meaning(self) -> str:
         return "share of members that were right" if self._classify else "minus the members' squared error"
 
@@ -54,21 +60,25 @@ class RowValues(ShownArray):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Importance(Shown):
-    """The rise in a member's error rate or mean squared error when a column is shuffled, in column order."""
+    """What shuffling each column costs: the rise in a member's error, or the fall in the model's score."""
 
     names: list[str]
     mean: Floats
     standard_error: Floats
-    _classify: bool
+    _change: str  # what the figures are, such as "rise in error rate"
+    _is_percent: bool
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the 20 largest with two standard errors each way, and return the Matplotlib axes."""
         top = self._top(_LISTED)
         ax = bars(ax, [self.names[j] for j in top], self.mean[top], xerr=2 * self.standard_error[top])
-        ax.set_xlabel(f"rise in {loss_name(self._classify)} when shuffled")
-        if self._classify:
+        ax.set_xlabel(f"{self._change} when shuffled")
+        if self._is_percent:
             as_percent(ax.xaxis)
         return ax
+
+    def _columns(self) -> dict[str, Any]:
+        return {"name": self.names, "mean": self.mean, "standard_error": self.standard_error}
 
     def _top(self, count: int) -> Ints:
         return np.argsort(-self.mean, kind="stable")[:count]
@@ -76,10 +86,13 @@ class Importance(Shown):
     def _sheet(self) -> Sheet:
         top = self._top(_LISTED)
         rows = [
-            (self.names[j], *(figure(v[j], percent=self._classify) for v in (self.mean, self.standard_error)))
+            (
+                self.names[j],
+                *(figure(v[j], percent=self._is_percent) for v in (self.mean, self.standard_error)),
+            )
             for j in top
         ]
-        header = ["Column", f"Rise in {loss_name(self._classify)}", "Standard error"]
+        header = ["Column", self._change.capitalize(), "Standard error"]
         note = f"These are the largest of {len(self.names):,}." if len(top) < len(self.names) else ""
         return Sheet("Permutation importance", header, rows, note)
 
@@ -99,6 +112,9 @@ class Decomposition(Shown):
         ax = bars(ax, names, values, left=[0, 0, self.ensemble_error], color=[GREY, BLUE, GREY])
         ax.set_xlabel(self._loss())
         return ax
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: [getattr(self, name)] for name in ("member_error", "ensemble_error", "variance")}
 
     def _parts(self) -> list[tuple[str, float]]:
         return [

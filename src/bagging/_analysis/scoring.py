@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
 from bagging._core import Target, Task
-from bagging._ensemble import Bag
 from bagging._util.types import Array, Floats, Ints
 from bagging._util.words import listing, quoted
 
@@ -39,27 +38,26 @@ class _Votes(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - outputs[:, self.positive], outputs[:, self.positive]])
 
 
-def score_out_of_bag(bag: Bag, target: Target, scoring: Any, pos_label: Any = None) -> float:
-    """On the rows that have weight and were out-of-bag."""
-    scorer, weights = get_scorer(scoring), bag.plan.row_weights()
-    rows = np.flatnonzero((bag.out_of_bag().count > 0) & (weights > 0))
-    positive = None if pos_label is None else class_position(pos_label, bag.task)
-    if not bag.task.classify:
-        relay, truth = _Numbers(), target.original[rows]
+def score_outputs(
+    outputs: Floats, target: Target, weights: Floats, scoring: Any, pos_label: Any = None
+) -> float:
+    scorer, task = get_scorer(scoring), target.task
+    positive = None if pos_label is None else class_position(pos_label, task)
+    if not task.classify:
+        relay, truth = _Numbers(), target.original
     else:
-        relay = _Votes(bag.task.classes, positive)
-        truth = relay.labels(target.values[rows])
-    weighted = {"sample_weight": weights[rows]} if np.ptp(weights[rows]) else {}
+        relay = _Votes(task.classes, positive)
+        truth = relay.labels(target.values)
+    weighted = {"sample_weight": weights} if np.ptp(weights) else {}
     try:
-        return float(scorer(relay, bag.task.squeezed(bag.oob_outputs[rows]), truth, **weighted))
+        return float(scorer(relay, task.squeezed(outputs), truth, **weighted))
     except (TypeError, ValueError) as error:
         if weighted and isinstance(error, TypeError):
             error.add_note(
                 f"The bag was fitted with sample_weight, so the scorer {scoring!r} must take it too."
             )
-        elif bag.task.classify and positive is None and re.search("pos_label|multi.?class", str(error)):
-            last = bag.task.classes.tolist()[-1]
-            error.add_note(f"To score one class, name it: score({scoring!r}, pos_label={last!r}).")
+        elif task.classify and positive is None and re.search("pos_label|multi.?class", str(error)):
+            error.add_note(f"To score one class, name it, as in pos_label={task.classes.tolist()[-1]!r}.")
         raise
 
 

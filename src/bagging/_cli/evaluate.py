@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from bagging._cli.decision import Decision
 from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, with_option_groups
 from bagging._cli.output import figure, note, say, say_json, say_table
 from bagging._util.words import counted, listing, shortened
@@ -29,6 +30,7 @@ _MAX_CONFUSED = 12  # classes for which the whole confusion matrix is printed
 def evaluate(
     model_file: Model,
     data: Data,
+    decision: Decision,
     table: TableOptions,
     target: Annotated[
         str | None,
@@ -42,12 +44,13 @@ def evaluate(
     from bagging._cli.scores import classification_metrics, is_learning_target, regression_metrics
 
     model = load_model(model_file, trusted)
+    decision.check(model)
     truth, outputs = _truth_and_outputs(model, data, table, target)
     if task_name(model) == "regression":
         metrics = regression_metrics(truth.to_numpy(), outputs)
     else:
         positions, classes = _positions(truth.to_list(), model.classes_.tolist())
-        metrics = classification_metrics(positions, outputs, classes)
+        metrics = classification_metrics(positions, decision.choose(model, outputs), outputs, classes)
     if is_bag(model) and is_learning_target(model, truth.to_numpy()):
         note(
             "Warning: These seem to be the rows that the model was fitted on, so the figures flatter it. "

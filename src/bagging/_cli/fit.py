@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from bagging._cli.options import (
     with_option_groups,
 )
 from bagging._cli.output import figure, say, say_json, say_table
+from bagging._cli.settings import with_settings
 from bagging._learners import COMMANDS
 from bagging._util.words import counted, listing, quoted
 from bagging._vote_rules import Voting
@@ -40,6 +42,12 @@ class BagOptions:
     """Which bag to fit."""
 
     learner: Annotated[Learner, Option(help="What each member is.")] = Learner["tree"]
+    settings: Annotated[
+        list[str] | None,
+        Option(
+            "--set", metavar="NAME=VALUE", help="An argument of the learner, as in max_depth=8. Repeatable."
+        ),
+    ] = None
     members: Annotated[
         str, Option(metavar="N|auto", help="How many; auto adds them until more do not help.")
     ] = "100"
@@ -68,6 +76,10 @@ def fit(
         Path | None, Option("--output", "-o", metavar="MODEL", help="By default DATA's name with .bag, here.")
     ] = None,
     report: Annotated[Path | None, Option(metavar="HTML", help="Also write a report, as one page.")] = None,
+    time: Annotated[
+        str | None,
+        Option(metavar="COL", help="Also give the error on the latest fifth of the rows, by this column."),
+    ] = None,
     scheduler: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="Fit on a Dask cluster. DATA may then be a folder of Parquet files."),
@@ -75,6 +87,7 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit a bag to a table, save it, and print its out-of-bag error."""
+    from bagging._cli.later import later_figures, later_trial, say_later, warn_of_dates
     from bagging._cli.models import kinds_of, task_name
 
     output = output or Path(
@@ -83,11 +96,18 @@ def fit(
     check_outputs([output, report], [data])
     check_ending(output, "a model", ".bag")
     check_ending(report, "a report", ".html")
-    if data.is_dir() and (report or roles.group or roles.weight):
-        raise ValueError("--report, --group and --weight need all rows at once. Give one file, not a folder.")
-    model, task, figures = _fit_model(data, roles, bag, table, scheduler)
+    if data.is_dir() and (report or roles.group or roles.weight or time):
+        raise ValueError(
+            "--report, --time, --group and --weight need all rows at once. Give one file, not a folder."
+        )
+    model, task, figures = _fit_model(data, roles, bag, table, scheduler, time)
+    later = later_trial(model, task, _fitter(scheduler)) if time else None
     model.table_layout_ = task.layout.to_json()
     bagging.save(model, output)
+    if later and task.times is not None:
+        figures |= {"time": task.times.name, **later_figures(later, model, task)}
+    elif not data.is_dir():
+        warn_of_dates(model, task)
     assert task.layout.target
     if report:
         from bagging._report import Report
@@ -116,20 +136,26 @@ def fit(
         _say_columns(task, summary)
         _say_task(task, summary)
         _say_errors(task, summary, bag)
+        if later:
+            say_later(summary, task.classify)
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
         say(f"Next: {_next_command(output, data, table)}")
 
 
 def _fit_model(
-    data: Path, roles: TaskOptions, bag: BagOptions, table: TableOptions, scheduler: str | None
+    data: Path,
+    roles: TaskOptions,
+    bag: BagOptions,
+    table: TableOptions,
+    scheduler: str | None,
+    time: str | None,
 ) -> tuple[Any, "LearningTable", dict[str, Any]]:
     from bagging._cli.models import needs_plain_table
     from bagging._cli.scores import out_of_bag_errors
     from bagging._cli.task import read_task
 
     plain = needs_plain_table(bag.learner)
-    if scheduler:
-        from bagging.dask import fit as fit_on_cluster
+    fit_model = _fitter(scheduler)
     if data.is_dir():
         if not scheduler:
             raise ValueError(
@@ -138,12 +164,20 @@ def _fit_model(
         from bagging._cli.cluster import fit_folder
 
         return fit_folder(data, scheduler, roles, table, partial(_make_model, bag), plain=plain)
-    task = read_task(data, roles, table, plain=plain)
+    task = read_task(data, roles, table, plain=plain, time=time)
     model = _make_model(bag, task)
-    fit_model = partial(fit_on_cluster, model, client=scheduler) if scheduler else model.fit
-    fit_model(task.X, task.y, task.weights, groups=task.groups)
+    fit_model(model, task.X, task.y, task.weights, groups=task.groups)
     missing = {column.name: column.null_count() for column in task.X}
     return model, task, {"rows": len(task.y), "missing": missing, **out_of_bag_errors(model, task.X, task.y)}
+
+
+def _fitter(scheduler: str | None) -> Callable[..., Any]:
+    """What fits a model, given it and the arguments of its `fit`."""
+    if not scheduler:
+        return lambda model, *data, **groups: model.fit(*data, **groups)
+    from bagging.dask import fit as fit_on_cluster
+
+    return partial(fit_on_cluster, client=scheduler)
 
 
 def _make_model(bag: BagOptions, task: "LearningTable") -> Any:
@@ -154,7 +188,9 @@ def _make_model(bag: BagOptions, task: "LearningTable") -> Any:
         raise ValueError(f"{option} is for classification, and this task is regression ({task.reason}).")
     bag_type: Any = bagging.BaggingClassifier if task.classify else bagging.BaggingRegressor
     return bag_type(
-        make_learner(bag.learner, task.X, task.classify, bag.min_category_size),
+        with_settings(
+            make_learner(bag.learner, task.X, task.classify, bag.min_category_size), bag.settings or ()
+        ),
         _size(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
         max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,

@@ -13,7 +13,7 @@ _RENAMED = {
 }
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""  # the user's own text, which stays as it is
 _SAME = "sep|encoding|header|skip|sheet|missing|not_missing|ignore_case|decimal|dates|keep"
-_SAME += "|target|task|drop|categorical|use|group|weight"
+_SAME += "|target|task|drop|categorical|use|group|weight|time"
 _PATTERN = "|".join([rf"`({_SAME})(?:=(True|False|{_QUOTED}))?`", _QUOTED, *_RENAMED])
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from bagging._cli.decision import Decision
 from bagging._cli.options import (
     Data,
     Json,
@@ -45,6 +46,7 @@ def predict(
     model_file: Model,
     data: Data,
     extras: Extras,
+    decision: Decision,
     table: TableOptions,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="By default standard output.")
@@ -63,16 +65,19 @@ def predict(
     if extras.level is not None and not 0 < extras.level < 1:
         raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
     model = load_model(model_file, trusted)
+    decision.check(model)
     if extras.proba and not hasattr(model, "classes_"):
         raise ValueError("--proba is for classification, and this is a regression model. Try --level 0.9.")
     if (extras.level or extras.std) and not is_bag(model):
         raise ValueError(f"--level and --std need a bag, and this is one {type(model).__name__}.")
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
-    results = (tables.output_frame(block.kept, _results(model, X, extras, as_json)) for X, block in blocks)
+    results = (
+        tables.output_frame(block.kept, _results(model, X, extras, decision, as_json)) for X, block in blocks
+    )
     _write(tables.as_json(results) if as_json else tables.as_csv(results), output)
 
 
-def _results(model: Any, X: Any, extras: Extras, as_json: bool) -> dict[str, Any]:
+def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bool) -> dict[str, Any]:
     """The output columns, by name."""
     import numpy as np
 
@@ -90,7 +95,7 @@ def _results(model: Any, X: Any, extras: Extras, as_json: bool) -> dict[str, Any
         results = columns("prediction", model.predict(X))
     else:
         probabilities = model.predict_proba(X)
-        results = {"prediction": classes[probabilities.argmax(axis=1)].tolist()}
+        results = {"prediction": classes[decision.choose(model, probabilities)].tolist()}
         results |= columns("probability", probabilities) if extras.proba else {}
     if extras.level is not None and classes is None:
         lower, upper = np.moveaxis(model.predict_interval(X, level=extras.level), -1, 0)

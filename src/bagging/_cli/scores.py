@@ -48,11 +48,13 @@ def regression_metrics(truth: Floats, predicted: Floats) -> dict[str, Any]:
     }
 
 
-def classification_metrics(truth: Array, probabilities: Floats, classes: list[Any]) -> dict[str, Any]:
-    """`truth` holds positions in `classes`. Those past the model's own have the probability zero."""
-    places, predicted, n_known = np.arange(len(classes)), probabilities.argmax(axis=1), probabilities.shape[1]
+def classification_metrics(
+    truth: Array, predicted: Array, probabilities: Floats, classes: list[Any]
+) -> dict[str, Any]:
+    """`truth` and `predicted` hold positions in `classes`. Those past the model's own have probability 0."""
+    places, n_known = np.arange(len(classes)), probabilities.shape[1]
     probabilities = np.pad(probabilities, [(0, 0), (0, len(classes) - n_known)])
-    errors = Target(Classification.of(places), truth).summary(probabilities)
+    errors = Target(Classification.of(places), truth).summary(predicted[:, None] == places)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a single class
         confusion = metrics.confusion_matrix(truth, predicted, labels=places)
     precision, recall, _, sizes = metrics.precision_recall_fscore_support(

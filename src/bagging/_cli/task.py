@@ -1,6 +1,6 @@
 """From the shared options to the reader's."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,10 @@ from bagging._util.words import counted
 
 
 def read_task(
-    data: Path | Cells, task: TaskOptions, table: TableOptions, *, plain: bool = True
+    data: Path | Cells, task: TaskOptions, table: TableOptions, *, plain: bool = True, time: str | None = None
 ) -> LearningTable:
     """The learning set, with a note on all that was left out. A `plain` one suits every learner."""
-    result = read_learning_table(data, reader_roles(task), reader_options(table))
+    result = read_learning_table(data, replace(reader_roles(task), time=time), reader_options(table))
     for text in result.notes:
         note(with_flags(text))
     if result.rows_without_target:

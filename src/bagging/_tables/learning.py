@@ -33,17 +33,20 @@ class Roles:
     use: Sequence[str] = ()
     group: str | None = None
     weight: str | None = None
+    time: str | None = None
 
     def resolved(self, names: Sequence[str]) -> "Roles":
         """The same with the file's own spelling of each name."""
         found: dict[str, Any] = {}
-        for key in ("target", "group", "weight"):
+        for key in ("target", "group", "weight", "time"):
             found[key] = None if (name := getattr(self, key)) is None else find_column(name, names, key)
         for key in ("drop", "categorical", "use"):
             found[key] = [find_column(name, names, key) for name in getattr(self, key)]
         roles = replace(self, **found)
-        if roles.target in (*roles.drop, roles.group, roles.weight):
-            raise ValueError(f"The target {roles.target!r} cannot also be in `drop`, `group` or `weight`.")
+        if roles.target in (*roles.drop, roles.group, roles.weight, roles.time):
+            raise ValueError(
+                f"The target {roles.target!r} cannot also be in `drop`, `group`, `weight` or `time`."
+            )
         return roles
 
 
@@ -62,6 +65,7 @@ class LearningTable:
     rows_without_target: int
     notes: list[str]
     place: Callable[[int], str]  # names a row's place in the file, as in "line 7"
+    times: pl.Series | None = None  # by which the rows can be put in order of time
 
     def plain(self) -> "LearningTable":
         """The same for learners that take only numbers and text."""
@@ -101,7 +105,10 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     groups = None if roles.group is None else _read_groups(parser, cells, roles.group)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
     unlabelled, notes = len(whole.frame) - len(X), cells.notes
-    return LearningTable(X, y, classify, reason, weights, groups, layout, left_out, unlabelled, notes, place)
+    times = None if roles.time is None else _read_times(parser, cells, roles.time)
+    return LearningTable(
+        X, y, classify, reason, weights, groups, layout, left_out, unlabelled, notes, place, times
+    )
 
 
 def has_value(target: pl.Series, options: Options) -> pl.Series:
@@ -199,6 +206,21 @@ def _read_weights(parser: CellParser, cells: Cells, name: str) -> Floats:
     if len(rows := (weights.fill_null(-1) < 0).arg_true()):
         raise ValueError(f"`weight`: {name!r} is missing or negative in {cells.place(rows[0])}.")
     return weights.to_numpy()
+
+
+def _read_times(parser: CellParser, cells: Cells, name: str) -> pl.Series:
+    """Dates, numbers, or periods such as 2024-03 and 2024Q1, whose order as text is their order in time."""
+    times = parser.read(cells, [guess_column(cells.frame[name], typed=cells.typed)]).to_series()
+    if times.dtype == pl.String:
+        shapes = times.drop_nulls().str.replace_all(r"\d", "0")
+        if shapes.n_unique() > 1 or not shapes.str.contains(r"^0000(\D|$)").all():
+            raise ValueError(
+                f"`time` needs dates, numbers, or periods of one form such as 2024-03, and {name!r} holds "
+                f"{listing(times.drop_nulls().unique(maintain_order=True).to_list(), 3)}."
+            )
+    if times.drop_nulls().n_unique() < 2:
+        raise ValueError(f"`time`: {name!r} needs two different times, to tell later rows from earlier ones.")
+    return times
 
 
 def _read_groups(parser: CellParser, cells: Cells, name: str) -> Array:

@@ -1,0 +1,117 @@
+"""The error on later rows, which out-of-bag results understate when the world drifts."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from sklearn import clone
+
+from bagging._analysis.mixing import column_names, has_columns
+from bagging._analysis.out_of_bag import OutOfBag
+from bagging._analysis.scoring import score_outputs
+from bagging._core import Target, average, squared
+from bagging._data import is_frame, read_target, take_rows
+from bagging._util.types import Array, Floats, Ints, Table
+
+_LATEST = 0.2  # of the rows
+_MATTERS = 0.01  # a rise of the model's squared or Brier loss, as a share of it
+_CLEAR = 3  # standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class LaterTrial:
+    """A model like the real one, fitted to the earlier rows and tried on the latest."""
+
+    model: Any
+    rows: Ints  # the latest
+    first: int  # the row with which they begin in time
+    target: Target  # of these rows, as are the next two
+    outputs: Floats
+    weights: Floats
+    constant_loss: float  # of the best constant for the earlier rows
+
+    @property
+    def loss(self) -> float:
+        """The error rate or mean squared error."""
+        return self.target.summary(self.outputs, self.weights).loss()
+
+    def roc_auc(self, position: int) -> float:
+        """For one class against the others. NaN if the rows have only one of the two."""
+        if np.ptp((self.target.values == position).astype(int)) == 0:
+            return math.nan
+        label = self.target.task.classes.tolist()[position]
+        return score_outputs(self.outputs, self.target, self.weights, "roc_auc", label)
+
+
+def _split_in_time(times: Floats) -> tuple[Ints, Ints]:
+    """The earlier rows and about the latest fifth. Rows of one time stay together, and NaN is in neither."""
+    rows = np.flatnonzero(~np.isnan(times))
+    moments, sizes = np.unique(times[rows], return_counts=True)
+    later_shares = 1 - np.cumsum(sizes)[:-1] / len(rows)
+    is_later = times[rows] > moments[np.abs(later_shares - _LATEST).argmin()]
+    return rows[~is_later], rows[is_later]
+
+
+def try_later(
+    model: Any, X: Table, y: Array, times: Floats, weights: Floats | None, groups: Array | None, fit: Any
+) -> LaterTrial:
+    """`model` is not changed. `fit(model, X, y, weights, groups=groups)` fits its copy."""
+    earlier, later = _split_in_time(times)
+    target = read_target(y, len(y), classify=hasattr(model, "predict_proba"))
+    own_weights, own_groups = (None if each is None else each[earlier] for each in (weights, groups))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit to all rows gives them
+        try:
+            fit(past := clone(model), take_rows(X, earlier), y[earlier], own_weights, groups=own_groups)
+        except ValueError as error:
+            error.add_note(f"This is the fit for `time`, to the {len(earlier):,} earlier rows.")
+            raise
+        outputs = _outputs(past, take_rows(X, later), target)
+    weights = np.ones(len(y)) if weights is None else weights
+    guess = np.broadcast_to(_mean_outputs(target[earlier], weights[earlier]), outputs.shape)
+    constant = target[later].summary(guess, weights[later]).loss()
+    first = int(later[times[later].argmin()])
+    return LaterTrial(past, later, first, target[later], outputs, weights[later], constant)
+
+
+def _outputs(model: Any, X: Table, target: Target) -> Floats:
+    """A class that the earlier rows lack has the probability zero."""
+    if not target.task.classify:
+        return model.predict(X).reshape(-1, target.n_outputs)
+    probabilities = model.predict_proba(X)
+    outputs = np.zeros((len(probabilities), target.n_outputs))
+    outputs[:, np.searchsorted(target.task.classes, model.classes_)] = probabilities
+    return outputs
+
+
+def _mean_outputs(target: Target, weights: Floats) -> Floats:
+    if target.task.classify:
+        return np.bincount(target.values, weights, target.n_outputs) / weights.sum()
+    return np.average(target.values, axis=0, weights=weights)
+
+
+def dates_that_matter(oob: OutOfBag) -> list[str]:
+    """The date columns on which the model leans, unless its draws already keep close times together."""
+    bag, target, weights = oob._bag, oob._target, oob._weights
+    if bag.plan.traits.block_length or not has_columns(bag):
+        return []
+    columns = np.flatnonzero(_is_date(oob))
+    if not len(columns):
+        return []
+
+    def score(outputs: Floats, rows: Ints) -> float:
+        return -average(squared(target[rows].errors(outputs[rows])), weights[rows])
+
+    falls, errors = oob._falls(score, columns, seed=0)
+    least = np.fmax(_CLEAR * errors, -_MATTERS * score(bag.oob_outputs, oob._rows))
+    names = column_names(bag, oob._X)
+    return [names[column] for column in columns[falls > least]]
+
+
+def _is_date(oob: OutOfBag) -> list[bool]:
+    if oob._bag.columns:
+        return [kind == "date" for kind in oob._bag.columns.kinds]
+    dtypes = nw.from_native(oob._X).schema.dtypes() if is_frame(oob._X) else []
+    return [dtype in (nw.Date, nw.Datetime) for dtype in dtypes]

@@ -1,0 +1,65 @@
+"""`bagging fit --time`, and the warning when it seems to be needed."""
+
+import math
+import warnings
+from typing import Any
+
+import polars as pl
+
+from bagging._analysis import LaterTrial, OutOfBag, dates_that_matter, try_later
+from bagging._cli.output import figure, note, say, say_table
+from bagging._tables import LearningTable
+from bagging._util.words import counted, listing
+
+
+def later_trial(model: Any, task: LearningTable, fit: Any) -> LaterTrial:
+    assert task.times is not None
+    if n_missing := task.times.null_count():
+        note(f"The later error leaves out {counted(n_missing, 'row')} without a time.")
+    times = task.times.rank("dense").cast(pl.Float64).to_numpy()
+    return try_later(model, task.X, task.y, times, task.weights, task.groups, fit)
+
+
+def later_from(trial: LaterTrial, task: LearningTable) -> str:
+    """The time at which the latest rows begin."""
+    assert task.times is not None
+    return str(task.times[trial.first]).removesuffix(" 00:00:00")
+
+
+def later_figures(trial: LaterTrial, model: Any, task: LearningTable) -> dict[str, Any]:
+    """Error rates or RMSE. Of two classes the error rate may hide a drift, so there is the ROC AUC too."""
+    power = 1 if task.classify else 0.5
+    figures = {
+        "later_from": later_from(trial, task),
+        "later_rows": len(trial.rows),
+        "later_error": trial.loss**power,
+        "later_constant_error": trial.constant_loss**power,
+    }
+    if task.classify and trial.target.n_outputs == 2:
+        figures["later_roc_auc"] = trial.roc_auc(1)
+        figures["oob_roc_auc"] = OutOfBag(model, task.X, task.y).score("roc_auc")
+    return figures
+
+
+def say_later(summary: dict[str, Any], classify: bool) -> None:
+    say(
+        f"\nOn the latest {counted(summary['later_rows'], 'row')} ({summary['time']!r} from "
+        f"{summary['later_from']}), after a fit to the earlier ones:\n"
+    )
+    errors = {"The bag": summary["later_error"], "Constant guess": summary["later_constant_error"]}
+    rows = [(who, figure(error, ".1%" if classify else "")) for who, error in errors.items()]
+    say_table(["", "Later error" if classify else "Later RMSE"], rows, right=[1])
+    if "later_roc_auc" in summary:
+        later, oob = (figure(summary[name], ".3f") for name in ("later_roc_auc", "oob_roc_auc"))
+        say(f"\nROC AUC: {later} on the later rows, and {oob} out-of-bag.")
+
+
+def warn_of_dates(model: Any, task: LearningTable) -> None:
+    if all(column.kind != "date" for column in task.layout.columns) or math.isnan(model.oob_score_):
+        return
+    if names := dates_that_matter(OutOfBag(model, task.X, task.y)):
+        warnings.warn(
+            f"The model relies on the date {listing(names)}. Out-of-bag rows are judged with the help of "
+            f"later ones, so the error in the future may be much higher. `time={names[0]!r}` measures it.",
+            stacklevel=1,
+        )

@@ -1,0 +1,100 @@
+"""--set, --threshold and --time."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import rng
+from sklearn.metrics import roc_auc_score
+
+import bagging
+
+
+def test_set_reaches_the_learner(run, penguins):
+    fit = "fit", penguins, "-t", "species", "--members", 5, "--json"
+    run(
+        *fit, "--set", "min_samples_leaf=10", "--set", "max_features=sqrt", "--set", "max-depth = none"
+    ).json()
+    tree = bagging.load("penguins.bag").estimator_
+    assert (tree.min_samples_leaf, tree.max_features, tree.max_depth) == (10, "sqrt", None)
+    for setting, words in {
+        "depth=3": "'max_depth'",
+        "max_depth": "NAME=VALUE",
+        "n_estimators=5": "--members",
+        "max_depth=deep": "max_depth",
+    }.items():
+        assert run(*fit, "--set", setting).refused(words)
+
+
+def test_a_threshold_decides_in_predict_and_evaluate(run, penguins):
+    run("fit", penguins, "-t", "species", "--set", "min_samples_leaf=20", "--seed", 0, "--json").json()
+    use, rule = ("penguins.bag", penguins), ("--threshold", 0.05, "--positive", "chinstrap")
+    said = pd.read_csv(io.StringIO(run("predict", *use, *rule, "--proba").out))
+    others = np.where(said["probability_Adelie"] >= said["probability_Gentoo"], "Adelie", "Gentoo")
+    assert (said["prediction"] == np.where(said["probability_Chinstrap"] >= 0.05, "Chinstrap", others)).all()
+    truth, found = pd.read_csv(penguins)["species"], run("evaluate", *use, *rule, "--json").json()
+    assert found["confusion"] == pd.crosstab(truth, said["prediction"]).to_numpy().tolist()
+    assert found["accuracy"] == pytest.approx((truth == said["prediction"]).mean())
+    assert run("predict", *use, "--threshold", 0.1).refused("--positive", "'Gentoo'")
+    assert run("predict", *use, "--positive", "Gentoo").refused("--threshold")
+    assert run("evaluate", *use, "--threshold", 10, "--positive", "Gentoo").refused("from 0 to 1")
+    assert run("evaluate", *use, "--threshold", 0.1, "--positive", "Emperor").refused("'Emperor'")
+
+
+def drift(n_rows=500):
+    day = pd.date_range("2020-01-01", periods=n_rows)
+    frame = pd.DataFrame({"day": day, "x": rng().random(n_rows), "y": np.arange(n_rows) / 10})
+    return frame.sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("classify", [False, True])
+def test_the_later_error_is_that_of_a_fit_to_the_earlier_rows(run, classify):
+    frame = drift().assign(w=rng(1).integers(1, 3, 500))
+    frame["y"] = frame["x"] + rng(2).random(500) > 1 if classify else frame["y"]
+    frame.to_csv("a.csv", index=False)
+    summary = run("fit", "a.csv", "-t", "y", "--time", "DAY", "--weight", "w", "--seed", 1, "--json").json()
+    is_later, model = frame["day"] >= "2021-02-04", bagging.load("a.bag")
+    old, new, inputs = frame[~is_later], frame[is_later], ["day", "x"]
+    assert (summary["later_from"], summary["later_rows"], summary["rows"]) == ("2021-02-04", 100, 500)
+    said = model.fit(old[inputs], old["y"], old["w"]).predict(new[inputs])
+    if classify:
+        assert summary["later_error"] == pytest.approx(np.average(said != new["y"], weights=new["w"]))
+        auc = roc_auc_score(new["y"], model.predict_proba(new[inputs])[:, 1], sample_weight=new["w"])
+        assert summary["later_roc_auc"] == pytest.approx(auc)
+    else:
+        guesses = {"later_error": said, "later_constant_error": np.average(old["y"], weights=old["w"])}
+        for name, guess in guesses.items():
+            assert summary[name] ** 2 == pytest.approx(np.average((guess - new["y"]) ** 2, weights=new["w"]))
+
+
+def test_periods_stay_whole_and_a_new_class_is_an_error(run):
+    frame = drift()
+    month = frame.pop("day").dt.strftime("%Y-%m")
+    frame.assign(
+        month=month.mask(frame["x"] < 0.05), y=np.where(month > "2021-01", "new", frame["x"] > 0.5)
+    ).to_csv("a.csv", index=False)
+    done = run("fit", "a.csv", "-t", "y", "--time", "month", "--drop", "month", "--json")
+    assert (done.json()["later_from"], done.json()["later_error"]) == ("2021-02", 1)
+    assert "without a time" in done.err
+
+
+def test_a_column_that_is_no_time_is_refused(run, penguins):
+    assert run("fit", penguins, "-t", "species", "--time", "island").refused("--time", "'Torgersen'")
+    assert run("fit", penguins, "-t", "year", "--time", "year").refused("--time")
+    drift().assign(day=1).to_csv("a.csv", index=False)
+    assert run("fit", "a.csv", "-t", "y", "--time", "day").refused("two different times")
+
+
+def test_a_date_that_matters_earns_a_warning_until_time_is_accounted_for(run):
+    def is_warned(frame, *options):
+        frame.to_csv("a.csv", index=False)
+        done = run("fit", "a.csv", "-t", "y", "--seed", 0, *options)
+        assert done.status == 0
+        return "--time 'day'" in done.err
+
+    frame = drift().sort_index()
+    assert is_warned(frame)
+    assert not is_warned(frame, "--time", "day")
+    assert not is_warned(frame, "--sampler", "blocks:20")
+    assert not is_warned(frame.assign(y=frame["x"] + rng(1).random(500)))
