@@ -18,6 +18,7 @@ SPEED = {
 TABLES = SPEED | {
     "analysis": ("analysis_cost", {}),
     "reading": ("reading", {}),
+    "memory": ("memory", {}),
     "intervals": ("intervals", {}),
     "cluster": ("cluster", {}),
 }

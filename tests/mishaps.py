@@ -79,3 +79,20 @@ class Tracer:
 
     def arrivals(self):
         return Counter(int(path.name.partition("-")[0]) for path in Path(self.folder).iterdir())
+
+
+@dataclass
+class DeadlyOnArrival:
+    """The bootstrap. Of the `workers` that receive it, it kills the one whose turn this is."""
+
+    folder: str = ""
+    workers: tuple = ()
+    turn: int = 0
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        if os.getpid() in self.workers and take_turn(self.folder) == self.turn:
+            die()
+
+    def draw(self, *arguments):
+        return DeadlySampler().draw(*arguments)

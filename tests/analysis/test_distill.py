@@ -48,7 +48,7 @@ def test_a_rule_comes_back_in_the_users_words(own, tmp_path):
     model = BaggingClassifier(member, 5, random_state=0).fit(frame, y)
     bagging.save(distill(model, frame[["town", "age"]]), tmp_path / "tree.bag")
     tree = bagging.load(tmp_path / "tree.bag")
-    assert "town in {섬}: island (100%)" in tree.export_text()
+    assert "town in {섬}: island (the bag agrees on 100%)" in tree.export_text()
     assert (tree.get_n_leaves(), tree.fidelity_) == (2, 1)
     assert not hasattr(copy.copy(tree).fit(np.tile(np.eye(2), (1, 3)), [0, 1]), "fidelity_")
     with warnings.catch_warnings(action="error"):

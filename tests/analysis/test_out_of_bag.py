@@ -117,15 +117,19 @@ def test_classification_results_by_brute_force():
 
 
 @pytest.mark.parametrize("weights", [np.ones(N), WEIGHTS])
-def test_632plus_by_its_definition(weights):
-    X, y = hills(N, columns=30)
+@pytest.mark.parametrize("columns", [30, 70])
+def test_632plus_by_its_definition(weights, columns):
+    """Equation 29 of Efron and Tibshirani. Past chance, the rate of overfitting in 32 is 1."""
+    X, y = hills(N, columns=columns)
     model = BaggingRegressor(LinearRegression(), 30, random_state=0).fit(X, y, weights)
     fitted = LinearRegression().fit(X, y, weights).predict(X)
     train = np.average((fitted - y) ** 2, weights=weights)
     blind = np.average(np.subtract.outer(fitted, y) ** 2, weights=np.outer(weights, weights))
-    left_out = min(known_mean(np.nanmean((unseen_says(model, X) - y) ** 2, axis=0), weights), blind)
+    left_out = known_mean(np.nanmean((unseen_says(model, X) - y) ** 2, axis=0), weights)
+    assert (left_out > blind) == (columns > 30)
     share = 0.632 / (1 - 0.368 * (left_out - train) / (blind - train))
-    assert out_of_bag(model, X, y).error_632plus() == pytest.approx((1 - share) * train + share * left_out)
+    expected = 0.632 * left_out + 0.368 * blind if columns > 30 else (1 - share) * train + share * left_out
+    assert out_of_bag(model, X, y).error_632plus() == pytest.approx(expected)
 
 
 def test_632plus_sees_through_a_tree_that_memorises_noise():

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -169,6 +170,8 @@ def test_evaluate_agrees_with_scikit_learn(run, penguins):
     assert (result["rows"], result["score"]) == (333, model.score(X, y))
     assert result["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, labels))
     assert result["log_loss"] == pytest.approx(metrics.log_loss(y, chances))
+    shares = np.tile(np.unique(y, return_counts=True)[1] / len(y), (len(y), 1))
+    assert result["constant_log_loss"] == pytest.approx(metrics.log_loss(y, shares))
     assert result["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, chances[:, 1]))
     Path("q.csv").write_text(penguins.read_text().replace(",male", ",other", 1))
     assert "does not know the label 'other'" in run("evaluate", "m.bag", "q.csv").err
@@ -292,3 +295,41 @@ def test_help_loads_nothing_heavy():
     script = "import sys, bagging._cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "polars", "sklearn", "numba"} & set(loaded.split())
+
+
+def test_evaluate_clips_a_probability_of_zero_as_scikit_learn_does(run):
+    x, y = rng().random(400), rng(1).random(400) < 0.1
+    model = bagging.BaggingClassifier(n_estimators=5, random_state=0).fit(
+        pl.DataFrame({"x": x[:200]}), y[:200]
+    )
+    bagging.save(model, "m.bag")
+    pl.DataFrame({"x": x, "y": y})[200:].write_parquet("new.parquet")
+    result = run("evaluate", "m.bag", "new.parquet", "--target", "y", "--json").json()
+    assert result["log_loss"] == pytest.approx(metrics.log_loss(y[200:], model.predict_proba(x[200:, None])))
+    assert result["log_loss"] > 2
+
+
+def test_fit_warns_of_a_bag_that_a_constant_beats_and_of_heavy_rows(run, penguins):
+    is_rare = np.arange(600) < 10
+    pl.DataFrame({"x": rng().random(600), "y": rng(1).random(600), "w": 1 + 58 * is_rare}).write_csv("a.csv")
+    assert "worse than always guessing the mean" in run("fit", "a.csv", "--target", "y", "--json").err
+    assert "always guessing" not in run("fit", penguins, *MASS).err
+    done = run("fit", "a.csv", "--target", "y", "--weight", "w", "--json")
+    assert "Set --max-samples to" in done.err
+    assert [done.json()[name] for name in ("oob_score", "oob_error", "single_error")] == [None] * 3
+
+
+@pytest.mark.parametrize("command", [("predict", "-o", "out.csv"), ("evaluate",)])
+def test_labels_cost_no_table_of_all_probabilities(run, command):
+    n_rows, labels = 120_000, pl.Series([f"c{k}" for k in range(500)])
+    rows = pl.DataFrame({"x": rng().random(n_rows), "y": labels.gather(np.arange(n_rows) % 500)})
+    rows[:2000].write_parquet("a.parquet")
+    rows.write_parquet("b.parquet")
+    run("fit", "a.parquet", "--target", "y", "--members", 1)
+    tracemalloc.start()
+    status, peak = (
+        run(command[0], "a.bag", "b.parquet", *command[1:]).status,
+        tracemalloc.get_traced_memory()[1],
+    )
+    tracemalloc.stop()
+    assert (status, peak < 8 * n_rows * 500 / 3) == (0, True)

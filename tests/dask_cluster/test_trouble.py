@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from mishaps import DeadlySampler, Failing, deadly_read
+from mishaps import DeadlyOnArrival, DeadlySampler, Failing, deadly_read
 from samples import hills
 from sklearn import clone
 from sklearn.linear_model import Ridge
@@ -88,3 +88,14 @@ def test_killed_workers_change_nothing_even_if_the_data_dies_with_them(client, t
     assert len(before - processes(client)) == n_killed
     assert np.array_equal(model.predict(X), local.predict(X))
     assert np.array_equal(model.oob_prediction_, local.oob_prediction_)
+
+
+@pytest.mark.parametrize("turn", [0, 1], ids=["first receiver", "second receiver"])
+def test_a_worker_killed_while_the_table_is_sent_changes_nothing(client, tmp_path, turn):
+    (X, y), before = hills(300), processes(client)
+    model = BaggingRegressor(Ridge(), 30, sampler=DeadlyOnArrival(), random_state=0)
+    local = clone(model).fit(X, y)
+    model.set_params(sampler=DeadlyOnArrival(str(tmp_path), tuple(before), turn))
+    bagging.dask.fit(model, X, y, client=client)
+    assert len(before - processes(client)) == 1
+    assert np.array_equal(model.predict(X), local.predict(X))

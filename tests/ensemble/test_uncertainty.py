@@ -35,6 +35,27 @@ def test_intervals_cover_both_the_quiet_and_the_noisy_rows(estimator):
     assert covered(model, new, truth, 0.5).mean() == pytest.approx(0.5, abs=0.04)
 
 
+@pytest.mark.parametrize("share", [0.03, 0.1, 0.4])
+@pytest.mark.parametrize("usual", [0, 0.1])
+def test_intervals_cover_the_noisy_rows_of_a_mostly_constant_target(share, usual):
+    X = rng().random((12_000, 2))
+    y = np.where(X[:, 0] < share, rng(1).normal(50, 5, 12_000), usual)
+    model = BaggingRegressor(n_estimators=40, random_state=0).fit(X[:2000], y[:2000])
+    inside, noisy = covered(model, X[2000:], y[2000:]), y[2000:] != usual
+    assert inside[noisy].mean() > 0.78
+    assert inside.mean() > 0.88
+    assert np.median(np.diff(model.predict_interval(X[2000:][~noisy]))) < 1e-9
+
+
+@pytest.mark.parametrize("n", [400, 3000])
+def test_intervals_follow_a_target_over_nine_orders_of_magnitude(n):
+    X = rng().random((n + 6000, 3))
+    y = 10 ** (9 * X[:, 0]) * rng(1).lognormal(0, 0.2, len(X))
+    model = BaggingRegressor(n_estimators=40, random_state=0).fit(X[:n], y[:n])
+    assert covered(model, X[n:], y[n:]).mean() == pytest.approx(0.9, abs=0.04)
+    assert np.quantile(np.diff(model.predict_interval(X[n:]))[:, 0] / y[n:], 0.95) < 5
+
+
 def test_intervals_cover_rows_of_new_groups():
     def draw(n_groups, seed):
         X, y = hills(n_groups, seed)
@@ -72,6 +93,28 @@ def test_sets_are_the_conformal_ones(level):
     sets = model.predict_set(new, level)
     assert np.array_equal(sets, 1 - model.predict_proba(new) <= scores[math.ceil(level * 501) - 1] + 1e-12)
     assert sets[np.arange(3000), truth].mean() == pytest.approx(level, abs=0.05)
+
+
+def test_sets_by_class_are_each_class_own_conformal_ones():
+    X = rng().normal(size=(12_000, 2))
+    y = (X[:, 0] + rng(1).normal(size=12_000) > 2).astype(int)
+    model = BaggingClassifier(bagging.TreeClassifier(min_samples_leaf=20), 40, random_state=0)
+    model, new, truth = model.fit(X[:3000], y[:3000]), X[3000:], y[3000:]
+    sets = model.predict_set(new, by_class=True)
+    for k in (0, 1):
+        scores = np.sort(1 - model.oob_decision_function_[y[:3000] == k, k])
+        bound = scores[math.ceil(0.9 * (len(scores) + 1)) - 1]
+        assert np.array_equal(sets[:, k], 1 - model.predict_proba(new)[:, k] <= bound + 1e-12)
+        assert sets[truth == k, k].mean() == pytest.approx(0.9, abs=0.05)
+    assert model.predict_set(new)[truth == 1, 1].mean() < 0.5
+
+
+def test_a_class_with_too_few_rows_is_in_every_set():
+    X, y = blobs(200)
+    y[:4] = 3
+    with pytest.warns(UserWarning, match="Every set holds the class 3.* at least 9 of its rows"):
+        sets = BaggingClassifier(random_state=0).fit(X, y).predict_set(X, by_class=True)
+    assert sets.all(axis=0).tolist() == [False, False, False, True]
 
 
 def test_weights_say_which_rows_are_to_be_covered():

@@ -296,3 +296,15 @@ def test_weights_that_cannot_act_give_a_warning():
     with warnings.catch_warnings(action="error"):
         model.fit(X, Y, np.arange(30) % 2)
         model.set_params(max_samples=0.5).fit(X, Y, np.arange(30))
+
+
+def test_a_forests_arguments_point_to_the_tree():
+    with pytest.raises(TypeError, match=r"bagging\.TreeClassifier\(max_depth=3, class_weight='balanced'\)"):
+        BaggingClassifier(n_estimators=5, max_depth=3, class_weight="balanced")
+    for name in ("min_samples_leaf", "estimator__min_samples_leaf"):
+        with pytest.raises(ValueError, match=r"bagging\.TreeRegressor\(min_samples_leaf=3\)"):
+            BaggingRegressor().set_params(**{name: 3})
+    with pytest.raises(ValueError, match="the tree's max_features"):
+        BaggingRegressor(max_features="sqrt").fit(*hills(20))
+    with pytest.raises(TypeError, match="unexpected keyword argument 'depth'"):
+        BaggingRegressor(depth=3)

@@ -10,11 +10,10 @@ import pytest
 
 import bagging
 from bagging._cli import main
-from bagging._state.migrations import FORMAT
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-FOLDERS = [Path(__file__).parent / "saved" / f"format-{number}" for number in range(1, FORMAT + 1)]
+FOLDERS = sorted((Path(__file__).parent / "saved").glob("format-*"))
 FILES = {
     folder / name: expected
     for folder in FOLDERS

@@ -14,8 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, out_of_bag
-from bagging._report import findings, tables
-from bagging._report.figures import binned_means
+from bagging._report import calibration, findings, tables
 from bagging.sampling import Balanced
 
 NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]
@@ -67,10 +66,13 @@ def test_the_page_in_a_browser(fitted, tmp_path):
 
 def test_the_page_holds_the_models_figures(fitted, tmp_path):
     model, frame, y, report = fitted[0]
-    page, worst = saved(report, tmp_path), out_of_bag(model, frame, y).row_values().argmin()
+    page, outputs = saved(report, tmp_path), model.oob_decision_function_
     assert f"wrong {1 - model.oob_score_:.1%} of the time" in page
     assert f"<b>{1 - y.value_counts(normalize=True).max():.1%}</b> error of a constant guess" in page
-    assert re.search("case-[0-9]+", page)[0] == f"case-{worst}"
+    recorded = outputs[y.to_numpy()[:, None] == model.classes_]
+    listed = [int(row) for row in re.findall("case-([0-9]+)", page)]
+    assert np.array_equal(recorded[listed], np.sort(recorded)[:10])
+    assert "(the bag agrees on " in page
     assert not re.search("<script|<img src=x|//", re.sub('base64,[^"]*', "", page))
     assert saved(bagging.report(model, frame, y), tmp_path) == page
     model, _, y, report = fitted[1]
@@ -107,9 +109,31 @@ def test_the_confusion_matrix():
 
 def test_thin_calibration_bins_are_joined():
     said = np.repeat([0.05, 0.35, 0.45, 0.85, 0.95], [50, 4, 12, 30, 2])
-    x, y, errors = binned_means(said, said > 0.4, np.ones(98), np.arange(1, 10) / 10)
+    x, y, errors = calibration.binned_means(said, said > 0.4, np.ones(98), np.arange(1, 10) / 10)
     assert np.allclose([x, y], [[0.05, 0.425, 0.85625], [0, 0.75, 1]])
     assert errors[1] == pytest.approx(np.sqrt(0.75 * 0.25 / 16))
+
+
+@pytest.mark.parametrize("n_classes", [2, 7])
+def test_calibration_shows_a_rare_class_by_itself(n_classes):
+    """Balanced draws give it far more probability than it has."""
+    X, y = (
+        rng().random((1500, 2)),
+        np.where(np.arange(1500) < 60, "rare", rng(1).integers(1, n_classes, 1500)),
+    )
+    model = BaggingClassifier(bagging.TreeClassifier(max_depth=2), 30, sampler=Balanced(), random_state=0)
+    curves = calibration.curves(out_of_bag(model.fit(X, y), X, y))
+    assert (curves[0].label, len(curves)) == ("rare", 1 if n_classes == 2 else 4)
+    assert np.median(curves[0].said - curves[0].happened) > 0.6 * (1 / n_classes - 0.04)
+
+
+def test_among_rows_without_a_vote_the_surest_miss_comes_first():
+    X = np.repeat([0.0, 1, 2], 400)[:, None]
+    y = np.concatenate([np.arange(400) % 2, np.full(400, 2), np.full(400, 3)])
+    y[:15], y[-3:] = np.arange(4, 19), [19, 20, 21]  # labels that no other row has
+    model = BaggingClassifier(n_estimators=40, random_state=0).fit(X, y)
+    rows = tables.suspects(out_of_bag(model, X, y), None, int)["rows"]
+    assert {row[0] for row in rows[:3]} == {1197, 1198, 1199}
 
 
 X, Y = blobs(300)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bagging import read_table
-from bagging._tables import list_pieces
+from bagging._tables.folders import list_pieces
 
 pytestmark = pytest.mark.filterwarnings("error")
 NOON = dt.datetime(2024, 1, 31, 12, tzinfo=dt.UTC)

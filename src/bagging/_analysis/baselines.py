@@ -12,7 +12,7 @@ TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 
 
 class Baselines(NamedTuple):
-    """Error rates or mean squared errors. They are NaN if no row was out-of-bag."""
+    """Error rates or mean squared errors. They are NaN without valid out-of-bag results."""
 
     bag: float
     standard_error: float  # of the bag's
@@ -34,10 +34,12 @@ class Baselines(NamedTuple):
 
 def compare_errors(bag: Bag, data: Any, target: Target) -> Baselines:
     weights, rows = bag.plan.row_weights(), np.flatnonzero(bag.out_of_bag().count)
+    members, everyone = target[:0].constant_summary(None), target.constant_summary(weights)
+    if not bag.is_judged:
+        return Baselines.of(members, members, everyone)
     losses, units = target[rows].losses(bag.oob_outputs[rows]), bag.plan.independent_units()[rows]
     error = standard_error(np.bincount(units, weights[rows] * losses), np.bincount(units, weights[rows]))
-    members = target[:0].constant_summary(None)
     for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
         members += target[unseen].summary(bag.members.predict(member, data, unseen), weights[unseen])
     summary = target.summary(bag.oob_outputs, weights)
-    return Baselines.of(summary, members, target.constant_summary(weights), float(error))
+    return Baselines.of(summary, members, everyone, float(error))

@@ -22,7 +22,8 @@ from bagging._util.types import Array, Floats, Ints, Table
 
 _PER_ROW = 50
 _SYNTHETIC_ROWS = (4000, 40_000)  # least and most
-_MAX_CELLS = 2**23
+_MAX_CELLS = 2**23  # which come before that least, down to `_FEWEST_ROWS`
+_FEWEST_ROWS = 300
 _MAX_PARENTS = 3000
 _NEIGHBOURS = 10
 _MAX_LEVELS = 20  # of a column, that are told apart in distances
@@ -83,7 +84,9 @@ def _neighbour_pairs(columns: Columns, matrix: Any, rng: np.random.Generator) ->
         matrix.shape[0],
         matrix.nnz // matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1],
     )
-    size = max(min(_PER_ROW * n_rows, _SYNTHETIC_ROWS[1], _MAX_CELLS // (width + 1)), _SYNTHETIC_ROWS[0])
+    size = max(
+        min(int(np.clip(_PER_ROW * n_rows, *_SYNTHETIC_ROWS)), _MAX_CELLS // (width + 1)), _FEWEST_ROWS
+    )
     parents = rng.choice(n_rows, min(n_rows, _MAX_PARENTS), replace=False)
     points = _points(columns, take_rows(matrix, parents))
     search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(parents)), algorithm="brute").fit(points)

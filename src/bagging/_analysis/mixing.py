@@ -59,9 +59,12 @@ def crossed(X: Table, rows: Ints, partners: Ints, rng: np.random.Generator) -> T
         swapped: Any = own != other
         swapped.data = rng.random(swapped.nnz) < 0.5
         return (own - own.multiply(swapped) + other.multiply(swapped)).asformat(X.format)
-    sources = np.where(rng.random((X.shape[1], len(rows))) < 0.5, rows, partners)
+    sources = (np.where(rng.random(len(rows)) < 0.5, rows, partners) for _ in range(X.shape[1]))
     if not is_frame(X):
-        return np.ascontiguousarray(X[sources.T, np.arange(X.shape[1])])
+        cells = np.empty((len(rows), X.shape[1]), X.dtype)
+        for column, own in enumerate(sources):
+            cells[:, column] = X[own, column]
+        return cells
     columns = zip(nw.from_native(X).iter_columns(), sources, strict=True)
     return (
         nw.from_native(take_rows(X, rows)).with_columns(*(cells[own] for cells, own in columns)).to_native()

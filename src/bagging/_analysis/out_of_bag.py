@@ -58,6 +58,8 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
     oob = OutOfBag(model, X, y, sample_weight, groups)
     if oob._is_optimistic:
         warnings.warn(OPTIMISTIC, stacklevel=2)
+    if oob._unjudged:
+        warnings.warn(oob._unjudged, stacklevel=2)
     return oob
 
 
@@ -104,7 +106,7 @@ class OutOfBag(Shown):
         -------
         float
         """
-        if scoring is None and pos_label is None:
+        if (scoring is None and pos_label is None) or not self._bag.is_judged:
             return self._bag.oob_score
         return self._scorer(scoring, pos_label)(self._bag.oob_outputs, self._rows)
 
@@ -124,6 +126,8 @@ class OutOfBag(Shown):
         task, rows = self._bag.task, self._rows
         if not task.classify or task.n_targets > 1:
             raise ValueError("Thresholds are for classification with one target.")
+        if not self._bag.is_judged:
+            raise ValueError(self._unjudged)
         labels = task.classes.tolist()
         if pos_label is None and len(labels) != 2:
             raise ValueError(f"Name the class to find with pos_label: one of {listing(labels)}.")
@@ -148,7 +152,7 @@ class OutOfBag(Shown):
             outputs = bag.corrected(sums.total.take(rows, axis=0) / sums.weight[rows, None])
             losses[rows] = self._target[rows].losses(outputs)
             errors[member] = average(losses, self._weights)
-        return Curve(errors, self._classify)
+        return Curve(errors if bag.is_judged else errors * np.nan, self._classify)
 
     def members_needed(self, tol: float = 0.01) -> int:
         """How many members bring the squared or Brier loss close to that of infinitely many.
@@ -222,7 +226,7 @@ class OutOfBag(Shown):
         """
         member, ensemble, _, shares = self._moments.losses()
         parts = (shares @ part * self._moments.scale for part in (ensemble, np.maximum(member - ensemble, 0)))
-        ensemble_error, variance = map(float, parts)
+        ensemble_error, variance = (float(part) if self._bag.is_judged else math.nan for part in parts)
         return Decomposition(ensemble_error + variance, ensemble_error, variance, self._classify)
 
     def error_632plus(self) -> float:
@@ -246,7 +250,7 @@ class OutOfBag(Shown):
                 self._X, self._target, plan.weights, plan.groups, {}, plan.traits.block_length
             )
             learner = bag.learner(bag.estimator, data, self._threads)
-        unseen = average(self._member_losses, self._weights)
+        unseen = average(self._member_losses, self._weights) if bag.is_judged else math.nan
         return error_632plus(learner, self._target, self._weights, plan.draw(0).seed, unseen)
 
     def plot(self, ax: Any = None) -> Any:
@@ -262,6 +266,11 @@ class OutOfBag(Shown):
     def _falls(self, score: Score, columns: Ints, seed: int) -> tuple[Floats, Floats]:
         votes = OutOfBagVotes(self._bag, self._data, self._target, self._threads)
         return falls_in_score(votes, score, self._rows, self._bag.plan.independent_units(), columns, seed)
+
+    @cached_property
+    def _unjudged(self) -> str:
+        """Why the figures are off or missing, if rows that matter were never out-of-bag."""
+        return self._bag.unjudged.explain(self._bag.plan, self._target) if self._bag.unjudged else ""
 
     @cached_property
     def _tried(self) -> tuple[Moments, Floats]:
@@ -296,4 +305,4 @@ class OutOfBag(Shown):
         rows = [(who, figure(error, percent=self._classify)) for who, error in named]
         members, scored = counted(len(self._bag.members), "member"), counted(len(self._rows), "row")
         title = f"Out-of-bag results of {members} on {scored}"
-        return Sheet(title, ["", loss_name(self._classify).capitalize()], rows)
+        return Sheet(title, ["", loss_name(self._classify).capitalize()], rows, self._unjudged)

@@ -17,11 +17,12 @@ def fit_single(learner: Learner, weights: Floats, seed: int) -> Members:
 
 
 def error_632plus(learner: Learner, target: Target, weights: Floats, seed: int, unseen: float) -> float:
-    """Efron and Tibshirani (1997). `unseen` is a member's loss on the rows it left out."""
+    """Efron and Tibshirani (1997), equation 32. `unseen` is a member's loss on the rows it left out."""
     outputs = fit_single(learner, weights, seed).predict(0, learner.data, hard=True)
     seen = average(target.losses(outputs), weights)
     blind = target.task.no_information_loss(outputs, target.values, weights / weights.sum())
-    unseen = min(unseen, blind)
-    overfit = (unseen - seen) / (blind - seen) if unseen > seen else 0.0
-    share = _SHARE_DRAWN / (1 - (1 - _SHARE_DRAWN) * overfit)
-    return (1 - share) * seen + share * unseen
+    capped = min(unseen, blind)
+    overfit = (capped - seen) / (blind - seen) if capped > seen else 0.0
+    left_out = 1 - _SHARE_DRAWN
+    plain = left_out * seen + _SHARE_DRAWN * unseen
+    return plain + (capped - seen) * left_out * _SHARE_DRAWN * overfit / (1 - left_out * overfit)

@@ -18,6 +18,7 @@ _METRICS = {
     "balanced_accuracy": ("Balanced accuracy", ".1%"),
     "roc_auc": ("ROC AUC", ".3f"),
     "log_loss": ("Log loss", ".3f"),
+    "constant_log_loss": ("Log loss of a constant guess", ".3f"),
     "r2": ("R²", ".3f"),
     "rmse": ("RMSE", ""),
     "constant_rmse": ("RMSE of a constant guess", ""),
@@ -45,12 +46,12 @@ def evaluate(
 
     model = load_model(model_file, trusted)
     decision.check(model)
-    truth, outputs = _truth_and_outputs(model, data, table, target)
+    truth, outputs = _truth_and_outputs(model, data, table, target, decision)
     if task_name(model) == "regression":
         metrics = regression_metrics(truth.to_numpy(), outputs)
     else:
         positions, classes = _positions(truth.to_list(), model.classes_.tolist())
-        metrics = classification_metrics(positions, decision.choose(model, outputs), outputs, classes)
+        metrics = classification_metrics(positions, outputs, classes, len(model.classes_))
     if is_bag(model) and is_learning_target(model, truth.to_numpy()):
         note(
             "Warning: These seem to be the rows that the model was fitted on, so the figures flatter it. "
@@ -64,11 +65,14 @@ def evaluate(
         _say_metrics(result)
 
 
-def _truth_and_outputs(model: Any, data: Path, table: TableOptions, name: str | None) -> tuple[Any, Any]:
+def _truth_and_outputs(
+    model: Any, data: Path, table: TableOptions, name: str | None, decision: Decision
+) -> tuple[Any, Any]:
     import numpy as np
     import polars as pl
 
     from bagging._cli.models import column_of, layout_of, read_for
+    from bagging._cli.scores import class_answers
 
     layout, classes = layout_of(model), getattr(model, "classes_", None)
     if layout.target:
@@ -85,8 +89,11 @@ def _truth_and_outputs(model: Any, data: Path, table: TableOptions, name: str | 
         )
     if any(column.name == target.name for column in layout.columns):
         raise ValueError(f"--target: {target.name!r} is an input of the model.")
-    predict = model.predict if classes is None else model.predict_proba
-    blocks = [(block.y, predict(X)) for X, block in read_for(layout, data, table, target) if len(X)]
+    blocks = [
+        (block.y, model.predict(X) if classes is None else class_answers(model, X, block.y, decision))
+        for X, block in read_for(layout, data, table, target)
+        if len(X)
+    ]
     parts = [pl.DataFrame(y) for y, _ in blocks] or [pl.DataFrame({"y": []})]
     truth = pl.concat(parts, how="vertical_relaxed").to_series()
     if not truth.count():

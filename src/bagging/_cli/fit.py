@@ -1,5 +1,6 @@
 """`bagging fit`."""
 
+import math
 import re
 import shlex
 import sys
@@ -24,7 +25,7 @@ from bagging._cli.options import (
     check_outputs,
     with_option_groups,
 )
-from bagging._cli.output import figure, say, say_json, say_table
+from bagging._cli.output import figure, note, say, say_json, say_table
 from bagging._cli.settings import with_settings
 from bagging._learners import COMMANDS
 from bagging._util.words import counted, listing, quoted
@@ -140,6 +141,8 @@ def fit(
             say_later(summary, task.classify)
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
         say(f"Next: {_next_command(output, data, table)}")
+    if summary["oob_error"] >= summary["constant_error"] > 0:
+        note(f"Warning: {_constant_is_as_good(summary, bag)}")
 
 
 def _fit_model(
@@ -268,12 +271,21 @@ def _say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions)
     say_table(["", "Out-of-bag error" if task.classify else "Out-of-bag RMSE"], rows, right=[1])
     if not task.classify:
         say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
-    elif "rarest_class" in summary:
+    elif "rarest_class" in summary and not math.isnan(summary["oob_error"]):
         label, error = summary["rarest_class"], summary["rarest_class_error"]
         size = counted(summary["rarest_class_rows"], "row")
         say(f"\nThe bag's error on the rarest class, {quoted(label)} with {size}, is {figure(error, '.1%')}.")
         if bag.sampler != "balanced" and error > 2 * summary["oob_error"] and len(summary["classes"]) == 2:
             say("--sampler balanced lowers that error, and raises the overall one.")
+
+
+def _constant_is_as_good(summary: dict[str, Any], bag: BagOptions) -> str:
+    guess = "the mean" if summary["classes"] is None else "the commonest class"
+    verdict = "worse" if summary["oob_error"] > summary["constant_error"] else "no better"
+    cause = "The inputs may say little about the target, or the members may fit noise."
+    if bag.sampler == "balanced":
+        cause = "Balanced draws accept more errors in all, to find more of the rare class."
+    return f"By its out-of-bag error, the bag is {verdict} than always guessing {guess}. {cause}"
 
 
 def _next_command(model: Path, data: Path, table: TableOptions) -> str:

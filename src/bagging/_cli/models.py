@@ -14,6 +14,8 @@ from bagging._cli.task import reader_options
 from bagging._learners import COMMANDS
 from bagging._tables import Block, Column, Layout
 
+_PROBABILITIES_AT_ONCE = 2**22
+
 
 def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
     return bagging.load(path, trusted=trusted or ())
@@ -74,6 +76,13 @@ def read_for(
         for text in block.notes:
             note(with_flags(text))
         yield _as_rows(block.X) if layout.header is None else block.X, block
+
+
+def probabilities_in_chunks(model: Any, X: Any) -> Iterator[tuple[slice, Any]]:
+    """Each chunk's rows, and their probabilities. With many classes, those of a whole block are too large."""
+    for start in range(0, len(X), step := max(_PROBABILITIES_AT_ONCE // len(model.classes_), 1)):
+        rows = slice(start, start + step)
+        yield rows, model.predict_proba(X[rows])
 
 
 def _as_rows(X: pl.DataFrame) -> Any:

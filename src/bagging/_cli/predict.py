@@ -81,6 +81,8 @@ def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bo
     """The output columns, by name."""
     import numpy as np
 
+    from bagging._cli.models import probabilities_in_chunks
+
     if not len(X):
         raise ValueError("The file has a header but no rows.")
     classes = getattr(model, "classes_", None)
@@ -93,10 +95,13 @@ def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bo
 
     if classes is None:
         results = columns("prediction", model.predict(X))
-    else:
+    elif extras.proba:
         probabilities = model.predict_proba(X)
         results = {"prediction": classes[decision.choose(model, probabilities)].tolist()}
-        results |= columns("probability", probabilities) if extras.proba else {}
+        results |= columns("probability", probabilities)
+    else:
+        chosen = [decision.choose(model, part) for _, part in probabilities_in_chunks(model, X)]
+        results = {"prediction": classes[np.concatenate(chosen)].tolist()}
     if extras.level is not None and classes is None:
         lower, upper = np.moveaxis(model.predict_interval(X, level=extras.level), -1, 0)
         results |= columns("lower", lower) | columns("upper", upper)

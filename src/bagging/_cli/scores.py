@@ -4,10 +4,13 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy.stats import entropy
 from sklearn import metrics
 
 from bagging._analysis import Baselines, compare_errors
-from bagging._core import Classification, Target, Task
+from bagging._cli.decision import Decision
+from bagging._cli.models import probabilities_in_chunks
+from bagging._core import Target, Task
 from bagging._data import Fingerprint, read_target
 from bagging._util.types import Array, Floats, Table
 
@@ -48,26 +51,36 @@ def regression_metrics(truth: Floats, predicted: Floats) -> dict[str, Any]:
     }
 
 
-def classification_metrics(
-    truth: Array, predicted: Array, probabilities: Floats, classes: list[Any]
-) -> dict[str, Any]:
-    """`truth` and `predicted` hold positions in `classes`. Those past the model's own have probability 0."""
-    places, n_known = np.arange(len(classes)), probabilities.shape[1]
-    probabilities = np.pad(probabilities, [(0, 0), (0, len(classes) - n_known)])
-    errors = Target(Classification.of(places), truth).summary(predicted[:, None] == places)
+def class_answers(model: Any, X: Table, labels: Any, decision: Decision) -> Floats:
+    """(rows, 3): the predicted position, and the probabilities of the row's label and of the last class.
+
+    That is all that the metrics need, and it does not grow with the number of classes.
+    """
+    places = {label: k for k, label in enumerate(model.classes_.tolist())}
+    truth, parts = np.array([places.get(label, -1) for label in labels]), []
+    for rows, outputs in probabilities_in_chunks(model, X):
+        own = outputs[np.arange(len(outputs)), truth[rows]] * (truth[rows] >= 0)
+        parts.append(np.column_stack([decision.choose(model, outputs), own, outputs[:, -1]]))
+    return np.concatenate(parts)
+
+
+def classification_metrics(truth: Array, answers: Floats, classes: list[Any], n_known: int) -> dict[str, Any]:
+    """`truth` holds positions in `classes`, of which the model knows the first."""
+    places, predicted, eps = np.arange(len(classes)), answers[:, 0].astype(np.intp), np.finfo(float).eps
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a single class
         confusion = metrics.confusion_matrix(truth, predicted, labels=places)
     precision, recall, _, sizes = metrics.precision_recall_fscore_support(
         truth, predicted, labels=places, zero_division=np.nan
     )
     found = {
-        "accuracy": errors.score(),
-        "constant_accuracy": 1 - errors.constant_loss(),
+        "accuracy": np.mean(predicted == truth),
+        "constant_accuracy": sizes.max() / len(truth),
         "balanced_accuracy": np.nanmean(recall),
-        "log_loss": metrics.log_loss(truth, probabilities, labels=places) if len(classes) > 1 else 0.0,
+        "log_loss": -np.log(answers[:, 1].clip(eps, 1 - eps)).mean(),  # clipped as scikit-learn does
+        "constant_log_loss": entropy(sizes),
     }
     if len(classes) == n_known == 2 and sizes.all():
-        found["roc_auc"] = metrics.roc_auc_score(truth, probabilities[:, 1])
+        found["roc_auc"] = metrics.roc_auc_score(truth, answers[:, 2])
     by_class = zip(classes, sizes.astype(int), precision, recall, strict=True)
     found["classes"] = [{"label": c, "rows": n, "precision": p, "recall": r} for c, n, p, r in by_class]
     return found | {"confusion": confusion}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bagging._cli.options import Json, Model, Trusted
-from bagging._cli.output import say, say_json, say_table
+from bagging._cli.output import figure, say, say_json, say_table
 from bagging._util.words import listing
 
 
@@ -52,7 +52,7 @@ def _say_summary(summary: dict[str, Any]) -> None:
         "Voting": summary["voting"],
         "Sampler": summary["sampler"],
         "Seed": summary["seed"],
-        score: None if summary["oob_score"] is None else f"{summary['oob_score']:.3f}",
+        score: None if summary["oob_score"] is None else figure(summary["oob_score"], ".3f"),
         "File size": f"{summary['bytes']:,} bytes",
     }
     say_table(None, [(title, value) for title, value in lines.items() if value is not None])

@@ -26,4 +26,4 @@ from bagging._ensemble.out_of_bag import (
 )
 from bagging._ensemble.predictions import class_sets, intervals, standard_errors
 from bagging._ensemble.storage import read_bag, write_bag
-from bagging._ensemble.uncertainty import ResidualScale, fit_residual_scale
+from bagging._ensemble.uncertainty import ResidualScale, fit_residual_scale, readable_data

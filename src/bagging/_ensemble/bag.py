@@ -1,5 +1,6 @@
 """A fitted bag: all that `fit` leaves behind, and the predictions made from it."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
@@ -25,7 +26,7 @@ from bagging._data import (
     take_rows,
 )
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
+from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample, Unjudged, find_unjudged
 from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualScale
 from bagging._export import Graph
 from bagging._learners import learner_for
@@ -85,9 +86,21 @@ class Bag:
         return self.corrected(self.out_of_bag().mean())
 
     @cached_property
+    def unjudged(self) -> Unjudged | None:
+        sums = self.accumulator
+        return None if sums is None else find_unjudged(sums.count, self.plan.weights, sums.target)
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the rows that were out-of-bag can stand for all."""
+        return self.unjudged is None or not self.unjudged.is_serious
+
+    @cached_property
     def oob_score(self) -> float:
         if self.sample is not None:
             return self.sample.score
+        if not self.is_judged:
+            return math.nan
         return self.out_of_bag().target.summary(self.oob_outputs, self.plan.weights).score()
 
     @cached_property
@@ -95,15 +108,15 @@ class Bag:
         """What intervals and sets are calibrated on."""
         if self.sample is not None:
             sums = self.sample.accumulator
-            return ConformalScores.of(
-                self.plan.for_rows(len(sums.count)), sums, sums.mean(), self.residual_scale
-            )
+            plan = self.plan.for_rows(len(sums.count))
+            return ConformalScores.of(plan, sums.target, sums.mean(), sums.count, self.residual_scale)
         if self.accumulator is None:
             raise ValueError(
                 "Intervals and sets are calibrated on out-of-bag results, and this bag has none. "
                 "Fit it with oob_score=True."
             )
-        return ConformalScores.of(self.plan, self.accumulator, self.oob_outputs, self.residual_scale)
+        sums = self.accumulator
+        return ConformalScores.of(self.plan, sums.target, self.oob_outputs, sums.count, self.residual_scale)
 
     @cached_property
     def jackknife(self) -> Jackknife:

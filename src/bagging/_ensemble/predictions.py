@@ -8,7 +8,6 @@ import numpy as np
 from bagging._core import vote_weights
 from bagging._data import count_rows
 from bagging._ensemble.bag import Bag
-from bagging._ensemble.uncertainty import ROUNDING
 from bagging._util.types import Bools, Floats, Ints, Table
 
 _CELLS_AT_ONCE = 2**22  # of the members' outputs
@@ -17,21 +16,14 @@ _CALLER = 3
 
 def intervals(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Floats:
     """(rows, 2), or (rows, targets, 2)."""
-    quantiles, scale = bag.scores.quantiles(level), bag.residual_scale
-    assert scale is not None
-
-    def bounds(data: Any) -> Floats:
-        centres = bag.outputs(data, n_jobs)
-        reach = quantiles * scale.at(data, centres, bag.learner.count_threads(n_jobs))
-        return np.stack([bag.task.squeezed(centres - reach), bag.task.squeezed(centres + reach)], axis=-1)
-
-    return bag.in_chunks(bounds, X)
+    around, threads = bag.scores.intervals(level), bag.learner.count_threads(n_jobs)
+    return bag.in_chunks(lambda data: around(data, bag.outputs(data, n_jobs), threads), X)
 
 
-def class_sets(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Bools:
+def class_sets(bag: Bag, X: Table, level: float, n_jobs: int | None, *, by_class: bool) -> Bools:
     """(rows, classes)."""
-    [quantile] = bag.scores.quantiles(level)
-    return bag.in_chunks(lambda data: 1 - bag.outputs(data, n_jobs) <= quantile + ROUNDING, X)
+    choose = bag.scores.sets(level, by_class=by_class)
+    return bag.in_chunks(lambda data: choose(bag.outputs(data, n_jobs)), X)
 
 
 def standard_errors(bag: Bag, X: Table) -> Floats:

@@ -1,20 +1,19 @@
 """The fitted state of a bag: its draws, its vote and its out-of-bag results."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from bagging._core import Members, Target, Task
+from bagging._core import Target, Task
 from bagging._data import Fingerprint, Header, read_saved_task, write_task
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.fit import MAX_DRAWS
 from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
-from bagging._ensemble.uncertainty import Reads, ResidualScale
+from bagging._ensemble.uncertainty import read_scale, write_scale
 from bagging._learners.storage import read_members, write_members
-from bagging._learners.tree import Forest
 from bagging._state import Field, Writer, read_array, read_value, write_value
 from bagging._vote_rules import Voting
 
@@ -36,7 +35,7 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "member_weights": out.floats("member_weights", bag.member_weights),
         "prior": out.floats("prior", bag.prior),
         "out_of_bag": bag.accumulator and _write_accumulator(out, bag.accumulator),
-        "spread": bag.residual_scale and _write_scale(out, bag.residual_scale),
+        "spread": bag.residual_scale and write_scale(out, bag.residual_scale),
         "fingerprint": asdict(bag.fingerprint),
         "partitioned": bag.partitioned,
         "excerpt": bag.sample and _write_sample(out, bag.sample),
@@ -69,7 +68,7 @@ def read_bag(field: Field, *, classify: bool) -> Bag:
         fingerprint=_read_fingerprint(field["fingerprint"]),
         prior=prior,
         accumulator=field["out_of_bag"].optional(_read_accumulator, task, plan.n_rows, len(members)),
-        residual_scale=field["spread"].optional(_read_scale, task, members, n_scored),
+        residual_scale=field["spread"].optional(read_scale, task, members.columns, n_scored),
         partitioned=partitioned,
         sample=sample,
     )
@@ -162,29 +161,6 @@ def _write_sample(out: Writer, sample: CalibrationSample) -> dict[str, Any]:
 def _read_sample(field: Field, task: Task, plan: DrawPlan, n_members: int) -> CalibrationSample:
     sums = _read_accumulator(field, task, field["rows"].number(1, plan.n_rows), n_members)
     return CalibrationSample(float(field["score"].any_floats((1,))[0]), sums)
-
-
-def _write_scale(out: Writer, scale: ResidualScale) -> dict[str, Any]:
-    trees = scale.forest.write(out, with_columns=scale.reads != "encoded")
-    return {
-        "reads": scale.reads,
-        "trees": {"count": len(scale.forest), **trees},
-        "out_of_bag": out.sink.put_array("oob_spread", scale.out_of_bag),
-    }
-
-
-def _read_scale(field: Field, task: Task, members: Members, n_rows: int) -> ResidualScale:
-    field.require(not task.classify, "does not belong to a classification")
-    reads: Any = field["reads"].choice(get_args(Reads))
-    columns = None
-    if reads == "encoded":  # these trees walk the members' matrix, so they are checked against its columns
-        if members.columns is None:
-            field["reads"].fail("is only for the package's own learners")
-        columns = replace(members.columns, rare=())
-    forest = Forest.read(field["trees"], field["trees"]["count"].count("members"), task, None, columns)
-    sizes = field["out_of_bag"].any_floats((n_rows, task.n_outputs), np.float32)
-    field["out_of_bag"].require(not (sizes <= 0).any(), "is not positive")
-    return ResidualScale(forest, reads, sizes)
 
 
 def _read_fingerprint(field: Field) -> Fingerprint:

@@ -22,6 +22,7 @@ from bagging._ensemble import (
     standard_errors,
     write_bag,
 )
+from bagging._estimators.misplaced import point_to_tree
 from bagging._learners import learner_for
 from bagging._learners.tree import TreeClassifier, TreeRegressor
 from bagging._state import Field, Model, Writer
@@ -84,6 +85,29 @@ class BaseBagging(MetaEstimatorMixin, Model):
 
     # Groups that are routed to a splitter reach the bag only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
+
+    def __new__(cls, *_: Any, **arguments: Any) -> Self:
+        if arguments and (hint := point_to_tree(cls, arguments)):
+            raise TypeError(hint)
+        return super().__new__(cls)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set arguments. Those of the members are named `estimator__NAME`.
+
+        Parameters
+        ----------
+        **params
+            The new values, by name.
+
+        Returns
+        -------
+        self
+        """
+        lacks_member = "estimator" in vars(self) and params.get("estimator", self.estimator) is None
+        given = {name.removeprefix("estimator__" * lacks_member): value for name, value in params.items()}
+        if hint := point_to_tree(type(self), given):
+            raise ValueError(f"{hint} Its arguments are then named as in estimator__max_depth.")
+        return super().set_params(**params)
 
     def fit(
         self, X: Table, y: Any, sample_weight: Any = None, *, groups: Any = None, **fit_params: Any
@@ -171,7 +195,7 @@ class BaseBagging(MetaEstimatorMixin, Model):
 
     @property
     def oob_score_(self) -> float:
-        """Out-of-bag accuracy or R². NaN if too few rows were left out."""
+        """Out-of-bag accuracy or R². NaN if the rows that were left out cannot stand for all."""
         return self._fitted().oob_score
 
     @property

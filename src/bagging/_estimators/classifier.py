@@ -119,7 +119,7 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         with np.errstate(divide="ignore"):
             return np.log(self._outputs(X, self._route("predict_log_proba", params)))
 
-    def predict_set(self, X: Table, level: float = 0.9) -> Bools:
+    def predict_set(self, X: Table, level: float = 0.9, *, by_class: bool = False) -> Bools:
         """Sets of classes that hold a new row's label as often as `level`.
 
         They are calibrated on the out-of-bag probabilities. With `groups`, they are for rows of new groups.
@@ -130,6 +130,8 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
             With the columns of the fit.
         level : float, default=0.9
             The share of new rows to cover, between 0 and 1.
+        by_class : bool, default=False
+            Whether to cover that share of each class. Otherwise a rare class may be covered far less often.
 
         Returns
         -------
@@ -137,7 +139,7 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
             In the order of `classes_`. A set is empty if no class is likely enough, which happens when
             `level` is below the bag's accuracy.
         """
-        return class_sets(self._fitted(), X, level, self.n_jobs)
+        return class_sets(self._fitted(), X, level, self.n_jobs, by_class=by_class)
 
     @available_if(_members_decide)
     def decision_function(self, X: Table, **params: Any) -> Floats:

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from bagging._analysis import BLUE, GREY, OutOfBag, as_percent
-from bagging._util.types import Array, Floats
+from bagging._report.calibration import Calibration
 
+COLOURS = (BLUE, "#d98e04", "#1a9e77", "#b8469b")  # one for each curve of calibration
 _STYLE = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
@@ -21,13 +23,11 @@ _STYLE = {
     "svg.hashsalt": "bagging",  # the same results give the same file
 }
 _MAX_POINTS = 1000
-_BINS = 10
-_ROWS_PER_BIN = 10
 
 
-def draw_all(oob: OutOfBag) -> dict[str, str]:
+def draw_all(oob: OutOfBag, curves: list[Calibration]) -> dict[str, str]:
     """Each chart as a data address."""
-    charts = {"curve": _curve, "calibration": _calibration} | (
+    charts: dict[str, Any] = {"curve": _curve, "calibration": partial(_calibration, curves)} | (
         {} if oob._classify else {"residuals": _residuals}
     )
     with style.context(["default", _STYLE]):
@@ -61,42 +61,18 @@ def _residuals(ax: Any, oob: OutOfBag) -> None:
     ax.locator_params(axis="x", nbins=5)
 
 
-def _calibration(ax: Any, oob: OutOfBag) -> None:
-    outputs, truth = oob._bag.oob_outputs[oob._rows], oob._target.values[oob._rows]
-    edges = np.arange(1, _BINS) / _BINS
+def _calibration(curves: list[Calibration], ax: Any, oob: OutOfBag) -> None:
     if oob._classify:
-        # Every class's probability counts, so that a rare class is seen as well as the chosen one.
-        said, happened = outputs.ravel(), (truth[:, None] == np.arange(outputs.shape[1])).ravel()
-        weights = np.repeat(oob._weights[oob._rows], outputs.shape[1])
-        ax.set(xlabel="probability given to a class", ylabel="how often it was that class")
+        ax.set(xlabel="probability given to the class", ylabel="how often it was that class")
         as_percent(ax.xaxis)
         as_percent(ax.yaxis)
         ends = [0.0, 1.0]
     else:
-        said, happened, weights = outputs[:, 0], truth[:, 0], oob._weights[oob._rows]
-        edges, ends = np.quantile(said, edges), []
         ax.set(xlabel="mean predicted", ylabel="mean actual")
         ax.locator_params(axis="x", nbins=5)
-    x, y, error = binned_means(said, happened, weights, edges)
-    ends = ends or [min(x.min(), y.min()), max(x.max(), y.max())]
+        means = np.concatenate([curves[0].said, curves[0].happened])
+        ends = [means.min(), means.max()]
     ax.plot(ends, ends, "--", color=GREY, linewidth=1)
-    reach = np.minimum([y, 1 - y], 2 * error).clip(0) if oob._classify else 2 * error
-    ax.errorbar(x, y, reach, fmt="o-", color=BLUE, markersize=4, elinewidth=1)
-
-
-def binned_means(said: Floats, happened: Any, weights: Floats, edges: Floats) -> tuple[Array, ...]:
-    """For each bin: the means of `said` and `happened`, and the latter's standard error.
-
-    A bin with few entries is joined to the next.
-    """
-    bins, places, waiting = np.searchsorted(edges, said), [0], 0
-    sizes = np.bincount(bins)
-    for size, left in zip(sizes, len(bins) - np.cumsum(sizes), strict=True):
-        is_full = min(waiting := waiting + size, left) >= min(_ROWS_PER_BIN, len(bins) / 4)
-        places.append(places[-1] + int(is_full))
-        waiting *= not is_full
-    bins = np.array(places)[bins]
-    shares = weights / np.bincount(bins, weights)[bins]
-    means = np.bincount(bins, shares * happened)
-    errors = np.sqrt(np.bincount(bins, (shares * (happened - means[bins])) ** 2))
-    return np.bincount(bins, shares * said), means, errors
+    for (_, x, y, error), colour in zip(curves, COLOURS, strict=False):
+        reach = np.minimum([y, 1 - y], 2 * error).clip(0) if oob._classify else 2 * error
+        ax.errorbar(x, y, reach, fmt="o-", color=colour, markersize=4, elinewidth=0.7)

@@ -154,7 +154,9 @@ def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:
     plan, errors = oob._bag.plan, oob._errors
     if oob._is_optimistic:
         yield OPTIMISTIC
-    if n_unscored := int(np.count_nonzero(oob._weights)) - len(oob._rows):
+    if oob._unjudged:
+        yield oob._unjudged
+    elif n_unscored := int(np.count_nonzero(oob._weights)) - len(oob._rows):
         yield f"The figures leave out {counted(n_unscored, 'row')} that no member could judge. Fit more."
     if (n_units := len(np.unique(plan.independent_units()[oob._rows]))) < _FEW_UNITS:
         yield f"With only {counted(n_units, plan.unit_name[:-1])}, all figures are rough."

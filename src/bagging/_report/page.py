@@ -12,7 +12,7 @@ from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
 from bagging._analysis import OutOfBag, has_columns
-from bagging._report import figures, findings, tables
+from bagging._report import calibration, figures, findings, tables
 from bagging._util.atomic import atomic_write
 from bagging._util.terminal import plain
 from bagging._util.types import Table
@@ -59,17 +59,25 @@ class Report:
         name_row: Callable[[int], str],
     ) -> None:  # fmt: skip
         oob = OutOfBag(model, X, y, sample_weight, groups)
-        importance = oob.importance() if has_columns(oob._bag) else None
-        self._importance = importance
-        self._parts = {
-            "title": title,
+        self._parts: dict[str, Any] = {"title": title, "setting": findings.setting(oob)}
+        self._importance = importance = (
+            oob.importance() if oob._bag.is_judged and has_columns(oob._bag) else None
+        )
+        if not oob._bag.is_judged:
+            self._parts |= {"headline": [], "findings": [], "cautions": [oob._unjudged]}
+            return
+        curves = calibration.curves(oob)
+        self._parts |= {
             "classify": oob._classify,
             "first_target": "" if oob._classify or oob._bag.task.n_outputs == 1 else " of the first target",
-            "setting": findings.setting(oob),
             "headline": findings.headline(oob),
             "findings": findings.findings(oob, importance),
             "cautions": findings.cautions(oob, importance),
-            "figures": figures.draw_all(oob),
+            "figures": figures.draw_all(oob, curves),
+            "calibrated": [
+                (curve.label, colour) for curve, colour in zip(curves, figures.COLOURS, strict=False)
+            ],
+            "n_outputs": oob._bag.task.n_outputs,
             "confusion": tables.confusion(oob) if oob._classify else None,
             "importance": tables.importance_bars(oob, importance) if importance else None,
             "suspects": tables.suspects(oob, importance, name_row),
@@ -106,7 +114,7 @@ class Report:
         )
 
     def __repr__(self) -> str:
-        parts: dict[str, Any] = self._parts
+        parts = self._parts
         sentences = [
             parts["setting"],
             *parts["findings"],

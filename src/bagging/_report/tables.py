@@ -10,7 +10,6 @@ from scipy import sparse
 
 from bagging._analysis import Importance, OutOfBag, distill
 from bagging._data import is_frame, take_rows
-from bagging._learners.tree import outline
 from bagging._util.types import Ints, Table
 from bagging._util.words import shortened
 
@@ -71,11 +70,9 @@ def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
 
 
 def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
-    """The rows of the lowest value, with their main inputs. For classes, only rows that the bag misses."""
-    bag, truth, rows, values = oob._bag, oob._target.values, oob._rows, oob.row_values()
-    if oob._classify:
-        rows = rows[bag.oob_outputs[rows].argmax(axis=1) != truth[rows]]
-    rows = rows[np.argsort(values[rows], kind="stable")[:_SUSPECTS]]
+    """The rows that the bag misses by most, with their main inputs."""
+    bag, truth = oob._bag, oob._target.values
+    rows, tied = _worst_rows(oob)
     columns = importance._top(_SUSPECTS_COLUMNS) if importance else np.arange(0)
     table = []
     for row in rows.tolist():
@@ -88,7 +85,11 @@ def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[i
                 f"{bag.task.classes[outputs.argmax()]} ({outputs.max():.0%})",
             ]
         table.append([name_row(row), *answers, *map(_cell, _inputs(oob._X, row, columns))])
-    return {"columns": [importance.names[j] for j in columns] if importance else [], "rows": table}
+    return {
+        "columns": [importance.names[j] for j in columns] if importance else [],
+        "rows": table,
+        "tied": tied,
+    }
 
 
 def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
@@ -102,9 +103,27 @@ def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
         raise
     fidelity = f"{tree.fidelity_:.0%}" if oob._classify else f"{tree.fidelity_:.2f}"
     return {
-        "lines": list(outline(tree._members.view(0), tree._members.columns, tree._members.task)),
+        "lines": list(tree._outline()),
         "fidelity": fidelity,
     }
+
+
+def _worst_rows(oob: OutOfBag) -> tuple[Ints, int]:
+    """Also the number of further rows that are missed by as much as the last.
+
+    For classes, the recorded one has the least probability, and then another has the most. Many rows may
+    get no vote at all: of those, the first are the ones that most members judged.
+    """
+    outputs, target = oob._bag.oob_outputs[oob._rows], oob._target[oob._rows]
+    losses = target.losses(outputs)
+    keys = [-losses]
+    if oob._classify:
+        keys += [outputs[np.arange(len(outputs)), target.values], -outputs.max(axis=1)]
+    order = np.lexsort([-oob._bag.out_of_bag().count[oob._rows], *keys[::-1]])
+    order = order[losses[order] > 0]
+    shown, others = order[:_SUSPECTS], order[_SUSPECTS:]
+    tied = np.all([key[others] == key[shown[-1]] for key in keys], axis=0).sum() if len(others) else 0
+    return oob._rows[shown], int(tied)
 
 
 def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:

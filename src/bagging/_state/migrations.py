@@ -2,14 +2,14 @@
 
 import copy
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bagging._state.document import Field, PartSource, Reader
 from bagging._state.limits import Refusal
 from bagging._util.types import Array
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Migration:
@@ -29,7 +29,27 @@ class Migration:
         return name
 
 
-UPGRADES: dict[int, Callable[[Field, Migration], None]] = {}
+def _from_format_1(document: Field, _: Migration) -> None:
+    """What format 1 did not keep becomes null, or its only value."""
+    for part in _dictionaries(document.raw):
+        if part.keys() == {"reads", "trees", "out_of_bag"}:  # a residual scale
+            part["trends"] = None
+        if part.keys() == {"estimator", "columns", "seen"}:  # another library's member
+            part |= {"table": "given", "numbered": False}
+
+
+def _dictionaries(raw: Any) -> Iterator[dict[str, Any]]:
+    """All of a document's, at any depth, since a model may hold models."""
+    waiting = [raw]
+    while waiting:
+        if type(item := waiting.pop()) is dict:
+            yield item
+            waiting += item.values()
+        elif type(item) is list:
+            waiting += item
+
+
+UPGRADES: dict[int, Callable[[Field, Migration], None]] = {1: _from_format_1}
 """`UPGRADES[n]` changes a document of format n, in place, into one of format n + 1.
 
 A step reads through `Field`, since the old document may be damaged. To change an array, it reads that, which

@@ -1,5 +1,6 @@
 """The base of every public estimator."""
 
+from inspect import getmembers_static
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from bagging._pickling import blank
+from bagging._state.attributes import assignable, is_fitted_attribute
 from bagging._state.document import Field, Writer
 from bagging._state.estimators import is_public
 from bagging._state.pickles import pack, unpack
@@ -21,6 +23,20 @@ class Model(BaseEstimator):
     """
 
     _state: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name, member in getmembers_static(cls):
+            if is_fitted_attribute(name, member) and member.fset is None:
+                setattr(cls, name, assignable(name, member))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == self._state:  # a new fit replaces the attributes that were assigned
+            for stale in [
+                key for key in vars(self) if is_fitted_attribute(key, getattr(type(self), key, None))
+            ]:
+                delattr(self, stale)
+        super().__setattr__(name, value)
 
     @property
     def n_features_in_(self) -> int:

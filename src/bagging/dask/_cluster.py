@@ -50,7 +50,7 @@ class Broadcast:
 class Cluster:
     def __init__(self, client: Client) -> None:
         self.client = client
-        seconds = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        self._patience = seconds = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
         try:
             client.wait_for_workers(1, timeout=seconds)
         except TimeoutError:
@@ -101,13 +101,29 @@ class Cluster:
     ) -> Iterator[tuple[int, Any]]:
         if broadcast not in self._sent:
             self.release()
-            [self._sent[broadcast]] = self.client.scatter([broadcast], broadcast=True, hash=False)
+            self._send(broadcast)
         name = unique(name)
         own = {(name, k): task(tasks.calls[k], self._sent[broadcast], tasks.inputs[k]) for k in positions}
         self._futures = self.client.get({**tasks.graph(self._sent[broadcast]), **own}, list(own), sync=False)
         for future in as_completed(self._futures, loop=self.client.loop):
             yield future.key[1], future.result()
             future.release()
+
+    def _send(self, broadcast: Broadcast) -> None:
+        """To one worker, from which the others fetch it for a task each.
+
+        Dask's own broadcast never ends if a receiver dies. Tasks are run again, or are cancelled.
+        """
+        try:
+            [sent] = self.client.scatter([broadcast], hash=False, timeout=self._patience)
+        except (OSError, KeyError) as error:  # the receiver died, or the scheduler has just dropped it
+            raise CancelledError from error
+        self._sent[broadcast] = sent
+        self._futures = [
+            self.client.submit(bool, sent, key=unique("fetch"), workers=address, allow_other_workers=True)
+            for address in self.client.nthreads()
+        ]
+        self.client.gather(self._futures)
 
     def _check_versions(self) -> None:
         own = version("bagging")

@@ -17,6 +17,7 @@ from bagging._ensemble import (
     ResidualScale,
     fit_residual_scale,
     masks_at_once,
+    readable_data,
 )
 from bagging._util.types import Ints, Table
 from bagging.dask._cluster import Broadcast, Cluster, Tasks, task, unique
@@ -88,7 +89,9 @@ def _pool(fitted: tuple[MemberRecipe, Bag], parts: list[_PartitionScore]) -> Sco
     (recipe, bag), sums, scale = fitted, Accumulator.stack([part.sums for part in parts]), None
     if not bag.task.classify:
         learner = recipe.prepare([LearningRows(part.X, part.sums.target.values) for part in parts])
-        scale = fit_residual_scale(learner, recipe.plan.for_rows(len(sums.count)), sums, 1)
+        scale = fit_residual_scale(
+            readable_data(learner), recipe.plan.for_rows(len(sums.count)), sums.mean(), 1
+        )
     errors = reduce(add, (part.bag_errors for part in parts))
     baselines = Baselines.of(errors, reduce(add, (part.member_errors for part in parts)), errors)
     checksums = dict(zip(recipe.survey.partition_rows, (part.checksums for part in parts), strict=True))

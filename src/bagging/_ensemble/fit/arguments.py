@@ -49,7 +49,11 @@ _RULES = {
     ),
     "voting": (lambda v: isinstance(v, str) and v in list(Voting), f"one of {tuple(map(str, Voting))}"),
     "max_samples": (lambda v: v is None or _is_size(v), "None, a count or a share above 0"),
-    "max_features": (lambda v: _is_size(v) and (is_whole(v) or v <= 1), "a count, or a share in (0, 1]"),
+    "max_features": (
+        lambda v: _is_size(v) and (is_whole(v) or v <= 1),
+        "a count, or a share in (0, 1], of the columns for each member. To draw columns for each split, as "
+        "a random forest does, set the tree's max_features, as in TreeClassifier(max_features='sqrt')",
+    ),
     "bootstrap": (_is_flag, "True or False"),
     "bootstrap_features": (_is_flag, "True or False"),
     "oob_score": (lambda v: _is_flag(v) or (isinstance(v, str) and v == "auto"), "'auto', True or False"),

@@ -18,7 +18,7 @@ from bagging._ensemble.fit.runners import Advance, Job, Runner, progress_bar, ru
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
-from bagging._ensemble.uncertainty import fit_residual_scale
+from bagging._ensemble.uncertainty import fit_residual_scale, readable_data
 from bagging._util.types import Bools, Floats
 
 _CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`
@@ -59,9 +59,10 @@ class Fit:
         self._warn(bag)
         if bag.accumulator is None or bag.task.classify:
             return replace(bag, residual_scale=None)
-        return replace(
-            bag, residual_scale=fit_residual_scale(self.learner, self.plan, bag.accumulator, self.threads)
+        scale = fit_residual_scale(
+            readable_data(self.learner), self.plan, bag.accumulator.mean(), self.threads
         )
+        return replace(bag, residual_scale=scale)
 
     def grow(self, bag: Bag | None, n_more: int, advance: Advance = None) -> Bag:
         """A bag with `n_more` further members. `bag` is None or comes from this fit."""
@@ -147,9 +148,13 @@ class Fit:
                 "leaves out.",
                 stacklevel=_CALLER,
             )
-        # Balanced without replacement draws the whole rarest class, which the score then knows nothing of.
-        is_told = self.settings.oob_score != "auto" or (self.plan.traits.balances and not self.plan.replace)
-        if bag.accumulator is not None and is_told and not bag.accumulator.count.all():
+        if bag.unjudged:
+            warnings.warn(bag.unjudged.explain(self.plan, self.target), stacklevel=_CALLER)
+        elif (
+            bag.accumulator is not None
+            and self.settings.oob_score != "auto"
+            and not bag.accumulator.count.all()
+        ):
             warnings.warn(
                 f"Some inputs do not have OOB scores: {np.count_nonzero(bag.accumulator.count == 0)} of "
                 f"{self.plan.n_rows} rows were never out-of-bag, and are left out. "

@@ -1,103 +1,161 @@
-"""The quantile of out-of-bag scores that a new row's score stays under, as often as is asked."""
+"""Intervals and sets for any model, calibrated on its out-of-bag outputs."""
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bagging._core import Target
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Accumulator
-from bagging._ensemble.uncertainty.residual_scale import ResidualScale
-from bagging._util.types import Array, Floats, Ints
+from bagging._ensemble.out_of_bag import find_unjudged
+from bagging._ensemble.uncertainty.ranks import ROUNDING, SortedScores
+from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residual_sizes
+from bagging._ensemble.uncertainty.strata import find_edges
+from bagging._util.types import Bools, Floats, Ints
+from bagging._util.words import listing, quoted
 
-ROUNDING = 1e-12
 _FEW_VOTERS = 5
-_CALLER = 4
+_CALLER = 5
+
+
+class _Stratified(NamedTuple):
+    """One target's scores, with each row's stratum: its class, or its range of the residual scale."""
+
+    scores: SortedScores
+    strata: Ints
+    edges: Floats  # the lowest scale of each stratum but the first
+
+    def stratum(self, number: int) -> SortedScores:
+        return self.scores.take(self.strata == number)
+
+    def bounds(self, level: float) -> Floats:
+        """A stratum with too few units gets its highest score, and at least the bound of all."""
+        parts = map(self.stratum, range(len(self.edges) + 1))
+        return np.array(
+            [max(own.bound(level), 0 if own.is_enough(level) else self.scores.bound(level)) for own in parts]
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class ConformalScores:
-    """How wrong the bag is on each row, by the members that left it out."""
+    """How wrong a model is on each row, by the members that left it out.
 
-    values: Floats  # (rows, columns), each column sorted
-    weights: Floats  # likewise ordered
-    units: Ints  # likewise ordered: rows of one unit are not independent
+    Its methods check a level, and return a function for chunks of new rows.
+    """
+
+    targets: list[_Stratified]
+    target: Target
+    scale: ResidualScale | None
     unit_name: str
     n_voters: float  # members that left a typical row out
 
     @classmethod
     def of(
-        cls, plan: DrawPlan, sums: Accumulator, outputs: Floats, scale: ResidualScale | None
-    ) -> "ConformalScores":
-        """Residuals over their scales, or one less the probability of the true class."""
-        truth, task, weights = sums.target.values, sums.target.task, plan.row_weights()
-        if task.classify:
-            values = 1 - np.take_along_axis(outputs, truth[:, None], axis=1)
-        else:
-            values = np.abs(truth - outputs) / (np.nan if scale is None else scale.out_of_bag)
-        rows = np.flatnonzero(~np.isnan(values).any(axis=1) & (weights > 0))
-        if task.classify and len(rows):
-            _check_classes(task.classes, np.bincount(truth, weights > 0), truth[rows])
-        order = rows[np.argsort(values[rows], axis=0, kind="stable")]
-        n_voters = float(np.median(sums.count[rows])) if len(rows) else 0.0
-        values = np.take_along_axis(values, order, axis=0)
-        return cls(values, weights[order], plan.independent_units()[order], plan.unit_name, n_voters)
+        cls, plan: DrawPlan, target: Target, outputs: Floats, count: Ints, scale: ResidualScale | None
+    ) -> Self:
+        """Residuals over their scales, or one less the probability of the true class.
 
-    def quantiles(self, level: Any) -> Floats:
-        """For each column. With n independent rows of equal weight, the ceil(level (n + 1))-th smallest."""
+        `outputs` are out-of-bag, and come from `count` members in each row.
+        """
+        if (unjudged := find_unjudged(count, plan.weights, target)) and unjudged.is_serious:
+            raise ValueError(unjudged.explain(plan, target))
+        truth, weights, units, scales = target.values, plan.row_weights(), plan.independent_units(), None
+        if target.task.classify:
+            values = 1 - np.take_along_axis(outputs, truth[:, None], axis=1)
+        elif scale is None:
+            values = np.full_like(outputs, np.nan)
+        elif scale.trends is None:
+            values = np.abs(truth - outputs) / scale.out_of_bag
+        else:
+            values = residual_sizes(truth, outputs) / (scales := scale.of_learning_rows(outputs))
+        rows = np.flatnonzero(~np.isnan(values).any(axis=1) & (weights > 0))
+        if target.task.classify and len(rows):
+            _check_classes(target, weights, rows)
+
+        def stratified(k: int) -> _Stratified:
+            order = rows[np.argsort(values[rows, k], kind="stable")]
+            scores = SortedScores(values[order, k], weights[order], units[order])
+            if scales is None:
+                return _Stratified(scores, truth[order] if target.task.classify else 0 * order, np.empty(0))
+            edges = find_edges(scales[order, k], *scores)
+            return _Stratified(scores, np.searchsorted(edges, scales[order, k], side="right"), edges)
+
+        n_voters = float(np.median(count[rows])) if len(rows) else 0.0
+        return cls(list(map(stratified, range(values.shape[1]))), target, scale, plan.unit_name, n_voters)
+
+    def intervals(self, level: Any) -> Callable[[Any, Floats, int], Floats]:
+        """From the arguments of `ResidualScale.at` to (rows, 2), or (rows, targets, 2)."""
+        level, scale = self._checked(level), self.scale
+        assert scale is not None
+        bounds = [own.bounds(level) for own in self.targets]
+
+        def around(data: Any, predictions: Floats, threads: int) -> Floats:
+            reach = scale.at(data, predictions, threads)
+            for own, factors, scales in zip(self.targets, bounds, reach.T, strict=True):
+                scales *= factors[np.searchsorted(own.edges, scales, side="right")]
+            reach += scale.slack(predictions)
+            ends = predictions - reach, predictions + reach
+            return np.stack([self.target.task.squeezed(end) for end in ends], axis=-1)
+
+        return around
+
+    def sets(self, level: Any, *, by_class: bool = False) -> Callable[[Floats], Bools]:
+        """From probabilities to (rows, classes)."""
+        level, [own] = self._checked(level), self.targets
+        bounds = self._class_bounds(level) if by_class else own.scores.bound(level)
+        return lambda probabilities: 1 - probabilities <= bounds + ROUNDING
+
+    def _class_bounds(self, level: float) -> Floats:
+        """Only a place in every set covers a class that has too few rows to show where its scores end."""
+        labels = self.target.task.classes.tolist()
+        parts = map(self.targets[0].stratum, range(len(labels)))
+        bounds = np.array([own.bound(level) if own.is_enough(level) else np.inf for own in parts])
+        if few := [label for label, bound in zip(labels, bounds, strict=True) if bound == np.inf]:
+            warnings.warn(
+                f"Every set holds the class {listing(few)}: to cover a class at level={level:g} in another "
+                f"way takes at least {_needed(level)} of its {self.unit_name} with out-of-bag results.",
+                stacklevel=_CALLER,
+            )
+        return bounds
+
+    def _checked(self, level: Any) -> float:
         if isinstance(level, bool) or not isinstance(level, Real) or not 0 < float(level) < 1:
             raise ValueError(f"level must be a share between 0 and 1, such as 0.9, not {level!r}.")
-        level = float(level)
-        sizes = np.bincount(self.units[:, 0], self.weights[:, 0])
-        n_units = sizes.sum() ** 2 / (sizes**2).sum() if len(sizes) else 0.0  # Kish's effective number
-        if level * (n_units + 1) > n_units + ROUNDING * (n_units + 1):
-            raise ValueError(self._too_few(level, n_units, int(np.count_nonzero(sizes))))
+        if not self.targets[0].scores.is_enough(float(level)):
+            raise ValueError(self._too_few(float(level)))
         if self.n_voters < _FEW_VOTERS:
             warnings.warn(
                 f"A typical row was out-of-bag for only {self.n_voters:.0f} of the members, so intervals and "
                 "sets are larger than they need be. Raise n_estimators.",
                 stacklevel=_CALLER,
             )
-        columns = zip(self.values.T, self.weights.T, self.units.T, strict=True)
-        return np.array([values[_rank(level, weights, units, n_units)] for values, weights, units in columns])
+        return float(level)
 
-    def _too_few(self, level: float, n_units: float, n_found: int) -> str:
+    def _too_few(self, level: float) -> str:
+        scores = self.targets[0].scores
+        n_units, n_found = scores.count_units(), len(np.unique(scores.units))
         found = f"{n_found}" + (f", which count as {n_units:.1f}" if n_units < n_found - 0.05 else "")
         lower = f"Ask for a level of at most {math.floor(100 * n_units / (n_units + 1)) / 100:g}, or fit"
         return (
-            f"level={level:g} needs at least {math.ceil(level / (1 - level) - 1e-6)} {self.unit_name} with "
+            f"level={level:g} needs at least {_needed(level)} {self.unit_name} with "
             f"out-of-bag results, and this bag has {found}. {lower if n_found else 'Fit'} on more "
             f"{self.unit_name}; if some were never left out, raise n_estimators."
         )
 
 
-def _rank(level: float, weights: Floats, units: Ints, n_units: float) -> int:
-    """The position of the quantile among sorted scores. It leaves room for the new row's own unit."""
-    shares = np.cumsum(weights) / weights.sum()
-
-    def reach(share: float) -> int:
-        return min(int(np.searchsorted(shares, share - ROUNDING)), len(shares) - 1)
-
-    n_effective = weights.sum() ** 2 / (weights**2).sum()
-    if n_units < n_effective * (1 - 1e-9):
-        # The rows of a unit count as one if they are covered or missed together, and as many if they are not.
-        plain = reach(level)
-        is_covered, covered = np.arange(len(shares)) <= plain, shares[plain]
-        excess = np.bincount(units, weights * (is_covered - covered)) / weights.sum()
-        variance = (excess**2).sum()
-        n_effective = (
-            np.clip(covered * (1 - covered) / variance, n_units, n_effective) if variance else n_units
-        )
-    return reach(level * (1 + 1 / n_effective))
+def _needed(level: float) -> int:
+    return math.ceil(level / (1 - level) - 1e-6)
 
 
-def _check_classes(classes: Array, sizes: Array, scored: Ints) -> None:
-    unscored = (sizes > 1) & (np.bincount(scored, minlength=len(classes)) == 0)
+def _check_classes(target: Target, weights: Floats, scored: Ints) -> None:
+    sizes = np.bincount(target.values, weights > 0, target.task.n_outputs)
+    unscored = (sizes > 1) & (np.bincount(target.values[scored], minlength=len(sizes)) == 0)
     if unscored.any():
         raise ValueError(
-            f"No row of class {classes[unscored][0]} was ever out-of-bag, so sets cannot cover it. "
-            "Raise n_estimators, lower max_samples or set bootstrap=True."
+            f"No row of class {quoted(target.task.classes[unscored].tolist()[0])} was ever out-of-bag, so "
+            "sets cannot cover it. Raise n_estimators, lower max_samples or set bootstrap=True."
         )

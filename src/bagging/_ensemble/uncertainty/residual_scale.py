@@ -10,7 +10,7 @@ import numpy as np
 from bagging._core import Learner, Target, is_pairwise, join_members
 from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Accumulator
+from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Floats
@@ -21,7 +21,9 @@ _TREES = 20
 _SHARE_DRAWN = 0.7  # which leaves half of the rows out
 _MAX_DRAWN = 2**14  # rows
 _LEAF_ROWS = (5, 25)  # least and most
-_FLOOR = 0.05  # of the mean scale, so that no interval shrinks to a point by chance
+_FLOOR = 0.05  # of the trend, so that no interval shrinks to a point by chance
+_MAX_ROOT = 4.0  # of a residual over its trend
+_ARITHMETIC = 1e-13  # of a prediction: what a mean of equal numbers may be off by
 _MIN_ROWS = 2
 
 
@@ -29,40 +31,72 @@ _MIN_ROWS = 2
 class ResidualScale:
     """Only the ratios of the scales matter, since the conformal quantile multiplies them.
 
-    The trees read the members' encoded data, or else the table that the members get. If that is nothing a
-    tree can split, such as texts or a kernel, they read the bag's prediction.
+    A scale is the trend at the row's prediction, times the factor by which the trees correct it there. The
+    trees read the members' encoded data, or else the table that the members get. If that is nothing a tree
+    can split, such as texts or a kernel, they read the prediction.
     """
 
     forest: Forest
     reads: Reads
-    out_of_bag: Array  # (rows, targets) float32, from the trees that left the row out; NaN if none did
+    out_of_bag: (
+        Array  # (rows, targets) float32 factors, from the trees that left the row out; NaN if none did
+    )
+    trends: tuple[Trend, ...] | None  # by target; None in a model of format 1, which has no strata either
 
     def at(self, data: Any, predictions: Floats, threads: int) -> Floats:
-        """(rows, targets) for the members' encoded data, where the bag has these predictions."""
+        """(rows, targets) for new rows, in the form that the trees read, which have these predictions."""
         if self.reads != "encoded":
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of unseen levels
                 data = self.forest.encode(predictions if self.reads == "prediction" else data)
         total = np.zeros_like(predictions)
         self.forest.add_up(data, total, np.ones(len(self.forest)), threads=threads)
-        return _from_roots(total / len(self.forest))
+        return _from_roots(total / len(self.forest)) * _along(self.trends, predictions)
+
+    def of_learning_rows(self, predictions: Floats) -> Floats:
+        """(rows, targets) for their out-of-bag predictions."""
+        return self.out_of_bag * _along(self.trends, predictions)
+
+    def slack(self, predictions: Floats) -> Floats | float:
+        """What an interval needs on each side to hold a target that is met but for rounding."""
+        return 0.0 if self.trends is None else _ARITHMETIC * np.abs(predictions)
+
+
+def residual_sizes(truth: Floats, predictions: Floats) -> Floats:
+    """Zero where the target is met but for rounding."""
+    sizes = np.abs(truth - predictions)
+    return np.where(sizes <= _ARITHMETIC * np.abs(predictions), 0, sizes)
+
+
+def readable_data(learner: Learner) -> PreparedData:
+    """A learner's data, as `fit_residual_scale` takes it."""
+    if learner.columns is not None:
+        return replace(learner.prepared, X=Encoded(learner.columns, learner.data))
+    return replace(learner.prepared, X=None) if is_pairwise(learner.template) else learner.prepared
 
 
 def fit_residual_scale(
-    learner: Learner, plan: DrawPlan, sums: Accumulator, threads: int
+    data: PreparedData, plan: DrawPlan, predictions: Floats, threads: int
 ) -> ResidualScale | None:
-    """None if too few rows have residuals."""
-    predictions = sums.mean()
-    is_scored = np.isfinite(predictions).all(axis=1) & (plan.weights is None or plan.weights > 0)
+    """From any model's out-of-bag predictions, NaN where there is none. None if too few rows have one.
+
+    `data.X` is `Encoded`, a table, or None if the trees are to read the predictions.
+    """
+    truth = data.target.values
+    is_scored = np.logical_and(np.isfinite(predictions).all(axis=1), plan.row_weights() > 0)
     if (n_scored := np.count_nonzero(is_scored)) < _MIN_ROWS:
         return None
-    predictions[~is_scored] = sums.target.values[~is_scored]
-    # Square roots are nearly normal, so one wild residual does not inflate its whole leaf.
-    roots = np.sqrt(np.abs(sums.target.values - predictions))
-    means = roots.sum(axis=0) / n_scored
-    roots /= np.where(means > 0, means, 1)
+    residuals = np.where(is_scored[:, None], residual_sizes(truth, predictions), 0)
+    predictions = np.where(residuals > 0, predictions, truth)
+    n_units = np.count_nonzero(np.bincount(plan.independent_units()[is_scored]))
+    by_target = zip(predictions[is_scored].T, residuals[is_scored].T, strict=True)
+    trends = tuple(Trend.fit(*pair, int(n_units)) for pair in by_target)
+    # Square roots are nearly normal, and they are capped, so one wild residual does not inflate its leaf.
+    roots = np.minimum(np.sqrt(residuals) / np.sqrt(_along(trends, predictions)), _MAX_ROOT)
 
     tree = TreeRegressor(min_samples_leaf=int(np.clip(n_scored // 100, *_LEAF_ROWS)))
-    grower, reads = _prepare(tree, learner, Target.of_numbers(roots), predictions, threads)
+    grower, reads = _prepare(
+        tree, replace(data, target=Target.of_numbers(roots), weights=None), predictions, threads
+    )
     own_plan = _small_draws(plan)
     draws, masks = [], []
     for draw in own_plan.draws(range(_TREES)):
@@ -81,29 +115,34 @@ def fit_residual_scale(
     count = mask.view(np.uint8).sum(axis=0, dtype=np.uint8)
     total /= np.where(count > 0, count, np.nan)[:, None]
     forest = replace(forest, columns=replace(forest.columns, rare=()))
-    return ResidualScale(forest, reads, _from_roots(total).astype(np.float32))
+    return ResidualScale(forest, reads, _from_roots(total).astype(np.float32), trends)
+
+
+def _along(trends: tuple[Trend, ...] | None, predictions: Floats) -> Floats:
+    if trends is None:
+        return np.ones_like(predictions)
+    return np.column_stack([trend.at(own) for trend, own in zip(trends, predictions.T, strict=True)])
 
 
 def _from_roots(roots: Floats) -> Floats:
     return roots**2 + _FLOOR
 
 
-def _prepare(
-    tree: Any, learner: Learner, target: Target, predictions: Floats, threads: int
-) -> tuple[Learner, Reads]:
-    data = replace(learner.prepared, target=target, weights=None)
-    if learner.columns is not None:
-        return TreeLearner(tree, replace(data, X=Encoded(learner.columns, learner.data)), threads), "encoded"
-    if Header.of(data.X).n_columns is not None and not is_pairwise(learner.template):
+def _prepare(tree: Any, data: PreparedData, predictions: Floats, threads: int) -> tuple[Learner, Reads]:
+    if isinstance(data.X, Encoded):
+        return TreeLearner(tree, data, threads), "encoded"
+    if data.X is not None and Header.of(data.X).n_columns is not None:
         # Another learner may take cells that a tree refuses, such as lists, or text in an array.
         with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore", category=UserWarning):
             return TreeLearner(tree, data, threads), "table"
-    return TreeLearner(tree, PreparedData(predictions, target), threads), "prediction"
+    return TreeLearner(tree, PreparedData(predictions, data.target), threads), "prediction"
 
 
 def _small_draws(plan: DrawPlan) -> DrawPlan:
     """Draws of the same units as the bag's, from a seed that no bag has."""
     share = min(_SHARE_DRAWN, _MAX_DRAWN / plan.n_rows)
+    if plan.weights is not None:  # a heavy row that only small draws leave out needs a scale too
+        share = min(share, _SHARE_DRAWN * plan.n_draws / plan.n_units)
     return replace(
         plan,
         seeds=(-1 - plan.seeds[0],),

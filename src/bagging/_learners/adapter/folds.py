@@ -31,10 +31,13 @@ def find_splitters(estimator: Any, params: dict[str, Any], *, repeats: bool) -> 
         is_encoder = isinstance(params.get(path, estimator), TargetEncoder)
         if last != "cv" or isinstance(cv, str | bool) or (is_encoder and not _ENCODER_TAKES_SPLITTER):
             continue
-        is_count = cv is None or isinstance(cv, Integral)
-        if hasattr(cv, "split") or isinstance(cv, Iterable) or (is_count and repeats):
+        if hasattr(cv, "split") or isinstance(cv, Iterable) or (is_count(cv) and repeats):
             found[name] = cv
     return found
+
+
+def is_count(cv: Any) -> bool:
+    return cv is None or isinstance(cv, Integral)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

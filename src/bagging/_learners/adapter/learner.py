@@ -11,7 +11,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from bagging._core import Draw, Learner, Task, is_pairwise
 from bagging._data import Header, PreparedData, take_columns, take_params, take_rows
-from bagging._learners.adapter.folds import DistinctFolds, find_splitters
+from bagging._learners.adapter.folds import DistinctFolds, find_splitters, is_count
+from bagging._learners.adapter.handover import Handover, handovers, in_form
 from bagging._learners.adapter.members import AdaptedMembers, Member
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Ints, Table
@@ -41,6 +42,8 @@ class Adapter(Learner):
             if name.endswith("class_weight") and isinstance(value, dict)
         }
         self.splitters = find_splitters(estimator, params, repeats=not self.takes_weights)
+        has_counts = any(map(is_count, self.splitters.values()))
+        self.handovers = handovers(self.data, classify=self.task.classify, has_fold_counts=has_counts)
 
     @classmethod
     def encoding(cls, estimator: Any) -> None:
@@ -61,35 +64,59 @@ class Adapter(Learner):
         distinct = np.flatnonzero(draw.counts)
         rows = distinct if self.takes_weights else np.repeat(distinct, draw.counts[distinct])
         columns = rows if self.pairwise else draw.features
-        X, y = take_columns(take_rows(self.data, rows), columns), self.y[rows]
         seen = np.flatnonzero(np.bincount(self.target.values[rows])) if self.task.classify else None
+        errors = []
+        for handover in self.handovers:
+            try:
+                member = self._fit_as(handover, rows, columns, seen, draw)
+            except MemoryError:
+                raise
+            except Exception as error:
+                errors.append(error)
+                continue
+            if errors:  # the next member starts with the form that worked
+                self.handovers = sorted(self.handovers, key=lambda other: other != handover)
+            return member
+        errors[0].add_note(
+            f"Raised by a member of the bag ({type(self.template).__name__}), "
+            f"whose draw has {len(distinct)} distinct rows of {len(self.y)}."
+        )
+        raise errors[0]
+
+    def _fit_as(
+        self, handover: Handover, rows: Ints, columns: Ints | None, seen: Ints | None, draw: Draw
+    ) -> Member:
+        X, y = take_columns(take_rows(self.data, rows), columns), self.y[rows]
         if seen is not None and len(seen) == 1:
             return Member(DummyClassifier().fit(X, y), columns, seen)
-        estimator = self._fresh_estimator(rows, seen, draw.seed)
-        try:
-            estimator.fit(X, y, **self._member_params(estimator, rows, draw.counts))
-        except Exception as error:
-            error.add_note(
-                f"Raised by a member of the bag ({type(estimator).__name__}), "
-                f"whose draw has {len(distinct)} distinct rows of {len(self.y)}."
-            )
-            raise
+        if seen is not None and handover.numbered:
+            y = np.searchsorted(seen, self.target.values[rows])
+        estimator = self._fresh_estimator(handover, rows, seen, draw.seed)
+        estimator.fit(in_form(X, handover.table), y, **self._member_params(estimator, rows, draw.counts))
         if self.splitters:
             estimator.set_params(**self.splitters)
-        return Member(estimator, columns, seen)
+        return Member(estimator, columns, seen, handover.table, handover.numbered)
 
-    def _fresh_estimator(self, rows: Ints, seen: Ints | None, seed: int) -> Any:
+    def _fresh_estimator(self, handover: Handover, rows: Ints, seen: Ints | None, seed: int) -> Any:
         estimator = clone(self.template, safe=False)
         changes: dict[str, Any] = {
             name: (seed + k * 0x9E3779B9) % 2**31 for k, name in enumerate(self.seeded)
         }
         for name, cv in self.splitters.items():
-            groups = None if self.groups is None else self.groups[rows]
-            changes[name] = DistinctFolds(cv, rows, groups, self.task.classify, seed)
+            if not (handover.own_folds and is_count(cv)):
+                groups = None if self.groups is None else self.groups[rows]
+                changes[name] = DistinctFolds(cv, rows, groups, self.task.classify, seed)
         if seen is not None and self.class_weights:
             absent = np.delete(self.task.classes, seen).tolist()  # scikit-learn refuses weights for these
+            numbers = {
+                label: k for k, label in enumerate(self.task.classes[seen].tolist()) if handover.numbered
+            }
             for name, weights in self.class_weights.items():
-                changes[name] = {label: weight for label, weight in weights.items() if label not in absent}
+                changes[name] = {
+                    numbers.get(label, label): weight
+                    for label, weight in weights.items()
+                    if label not in absent
+                }
         if changes:
             estimator.set_params(**changes)
         elif hasattr(estimator, "random_state") and not hasattr(estimator, "get_params"):

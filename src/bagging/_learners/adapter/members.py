@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,7 @@ from scipy import sparse
 from bagging._core import Members, Task, is_pairwise
 from bagging._data import Header, as_table, copy_of, count_rows, take_columns, take_rows
 from bagging._export import Graph
+from bagging._learners.adapter.handover import TableForm, in_form
 from bagging._state import Field, Writer, read_value, write_value
 from bagging._util.threads import in_threads
 from bagging._util.types import Array, Bools, Floats, Ints, Table
@@ -33,6 +34,8 @@ class Member(NamedTuple):
     estimator: Any
     columns: Ints | None  # of X; for a precomputed kernel, the member's learning rows
     seen: Ints | None  # the positions of the classes in its draw
+    table: TableForm = "given"
+    numbered: bool = False  # its labels are positions in `seen`
 
     def call(self, method: str, data: Any) -> Array:
         query = data if isinstance(data, Query) else Query(data, {})
@@ -40,7 +43,7 @@ class Member(NamedTuple):
         params = {} if is_constant else query.params
         # A step that works in place must change neither the caller's table nor the next member's.
         X = copy_of(query.table) if self.columns is None else take_columns(query.table, self.columns)
-        return np.asarray(getattr(self.estimator, method)(X, **params))
+        return np.asarray(getattr(self.estimator, method)(in_form(X, self.table), **params))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,7 @@ class AdaptedMembers(Members):
             return fitted.call("predict", query).astype(np.float64, copy=False).reshape(shape)
         if hard or not hasattr(fitted.estimator, "predict_proba"):
             outputs = np.zeros(shape)
-            outputs[np.arange(shape[0]), self._positions(fitted.call("predict", query).ravel())] = 1
+            outputs[np.arange(shape[0]), self._positions(fitted, fitted.call("predict", query).ravel())] = 1
             return outputs
         probabilities = fitted.call("predict_proba", query)
         labels = getattr(fitted.estimator, "classes_", None)
@@ -87,10 +90,12 @@ class AdaptedMembers(Members):
                 f"A member's predict_proba returned the shape {probabilities.shape}. It must be {expected}: "
                 "a column for each of its classes."
             )
-        if labels is not None and np.array_equal(labels, self.task.classes):
+        if labels is not None and not fitted.numbered and np.array_equal(labels, self.task.classes):
             return probabilities.astype(np.float64, copy=False)
         outputs = np.zeros(shape)
-        outputs[:, fitted.seen if labels is None else self._positions(np.asarray(labels))] = probabilities
+        outputs[:, fitted.seen if labels is None else self._positions(fitted, np.asarray(labels))] = (
+            probabilities
+        )
         return outputs
 
     def add_up(
@@ -115,8 +120,10 @@ class AdaptedMembers(Members):
                 "estimator": write_value(out, estimator),
                 "columns": out.whole("columns", columns),
                 "seen": out.whole("seen", seen),
+                "table": table,
+                "numbered": numbered,
             }
-            for estimator, columns, seen in self.members
+            for estimator, columns, seen, table, numbered in self.members
         ]
         return {"each": each}
 
@@ -131,7 +138,8 @@ class AdaptedMembers(Members):
             columns = each["columns"].optional(Field.whole, (None,), header.n_columns or 0)
             seen = each["seen"].whole((None,), task.n_outputs) if task.classify else None
             each["seen"].require(seen is None or (len(seen) and (np.diff(seen) > 0).all()), "does not rise")
-            members.append(Member(estimator, columns, seen))
+            table: Any = each["table"].choice(get_args(TableForm))
+            members.append(Member(estimator, columns, seen, table, each["numbered"].flag()))
         return cls(tuple(members), header, task)
 
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
@@ -152,7 +160,7 @@ class AdaptedMembers(Members):
             return None
         coefs = np.zeros((len(self), self.task.n_outputs, width))
         intercepts = np.zeros(coefs.shape[:2])
-        for k, (estimator, columns, _) in enumerate(self.members):
+        for k, (estimator, columns, *_) in enumerate(self.members):
             own = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
             places = np.arange(width) if columns is None else columns
             np.add.at(coefs[k].T, places, np.reshape(own, (self.task.n_outputs, -1)).T)
@@ -180,11 +188,13 @@ class AdaptedMembers(Members):
         outputs[:, member.seen] = scores
         return outputs
 
-    def _positions(self, labels: Array) -> Ints:
-        positions = np.minimum(np.searchsorted(self.task.classes, labels), len(self.task.classes) - 1)
-        if (strange := self.task.classes[positions] != labels).any():
+    def _positions(self, member: Member, labels: Array) -> Ints:
+        assert member.seen is not None
+        known = np.arange(len(member.seen)) if member.numbered else self.task.classes
+        positions = np.minimum(np.searchsorted(known, labels), len(known) - 1)
+        if (strange := known[positions] != labels).any():
             raise ValueError(
                 f"A member predicted {labels[strange][0]}, which is not among the labels of y. "
                 "The estimator of a BaggingClassifier must be a classifier."
             )
-        return positions
+        return member.seen[positions] if member.numbered else positions

@@ -1,12 +1,13 @@
 """The two public trees."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from sklearn.utils import Tags
 
 from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
 from bagging._learners.tree.forest import Forest, leaves_of
-from bagging._learners.tree.text import export_text
+from bagging._learners.tree.text import export_text, outline
 from bagging._util.types import Ints, Table
 
 _PARAMETERS = """
@@ -58,8 +59,11 @@ class BaseTree(Standalone):
 
     def export_text(self) -> str:
         """The tree as indented conditions, one branch to a line."""
-        forest = self._fitted()
-        return export_text(forest.view(0), forest.columns, forest.task)
+        return export_text(self._outline())
+
+    def _outline(self) -> Iterator[tuple[int, str, str]]:
+        forest, is_distilled = self._fitted(), hasattr(self, "fidelity_")
+        return outline(forest.view(0), forest.columns, forest.task, "the bag agrees on " * is_distilled)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

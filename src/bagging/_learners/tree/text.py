@@ -10,15 +10,17 @@ from bagging._learners.tree.view import TreeView
 from bagging._util.types import Floats
 
 
-def export_text(tree: TreeView, columns: Columns, task: Task) -> str:
+def export_text(lines: Iterator[tuple[int, str, str]]) -> str:
     return "".join(
-        f"{'|   ' * depth}{condition}{answer and ': '}{answer}\n"
-        for depth, condition, answer in outline(tree, columns, task)
+        f"{'|   ' * depth}{condition}{answer and ': '}{answer}\n" for depth, condition, answer in lines
     )
 
 
-def outline(tree: TreeView, columns: Columns, task: Task) -> Iterator[tuple[int, str, str]]:
-    """Each branch's depth and condition, and what it predicts if it ends in a leaf."""
+def outline(tree: TreeView, columns: Columns, task: Task, share: str = "") -> Iterator[tuple[int, str, str]]:
+    """Each branch's depth and condition, and what it predicts if it ends in a leaf.
+
+    `share` says what the share beside a class is, if it is no probability.
+    """
     stack = [(0, -1, "")]
     while stack:
         node, depth, condition = stack.pop()
@@ -26,7 +28,7 @@ def outline(tree: TreeView, columns: Columns, task: Task) -> Iterator[tuple[int,
             yield (
                 max(depth, 0),
                 condition or "always",
-                _prediction(tree.leaf_outputs(np.array([node]))[0], task),
+                _prediction(tree.leaf_outputs(np.array([node]))[0], task, share),
             )
             continue
         if condition:
@@ -35,9 +37,9 @@ def outline(tree: TreeView, columns: Columns, task: Task) -> Iterator[tuple[int,
         stack += [(tree.children_right[node], depth + 1, right), (tree.children_left[node], depth + 1, left)]
 
 
-def _prediction(outputs: Floats, task: Task) -> str:
+def _prediction(outputs: Floats, task: Task, share: str = "") -> str:
     if task.classify:
-        return f"{task.classes[outputs.argmax()]} ({outputs.max():.0%})"
+        return f"{task.classes[outputs.argmax()]} ({share}{outputs.max():.0%})"
     return ", ".join(f"{value:.6g}" for value in outputs)
 
 

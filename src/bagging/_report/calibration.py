@@ -1,0 +1,63 @@
+"""What happened, against what the bag said out-of-bag."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagging._analysis import OutOfBag
+from bagging._util.types import Array, Floats
+
+MAX_CURVES = 4
+_BINS = 10
+_ROWS_PER_BIN = 10
+
+
+class Calibration(NamedTuple):
+    """Means in bins of what was said."""
+
+    label: str
+    said: Floats
+    happened: Floats
+    error: Floats  # the standard error of `happened`
+
+
+def curves(oob: OutOfBag) -> list[Calibration]:
+    """Of the first target, or of single classes: pooled, their errors would cancel.
+
+    Of two classes, one mirrors the other. Of many, these are the rarest and those that are furthest off.
+    """
+    rows, edges = oob._rows, np.arange(1, _BINS) / _BINS
+    outputs, truth, weights = oob._bag.oob_outputs[rows], oob._target.values[rows], oob._weights[rows]
+    if not oob._classify:
+        said = outputs[:, 0]
+        return [Calibration("", *binned_means(said, truth[:, 0], weights, np.quantile(said, edges)))]
+    sizes, labels = np.bincount(truth, weights), oob._bag.task.classes
+
+    def misfit(k: int) -> float:
+        """The probability that is misplaced, over the size of the class."""
+        excess = np.bincount(np.searchsorted(edges, outputs[:, k]), weights * (outputs[:, k] - (truth == k)))
+        return np.abs(excess).sum() / sizes[k]
+
+    rarest, *others = sorted(np.flatnonzero(sizes).tolist(), key=lambda k: (sizes[k], -k))
+    chosen = [rarest, *sorted(others, key=misfit, reverse=True)][: MAX_CURVES if len(labels) > 2 else 1]
+    return [
+        Calibration(str(labels[k]), *binned_means(outputs[:, k], truth == k, weights, edges)) for k in chosen
+    ]
+
+
+def binned_means(said: Floats, happened: Any, weights: Floats, edges: Floats) -> tuple[Array, ...]:
+    """For each bin: the means of `said` and `happened`, and the latter's standard error.
+
+    A bin with few entries is joined to the next.
+    """
+    bins, places, waiting = np.searchsorted(edges, said), [0], 0
+    sizes = np.bincount(bins)
+    for size, left in zip(sizes, len(bins) - np.cumsum(sizes), strict=True):
+        is_full = min(waiting := waiting + size, left) >= min(_ROWS_PER_BIN, len(bins) / 4)
+        places.append(places[-1] + int(is_full))
+        waiting *= not is_full
+    bins = np.array(places)[bins]
+    shares = weights / np.bincount(bins, weights)[bins]
+    means = np.bincount(bins, shares * happened)
+    errors = np.sqrt(np.bincount(bins, (shares * (happened - means[bins])) ** 2))
+    return np.bincount(bins, shares * said), means, errors
