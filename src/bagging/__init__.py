@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from bagging._estimators import BaggingRegressor as BaggingRegressor
     from bagging._estimators import merge as merge
     from bagging._export import to_onnx as to_onnx
+    from bagging._learners.network import NetworkClassifier as NetworkClassifier
+    from bagging._learners.network import NetworkRegressor as NetworkRegressor
     from bagging._learners.selection import ForwardSelection as ForwardSelection
     from bagging._learners.tree import TreeClassifier as TreeClassifier
     from bagging._learners.tree import TreeRegressor as TreeRegressor

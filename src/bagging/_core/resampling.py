@@ -51,3 +51,8 @@ def _distinct_counts(rng: Generator, n_items: int, n_draws: int, weights: Floats
 def assign_folds(rng: Generator, n_items: int, n_folds: int) -> Ints:
     """A random fold for each item. The folds' sizes differ by at most one, and fold 0 is never empty."""
     return np.argsort(rng.random(n_items), kind="stable") % n_folds
+
+
+def independent_units(n_rows: int, groups: Ints | None, block_length: int) -> Ints:
+    """Each row's group, its block, or else its own number."""
+    return np.arange(n_rows) // (block_length or 1) if groups is None else groups

@@ -10,6 +10,7 @@ class SamplerTraits(NamedTuple):
     balances: bool = False  # as many rows from each class as the rarest has
     corrects_prior: bool = False  # the bag's probabilities go back to the real class shares
     block_length: int = 0  # it draws runs of so many consecutive rows
+    round_length: int = 0  # so many members in turn share their random numbers
     can_draw_distinct: bool = False  # it combines with bootstrap=False
     is_built_in: bool = False  # its counts need no check
 

@@ -68,7 +68,7 @@ class Graph:
             **attributes,
         )
 
-    def cast(self, result: str, dtype: Any) -> str:
+    def cast(self, result: str | Array, dtype: Any) -> str:
         return self.add("Cast", result, to=self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
     def attribute(self, array: Array) -> Any:

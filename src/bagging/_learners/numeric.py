@@ -38,10 +38,12 @@ _BLOCK_ROWS = (64, 4096)  # least and most
 class NumericLearner(Learner):
     """`inputs` are the learning rows as `numeric` gives them."""
 
-    def __init__(self, estimator: Any, prepared: PreparedData, threads: int, scaling: Scaling) -> None:
+    def __init__(
+        self, estimator: Any, prepared: PreparedData, threads: int, scaling: Scaling, dtype: Any = np.float64
+    ) -> None:
         super().__init__(estimator, prepared, threads)
         encoded = Encoded(self.columns, self.data)
-        self.numeric, self.inputs = numeric_inputs(prepared, encoded, scaling, np.float64)
+        self.numeric, self.inputs = numeric_inputs(prepared, encoded, scaling, dtype)
         self._is_cancelled = False
         if not scaling.scale and max(self.inputs.max(initial=0), -self.inputs.min(initial=0)) > LARGEST:
             raise ValueError(f"X has values beyond {LARGEST:g}, which are too large for scale=False.")

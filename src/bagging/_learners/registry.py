@@ -27,6 +27,7 @@ LEARNERS = {
         "tree", "TreeLearner", ("TreeClassifier", "TreeRegressor"), {"tree": "tree", "forest": "tree"}
     ),
     "linear": Entry("selection", "SelectionLearner", ("ForwardSelection",)),
+    "networks": Entry("network", "NetworkLearner", ("NetworkClassifier", "NetworkRegressor")),
     "others": Entry("adapter", "Adapter", (), {"mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}),
 }
 COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.commands}

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from bagging._core import Folds
 from bagging._state.document import Field, Writer
 from bagging._util.types import Array
 from bagging.sampling import Balanced, Blocks, Poisson, Stratified
@@ -17,6 +18,7 @@ from bagging.sampling import Balanced, Blocks, Poisson, Stratified
 SAMPLERS: dict[str, Any] = {
     "balanced": Balanced,
     "blocks": Blocks,
+    "folds": Folds,
     "poisson": Poisson,
     "stratified": Stratified,
 }

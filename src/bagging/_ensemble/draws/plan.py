@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import PCG64DXSM, Generator, SeedSequence
 
-from bagging._core import Draw, SamplerTraits, draw_counts, random_indices, traits_of
+from bagging._core import Draw, SamplerTraits, draw_counts, independent_units, random_indices, traits_of
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _PLACEHOLDER = SeedSequence(0)
@@ -54,10 +54,7 @@ class DrawPlan:
         return "blocks" if self.traits.block_length else "rows" if self.groups is None else "groups"
 
     def independent_units(self) -> Ints:
-        """Each row's group, its block, or else its own number."""
-        if self.groups is not None:
-            return self.groups
-        return np.arange(self.n_rows) // (self.traits.block_length or 1)
+        return independent_units(self.n_rows, self.groups, self.traits.block_length)
 
     def for_rows(self, n_rows: int) -> "DrawPlan":
         """A plain plan as it applies to a sample of its rows."""
@@ -90,7 +87,7 @@ class DrawPlan:
         for member in members:
             seed = self._start(rng, member)
             features = self._features(rng)
-            counts = self._unit_counts(rng, chances)
+            counts = self._unit_counts(rng, member, chances)
             if self.groups is not None:
                 counts = counts[self.groups]
                 if self.weights is not None:
@@ -165,9 +162,13 @@ class DrawPlan:
             return np.sort(random_indices(rng, self.n_columns, self.n_features))
         return np.flatnonzero(draw_counts(rng, self.n_columns, self.n_features, None, replace=False))
 
-    def _unit_counts(self, rng: Generator, chances: Floats | None) -> Ints:
+    def _unit_counts(self, rng: Generator, member: int, chances: Floats | None) -> Ints:
         if self.sampler is None:
             return draw_counts(rng, self.n_units, self.n_draws, chances, replace=self.replace)
+        if length := self.traits.round_length:
+            turn = (member - self.starts[bisect(self.starts, member) - 1]) % length
+            self._start(rng, member - turn)
+            return self.sampler.draw(rng, self.n_units, self.n_draws, None, chances, turn)
         if not self.replace:
             return self.sampler._draw(rng, self.n_draws, self.y, chances, replace=False)
         if self.traits.is_built_in:
