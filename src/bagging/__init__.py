@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     from bagging._estimators import BaggingRegressor as BaggingRegressor
     from bagging._estimators import merge as merge
     from bagging._export import to_onnx as to_onnx
+    from bagging._learners.linear import LinearClassifier as LinearClassifier
+    from bagging._learners.linear import LinearRegressor as LinearRegressor
+    from bagging._learners.neighbors import NeighborsClassifier as NeighborsClassifier
+    from bagging._learners.neighbors import NeighborsRegressor as NeighborsRegressor
     from bagging._learners.network import NetworkClassifier as NetworkClassifier
     from bagging._learners.network import NetworkRegressor as NetworkRegressor
     from bagging._learners.selection import ForwardSelection as ForwardSelection

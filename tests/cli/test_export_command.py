@@ -18,7 +18,7 @@ def test_export_says_how_to_give_the_input(run, penguins):
 
 def test_export_refuses_other_learners_and_its_own_input(run, penguins):
     run("fit", penguins, "--target", "species", "--members", 2, "--learner", "knn")
-    assert run("export", "penguins.bag").refused("KNeighborsClassifier")
+    assert run("export", "penguins.bag").refused("NeighborsClassifier")
     assert run("export", "penguins.bag", "-o", "penguins.bag").refused("overwrite")
     assert run("export", "penguins.bag", "-o", "new.csv").refused("End it in .onnx")
     assert [path.name for path in Path().iterdir()] == ["penguins.bag"]

@@ -18,6 +18,9 @@ from bagging import (
     BaggingClassifier,
     BaggingRegressor,
     ForwardSelection,
+    LinearClassifier,
+    LinearRegressor,
+    NeighborsRegressor,
     TreeClassifier,
     TreeRegressor,
     to_onnx,
@@ -188,3 +191,36 @@ def test_other_refusals(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ImportError, match=r"\[onnx\]"):
         to_onnx(model)
+
+
+@pytest.mark.filterwarnings("ignore:.*unseen level")
+@pytest.mark.parametrize("knots", [0, 4])
+def test_linear_models(knots):
+    (X, y), new = mixed_frame(400), mixed_frame(200, 1)[0]
+    for model in (
+        LinearRegressor(knots=knots),
+        BaggingRegressor(LinearRegressor(knots=knots), 5, max_features=3, random_state=0),
+    ):
+        assert_agrees(model.fit(X, y), new)
+    for voting in "soft", "majority", "oob_accuracy":
+        model = BaggingClassifier(LinearClassifier(knots=knots), 5, voting=voting, random_state=0)
+        assert_agrees(model.fit(X, np.digitize(y, [0, 1])), new)
+    assert_agrees(LinearClassifier(knots=knots).fit(*blobs(100)), blobs(100, 1)[0])
+    assert_agrees(LinearRegressor(knots=knots).fit(X[["colour"]], y), new[["colour"]])
+
+
+def test_linear_models_from_partitions(client):
+    import dask.array as da
+
+    import bagging.dask
+
+    X, y = blobs(300)
+    model = BaggingClassifier(LinearClassifier(), 3, voting="train_accuracy", random_state=0)
+    assert_agrees(
+        bagging.dask.fit(model, da.from_array(X, (100, 6)), da.from_array(y, 100), client=client), X
+    )
+
+
+def test_neighbours_are_refused_by_name():
+    with pytest.raises(ValueError, match="Cannot export NeighborsRegressor"):
+        to_onnx(BaggingRegressor(NeighborsRegressor(), 2).fit(*hills(30)))

@@ -95,14 +95,31 @@ def use(model):
         with suppress(ValueError):
             if hasattr(model, method):
                 getattr(model, method)(TABLE)
-    for tree in getattr(model, "estimators_", [model]):
-        assert tree.export_text() if hasattr(tree, "export_text") else tree.coef_.size
+    for member in getattr(model, "estimators_", [model]):
+        if isinstance(member, bagging.ForwardSelection):
+            assert member.coef_.size
+        else:
+            assert member.export_text() if hasattr(member, "export_text") else member.n_features_in_
 
 
 @pytest.mark.parametrize("change", [change_document, change_array])
 @pytest.mark.parametrize("name", NAMES)
 def test_right_checksums_and_wrong_contents(name, change, tmp_path):
-    whole, refused = unpack(SAVED / name), 0
+    assert_refused_or_usable(SAVED / name, change, tmp_path)
+
+
+@pytest.mark.parametrize("change", [change_document, change_array])
+@pytest.mark.parametrize("learner", ["LinearClassifier", "NeighborsClassifier", "NeighborsRegressor"])
+def test_wrong_contents_of_learners_on_the_numeric_encoding(learner, change, tmp_path):
+    X = TABLE.select(bagging.load(SAVED / "numbers.bag").feature_names_in_)
+    Bagging = bagging.BaggingClassifier if "Classifier" in learner else bagging.BaggingRegressor
+    model = Bagging(getattr(bagging, learner)(), 2, max_features=0.8, oob_score=False, random_state=0)
+    bagging.save(model.fit(X, np.arange(len(X)) % 3), tmp_path / "whole.bag")
+    assert_refused_or_usable(tmp_path / "whole.bag", change, tmp_path)
+
+
+def assert_refused_or_usable(path, change, tmp_path):
+    whole, refused = unpack(path), 0
     for seed in range(TRIES):
         document, entries = copy.deepcopy(whole[0]), dict(whole[1])
         change(document, entries, rng(seed))

@@ -72,6 +72,13 @@ class Members(ABC):
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
         """One member's (rows, outputs) for encoded data. `hard` gives its label as a row of 0 and 1."""
 
+    def predict_each(self, data: Any, n_rows: int, rows: Ints | None = None, *, hard: bool = False) -> Floats:
+        """(members, rows, outputs): `predict` of every member, which gives `n_rows` rows."""
+        outputs = np.empty((len(self), n_rows, self.task.n_outputs))
+        for member in range(len(self)):
+            outputs[member] = self.predict(member, data, rows, hard=hard)
+        return outputs
+
     def add_up(
         self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
         first: int = 0, threads: int = 1,
@@ -136,6 +143,7 @@ class Learner(ABC):
     members: ClassVar[type[Members]]
     releases_gil: ClassVar[bool] = True  # members are fitted in threads, and else in joblib's workers
     predicts_quickly: ClassVar[bool] = True  # out-of-bag results are kept unasked
+    gains_from_cluster: ClassVar[bool] = True  # False if fitting a member costs less than sending it
     takes_params: ClassVar[bool] = False  # arguments of fit and predict go on to the members
 
     takes_weights: bool = True  # a draw's counts may be any weights

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from bagging._export import Graph
 
 MAX_LEVELS = 32  # indicators for one column; a category with more levels is read as target means
+_MAX_INDICATORS = 128
 _MAX_SAMPLE = 2**15  # rows from which the scales are learned
 _TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
 _SQUASH = 4.0  # standard deviations, which a squashed value never reaches
@@ -62,7 +63,9 @@ class NumericEncoding:
         indicators: list[tuple[float, ...]] = []
         for j, is_category in enumerate(columns.is_category):
             if is_category:
-                indicators += [(j, level) for level in range(len(columns.levels[j]))]
+                indicators += [
+                    (j, level) for level in _marked_levels(matrix[rows, j], len(columns.levels[j]))
+                ]
             else:
                 numbers += [(j, *terms) for terms in _number_inputs(matrix[rows, j], shares, scaling)]
             indicators += [(j, np.inf)] * int(is_gappy[j])
@@ -153,6 +156,12 @@ def check_dense(matrix: Any) -> Floats:
     return matrix
 
 
+def _marked_levels(codes: Floats, n_levels: int) -> Ints:
+    """All levels, or the commonest of very many. Those occur in partitions, which have no target means."""
+    sizes = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=n_levels)
+    return np.sort(np.argsort(-sizes, kind="stable")[:_MAX_INDICATORS])
+
+
 def _number_inputs(x: Floats, weights: Floats, scaling: Scaling) -> Iterator[tuple[float, ...]]:
     """The `_FIELDS` of each input that one column of numbers gives."""
     order = np.argsort(x)[: len(x) - np.count_nonzero(np.isnan(x))]
@@ -169,7 +178,8 @@ def _number_inputs(x: Floats, weights: Floats, scaling: Scaling) -> Iterator[tup
         return unit * mean, 1 / deviation if values[0] < values[-1] and deviation > 1e-300 else 0.0
 
     low, median, high = quantiles([_TAIL, 0.5, 1 - _TAIL]).tolist()
-    ends = (x[0], x[-1]) if scaling.scale and scaling.squash else (-sys.float_info.max, sys.float_info.max)
+    is_clipped = scaling.scale and (scaling.squash or scaling.knots)
+    ends = (x[0], x[-1]) if is_clipped else (-sys.float_info.max, sys.float_info.max)
     bulk = x.clip(low - (high - low), high + (high - low)) if scaling.squash and low < high else x
     yield *ends, median, *(standardised(bulk) if scaling.scale else (0.0, 1.0))
     if scaling.knots and len(edges := np.unique(quantiles(np.linspace(0, 1, scaling.knots + 2)))) > 2:

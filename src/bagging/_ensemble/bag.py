@@ -160,10 +160,7 @@ class Bag:
 
     def member_outputs(self, data: Any) -> Floats:
         """(members, rows, outputs) for encoded data."""
-        outputs = np.empty((len(self.members), count_rows(data), self.task.n_outputs))
-        for member in range(len(outputs)):
-            outputs[member] = self.members.predict(member, data)
-        return outputs
+        return self.members.predict_each(data, count_rows(data))
 
     def add_to_graph(self, graph: Graph) -> str:
         """`outputs` as ONNX operators."""

@@ -53,9 +53,7 @@ def standard_errors(bag: Bag, X: Table) -> Floats:
 
 def _deviations(bag: Bag, data: Any, rows: Ints) -> Floats:
     """(members, rows, outputs): each member's pull on the bag's outputs. They add up to zero."""
-    outputs = np.empty((len(bag.members), len(rows), bag.task.n_outputs))
-    for member in range(len(outputs)):
-        outputs[member] = bag.members.predict(member, data, rows, hard=bag.hard)
+    outputs = bag.members.predict_each(data, len(rows), rows, hard=bag.hard)
     first = outputs[0].copy()
     outputs -= first  # members that agree then differ by exactly zero
     weights = vote_weights(bag.member_weights)[:, None, None]

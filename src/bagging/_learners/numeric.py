@@ -4,9 +4,10 @@ import copy
 from abc import abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
+from itertools import pairwise
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,11 +25,12 @@ from bagging._data import (
     read_columns,
     write_columns,
 )
+from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.storage import read_template
 from bagging._state import Field, Writer, write_value
 from bagging._util.blas import one_blas_thread
 from bagging._util.threads import map_in_threads
-from bagging._util.types import Bools, Floats, Ints, Table
+from bagging._util.types import Array, Bools, Floats, Ints, Table
 
 LARGEST = 1e100  # input, whose square leaves room for sums
 _BLOCK_CELLS = 2**18
@@ -50,7 +52,10 @@ class NumericLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
-        return Encoding(max_categories=MAX_LEVELS)
+        if not hasattr(estimator, "min_category_size"):
+            return Encoding(max_categories=MAX_LEVELS)
+        check_whole(estimator, "min_category_size", 0, 2**31 - 1)
+        return Encoding(min_category_size=int(estimator.min_category_size), max_categories=MAX_LEVELS)
 
     def cancel(self) -> None:
         self._is_cancelled = True
@@ -73,11 +78,11 @@ class NumericMembers(Members):
 
     by_member: ClassVar[tuple[str, ...]]  # the subclass's arrays whose first axis is the members
 
-    @abstractmethod
     def add_block(
         self, inputs: Floats, total: Floats, weights: Floats, first: int, mask: Bools | None, hard: bool
     ) -> None:
-        """`add_up` for a block of transformed rows."""
+        """`add_up` for a block of transformed rows. A subclass defines this, or else `add_up` itself."""
+        raise NotImplementedError
 
     @abstractmethod
     def narrowed(self, places: Ints) -> dict[str, Any]:
@@ -99,10 +104,22 @@ class NumericMembers(Members):
         return estimator
 
     @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        names = cls.by_member + ("features",) * (parts[0].features is not None)
-        joined: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        return replace(parts[0], **joined)
+    def join(cls, parts: Sequence[Any]) -> Any:
+        """Members from a table in partitions each have their own encoding, so they stay apart."""
+        pieces: list[Any] = [piece for part in parts for piece in parts_of(part)]
+        own = cls.by_member + ("features",) * (pieces[0].features is not None)
+        shared = {field.name for field in fields(cls)} - {"template", "columns", "task", *own}
+        runs = [pieces[:1]]
+        for last, piece in pairwise(pieces):
+            if not all(_equal(getattr(last, name), getattr(piece, name)) for name in shared):
+                runs.append([])
+            runs[-1].append(piece)
+
+        def stacked(run: list[Any]) -> Any:
+            arrays = {name: np.concatenate([getattr(piece, name) for piece in run]) for name in own}
+            return replace(run[0], columns=pieces[0].columns, **arrays)
+
+        return stacked(pieces) if len(runs) == 1 else Concatenation(tuple(map(stacked, runs)))
 
     def encode(self, X: Table) -> Floats:
         return check_dense(self.columns.encode(X))
@@ -121,11 +138,17 @@ class NumericMembers(Members):
 
         def add(start: int) -> None:
             rows = slice(start, start + step)
-            inputs = self.numeric.transform(data[rows])
+            inputs = self.inputs(data[rows])
             self.add_block(inputs, total[rows], weights, first, None if mask is None else mask[:, rows], hard)
 
         with one_blas_thread():
             map_in_threads(add, range(0, len(data), step), threads)
+
+    def inputs(self, data: Floats) -> Floats:
+        """Encoded rows as inputs that no sum of products makes infinite."""
+        with np.errstate(over="ignore"):
+            inputs = self.numeric.transform(data)
+        return np.clip(inputs, -LARGEST, LARGEST, out=inputs)
 
     def block_rows(self) -> int:
         """It depends neither on the threads nor on the number of members, so the bits do not."""
@@ -150,8 +173,20 @@ class NumericMembers(Members):
         return template, columns, task, NumericEncoding.read(field["inputs"], columns), features
 
 
+def _equal(a: Any, b: Any) -> bool:
+    if a is not b and is_dataclass(a):
+        return all(_equal(getattr(a, field.name), getattr(b, field.name)) for field in fields(a))
+    return a is b or np.array_equal(a, b)
+
+
 def features_of(draws: Sequence[Draw]) -> Ints | None:
     return None if draws[0].features is None else np.array([draw.features for draw in draws])
+
+
+def as_copies(weights: Array) -> Array:
+    """Weights in units of rows. Whole numbers from 1 up are that already, and others get a mean of 1."""
+    used = weights[weights > 0]
+    return weights if used.min() == 1 and not (used % 1).any() else weights / used.mean()
 
 
 def as_votes(outputs: Floats) -> Floats:

@@ -28,7 +28,13 @@ LEARNERS = {
     ),
     "linear": Entry("selection", "SelectionLearner", ("ForwardSelection",)),
     "networks": Entry("network", "NetworkLearner", ("NetworkClassifier", "NetworkRegressor")),
-    "others": Entry("adapter", "Adapter", (), {"mlp": "MLP", "knn": "k-NN model", "linear": "linear model"}),
+    "ridge": Entry(
+        "linear", "LinearLearner", ("LinearClassifier", "LinearRegressor"), {"linear": "linear model"}
+    ),
+    "neighbors": Entry(
+        "neighbors", "NeighborsLearner", ("NeighborsClassifier", "NeighborsRegressor"), {"knn": "k-NN model"}
+    ),
+    "others": Entry("adapter", "Adapter", (), {"mlp": "MLP"}),
 }
 COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.commands}
 

@@ -1,23 +1,27 @@
 """Any learner's members in a saved model. Each learner writes and reads its own arrays."""
 
+from functools import partial
 from typing import Any
 
 from sklearn.base import is_classifier
 
 from bagging._core import Members, Task
 from bagging._data import Header
+from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.registry import LEARNERS, key_of, learner_for
 from bagging._state import Field, Writer, read_value
 
 
 def write_members(out: Writer, members: Members) -> dict[str, Any]:
-    return {"kind": key_of(members), "count": out.count("members", len(members)), **members.write(out)}
+    kind = key_of(parts_of(members)[0])
+    return {"kind": kind, "count": out.count("members", len(members)), **members.write(out)}
 
 
 def read_members(field: Field, task: Task, header: Header | None = None) -> Members:
     """`header` is that of the bag that holds them, if one does."""
     kind = LEARNERS[field["kind"].choice(LEARNERS)].load().members
-    members = kind.read(field, field["count"].count("members"), task, header)
+    read = partial(Concatenation.read, kind=kind) if "parts" in field.raw else kind.read
+    members = read(field, field["count"].count("members"), task, header)
     field.require(header in (None, members.header), "has other columns than the bag")
     return members
 

@@ -128,12 +128,12 @@ class Field:
     def array(self) -> Array:
         return self._take(self.reader.source.take_array)
 
-    def whole(self, shape: Shape, below: int, least: int = 0) -> Ints:
-        """An int64 array whose values are at least `least` and less than `below`."""
+    def whole(self, shape: Shape, below: int, least: int = 0, dtype: Any = np.int64) -> Ints:
+        """An array of `dtype` whose values are at least `least` and less than `below`."""
         values = self._shaped("u", shape)
         if values.size and not least <= int(values.min()) <= int(values.max()) < below:
             self.fail(f"holds a number that is not from {least} to {below - 1}")
-        return values.astype(np.int64)
+        return values.astype(dtype)
 
     def any_floats(self, shape: Shape, dtype: type = np.float64) -> Floats:
         values = self._shaped("f", shape)

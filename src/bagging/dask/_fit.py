@@ -67,5 +67,6 @@ def fit(
         raise TypeError("X is in memory, so y, sample_weight and groups must be too. Call their compute().")
     with connect(client) as cluster:
         local = Fit(estimator._settings(), estimator._prepare(X, y, sample_weight, groups, fit_params))
-        local.runner = ClusterRunner(cluster)
+        if local.learner.gains_from_cluster:
+            local.runner = ClusterRunner(cluster)
         return estimator._adopt(local.run(getattr(estimator, "_bag", None)))

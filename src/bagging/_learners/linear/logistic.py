@@ -1,0 +1,88 @@
+"""Logistic regression on many draws of one table. Each starts from the solution for all rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bagging._core import Target
+from bagging._learners.linear.descent import NEVER, Problem, Solution
+from bagging._learners.linear.validation import PENALTIES, strongest_within_chance
+from bagging._util.types import Array, Floats, Ints
+
+_TINY = 2**11  # cells of a table that is solved in float64, to its last digits
+_MAX_COPIED = 2**23  # cells; the draws of a larger table are zero weights on the table itself
+_TOLERANCE, _ROUGH, _EXACT = 1e-5, 1e-2, 1e-20
+_STRIDE = 2  # among the penalties that are tried
+_SEPARATED = 0.05  # of the loss without inputs
+
+
+class Logistic:
+    """It works on standardised inputs, whose penalties are those of the inputs as they were given."""
+
+    def __init__(self, inputs: Floats, target: Target, check: Callable[[], None]) -> None:
+        self.labels, self.n_classes, self.check = target.values, target.n_outputs, check
+        self.is_tiny, self.centre = inputs.size <= _TINY, inputs.mean(axis=0)
+        self.design: Array = np.ones((len(inputs), inputs.shape[1] + 1), "f8" if self.is_tiny else "f4")
+        spread = np.ptp(inputs, axis=0) / 4
+        self.spread = np.where(spread > 1e-30, spread, 1)
+        for start in range(0, len(inputs), step := 2**17 // self.design.shape[1] + 1):
+            self.design[start : start + step, :-1] = (
+                inputs[start : start + step] - self.centre
+            ) / self.spread
+        self.penalties = np.append(self.spread**-2, 0)
+        self.start: Solution | None = None
+
+    def prepare(self, weights: Floats, alpha: float) -> None:
+        """Solve for all rows, unless that is a start from which a member might not forget the others."""
+        problem = self._problem(weights)
+        cold, penalties = problem.cold_start(), alpha * self.penalties
+        coefs = problem.solve(penalties, self.start or cold, _ROUGH).coefs
+        loss, errors = problem.loss(problem.scores(coefs))
+        # Where the classes are separated, any solution that separates them has almost no gradient.
+        is_separated = loss <= _SEPARATED * problem.loss(problem.scores(cold.coefs))[0]
+        self.start = None if is_separated else Solution(coefs, problem.curvature(errors).inverse(penalties))
+
+    def solve(self, weights: Floats, alpha: float, places: Ints | None = None) -> tuple[Floats, Floats]:
+        """(classes, inputs) coefficients of the inputs at `places`, and the intercepts."""
+        some = slice(None) if places is None else places
+        problem, penalties = self._problem(weights, places), alpha * np.append(self.penalties[:-1][some], 0)
+        start = (places is None and self.start) or problem.cold_start()
+        solved = problem.solve(penalties, start, _EXACT if self.is_tiny else _TOLERANCE).coefs
+        if self.n_classes == 2:
+            solved = np.vstack([np.zeros_like(solved), solved])
+        coefs = solved[:, :-1] / self.spread[some] * (problem.sizes > 0)[:, None]
+        return coefs, np.where(problem.sizes, solved[:, -1] - coefs @ self.centre[some], NEVER)
+
+    def best_penalty(self, weights: Floats, folds: Floats) -> float:
+        """For each unit of weight. The penalty falls until the held-out loss has clearly passed its least."""
+        fits = [self._problem(weights - held) for held in folds]
+        tests = [
+            self._problem(held * (fit.sizes > 0)[self.labels]) for held, fit in zip(folds, fits, strict=True)
+        ]
+        path, losses = [[fit.cold_start() for fit in fits]], []
+        for penalty in PENALTIES[::_STRIDE]:
+            penalties = penalty * weights.sum() * self.penalties
+            tolerance = _TOLERANCE if self.is_tiny else _ROUGH
+            path.append(
+                [
+                    fit.solve(penalties, Solution(last.coefs), tolerance)
+                    for fit, last in zip(fits, path[-1], strict=True)
+                ]
+            )
+            losses.append(
+                sum(test.loss(test.scores(own.coefs))[0] for test, own in zip(tests, path[-1], strict=True))
+            )
+            if penalty < 1e-2 and losses[-1] > min(losses[:-1]) - 0.1:
+                break
+        return strongest_within_chance(np.repeat(losses, _STRIDE), 1)
+
+    def _problem(self, weights: Floats, places: Ints | None = None) -> Problem:
+        rows: Ints | slice = np.flatnonzero(weights)
+        if weights.all() or (self.design.size > _MAX_COPIED and 4 * np.count_nonzero(weights) > len(weights)):
+            rows = slice(None)
+        design = (
+            self.design[rows] if places is None else self.design.take(np.append(places, -1), axis=1)[rows]
+        )
+        return Problem(
+            design, self.labels[rows], weights[rows].astype(design.dtype), self.n_classes, self.check
+        )

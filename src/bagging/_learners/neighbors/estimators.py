@@ -1,0 +1,63 @@
+"""The public estimators."""
+
+from sklearn.utils import Tags
+
+from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
+
+_PARAMETERS = """The distance is Euclidean, and the table may hold categories, dates and gaps. In a bag, a row
+    drawn twice counts twice, and one search serves all members. A saved model holds the learning rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many of the nearest rows decide. If there are fewer, all do.
+    weights : {"uniform", "distance"}, default="uniform"
+        "distance" weights a neighbour by the inverse of its distance. Rows at distance 0 then decide alone.
+    scale : bool, default=True
+        Standardises the numeric columns and pulls their outliers in. False takes them as they are.
+    min_category_size : int, default=5
+        A level with fewer rows counts as missing."""
+
+
+class BaseNeighbors(Standalone):
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        scale: bool = True,
+        min_category_size: int = 5,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.scale = scale
+        self.min_category_size = min_category_size
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class NeighborsClassifier(StandaloneClassifier, BaseNeighbors):
+    __doc__ = f"""The classes' shares among the nearest learning rows.
+
+    {_PARAMETERS}
+
+    Examples
+    --------
+    >>> NeighborsClassifier(3).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"]).predict([[7]])
+    array(['high'], dtype='<U4')
+    """
+
+
+class NeighborsRegressor(StandaloneRegressor, BaseNeighbors):
+    __doc__ = f"""The mean target of the nearest learning rows, for one target or several.
+
+    {_PARAMETERS}
+
+    Examples
+    --------
+    >>> NeighborsRegressor(2).fit([[1], [2], [8], [9]], [10, 20, 80, 90]).predict([[7]])
+    array([85.])
+    """
