@@ -8,19 +8,20 @@ import numpy as np
 from bagging._core import vote_weights
 from bagging._data import count_rows
 from bagging._ensemble.bag import Bag
+from bagging._ensemble.ensemble import Ensemble
 from bagging._util.types import Bools, Floats, Ints, Table
 
 _CELLS_AT_ONCE = 2**22  # of the members' outputs
 _CALLER = 3
 
 
-def intervals(bag: Bag, X: Table, level: float, n_jobs: int | None) -> Floats:
+def intervals(bag: Ensemble, X: Table, level: float, n_jobs: int | None) -> Floats:
     """(rows, 2), or (rows, targets, 2)."""
-    around, threads = bag.scores.intervals(level), bag.learner.count_threads(n_jobs)
+    around, threads = bag.scores.intervals(level), bag.count_threads(n_jobs)
     return bag.in_chunks(lambda data: around(data, bag.outputs(data, n_jobs), threads), X)
 
 
-def class_sets(bag: Bag, X: Table, level: float, n_jobs: int | None, *, by_class: bool) -> Bools:
+def class_sets(bag: Ensemble, X: Table, level: float, n_jobs: int | None, *, by_class: bool) -> Bools:
     """(rows, classes)."""
     choose = bag.scores.sets(level, by_class=by_class)
     return bag.in_chunks(lambda data: choose(bag.outputs(data, n_jobs)), X)
