@@ -23,6 +23,10 @@ class Decision:
 
     def check(self, model: Any) -> None:
         """Before any row is read."""
+        if not hasattr(model, method := "predict_proba" if hasattr(model, "classes_") else "predict"):
+            raise ValueError(
+                f"This {type(model).__name__} has no {method}. Use it from Python, with bagging.load."
+            )
         if self.threshold is None and self.positive is None:
             return
         if not hasattr(model, "classes_"):
@@ -37,10 +41,14 @@ class Decision:
             )
         self._position(model)
 
-    def choose(self, model: Any, probabilities: "Floats") -> "Ints":
+    def choose(self, model: Any, X: Any, probabilities: "Floats") -> "Ints":
         """The position of each row's class. Below the threshold, it is the likeliest of the others."""
-        if self.threshold is None:
+        from bagging._state import is_public
+
+        if self.threshold is None and is_public(type(model)):
             return probabilities.argmax(axis=1)
+        if self.threshold is None:  # scikit-learn's object may have a threshold of its own
+            return (model.predict(X)[:, None] == model.classes_).argmax(axis=1)
         ranks, k = probabilities.copy(), self._position(model)
         ranks[:, k] = 3 * (probabilities[:, k] >= self.threshold) - 1
         return ranks.argmax(axis=1)

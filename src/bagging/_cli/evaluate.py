@@ -73,6 +73,7 @@ def _truth_and_outputs(
 
     from bagging._cli.models import column_of, layout_of, read_for
     from bagging._cli.scores import class_answers
+    from bagging._cli.wrapped import as_fitted
 
     layout, classes = layout_of(model), getattr(model, "classes_", None)
     if layout.target:
@@ -89,10 +90,9 @@ def _truth_and_outputs(
         )
     if any(column.name == target.name for column in layout.columns):
         raise ValueError(f"--target: {target.name!r} is an input of the model.")
+    tables = ((as_fitted(model, X), block.y) for X, block in read_for(layout, data, table, target) if len(X))
     blocks = [
-        (block.y, model.predict(X) if classes is None else class_answers(model, X, block.y, decision))
-        for X, block in read_for(layout, data, table, target)
-        if len(X)
+        (y, model.predict(X) if classes is None else class_answers(model, X, y, decision)) for X, y in tables
     ]
     parts = [pl.DataFrame(y) for y, _ in blocks] or [pl.DataFrame({"y": []})]
     truth = pl.concat(parts, how="vertical_relaxed").to_series()

@@ -11,6 +11,7 @@ from bagging._cli.flags import with_flags
 from bagging._cli.options import TableOptions
 from bagging._cli.output import note
 from bagging._cli.task import reader_options
+from bagging._cli.wrapped import first_reader, known_columns
 from bagging._learners import COMMANDS
 from bagging._tables import Block, Column, Layout
 
@@ -27,7 +28,7 @@ def is_bag(model: Any) -> bool:
 
 
 def task_name(model: Any) -> str:
-    return model._fitted().task.name
+    return "classification" if hasattr(model, "classes_") else "regression"
 
 
 def make_learner(name: str, X: pl.DataFrame, classify: bool, min_category_size: int = 5) -> Any:
@@ -42,16 +43,14 @@ def needs_plain_table(name: str) -> bool:
 
 def layout_of(model: Any) -> Layout:
     """A model from Python has no layout. Its own learners know their columns; of others, we guess."""
-    if hasattr(model, "table_layout_"):
-        return Layout.from_json(model.table_layout_)
+    if hasattr(reader := first_reader(model), "table_layout_"):
+        return Layout.from_json(reader.table_layout_)
     if not hasattr(model, "n_features_in_"):
         raise ValueError("This model was not fitted on a table. Use it from Python, with bagging.load.")
     is_named = hasattr(model, "feature_names_in_")
     names = list(model.feature_names_in_) if is_named else [str(j + 1) for j in range(model.n_features_in_)]
-    columns = [Column(name) for name in names]
-    if own := model._fitted().columns:
-        columns = [column_of(*each) for each in zip(names, own.kinds, own.levels, strict=True)]
-    return Layout(columns, names, header=is_named or None)
+    known = {each[0]: column_of(*each) for each in known_columns(model, names)}
+    return Layout([known.get(name, Column(name)) for name in names], names, header=is_named or None)
 
 
 def column_of(name: str, kind: Any, levels: Sequence[Any]) -> Column:

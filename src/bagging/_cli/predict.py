@@ -57,6 +57,7 @@ def predict(
     """Write a prediction for each row of a table, as CSV."""
     from bagging import _tables as tables
     from bagging._cli.models import is_bag, layout_of, load_model, read_for
+    from bagging._cli.wrapped import as_fitted
 
     output = None if str(output) == "-" else output
     check_outputs([output], [model_file, data])
@@ -72,7 +73,8 @@ def predict(
         raise ValueError(f"--level and --std need a bag, and this is one {type(model).__name__}.")
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
     results = (
-        tables.output_frame(block.kept, _results(model, X, extras, decision, as_json)) for X, block in blocks
+        tables.output_frame(block.kept, _results(model, as_fitted(model, X), extras, decision, as_json))
+        for X, block in blocks
     )
     _write(tables.as_json(results) if as_json else tables.as_csv(results), output)
 
@@ -97,10 +99,10 @@ def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bo
         results = columns("prediction", model.predict(X))
     elif extras.proba:
         probabilities = model.predict_proba(X)
-        results = {"prediction": classes[decision.choose(model, probabilities)].tolist()}
+        results = {"prediction": classes[decision.choose(model, X, probabilities)].tolist()}
         results |= columns("probability", probabilities)
     else:
-        chosen = [decision.choose(model, part) for _, part in probabilities_in_chunks(model, X)]
+        chosen = [decision.choose(model, X[rows], part) for rows, part in probabilities_in_chunks(model, X)]
         results = {"prediction": classes[np.concatenate(chosen)].tolist()}
     if extras.level is not None and classes is None:
         lower, upper = np.moveaxis(model.predict_interval(X, level=extras.level), -1, 0)

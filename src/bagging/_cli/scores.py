@@ -60,7 +60,7 @@ def class_answers(model: Any, X: Table, labels: Any, decision: Decision) -> Floa
     truth, parts = np.array([places.get(label, -1) for label in labels]), []
     for rows, outputs in probabilities_in_chunks(model, X):
         own = outputs[np.arange(len(outputs)), truth[rows]] * (truth[rows] >= 0)
-        parts.append(np.column_stack([decision.choose(model, outputs), own, outputs[:, -1]]))
+        parts.append(np.column_stack([decision.choose(model, X[rows], outputs), own, outputs[:, -1]]))
     return np.concatenate(parts)
 
 

@@ -12,7 +12,8 @@ from zipfile import BadZipFile, ZipFile
 from sklearn.utils.validation import check_is_fitted
 
 from bagging._modelfile.archive import ArchiveReader, ArchiveWriter
-from bagging._state import Refusal, Writer, is_public, open_document, public_kinds, read_model, write_model
+from bagging._modelfile.wrappers import KIND, is_wrapper, read_wrapper, wrapper_types, write_wrapper
+from bagging._state import Refusal, Writer, is_public, open_document, read_model, write_model
 from bagging._util.atomic import atomic_write
 
 # How zipfile and json report a broken file. RuntimeError covers encryption and too deep a nesting.
@@ -26,8 +27,10 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
     Parameters
     ----------
-    model : BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor or ForwardSelection
-        A fitted model.
+    model : estimator
+        A fitted model of this package. Or a fitted `Pipeline`, `CalibratedClassifierCV`,
+        `FixedThresholdClassifier`, `TunedThresholdClassifierCV` or `TransformedTargetRegressor` that holds
+        one.
     path : str or path
         By custom, it ends in ".bag".
 
@@ -38,17 +41,18 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ValueError
         If it is not fitted, is past a limit, or holds something that a file cannot, such as a lambda.
     """
-    if not is_public(type(model)):
+    if not is_public(type(model)) and not is_wrapper(model):
         raise TypeError(
-            f"save takes a {' or '.join(public_kinds().values())}, and then a path. It cannot "
-            f"hold a {type(model).__name__}. Of a search, save best_estimator_. Put a pipeline inside the "
-            "bag, or use pickle."
+            f"save cannot hold this {type(model).__name__}. It takes a model of this package, or a "
+            f"{' or '.join(kind.__name__ for kind in wrapper_types())} around one, and then a path. Of a "
+            "search, save best_estimator_. For anything else, use pickle."
         )
+    write = write_model if is_public(type(model)) else write_wrapper
     check_is_fitted(model)
     try:
         with atomic_write(path) as file, ZipFile(file, "w") as archive:
             sink = ArchiveWriter(archive)
-            sink.finish(write_model(Writer(sink, write_model), model))
+            sink.finish(write(Writer(sink, write_model), model))
     except Refusal as error:
         raise ValueError(f"Cannot save this model: {error}.") from error.__cause__
 
@@ -61,7 +65,7 @@ def load(path: str | os.PathLike[str], trusted: Iterable[str | type] = ()) -> An
     path : str or path
         The model file.
     trusted : list of str or type, default=()
-        Further types to allow among members of other libraries. The error for an untrusted file names them.
+        Further types to allow among objects of other libraries. The error for an untrusted file names them.
 
     Returns
     -------
@@ -78,7 +82,7 @@ def load(path: str | os.PathLike[str], trusted: Iterable[str | type] = ()) -> An
             source = ArchiveReader(file, names)
             document = open_document(source.document(), source.version, source, read_model)
             document["fitted"].typed(dict)
-            model = read_model(document)
+            model = (read_wrapper if document["kind"].raw == KIND else read_model)(document)
             source.finish()
         except Refusal as error:
             raise ValueError(f"Cannot load {path}: {error}.") from error.__cause__

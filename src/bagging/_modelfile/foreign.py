@@ -4,6 +4,8 @@ import io
 import json
 import warnings
 from collections.abc import Collection, Iterable
+from functools import cache
+from importlib import import_module
 from typing import Any
 from zipfile import ZIP_STORED, ZipFile
 
@@ -22,7 +24,21 @@ _HARMLESS = [
     "numpy.dtype",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
+    "sklearn.calibration._TemperatureScaling",
+    "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.metrics._scorer._CurveScorer",
+    "sklearn.metrics._scorer._Scorer",
+    "sklearn.utils._metadata_requests.MetadataRequest",
+    "sklearn.utils._metadata_requests.MethodMetadataRequest",
 ]
+# Of these modules, what is public: splitters, and functions that only work out a score from arrays.
+_HARMLESS_MODULES = {
+    "sklearn.feature_selection": ["_univariate_selection"],
+    "sklearn.metrics": ["_classification", "_ranking", "_regression"],
+    "sklearn.model_selection": ["_split"],
+}
 
 
 class UntrustedError(Exception):
@@ -54,7 +70,7 @@ def load_object(data: bytes, trusted: Collection[str]) -> Any:
 
     _check_size(data)
     try:
-        return loads(data, trusted=[*_HARMLESS, *trusted])
+        return loads(data, trusted=[*_harmless(), *trusted])
     except UntrustedTypesFoundException:
         raise UntrustedError from None
 
@@ -66,7 +82,17 @@ def untrusted_types(objects: Iterable[bytes]) -> set[str]:
     for data in objects:
         _check_size(data)
         names.update(get_untrusted_types(data=data))
-    return names.difference(_HARMLESS)
+    return names.difference(_harmless())
+
+
+@cache
+def _harmless() -> list[str]:
+    names = list(_HARMLESS)
+    for package, modules in _HARMLESS_MODULES.items():
+        for name, thing in vars(import_module(package)).items():
+            if (home := getattr(thing, "__module__", None)) in [f"{package}.{own}" for own in modules]:
+                names.append(f"{home}.{name}")
+    return names
 
 
 def _check_size(data: bytes) -> None:

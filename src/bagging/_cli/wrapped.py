@@ -1,0 +1,72 @@
+"""How a scikit-learn object around a model wants its table. It keeps no list of its columns' types."""
+
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bagging._modelfile import parts_of
+from bagging._state import is_public
+
+
+def first_reader(model: Any) -> Any:
+    """The model inside calibrators, thresholds and the like, which hand the table on as it is."""
+    if is_public(type(model)):
+        return model
+    if calibrated := getattr(model, "__dict__", {}).get("calibrated_classifiers_"):
+        return first_reader(calibrated[0].estimator)
+    if len(getattr(model, "steps", ())) == 1:
+        return first_reader(model[0])
+    names = [
+        name for name in ("estimator_", "regressor_", "estimator") if name in getattr(model, "__dict__", ())
+    ]
+    return first_reader(getattr(model, names[0])) if names and hasattr(model, "predict") else model
+
+
+def known_columns(step: Any, names: Sequence[str]) -> Iterator[tuple[str, str, Sequence[Any]]]:
+    """The name, kind and levels of each of these columns whose reader remembers them."""
+    if is_public(type(step := first_reader(step))):
+        if own := step._fitted().columns:
+            yield from zip(names, own.kinds, own.levels, strict=True)
+    elif hasattr(step, "steps"):
+        yield from _through_steps([part for _, part in step.steps], names)
+    elif hasattr(step, "transformers_"):
+        for name, part, _ in step.transformers_:
+            yield from known_columns(part, [names[j] for j in step._transformer_to_input_indices[name]])
+    elif hasattr(step, "categories_"):
+        for name, levels in zip(names, step.categories_, strict=True):
+            yield (
+                name,
+                "category",
+                [level for level in levels.tolist() if level is not None and level == level],
+            )
+
+
+def _through_steps(steps: list[Any], names: Sequence[str]) -> Iterator[tuple[str, str, Sequence[Any]]]:
+    """An imputer leaves the columns to the next step, less any that were empty."""
+    from sklearn.impute import SimpleImputer
+
+    for step in steps:
+        if not isinstance(step, SimpleImputer):
+            yield from known_columns(step, names)
+            return
+        names = step.get_feature_names_out(getattr(step, "feature_names_in_", names)).tolist()
+
+
+def as_fitted(model: Any, X: Any) -> Any:
+    """Encoders and imputers tell NaN from None, and gaps in text are NaN in pandas and None in polars."""
+    if is_public(type(first_reader(model))) or not isinstance(X, pl.DataFrame):
+        return X
+    if not find_spec("pandas") or any(map(_knows_none, parts_of(model))):
+        return X
+    frame = X.to_pandas()
+    return frame.where(frame.notna(), np.nan)
+
+
+def _knows_none(step: Any) -> bool:
+    own = getattr(step, "__dict__", {})
+    return own.get("missing_values", 0) is None or any(
+        None in each.tolist() for each in own.get("categories_", ())
+    )
