@@ -1,0 +1,119 @@
+"""What a fitted bag and a blend of bags have in common."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from bagging._core import Target, Task
+from bagging._data import Columns, Fingerprint, Header, as_table, take_params, take_rows
+from bagging._ensemble.draws import DrawPlan
+from bagging._ensemble.out_of_bag import Accumulator, Unjudged, find_unjudged
+from bagging._ensemble.uncertainty import ConformalScores, ResidualScale
+from bagging._export import Graph
+from bagging._util.types import Array, Floats, Table
+
+_CHUNK_CELLS = 2**23
+_CHUNK_ROWS = (256, 2**17)  # least and most
+
+
+class Ensemble(ABC):
+    """A frozen dataclass that predicts, and that knows how well it does so out-of-bag."""
+
+    plan: DrawPlan  # which has the weights, groups and blocks of the fit
+    fingerprint: Fingerprint
+    accumulator: Accumulator | None
+    residual_scale: ResidualScale | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+    @property
+    @abstractmethod
+    def task(self) -> Task: ...
+
+    @property
+    @abstractmethod
+    def header(self) -> Header: ...
+
+    @property
+    @abstractmethod
+    def columns(self) -> Columns | None:
+        """By which `encode` makes a matrix. None if it leaves the table in its container."""
+
+    @abstractmethod
+    def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:
+        """Check the user's table, and give it the form that `outputs` reads. `params` are for the members."""
+
+    @abstractmethod
+    def learning_set(
+        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> tuple[Any, Target]:
+        """Encode the data of the fit, and refuse any other. Weights and groups need not be given again."""
+
+    @abstractmethod
+    def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
+        """(rows, outputs) for encoded data."""
+
+    @abstractmethod
+    def add_to_graph(self, graph: Graph) -> str:
+        """`outputs` as ONNX operators."""
+
+    @abstractmethod
+    def count_threads(self, n_jobs: int | None) -> int: ...
+
+    @abstractmethod
+    def out_of_bag(self) -> Accumulator: ...
+
+    @property
+    @abstractmethod
+    def oob_outputs(self) -> Floats:
+        """(rows, outputs), NaN where a row was never out-of-bag."""
+
+    @cached_property
+    def unjudged(self) -> Unjudged | None:
+        sums = self.accumulator
+        return None if sums is None else find_unjudged(sums.count, self.plan.weights, sums.target)
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the rows that were out-of-bag can stand for all."""
+        return self.unjudged is None or not self.unjudged.is_serious
+
+    @cached_property
+    def oob_score(self) -> float:
+        if not self.is_judged:
+            return math.nan
+        return self.out_of_bag().target.summary(self.oob_outputs, self.plan.weights).score()
+
+    @cached_property
+    def scores(self) -> ConformalScores:
+        """What intervals and sets are calibrated on."""
+        sums = self.out_of_bag()
+        return ConformalScores.of(self.plan, sums.target, self.oob_outputs, sums.count, self.residual_scale)
+
+    def in_chunks(
+        self, job: Callable[[Any], Array], X: Table, params: Mapping[str, Any] | None = None, axis: int = 0
+    ) -> Array:
+        """`job(encoded X)`, a chunk of rows at a time. The rows are `axis` of its result."""
+        n_rows = len(X) if isinstance(X, list) else (getattr(X, "shape", None) or (0,))[0]
+        if n_rows <= _CHUNK_ROWS[0] or n_rows <= (step := self._chunk_rows(X)):
+            return job(self.encode(X, params))
+        table, result = as_table(X), None
+        for start in range(0, n_rows, step):
+            rows = slice(start, start + step)
+            part = job(self.encode(take_rows(table, rows), take_params(params or {}, n_rows, rows)))
+            if result is None:
+                result = np.empty((*part.shape[:axis], n_rows, *part.shape[axis + 1 :]), part.dtype)
+            result[(slice(None),) * axis + (rows,)] = part
+        assert result is not None
+        return result
+
+    def _chunk_rows(self, X: Table) -> int:
+        width = 1 if sparse.issparse(X) else self.header.n_columns or 1
+        return min(max(_CHUNK_CELLS // (width + self.task.n_outputs), _CHUNK_ROWS[0]), _CHUNK_ROWS[1])
