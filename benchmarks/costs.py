@@ -49,7 +49,8 @@ def gain_from_two_threads(name, work):
 
 def model_bytes(model):
     if hasattr(model, "_bag"):
-        return sum(part.nbytes for tree in model._bag.members.trees for part in tree)
+        parts = (part for tree in model._bag.members.trees for part in (*tree.arrays, *tree.statistics))
+        return sum(getattr(part, "nbytes", 0) for part in parts)
     return len(pickle.dumps(model.estimators_))  # scikit-learn pickles its arrays as they are
 
 

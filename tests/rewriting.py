@@ -21,7 +21,7 @@ def pack(path, document, entries, method=ZIP_STORED, **manifest):
     contents = {name: as_bytes(entry) for name, entry in {**entries, "model.json": document}.items()}
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
     contents["manifest.json"] = as_bytes(
-        {"file": "bagging model", "format": 1, "sha256": checksums, **manifest}
+        {"file": "bagging model", "format": FORMAT, "sha256": checksums, **manifest}
     )
     with ZipFile(path, "w", method) as archive:
         for name, data in contents.items():

@@ -74,7 +74,7 @@ def change_array(document, entries, draw):
 
 def assert_walkable(forest):
     """Every index that a kernel reads, checked a node at a time."""
-    for nodes, table, subsets in forest.trees:
+    for nodes, table, subsets, _ in forest.trees:
         assert table.shape[1] == forest.task.n_outputs
         for at, (value, child, test) in enumerate(nodes.tolist()):
             assert 0 <= test >> FLAG_BITS < len(forest.columns.kinds)

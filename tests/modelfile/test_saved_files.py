@@ -21,6 +21,10 @@ FILES = {
 }
 
 
+def test_every_format_has_saved_files():
+    assert {folder.name for folder in FOLDERS} == {f"format-{number}" for number in range(1, FORMAT + 1)}
+
+
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_an_old_file_predicts_the_same_and_can_grow(path):
     model = bagging.load(path) if path.suffix == ".bag" else pickle.loads(path.read_bytes())

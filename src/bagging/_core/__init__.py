@@ -8,5 +8,5 @@ from bagging._core.samplers import SamplerTraits, traits_of
 from bagging._core.summaries import ErrorSummary
 from bagging._core.tags import is_pairwise, tags_of
 from bagging._core.target import Target
-from bagging._core.task import Classification, Regression, Task
+from bagging._core.task import Classification, MultiClassification, Regression, Task
 from bagging._core.voting import vote, vote_weights

@@ -73,6 +73,28 @@ class ClassErrors(ErrorSummary):
 
 
 @dataclass(frozen=True, eq=False)
+class MultiClassErrors(ErrorSummary):
+    """As in scikit-learn, a row scores only if all its labels are right. Losses are means over the targets."""
+
+    weight: float
+    right: float
+    parts: tuple[ErrorSummary, ...]
+
+    def __add__(self, other: "MultiClassErrors") -> "MultiClassErrors":
+        parts = tuple(map(add, self.parts, other.parts))
+        return MultiClassErrors(self.weight + other.weight, self.right + other.right, parts)
+
+    def score(self) -> float:
+        return _ratio(self.right, self.weight)
+
+    def loss(self) -> float:
+        return float(np.mean([part.loss() for part in self.parts]))
+
+    def constant_loss(self) -> float:
+        return float(np.mean([part.constant_loss() for part in self.parts]))
+
+
+@dataclass(frozen=True, eq=False)
 class SquaredErrors(ErrorSummary):
     """The sums of squares are in each target's own unit, which keeps huge and tiny targets in range."""
 

@@ -15,7 +15,7 @@ class Target:
     """A task, and the truth for each row."""
 
     task: Task
-    values: Array  # (rows,) int32 positions of classes, or (rows, targets) float64
+    values: Array  # (rows,) int32 positions of classes, or (rows, targets) of those or of float64
 
     def __len__(self) -> int:
         return len(self.values)

@@ -5,13 +5,14 @@ target. The truth is kept as *values*: the position of the row's class, or a num
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bagging._core.losses import squared
-from bagging._core.summaries import ClassErrors, ErrorSummary, SquaredErrors
+from bagging._core.summaries import ClassErrors, ErrorSummary, MultiClassErrors, SquaredErrors
 from bagging._util.types import Array, Floats
 
 
@@ -94,6 +95,66 @@ class Classification(Task):
 
     def no_information_loss(self, outputs: Floats, values: Array, shares: Floats) -> float:
         return float(1 - shares @ outputs @ np.bincount(values, shares))
+
+
+@dataclass(frozen=True, eq=False)
+class MultiClassification(Task):
+    """Several targets that are classes. The outputs are their probabilities side by side."""
+
+    parts: tuple[Classification, ...]  # one for each target, and so for each column of the values
+    name, classify = "classification", True
+
+    @classmethod
+    def of(cls, parts: Sequence[Classification]) -> Self:
+        return cls(sum(part.n_outputs for part in parts), tuple(parts))
+
+    @property
+    def classes(self) -> Any:
+        """A list, with each target's labels."""
+        return [part.labels for part in self.parts]
+
+    @property
+    def n_targets(self) -> int:
+        return len(self.parts)
+
+    def predictions(self, outputs: Floats) -> Array:
+        return self.original(self.likeliest(outputs))
+
+    def likeliest(self, outputs: Floats) -> Array:
+        """The predictions in the form of values."""
+        return np.stack([own.argmax(axis=-1) for own in self.squeezed(outputs)], axis=-1)
+
+    def original(self, values: Array) -> Array:
+        is_mixed = len({labels.dtype.kind for labels in self.classes}) > 1
+        columns = [labels[values[..., k]] for k, labels in enumerate(self.classes)]
+        return np.stack(columns, axis=-1, dtype=object if is_mixed else None)
+
+    def squeezed(self, outputs: Array) -> Any:
+        """A list, with each target's probabilities."""
+        return np.split(outputs, np.cumsum([part.n_outputs for part in self.parts[:-1]]), axis=-1)
+
+    def indicators(self, values: Array) -> Floats:
+        """The outputs that are sure of these values."""
+        return np.hstack(
+            [values[:, [k]] == range(part.n_outputs) for k, part in enumerate(self.parts)], dtype=float
+        )
+
+    def errors(self, outputs: Floats, values: Array) -> Floats:
+        return outputs - self.indicators(values)
+
+    def losses(self, outputs: Floats, values: Array) -> Floats:
+        return (self.likeliest(outputs) != values).mean(axis=1)
+
+    def summary(self, outputs: Floats, values: Array, weights: Floats) -> ErrorSummary:
+        parts = tuple(part.summary(own, truth, weights) for part, own, truth in self._each(outputs, values))
+        return MultiClassErrors(weights.sum(), weights[self.losses(outputs, values) == 0].sum(), parts)
+
+    def no_information_loss(self, outputs: Floats, values: Array, shares: Floats) -> float:
+        each = self._each(outputs, values)
+        return float(np.mean([part.no_information_loss(own, truth, shares) for part, own, truth in each]))
+
+    def _each(self, outputs: Floats, values: Array) -> Iterator[tuple[Classification, Floats, Array]]:
+        return zip(self.parts, self.squeezed(outputs), values.T, strict=True)
 
 
 class Regression(Task):

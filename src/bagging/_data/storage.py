@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Classification, Regression, Task
+from bagging._core import Classification, MultiClassification, Regression, Task
 from bagging._data.columns import Columns
 from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
@@ -15,7 +15,11 @@ _KINDS: tuple[Kind, ...] = ("number", "category", "date")
 
 
 def write_task(out: Writer, task: Task) -> dict[str, Any]:
-    classes = write_value(out, task.classes) if task.classify else None
+    classes: Any
+    if isinstance(task, MultiClassification):
+        classes = [write_task(out, part) for part in task.parts]
+    else:
+        classes = write_value(out, task.classes) if task.classify else None
     return {"count": out.count("classes or targets", task.n_outputs), "classes": classes}
 
 
@@ -24,7 +28,18 @@ def read_saved_task(field: Field, *, classify: bool) -> Task:
     if not classify:
         labels.require(labels.raw is None, "does not belong to a regression")
         return Regression(count)
-    classes = read_array(labels, count)
+    if type(labels.raw) is not list:
+        return _read_classes(field)
+    task = MultiClassification.of([_read_classes(part) for part in labels.items()])
+    labels.require(
+        task.n_outputs == count and task.n_targets > 1, f"is not several targets with {count} classes"
+    )
+    return task
+
+
+def _read_classes(field: Field) -> Classification:
+    labels = field["classes"]
+    classes = read_array(labels, field["count"].count("classes or targets"))
     try:
         is_sorted = classes.ndim == 1 and (classes[:-1] < classes[1:]).all()
     except (TypeError, ValueError):

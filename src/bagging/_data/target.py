@@ -8,16 +8,16 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from bagging._core import Classification, Target
+from bagging._core import Classification, MultiClassification, Target
 from bagging._data.values import is_missing
 from bagging._util.types import Array, Bools, Floats, Ints
 
 
-def read_target(y: Any, n_rows: int, *, classify: bool) -> Target:
-    """Check y, which belongs to a table of `n_rows` rows."""
+def read_target(y: Any, n_rows: int, *, classify: bool, multi_output: bool = False) -> Target:
+    """Check y, which belongs to a table of `n_rows` rows. `multi_output` allows several columns of labels."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    target = _read_labels(y) if classify else _read_numbers(y)
+    target = (_read_label_columns if multi_output else _read_labels)(y) if classify else _read_numbers(y)
     if len(target.values) != n_rows:
         raise ValueError(
             f"X has {n_rows} rows and y has {len(target.values)}: inconsistent numbers of samples."
@@ -37,6 +37,15 @@ def _read_numbers(y: Any) -> Target:
         ) from None
     values = check_array(numbers, ensure_2d=False, dtype=np.float64, order="C", input_name="y")
     return Target.of_numbers(values.reshape(len(values), -1))
+
+
+def _read_label_columns(y: Any) -> Target:
+    cells = _cells(y)
+    if cells.ndim != 2 or cells.shape[1] < 2:
+        return _read_labels(cells)
+    targets = [_read_labels(column) for column in cells.T]
+    task = MultiClassification.of([Classification.of(target.task.classes) for target in targets])
+    return Target(task, np.column_stack([target.values for target in targets]))
 
 
 def _read_labels(y: Any) -> Target:

@@ -37,7 +37,8 @@ class Standalone(Model):
     def _prepare(self, X: Table, y: Any, sample_weight: Any) -> tuple[Any, Draw]:
         """The learner, and a draw whose counts are the weights."""
         n_rows = open_source(X).n_rows
-        target = read_target(y, n_rows, classify=is_classifier(self))
+        multi_output = self.__sklearn_tags__().target_tags.multi_output
+        target = read_target(y, n_rows, classify=is_classifier(self), multi_output=multi_output)
         weights = read_weights(sample_weight, n_rows)
         counts: Array = np.ones(n_rows, np.intp) if weights is None else weights
         # A whole number is the seed itself, as for a member, which a refit on its draw then reproduces.
@@ -69,13 +70,13 @@ class StandaloneClassifier(ClassifierMixin, Standalone):
         return self._fitted().task.classes
 
     def predict_proba(self, X: Table) -> Floats:
-        """(rows, classes) of probabilities."""
-        return self._outputs(X)
+        """(rows, classes) of probabilities, or a list of those for several targets."""
+        return self._fitted().task.squeezed(self._outputs(X))
 
     def predict_log_proba(self, X: Table) -> Floats:
         """The logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return self._fitted().task.squeezed(np.log(self._outputs(X)))
 
 
 class StandaloneRegressor(RegressorMixin, Standalone):

@@ -3,6 +3,7 @@
 import copy
 import reprlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from bagging._state.document import Field, PartSource, Reader
@@ -36,6 +37,9 @@ def _from_format_1(document: Field, _: Migration) -> None:
             part["trends"] = None
         if part.keys() == {"estimator", "columns", "seen"}:  # another library's member
             part |= {"table": "given", "numbered": False}
+        if {"template", "seeds", "blocks"} <= part.keys():  # trees
+            for block in replace(document, raw=part["blocks"]).items():
+                block.typed(dict)["statistics"] = None
 
 
 def _dictionaries(raw: Any) -> Iterator[dict[str, Any]]:

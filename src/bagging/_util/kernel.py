@@ -44,7 +44,7 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def section(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a long step with one caller. It is compiled as part of that caller, and not once more alone."""
+    """Mark a step that is compiled as part of its caller, and not once more alone. It cannot test for None."""
     return numba.njit(function, inline="always")
 
 

@@ -200,7 +200,7 @@ def test_the_scale_and_offset_of_y_change_nothing(scale, offset):
 def test_a_pruned_tree_holds_nothing_unused():
     X, y = mixed_frame(600, 0)
     model = TreeClassifier(ccp_alpha=0.004, random_state=0).fit(X, y)
-    nodes, table, subsets = model._members.trees[0]
+    nodes, table, subsets = model._members.trees[0].arrays
     children, leaves = nodes["child"], model.apply(X)
     splits = np.flatnonzero(children > 0)
     assert (children[splits] > splits).all()

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Members, Shuffle, Task
+from bagging._core import Members, MultiClassification, Shuffle, Task
 from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
 from bagging._learners.storage import read_template
@@ -17,9 +17,10 @@ from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
 from bagging._learners.tree.engine.ranks import read_only
 from bagging._learners.tree.export import add_trees
+from bagging._learners.tree.node_arrays import NodeArrays
 from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._learners.tree.sparse import dense_blocks
-from bagging._learners.tree.view import TreeView
+from bagging._learners.tree.view import TreeView, has_labels
 from bagging._state import Field, Writer, write_value
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Bools, Floats, Ints
@@ -71,15 +72,21 @@ class Forest(Members):
         )
 
     def view(self, member: int) -> TreeView:
-        return TreeView(self.trees[member], self.task.classify)
+        return TreeView(self.trees[member], has_labels(self.task))
 
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
-        return self.view(member).leaf_outputs(leaves_of(self.trees[member], data, rows), hard=hard)
+        outputs = self.view(member).leaf_outputs(leaves_of(self.trees[member], data, rows), hard=hard)
+        if hard and isinstance(self.task, MultiClassification):
+            return self.task.indicators(self.task.likeliest(outputs))
+        return outputs
 
     def add_up(
         self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
         first: int = 0, threads: int = 1,
     ) -> None:  # fmt: skip
+        if hard and self.task.n_targets > 1 and self.task.classify:  # the kernel knows one label in a leaf
+            super().add_up(data, total, weights, hard=hard, mask=mask, first=first)
+            return
         if type(data) is not np.ndarray:
             for rows, block in dense_blocks(data):
                 some = None if mask is None else np.ascontiguousarray(mask[:, rows])
@@ -87,7 +94,7 @@ class Forest(Members):
             return
         n_rows, walks = len(data), len(data) * len(weights)
         addresses, X = self._addresses[first : first + len(weights)], read_only(data)
-        mask, classify = _ALL_ROWS if mask is None else mask, self.task.classify
+        mask, classify = _ALL_ROWS if mask is None else mask, has_labels(self.task)
         if walks < 2 * _WALKS_PER_THREAD:
             add_outputs(addresses, weights, mask, X, 0, n_rows, classify, hard, total, scratch(len(weights)))
             return
@@ -106,7 +113,7 @@ class Forest(Members):
             "columns": write_columns(out, self.columns) if with_columns else None,
             "seeds": out.whole("seeds", self.seeds),
             "features": out.whole("features", None if self.features[0] is None else self.features),
-            "blocks": write_trees(out, self.trees, classify=self.task.classify),
+            "blocks": write_trees(out, self.trees, classify=has_labels(self.task)),
         }
 
     @classmethod
@@ -129,26 +136,38 @@ class Forest(Members):
         return forest
 
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
+        if isinstance(self.task, MultiClassification):
+            raise ValueError(
+                "Cannot export a classifier of several targets to ONNX. Fit one for each target."
+            )
         trees, weights = map(self.view, range(len(self))), np.ones(len(self)) if weights is None else weights
         return add_trees(graph, trees, self.columns, self.task.n_outputs, weights, hard=hard)
 
     def shuffle_columns(self, member: int, data: Any, trial: Shuffle, sums: Floats) -> bool:
-        tree, memory = [read_only(part) for part in self.trees[member]], Walks.allocate(sums.shape[1])
+        if isinstance(self.task, MultiClassification):
+            return False
+        tree, memory = [read_only(part) for part in self.trees[member].arrays], Walks.allocate(sums.shape[1])
         truth = trial.truth.astype(np.float64, copy=False).reshape(len(trial.rows), -1)
         for (some, own), (_, other) in zip(
             row_blocks(data, trial.rows), row_blocks(data, trial.donors), strict=True
         ):
-            rows = truth[some], self.task.classify, trial.shares[some], trial.buckets[some]
+            rows = truth[some], has_labels(self.task), trial.shares[some], trial.buckets[some]
             add_rises(*tree, own, other, *rows, sums, memory)
         return True
 
     def member_bytes(self) -> int:
-        return sum(part.nbytes for part in self.trees[0])
+        parts = *self.trees[0].arrays, *(self.trees[0].statistics or ())
+        return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+
+    @cached_property
+    def node_arrays(self) -> NodeArrays:
+        """Those of the first tree."""
+        return NodeArrays.of(self.view(0), self.task, len(self.columns.kinds))
 
     @cached_property
     def _addresses(self) -> Ints:
         """One call can then walk all trees, and they need not be copied into one array."""
-        return np.array([[n for part in tree for n in (part.ctypes.data, part.size)] for tree in self.trees])
+        return np.array([[n for part in t.arrays for n in (part.ctypes.data, part.size)] for t in self.trees])
 
 
 def leaves_of(tree: Tree, data: Any, rows: Ints | None = None) -> Ints:

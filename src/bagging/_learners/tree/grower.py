@@ -7,15 +7,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from bagging._core import Target
+from bagging._core import MultiClassification, Target
 from bagging._data import Encoded, PreparedData
+from bagging._learners.tree.constraints import clip_to_limits
 from bagging._learners.tree.engine.grow import grow
-from bagging._learners.tree.engine.layout import Tree
-from bagging._learners.tree.engine.ranks import rank_columns
-from bagging._learners.tree.engine.state import Problem
-from bagging._learners.tree.engine.work import Work, allocate
+from bagging._learners.tree.engine.layout import Statistics, Tree
+from bagging._learners.tree.engine.ranks import rank_columns, read_only
+from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
+from bagging._learners.tree.engine.work import Work, allocate, with_rare_rules
+from bagging._learners.tree.ordered_levels import cuts_to_subsets
 from bagging._learners.tree.rules import Rules
-from bagging._util.types import Array, Ints
+from bagging._learners.tree.view import TreeView, has_labels
+from bagging._util.types import Array, Floats, Ints
 
 MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
 
@@ -23,42 +26,57 @@ MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
 class Grower:
     """Grows trees on one dense learning set, from any number of threads."""
 
-    def __init__(self, prepared: PreparedData, encoded: Encoded, rules: Rules, threads: int) -> None:
+    def __init__(
+        self, prepared: PreparedData, encoded: Encoded, rules: Rules, directions: Ints | None, threads: int
+    ) -> None:
         (columns, X), target = encoded, prepared.target
         if len(X) > MAX_ROWS:
             raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
-        # Ranks hold their matrix, so its id stays its own. Only classes change the order of the rows.
-        key = "ranks", id(X), target.task.classify and target
-        self.ranks = prepared.shared(
-            key, lambda: rank_columns(X, columns.is_category, _order(target), threads)
+        self.criterion, self.directions = rules.criterion, directions
+        is_category = columns.is_category if directions is None else columns.is_category & (directions == 0)
+        ordered = np.flatnonzero(columns.is_category & ~is_category)
+        self._ordered_levels = {column: np.arange(len(columns.levels[column])) for column in ordered}
+        self.ranks: Ranks | None = None
+        if rules.splitter == "best":
+            # X is kept with its ranks, so its id stays its own. Only classes change the order of the rows.
+            key = "ranks", id(X), has_labels(target.task) and target, is_category.tobytes()
+            _, order, self.ranks = prepared.shared(
+                key, lambda: (X, rows := _order(target), rank_columns(X, is_category, rows, threads))
+            )
+        else:
+            order = _order(target)
+        max_levels = max((len(columns.levels[column]) for column in np.flatnonzero(is_category)), default=0)
+        self.matrix = Matrix(
+            *X.shape, read_only(X.reshape(-1)), order, is_category.astype(np.int32), max_levels
         )
-        self.problem = _problem(target, self.ranks.order, rules)
+        self.problem = _problem(target, order, rules)
         self._idle: list[Work] = []
 
     def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
         """A tree for each row of `weights`, on the columns in the same row of `features` or on all."""
-        n_trees, n_columns = len(weights), self.ranks.n_columns
+        n_trees, n_columns, problem = len(weights), self.matrix.n_columns, self.problem
         if features is None:
-            features = np.tile(np.arange(n_columns * (self.problem.max_features < n_columns)), (n_trees, 1))
-        are_counts = self.problem.classify and weights.dtype.kind == "i" and weights.sum() < 2**31
-        amount = np.int32 if are_counts else np.float64
+            has_pool = problem.max_features < n_columns or self.ranks is None
+            features = np.tile(np.arange(n_columns * has_pool), (n_trees, 1))
+        # Counts are quicker, but take a kernel of their own. That pays only for the commonest trees.
+        is_common = problem.classify and self.ranks is not None and self.directions is None
+        amount = np.int32 if is_common and weights.dtype.kind == "i" and weights.sum() < 2**31 else np.float64
         arguments = np.asarray(weights, amount), np.sort(features).astype(np.int32), np.array(seeds, np.int64)
-        ends = np.zeros((n_trees, 3), np.int64)
+        ends = np.zeros((n_trees, 4), np.int64)
         work = self._work(2 * weights.size, amount)
-        while not grow(self.ranks, self.problem, work, *arguments, ends):
-            if self.problem.stop[0]:
+        while not grow(self.matrix, self.ranks, problem, work, *arguments, ends):
+            if problem.stop[0]:
                 raise InterruptedError("The fit was cancelled.")
-            work = allocate(self.ranks, self.problem, tuple(work.out.capacity * (1, 4, 4)), amount)
-        nodes, table, subsets = (
-            part[:end].copy()
-            for part, end in zip((work.out.nodes, work.out.table, work.out.subsets), ends[-1], strict=True)
-        )
+            work = self._allocate(tuple(work.out.capacity * (1, 4, 4)), amount)
+        trees = self._copy_out(work, ends)
         self._idle.append(work)
-        table, ends[:, 1] = table.reshape(-1, self.problem.n_outputs), ends[:, 1] // self.problem.n_outputs
-        edges = [[0, 0, 0], *ends.tolist()]
-        return [
-            Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]]) for a, b in pairwise(edges)
-        ]
+        if self.directions is not None:
+            trees = [clip_to_limits(TreeView(tree, problem.classify), self.directions) for tree in trees]
+        if self._ordered_levels:
+            trees = [
+                cuts_to_subsets(TreeView(tree, problem.classify), self._ordered_levels) for tree in trees
+            ]
+        return trees
 
     def cancel(self) -> None:
         self.problem.stop[0] = 1
@@ -69,28 +87,65 @@ class Grower:
             work = self._idle.pop()
             if work.out.capacity[0] >= n_nodes and work.tile.sums.dtype == amount:
                 return work
-        capacity = n_nodes, 4 * n_nodes, 2 * n_nodes + self.ranks.max_levels
-        return allocate(self.ranks, self.problem, capacity, amount)
+        return self._allocate((n_nodes, 4 * n_nodes, 2 * n_nodes + self.matrix.max_levels), amount)
+
+    def _allocate(self, capacity: tuple[int, int, int], amount: type) -> Work:
+        work = allocate(self.matrix, self.ranks, self.problem, capacity, amount)
+        if self.problem.poisson or self.directions is not None:
+            return with_rare_rules(work, self.problem.poisson, self.criterion == "poisson", self.directions)
+        return work
+
+    def _copy_out(self, work: Work, ends: Ints) -> list[Tree]:
+        """The trees share one copy of each array. `ends` has each tree's `Results.used`."""
+        out, (n_nodes, n_cells, n_words, n_leaves), n_outputs = work.out, ends[-1], self.problem.n_outputs
+        nodes, subsets = out.nodes[:n_nodes].copy(), out.subsets[:n_words].copy()
+        table = out.table[:n_cells].reshape(-1, n_outputs).copy()
+        rows, weights = out.leaf_rows[:n_leaves].copy(), out.leaf_weights[:n_leaves].copy()
+        impurity = out.leaf_impurity[:n_leaves].copy() if self.criterion not in ("gini", "entropy") else None
+        trees = []
+        for a, b in pairwise([[0, 0, 0, 0], *(ends // (1, n_outputs, 1, 1)).tolist()]):
+            own = slice(a[3], b[3])
+            statistics = Statistics(
+                self.criterion, rows[own], weights[own], None if impurity is None else impurity[own]
+            )
+            trees.append(Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]], statistics))
+        return trees
+
+
+def as_numbers(target: Target) -> Floats:
+    """(rows, outputs). Several targets of classes are grown as a regression on their 0/1 indicators."""
+    task = target.task
+    return task.indicators(target.values) if isinstance(task, MultiClassification) else target.values
+
+
+def unit_of(values: Floats) -> float:
+    """A power of two changes no digit, and keeps the squares of huge and tiny targets in range."""
+    return math.ldexp(0.5, math.frexp(np.abs(values).max())[1])
 
 
 def _order(target: Target) -> Array:
     """The rows, class by class."""
-    if not target.task.classify:
+    if not has_labels(target.task):
         return np.arange(len(target.values), dtype=np.int32)
     labels = target.values.astype(np.min_scalar_type(target.n_outputs))  # small types get a radix sort
     return np.argsort(labels, kind="stable").astype(np.int32)
 
 
 def _problem(target: Target, order: Array, rules: Rules) -> Problem:
-    classify, unit = target.task.classify, 1.0
+    classify, unit = has_labels(target.task), 1.0
     labels, targets = np.zeros(0, np.int32), np.zeros(0)
     if classify:
         labels = target.values[order]
     else:
-        # A power of two changes no digit, and keeps the squares of huge and tiny targets in range.
-        unit = math.ldexp(0.5, math.frexp(np.abs(target.values).max())[1])
-        targets = (target.values[order] / unit).reshape(-1)
+        unit = unit_of(values := as_numbers(target))
+        targets = (values[order] / unit).reshape(-1)
+    # The kernels' gains are summed over the targets, in their scale, and entropy is not in bits.
+    min_gain = rules.min_decrease * target.task.n_targets / unit
+    min_gain *= {"entropy": math.log(2), "poisson": 1}.get(rules.criterion, 1 / unit) if min_gain else 0
+    has_logs = rules.criterion in ("entropy", "poisson")
     return Problem(
-        classify=classify, n_outputs=target.n_outputs, labels=labels, targets=targets, unit=unit,
-        stop=np.zeros(1, np.int32), **rules._asdict(),
+        classify=classify, entropy=has_logs and classify, poisson=has_logs and not classify,
+        n_outputs=target.n_outputs, labels=labels, targets=targets, unit=unit, max_depth=rules.max_depth,
+        min_split=rules.min_split, min_leaf=rules.min_leaf, min_share=rules.min_share, min_gain=min_gain,
+        max_leaves=rules.max_leaves, max_features=rules.max_features, stop=np.zeros(1, np.int32),
     )  # fmt: skip

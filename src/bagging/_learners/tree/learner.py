@@ -6,24 +6,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn import clone
-from sklearn.utils.class_weight import compute_class_weight
 
-from bagging._core import Draw, Learner, Target
+from bagging._core import Draw, Learner
 from bagging._data import Columns, Encoded, Encoding, PreparedData
+from bagging._learners.tree.constraints import read_directions
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.grower import Grower
 from bagging._learners.tree.pruning import FOLDS, PruningGrower, is_pruned
-from bagging._learners.tree.rules import count, read_rules, refusal
-from bagging._learners.tree.sparse import SparseGrower
-from bagging._util.types import Array, Floats, Table
+from bagging._learners.tree.rules import check_poisson, count, read_rules
+from bagging._learners.tree.sklearn_grower import SklearnGrower
+from bagging._learners.tree.weights import RowWeights, restore_scale
+from bagging._util.types import Table
 from bagging._util.words import listing
 
 _ROWS_PER_BATCH = 2**16
 _CELLS_PER_BATCH = 2**21
 _MANY_LEVELS = 100
 FOREST_CATEGORIES = 24  # the forests' `max_categories`; docs/guide.md has the measurements
-_LIGHTEST = 1e-60  # relative to the heaviest row, so that products of weights stay in range
 
 
 class TreeLearner(Learner):
@@ -36,17 +36,21 @@ class TreeLearner(Learner):
         self.target = target = prepared.target
         n_rows, n_columns = self.data.shape
         rules = read_rules(estimator, n_rows, n_columns)
-        self.class_weight = _read_class_weight(getattr(estimator, "class_weight", None), target)
+        if rules.criterion == "poisson":
+            check_poisson(target.values)
+        directions = read_directions(estimator.monotonic_cst, self.columns, self.task)
+        self.row_weights = RowWeights(getattr(estimator, "class_weight", None), target)
         self.batch_size = max(min(_ROWS_PER_BATCH // n_rows, _CELLS_PER_BATCH // (n_rows * n_columns)), 1)
-        self.grower: Grower | SparseGrower = (
-            SparseGrower(self.data, target, rules)
-            if sparse.issparse(self.data)
-            else Grower(prepared, Encoded(self.columns, self.data), rules, threads)
+        encoded = Encoded(self.columns, self.data)
+        self.grower: Grower | SklearnGrower = (
+            SklearnGrower(encoded, target, rules, directions)
+            if sparse.issparse(self.data) or rules.criterion == "absolute_error"
+            else Grower(prepared, encoded, rules, directions, threads)
         )
         self._grow = self.grower.grow
         if is_pruned(estimator):
             chances: Any = np.ones(n_rows) if prepared.weights is None else prepared.weights
-            [everyone] = self._weights([Draw(chances, None, 0)])
+            [everyone], _ = self.row_weights.of([Draw(chances, None, 0)])
             pruner = PruningGrower(self.grower, estimator, self.data, target, everyone, self.batch_size)
             self._grow = pruner.grow
             if estimator.prune == "cv":
@@ -94,43 +98,12 @@ class TreeLearner(Learner):
         features = [draw.features for draw in draws]
         seeds = [draw.seed for draw in draws]
         pools = None if features[0] is None else np.array(features)
-        trees = self._grow(self._weights(draws), pools, seeds)
+        weights, factors = self.row_weights.of(draws)
+        trees = self._grow(weights, pools, seeds)
+        for tree, factor in zip(trees, () if factors is None else factors, strict=False):
+            assert tree.statistics is not None
+            restore_scale(tree.statistics.weights, factor)
         return Forest(self.template, self.columns, self.task, trees, features, seeds)
 
     def cancel(self) -> None:
         self.grower.cancel()
-
-    def _weights(self, draws: Sequence[Draw]) -> Array:
-        if self.class_weight is None and draws[0].counts.dtype.kind != "f":
-            return np.array([draw.counts for draw in draws], np.int32)
-        weights = np.array([draw.counts for draw in draws], np.float64)
-        for own in weights:
-            _rescale(own)
-            if isinstance(self.class_weight, str):
-                totals = np.bincount(self.target.values, own)[self.target.values]
-                np.divide(own, totals, out=own, where=own > 0)
-            elif self.class_weight is not None:
-                own *= self.class_weight[self.target.values]
-            if not own.any():
-                raise ValueError(
-                    "class_weight is zero for all the rows of a tree. Give more classes a weight."
-                )
-            _rescale(own)
-        return weights
-
-
-def _rescale(weights: Floats) -> None:
-    np.ldexp(weights, -np.frexp(weights.max())[1], out=weights)
-    weights[(weights > 0) & (weights < _LIGHTEST)] = _LIGHTEST
-
-
-def _read_class_weight(class_weight: Any, target: Target) -> Floats | str | None:
-    """A weight for each class, or "balanced", which each draw works out for itself."""
-    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
-        return class_weight
-    if not isinstance(class_weight, dict):
-        raise refusal("class_weight", class_weight, '"balanced", a dict from label to weight, or None')
-    weights = compute_class_weight(class_weight, classes=target.task.classes, y=target.task.classes)
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise refusal("class_weight", class_weight, "finite and not negative")
-    return weights

@@ -13,7 +13,8 @@ import numpy as np
 from bagging._core import Task
 from bagging._data import Columns
 from bagging._learners.tree.engine.layout import NODE, Tree
-from bagging._learners.tree.view import TreeView, pack_tests
+from bagging._learners.tree.statistics_storage import kind_of, read_statistics, write_statistics
+from bagging._learners.tree.view import TreeView, has_labels, pack_tests
 from bagging._state import Field, Writer
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -30,6 +31,7 @@ class _Limits(NamedTuple):
     n_levels: Ints
     classify: bool
     n_outputs: int
+    has_shares: bool  # its outputs are probabilities
 
 
 def write_trees(out: Writer, trees: Sequence[Tree], *, classify: bool) -> list[dict[str, Any]]:
@@ -38,7 +40,7 @@ def write_trees(out: Writer, trees: Sequence[Tree], *, classify: bool) -> list[d
 
 def read_trees(field: Field, columns: Columns, task: Task, n_trees: int) -> list[Tree]:
     n_levels = np.fromiter(map(len, columns.levels), np.int64)
-    limits = _Limits(columns.is_category, n_levels, task.classify, task.n_outputs)
+    limits = _Limits(columns.is_category, n_levels, has_labels(task), task.n_outputs, task.classify)
     trees: list[Tree] = []
     for block in field.items():
         trees += _read_block(block, limits, n_trees - len(trees))
@@ -49,8 +51,8 @@ def read_trees(field: Field, columns: Columns, task: Task, n_trees: int) -> list
 def _blocks(trees: Sequence[Tree]) -> Iterator[Sequence[Tree]]:
     start = cells = 0
     for end, tree in enumerate(trees, 1):
-        cells += sum(part.size for part in tree)
-        if cells >= _BLOCK_CELLS or end == len(trees):
+        cells += sum(part.size for part in tree.arrays)
+        if cells >= _BLOCK_CELLS or end == len(trees) or kind_of(tree) != kind_of(trees[end]):
             yield trees[start:end]
             start, cells = end, 0
 
@@ -72,9 +74,9 @@ def _per_node(by_tree: Ints, chosen: Ints, edges: Ints) -> Ints:
 
 
 def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str, Any]:
-    sizes, n_rows, n_words = np.array([[len(part) for part in tree] for tree in trees]).T
+    sizes, n_rows, n_words = np.array([[len(part) for part in tree.arrays] for tree in trees]).T
     nodes, table, subsets = (
-        np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*trees, strict=True)
+        np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*(t.arrays for t in trees), strict=True)
     )
     view, edges = TreeView(Tree(nodes, table, subsets), classify), _edges(sizes)
     value, child, by_subset = nodes["value"], nodes["child"], view.by_subset
@@ -98,6 +100,7 @@ def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str
         "leaves": (out.whole if classify else out.floats)("leaves", value[plain]),
         "mixed_leaves": out.floats("mixed_leaves", table[rows]),
         "mixed_classes": out.whole("mixed_classes", value[mixed] if classify else None),
+        "statistics": write_statistics(out, trees),
     }
 
 
@@ -111,7 +114,11 @@ def _read_block(block: Field, limits: _Limits, most_trees: int) -> list[Tree]:
     subsets, subset_edges = _read_tests(block, limits, nodes, kinds, edges)
     table, row_edges = _read_leaves(block, limits, nodes, kinds, edges)
     cuts = np.column_stack([edges, row_edges, subset_edges]).tolist()
-    return [Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]]) for a, b in pairwise(cuts)]
+    statistics = read_statistics(block["statistics"], sizes, limits.n_outputs, classify=limits.has_shares)
+    return [
+        Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]], own)
+        for (a, b), own in zip(pairwise(cuts), statistics, strict=True)
+    ]
 
 
 def _read_children(field: Field, nodes: Array, kinds: Array, edges: Ints) -> None:
@@ -184,7 +191,7 @@ def _read_leaves(
         value[mixed] = block["mixed_classes"].whole(mixed.shape, limits.n_outputs)
     else:
         block["kinds"].require(limits.n_outputs == 1 or not len(plain), "has a leaf that lacks some targets")
-        table = block["mixed_leaves"].floats(shape)
+        table = block["mixed_leaves"].floats(shape, *((0, 1 + 1e-9) if limits.has_shares else ()))
         value[plain], value[mixed] = block["leaves"].floats(plain.shape), table[:, 0]
     row_edges = np.searchsorted(mixed, edges)
     nodes["child"][mixed] = -1 - np.arange(len(mixed)) + np.repeat(row_edges[:-1], np.diff(row_edges))

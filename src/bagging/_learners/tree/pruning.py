@@ -1,15 +1,14 @@
 """Pruning, as a step after growing: which rows grow the tree, and which choose its subtree."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from bagging._core import Target, assign_folds
 from bagging._learners.tree.engine.layout import Tree
-from bagging._learners.tree.rules import refusal
-from bagging._learners.tree.subtrees import Cost, Rows, Subtrees
+from bagging._learners.tree.rules import amount, refusal
+from bagging._learners.tree.subtrees import LearningSet, Subtrees
 from bagging._util.types import Floats, Ints
 
 FOLDS = 10
@@ -18,9 +17,7 @@ _METHODS = ("cv", "holdout", "learning_set")
 
 def is_pruned(tree: Any) -> bool:
     """Whether a tree's arguments, which are checked here, ask for any pruning."""
-    alpha = tree.ccp_alpha
-    if isinstance(alpha, bool) or not isinstance(alpha, Real) or not float(alpha) >= 0:
-        raise refusal("ccp_alpha", alpha, "a number of at least 0")
+    alpha = amount("ccp_alpha", tree.ccp_alpha)
     if tree.prune is not None and not (isinstance(tree.prune, str) and tree.prune in _METHODS):
         raise refusal("prune", tree.prune, f"None or one of {_METHODS}")
     return bool(alpha) or tree.prune is not None
@@ -37,8 +34,7 @@ class PruningGrower:
     ) -> None:
         self.grower, self.learning_set, self.batch_size = grower, learning_set, batch_size
         self.method, self.ccp_alpha = estimator.prune, float(estimator.ccp_alpha)
-        self.impurity: Cost = "entropy" if estimator.criterion == "entropy" else "impurity"
-        self.rows = Rows(data, target)
+        self.rows = LearningSet(data, target)
 
     def grow(self, weights: Floats, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
         """As `Grower.grow`."""
@@ -67,7 +63,7 @@ class PruningGrower:
             return trees
         alpha = self.ccp_alpha / self.rows.unit / self.rows.unit
         return [
-            Subtrees(tree, self.rows, own, self.impurity).at(alpha)
+            Subtrees(tree, self.rows, own, "impurity").at(alpha)
             for tree, own in zip(trees, weights, strict=True)
         ]
 

@@ -7,27 +7,27 @@ over the rows. It keeps exactly the splits whose own price is above alpha.
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import rel_entr
 
 from bagging._core import Target
 from bagging._learners.tree.engine.layout import CATEGORY, Tree, set_leaves
 from bagging._learners.tree.engine.prune import sum_upward, weakest_links
 from bagging._learners.tree.forest import leaves_of
-from bagging._learners.tree.view import TreeView
+from bagging._learners.tree.grower import as_numbers, unit_of
+from bagging._learners.tree.view import TreeView, has_labels
 from bagging._util.types import Array, Floats
 
-Cost = Literal["error", "impurity", "entropy"]
-"""Misclassification or squared error; Gini or squared error; entropy in bits."""
+Cost = Literal["error", "impurity"]
+"""Misclassification or squared error; or the criterion by which the tree was grown."""
 
 
-class Rows:
-    """The learning set. Targets are centred and scaled, so that sums and squares keep their digits."""
+class LearningSet:
+    """Targets are centred and scaled, so that sums and squares keep their digits."""
 
     def __init__(self, data: Any, target: Target) -> None:
-        self.data, self.n_outputs, self.classify = data, target.n_outputs, target.task.classify
-        self.values, self.centre, self.unit = target.values, np.zeros(1), 1.0
-        if not self.classify:
-            self.unit = float(np.ldexp(0.5, np.frexp(np.abs(target.values).max())[1]))
+        self.data, self.n_outputs, self.classify = data, target.n_outputs, has_labels(target.task)
+        self.values, self.centre, self.unit = as_numbers(target), np.zeros(1), 1.0
+        if not target.task.classify:
+            self.unit = unit_of(target.values)
             self.centre = np.median(target.values / self.unit, axis=0)
             self.values = target.values / self.unit - self.centre
 
@@ -50,14 +50,22 @@ class Rows:
 class Subtrees:
     """The subtrees of a tree that was grown with these weights. Squared errors are in `rows.unit` squared."""
 
-    def __init__(self, tree: Tree, rows: Rows, weights: Floats, cost: Cost) -> None:
-        self.tree, self.rows, self.cost = tree, rows, cost
+    def __init__(self, tree: Tree, rows: LearningSet, weights: Floats, cost: Cost) -> None:
+        assert tree.statistics is not None
+        self.tree, self.view, self.rows = tree, TreeView(tree, rows.classify), rows
+        self.predicts_means = tree.statistics.split_values is None
         self.children = np.ascontiguousarray(tree.nodes["child"])
         self.splits = np.flatnonzero(self.children > 0)
         sums = rows.node_sums(tree, self.children, weights)
         self.means = sums[:, 1:] / np.maximum(sums[:, :1], 1e-300)
+        if not self.predicts_means:
+            self.means = self.view.value / rows.unit - rows.centre
         gains = np.zeros(len(sums))
-        gains[self.splits] = np.maximum(self._gains(sums), 0) / sums[0, 0]
+        # These sums keep their range where a squared error in the targets' own units may not.
+        if cost == "error" or (tree.statistics.criterion == "squared_error" and self.predicts_means):
+            gains[self.splits] = np.maximum(self._gains(sums), 0) / sums[0, 0]
+        else:
+            gains = self.view.impurity_decrease / rows.unit / rows.unit
         self.prices = weakest_links(self.children, gains)
 
     def alphas(self) -> Floats:
@@ -89,22 +97,22 @@ class Subtrees:
         leaves = kept[~is_split]
         outputs = (self.means[leaves] + self.rows.centre) * self.rows.unit
         is_old = self.children[leaves] <= 0
-        outputs[is_old] = TreeView(self.tree, self.rows.classify).leaf_outputs(leaves[is_old])
+        outputs[is_old] = self.view.leaf_outputs(leaves[is_old])
+        outputs = outputs if self.predicts_means else self.view.value[leaves]
         table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, classify=self.rows.classify)
-        return Tree(nodes, table, _pack_subsets(nodes, self.tree.subsets))
+        return Tree(
+            nodes, table, _pack_subsets(nodes, self.tree.subsets), self.view.statistics_of(kept, is_split)
+        )
 
     def _gains(self, sums: Floats) -> Floats:
-        """What each split saves on the rows that have these sums, when its children predict in its place."""
+        """The error that each split saves on the rows that have these sums, when its children predict in its place."""
         sides = self.children[self.splits] + np.arange(2)[:, None]
-        if self.cost == "error" and self.rows.classify:
+        if self.rows.classify:
             labels = 1 + self.means.argmax(axis=1)
             return (sums[sides, labels[sides]] - sums[sides, labels[self.splits]]).sum(axis=0)
         weight, own, parent = sums[sides, :1], self.means[sides], self.means[self.splits]
-        if self.cost == "entropy":
-            return (weight * rel_entr(own, parent)).sum(axis=(0, 2)) / np.log(2)
         shift, residual = own - parent, sums[sides, 1:] - weight * own
-        saved = (shift * (2 * residual + weight * shift)).sum(axis=(0, 2))
-        return saved if self.rows.classify else saved / self.rows.n_outputs
+        return (shift * (2 * residual + weight * shift)).sum(axis=(0, 2)) / self.rows.n_outputs
 
 
 def _pack_subsets(nodes: Array, subsets: Array) -> Array:

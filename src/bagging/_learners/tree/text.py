@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._core import Task
+from bagging._core import MultiClassification, Task
 from bagging._data import Columns
 from bagging._learners.tree.view import TreeView
 from bagging._util.types import Floats
@@ -28,22 +28,25 @@ def outline(tree: TreeView, columns: Columns, task: Task, share: str = "") -> It
             yield (
                 max(depth, 0),
                 condition or "always",
-                _prediction(tree.leaf_outputs(np.array([node]))[0], task, share),
+                prediction(tree.leaf_outputs(np.array([node]))[0], task, share),
             )
             continue
         if condition:
             yield depth, condition, ""
-        left, right = _conditions(tree, columns, node)
+        left, right = conditions(tree, columns, node)
         stack += [(tree.children_right[node], depth + 1, right), (tree.children_left[node], depth + 1, left)]
 
 
-def _prediction(outputs: Floats, task: Task, share: str = "") -> str:
+def prediction(outputs: Floats, task: Task, share: str = "") -> str:
+    if isinstance(task, MultiClassification):
+        return ", ".join(map(prediction, task.squeezed(outputs), task.parts))
     if task.classify:
         return f"{task.classes[outputs.argmax()]} ({share}{outputs.max():.0%})"
     return ", ".join(f"{value:.6g}" for value in outputs)
 
 
-def _conditions(tree: TreeView, columns: Columns, node: int) -> tuple[str, str]:
+def conditions(tree: TreeView, columns: Columns, node: int, digits: int = 12) -> tuple[str, str]:
+    """Those of a split's left and right child."""
     column, value, missing_right = tree.feature[node], tree.threshold[node], not tree.missing_go_to_left[node]
     name = columns.names[column] if columns.names else f"x[{column}]"
     if columns.kinds[column] == "category" and not np.isinf(value):
@@ -52,7 +55,7 @@ def _conditions(tree: TreeView, columns: Columns, node: int) -> tuple[str, str]:
     elif np.isinf(value):
         other, missing = f"{name} is not missing", f"{name} is missing"
     else:
-        shown = _date(value) if columns.kinds[column] == "date" else f"{value:.12g}"
+        shown = _date(value) if columns.kinds[column] == "date" else f"{value:.{digits}g}"
         other, missing = f"{name} > {shown}", f"{name} <= {shown}"
         if missing_right:
             other, missing = missing, other

@@ -6,19 +6,43 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.special import entr, kl_div
 
-from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, Tree, subset_levels
-from bagging._util.types import Bools, Floats, Ints
+from bagging._core import Classification, Task
+from bagging._learners.tree.engine.layout import (
+    CATEGORY,
+    FLAG_BITS,
+    MISSING_RIGHT,
+    Statistics,
+    Tree,
+    subset_levels,
+)
+from bagging._learners.tree.engine.prune import sum_upward
+from bagging._util.types import Array, Bools, Floats, Ints
 
 LEAF, UNDEFINED = -1, -2  # as in scikit-learn: a leaf's children, and its column and threshold
 
 
+class NoStatisticsError(ValueError, AttributeError):
+    """Like `NotFittedError`, it makes `hasattr` answer False."""
+
+
+def has_labels(task: Task) -> bool:
+    """Whether a leaf names one class. With several targets of classes it holds numbers, as in a regression."""
+    return isinstance(task, Classification)
+
+
 @dataclass(frozen=True, eq=False)
 class TreeView:
-    """Each array has an entry for each node. The root is node 0, and children come after their parent."""
+    """Each array has an entry for each node. The root is node 0, and children come after their parent.
+
+    The statistics of the learning rows, from `n_node_samples` on, have scikit-learn's meanings. For a tree
+    that was saved in format 1 they raise `NoStatisticsError`.
+    """
 
     tree: Tree
-    classify: bool
+    classify: bool  # `has_labels` of the task
 
     @property
     def node_count(self) -> int:
@@ -64,6 +88,93 @@ class TreeView:
             depths[level] = depth
         return depths
 
+    @cached_property
+    def parent(self) -> Ints:
+        """The root is its own."""
+        parents, splits = np.zeros(self.node_count, np.int64), np.flatnonzero(self.is_split)
+        parents[self.children_left[splits]] = parents[self.children_right[splits]] = splits
+        return parents
+
+    @property
+    def has_statistics(self) -> bool:
+        return self.tree.statistics is not None
+
+    @cached_property
+    def n_node_samples(self) -> Ints:
+        """Distinct rows."""
+        return self._sum_of_leaves(self._statistics.rows).astype(np.int64)
+
+    @cached_property
+    def weighted_n_node_samples(self) -> Floats:
+        return self._sum_of_leaves(self._statistics.weights)
+
+    @cached_property
+    def weight_share(self) -> Floats:
+        """Of the root's weight. It stays in range whatever the weights' scale."""
+        weights = self._statistics.weights
+        sums = self._sum_of_leaves(np.ldexp(weights, -np.frexp(weights.max())[1]))
+        return sums / sums[0]
+
+    @cached_property
+    def value(self) -> Floats:
+        """(nodes, outputs): what each would predict as a leaf."""
+        leaves, split_values = np.flatnonzero(~self.is_split), self._statistics.split_values
+        outputs, shares = self.leaf_outputs(leaves), self.weight_share[:, None]
+        values = self._sum_of_leaves(shares[leaves] * outputs) / shares
+        values[leaves] = outputs
+        if split_values is not None:
+            values[self.is_split] = split_values
+        return values
+
+    @cached_property
+    def impurity(self) -> Floats:
+        """By the tree's criterion, as a mean over the targets. Entropy is in bits."""
+        criterion, _, _, impurity, split_values = self._statistics
+        if impurity is None:
+            terms = self.value * (1 - self.value) if criterion == "gini" else entr(self.value) / np.log(2)
+            return np.maximum(terms.sum(axis=1), 0) / max(round(self.value[0].sum()), 1)
+        if split_values is not None:
+            return impurity
+        # A split's is that within its leaves, and that between each node below it and its parent.
+        sums = self._between_children()
+        sums[~self.is_split] = self.weight_share[~self.is_split] * impurity
+        return self._sum_upward(sums) / self.weight_share
+
+    @cached_property
+    def impurity_decrease(self) -> Floats:
+        """What each split saves of the impurity, times its share of the weight. 0 for a leaf."""
+        if self._statistics.split_values is None:
+            return np.maximum(self._between_children(), 0)
+        costs = self.weight_share * self.impurity
+        below = np.bincount(self.parent[1:], costs[1:], self.node_count)
+        return np.where(self.is_split, np.maximum(costs - below, 0), 0)
+
+    def importances(self, n_columns: int) -> Floats:
+        """Each column's share of the decrease in impurity, or zeros if there is none."""
+        sums = np.bincount(self.feature[self.is_split], self.impurity_decrease[self.is_split], n_columns)
+        return sums / (sums.sum() or 1.0)
+
+    def paths(self, leaves: Ints) -> Any:
+        """A sparse (leaves, nodes) matrix with a 1 for each node from the root to the leaf."""
+        ends = np.cumsum(self.depth[leaves] + 1)
+        indices, places, nodes = np.zeros(ends[-1], np.int64), ends - 1, leaves
+        while len(nodes):
+            indices[places] = nodes
+            places, nodes = places[nodes > 0] - 1, self.parent[nodes[nodes > 0]]
+        return sparse.csr_matrix(
+            (np.ones_like(indices), indices, np.append(0, ends)), (len(ends), self.node_count)
+        )
+
+    def statistics_of(self, nodes: Ints, is_split: Bools) -> Statistics:
+        """Those of a subtree, which has these nodes and splits some of them."""
+        own, leaves = self._statistics, nodes[~is_split]
+        rows, weights = self.n_node_samples[leaves].astype(np.int32), self.weighted_n_node_samples[leaves]
+        if own.split_values is not None:
+            return Statistics(own.criterion, rows, weights, self.impurity[nodes], self.value[nodes[is_split]])
+        return Statistics(
+            own.criterion, rows, weights, None if own.impurity is None else self.impurity[leaves]
+        )
+
     def subset(self, node: int) -> list[int]:
         """The positions of the levels that go the other way than missing values do."""
         return subset_levels(self.tree.subsets, int(self.tree.nodes["value"][node]))
@@ -92,6 +203,33 @@ class TreeView:
         nodes = self.tree.nodes.copy()
         nodes["value"][list(thresholds)] = list(thresholds.values())
         return self.tree._replace(nodes=nodes)
+
+    @property
+    def _statistics(self) -> Statistics:
+        if self.tree.statistics is None:
+            raise NoStatisticsError(
+                "This tree was saved in model format 1, which kept no statistics of its nodes. It still "
+                "predicts. For tree_, feature_importances_ or a plot, fit the model again."
+            )
+        return self.tree.statistics
+
+    def _between_children(self) -> Floats:
+        """How far each split's children's means lie from its own, by the criterion, times their weights."""
+        criterion, own, parents = self._statistics.criterion, self.value[1:], self.value[self.parent[1:]]
+        with np.errstate(over="ignore"):
+            terms = kl_div(own, parents) if criterion in ("entropy", "poisson") else (own - parents) ** 2
+        n_targets = max(round(self.value[0].sum()), 1) if self._statistics.impurity is None else own.shape[1]
+        terms = terms.sum(axis=1) / (n_targets * (np.log(2) if criterion == "entropy" else 1))
+        return np.bincount(self.parent[1:], self.weight_share[1:] * terms, self.node_count).astype(np.float64)
+
+    def _sum_of_leaves(self, by_leaf: Array) -> Floats:
+        sums = np.zeros((self.node_count, *by_leaf.shape[1:]))
+        sums[~self.is_split] = by_leaf
+        return self._sum_upward(sums)
+
+    def _sum_upward(self, sums: Floats) -> Floats:
+        sum_upward(self.tree.nodes["child"].copy(), sums.reshape(self.node_count, -1))
+        return sums
 
 
 def pack_tests(features: Ints, by_subset: Any, missing_right: Any) -> Ints:

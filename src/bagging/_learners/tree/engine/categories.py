@@ -9,18 +9,20 @@ from typing import Any
 
 from numba import int64
 
+from bagging._learners.tree.engine.cells import search_cells
 from bagging._learners.tree.engine.gain import TIE, gain, score
 from bagging._learners.tree.engine.lanes import bits, lane, lane_numbers, largest, lowest_bit
+from bagging._learners.tree.engine.levels import MAX_ORDERS, list_levels, write_subset
 from bagging._learners.tree.engine.memory import load, load_float, store
 from bagging._learners.tree.engine.node import add_row
-from bagging._learners.tree.engine.sort import sort_keys, sort_levels
+from bagging._learners.tree.engine.poisson import LEAST_MEAN
+from bagging._learners.tree.engine.sort import sort_levels
 from bagging._learners.tree.engine.state import NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Node, Problem
 from bagging._learners.tree.engine.vectors import LANES, add_where, maximum, minimum, splat, where
-from bagging._learners.tree.engine.work import Work
+from bagging._learners.tree.engine.work import CellWork, Work
 from bagging._util.kernel import inline, section, step
 
 _FEW_LEVELS = 8
-_MAX_ORDERS = 4
 
 
 @step
@@ -35,20 +37,26 @@ def bound_levels(problem: Problem, work: Work, node: Node, n_cuts: int, stride: 
             d = splat(0.0) if is_last else load_float(work.tile.sums, stat, bounds) - share * after
             if at:
                 d -= load_float(work.tile.sums, stat - LANES, bounds) - share * before
-            square += d * d * (1 / share) if problem.entropy else d * d  # entropy falls less than chi-squared
+            # Entropy and deviance fall by less than chi-squared.
+            mean = where(problem.poisson, maximum(work.node.totals[k], LEAST_MEAN), share)
+            square += d * d * (1 / mean) if problem.entropy | problem.poisson else d * d
         bounds, before = bounds + square / maximum(after - before, node.min_weight), after
     return (minimum(bounds, node.entropy) if problem.entropy else bounds) * (1 + TIE / 4)
 
 
 @step
 def search_categories(
-    problem: Problem, work: Work, node: Node, first: int, bounds: Any, best: BestSplit
+    problem: Problem, work: Work, cells: CellWork | None, node: Node, first: int, bounds: Any, best: BestSplit
 ) -> BestSplit:
     """Search the lanes whose bounds may beat the best split. A better subset is the next in `subsets`."""
     scores = score(node, load(work.tile.columns, first), bounds)
     while largest(scores) > best.score:
         number = lowest_bit(bits(scores == largest(scores)))
-        best = _search_lane(problem, work, node, number, int64(work.tile.columns[first + number]), best)
+        column, is_searched = int64(work.tile.columns[first + number]), False
+        if cells is not None:
+            is_searched, best = search_cells(problem, work, cells, node, number, column, best)
+        if not is_searched:
+            best = _search_lane(problem, work, node, number, column, best)
         scores = where(lane_numbers() == number, NO_GAIN, scores)
     return best
 
@@ -59,13 +67,13 @@ def _search_lane(
 ) -> BestSplit:
     n_levels = _sum_levels(problem, work, node, number)
     orders = 1 if problem.classify and node.outputs == 2 else node.outputs
-    is_limited = problem.min_leaf > 1 or problem.min_share > 0  # the best run may then be forbidden
+    is_limited = (problem.min_leaf > 1) | (problem.min_share > 0) | problem.poisson  # may forbid the best run
     every_subset = n_levels <= 5 or (n_levels <= _FEW_LEVELS and (orders > 1 or is_limited))
-    for turn in range(1 if every_subset else min(orders, _MAX_ORDERS)):
+    for turn in range(1 if every_subset else min(orders, MAX_ORDERS)):
         if every_subset:
             value, chosen = _try_every_subset(problem, work, node, n_levels)
         else:
-            output = _next_output(work, node, n_levels, turn) if orders > _MAX_ORDERS else turn
+            output = _next_output(work, node, n_levels, turn) if orders > MAX_ORDERS else turn
             value, chosen = _try_runs(problem, work, node, n_levels, output)
         value = score(node, column, value)
         if value > best.score:
@@ -74,22 +82,15 @@ def _search_lane(
                     work.levels.sides[index] = chosen >> index & 1
                 else:
                     work.levels.sides[work.levels.order[index]] = index <= chosen
-            best = BestSplit(value, column, work.out.used[2], _write_subset(work, node, n_levels))
+            missing = write_subset(work, node, n_levels, OUTPUTS + node.outputs)
+            best = BestSplit(value, column, work.out.used[2], missing)
     return best
 
 
 @inline
 def _sum_levels(problem: Problem, work: Work, node: Node, number: int) -> int:
     """Fill `present` and the levels' `sums`."""
-    n_levels, n_stats = 0, OUTPUTS + node.outputs
-    for position in range(node.size):
-        code = work.tile.ranks[position * LANES + number]
-        is_new = work.levels.at[code] < 0
-        work.tree.spare[position] = work.levels.at[code] = where(is_new, n_levels, work.levels.at[code])
-        work.levels.present[n_levels] = code
-        n_levels += is_new
-    for index in range(n_levels):
-        work.levels.at[work.levels.present[index]] = -1
+    n_levels, n_stats = list_levels(work, node, number), OUTPUTS + node.outputs
     for at in range(n_levels * n_stats):
         work.levels.sums[at] = 0.0
     for position in range(node.size):
@@ -154,29 +155,3 @@ def _try_every_subset(problem: Problem, work: Work, node: Node, n_levels: int) -
         better = (value > highest) & (subsets > 0) & (subsets < end)
         highest, chosen = where(better, value, highest), where(better, subsets, chosen)
     return largest(highest), int64(lane(chosen, lowest_bit(bits(highest == largest(highest)))))
-
-
-@step
-def _write_subset(work: Work, node: Node, n_levels: int) -> int:
-    """Write the subset for `sides`, without claiming its room. Returns the side of missing values."""
-    right, missing_side = 0.0, -1
-    for index in range(n_levels):
-        right += work.levels.sides[index] * work.levels.sums[index * (OUTPUTS + node.outputs) + WEIGHT]
-        if work.levels.present[index] == 0:
-            missing_side = work.levels.sides[index]
-    if missing_side < 0:
-        missing_side = 2 * right > node.weight
-    count = 0
-    for index in range(n_levels):
-        work.column.keys[count] = int64(work.levels.present[index] - 1) << 32
-        count += work.levels.sides[index] != missing_side
-    keys = sort_keys(work.column.keys, work.column.sorted_keys, work.column.digits, count)
-    at = start = work.out.used[2]
-    for index in range(count):
-        level = keys[index] >> 32
-        if at == start or work.out.subsets[at] >> 32 != level >> 5:
-            at += 1
-            work.out.subsets[at] = level >> 5 << 32
-        work.out.subsets[at] |= 1 << (level & 31)
-    work.out.subsets[start] = at - start
-    return missing_side

@@ -7,21 +7,21 @@ Ties are broken by scaling each gain by a seeded factor within `TIE` of 1. That 
 rounding, so the seed decides between equal splits and not the order of additions.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 from numba import int64
 
+from bagging._learners.tree.engine.logarithm import x_log_x
 from bagging._learners.tree.engine.memory import load_float
+from bagging._learners.tree.engine.poisson import deviance_gain
 from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Problem
-from bagging._learners.tree.engine.vectors import maximum, split_float, to_float, where
+from bagging._learners.tree.engine.vectors import maximum, to_float, where
 from bagging._learners.tree.engine.work import Work
-from bagging._util.kernel import inline, step
+from bagging._util.kernel import inline, section, step
 from bagging._util.types import Array
 
 TIE = 1e-11
-_LN_2 = math.log(2)
 
 
 @inline
@@ -35,10 +35,19 @@ def gain(problem: Problem, work: Work, node: Node, sums: Array, at: int, stride:
             d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.node.shares[k] * weight
             square += d * d
         result = square / (maximum(weight, node.min_weight) * maximum(node.weight - weight, node.min_weight))
+    result = deviance_gain(work.rare, node, sums, at, stride, weight, result)
     # The slight tilt lets the seed choose between equal cuts of one column.
     result *= node.weight + ((node.seed & 2) - 1) * (TIE / 8) * weight
+    return within_limits(problem, work, node, sums, at + COUNT * stride, weight, result)
+
+
+@section
+def within_limits(
+    problem: Problem, work: Work, node: Node, sums: Array, count_at: int, weight: Any, result: Any
+) -> Any:
+    """`result`, or `NO_GAIN` where a side has too few rows or too little weight."""
     if problem.min_leaf > 1:
-        count = load_float(sums, at + COUNT * stride, weight)
+        count = load_float(sums, count_at, weight)
         result = where((count >= problem.min_leaf) & (count <= node.size - problem.min_leaf), result, NO_GAIN)
     if problem.min_share > 0:
         least = problem.min_share * work.tree.records[0].weight
@@ -60,24 +69,16 @@ def entropy_gain(
 
 
 @inline
-def x_log_x(x: Any) -> Any:
-    """x ln(x), and 0 at 0, from the series of ln(m) = 2 artanh((m - 1) / (m + 1))."""
-    mantissa, power = split_float(maximum(x, 1e-300))
-    s = (mantissa - 1.0) / (mantissa + 1.0)
-    z = s * s
-    z2 = z * z
-    z4 = z2 * z2
-    low = (2 + z * (2 / 3)) + z2 * (2 / 5 + z * (2 / 7))
-    high = (2 / 9 + z * (2 / 11)) + z2 * (2 / 13 + z * (2 / 15)) + z4 * (2 / 17 + z * (2 / 19))
-    return x * (s * (low + z4 * high) + power * _LN_2)
-
-
-@inline
 def score(node: Node, columns: Any, gains: Any) -> Any:
     """Gains, with ties between columns broken. A gain of zero still beats no split."""
-    mixed = ((columns + node.seed) * 0x2C1B3C6D) & 0x7FFFFFFF
-    mixed = ((mixed ^ (mixed >> 15)) * 0x297A2D39) & 0x7FFFFFFF
-    return (gains + 1e-200) * (1.0 + to_float(mixed) * (TIE / 2**31))
+    return (gains + 1e-200) * (1.0 + to_float(scramble(columns + node.seed)) * (TIE / 2**31))
+
+
+@section
+def scramble(numbers: Any) -> Any:
+    """31 random bits for each of the numbers. Those that differ in their low 31 bits stay apart."""
+    mixed = (numbers * 0x2C1B3C6D) & 0x7FFFFFFF
+    return ((mixed ^ (mixed >> 15)) * 0x297A2D39) & 0x7FFFFFFF
 
 
 @inline

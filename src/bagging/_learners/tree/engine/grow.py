@@ -3,33 +3,41 @@
 from numba import int64
 
 from bagging._learners.tree.engine.gain import mix
-from bagging._learners.tree.engine.node import summarize, write_leaf
-from bagging._learners.tree.engine.partition import partition, write_splits
+from bagging._learners.tree.engine.monotone import limit_children, note_limits
+from bagging._learners.tree.engine.node import leaf_variance, summarize, write_leaf
+from bagging._learners.tree.engine.partition import finish_tree, partition
 from bagging._learners.tree.engine.pointers import bare
+from bagging._learners.tree.engine.poisson import leaf_deviance
+from bagging._learners.tree.engine.random_cuts import partition_by_values, search_randomly
 from bagging._learners.tree.engine.search import search
-from bagging._learners.tree.engine.state import Problem, Ranks
-from bagging._learners.tree.engine.work import Work
+from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
+from bagging._learners.tree.engine.work import RareWork, Work
 from bagging._util.kernel import inline, kernel, step
 from bagging._util.types import Array, Floats
 
 
 @kernel
 def grow(
-    ranks: Ranks, problem: Problem, work: Work, weights: Floats, pools: Array, seeds: Array, ends: Array
-) -> bool:
+    matrix: Matrix, ranks: Ranks | None, problem: Problem, work: Work, weights: Floats, pools: Array,
+    seeds: Array, ends: Array,
+) -> bool:  # fmt: skip
     """Grow a tree for each row of `weights`, and note in `ends` how much of the results is used after each.
 
-    `pools` has each tree's sorted columns, or none if all are searched at every node. Returns False if the
-    results need more room, or on a request to stop.
+    Without `ranks` the cuts are random. `pools` has each tree's sorted columns, or none if all ranks are
+    searched at every node. Returns False if the results need more room, or on a request to stop.
+
+    Numba compiles this once for each choice of the arguments and the parts of `work` that are None, and
+    leaves out the branches that a test for None rules out. Such a test must be on a function's own argument.
     """
-    own_ranks, own_problem, own = bare(ranks), bare(problem), bare(work)
-    own.out.used[0] = own.out.used[1] = own.out.used[2] = 0
-    for number in range(ranks.n_lanes if pools.shape[1] == 0 else 0):
-        own.tile.lanes[number], own.tile.columns[number] = number, own_ranks.column_of[number]
+    own_matrix, own_ranks, own_problem, own = bare(matrix), bare(ranks), bare(problem), bare(work)
+    own.out.used[0] = own.out.used[1] = own.out.used[2] = own.out.used[3] = 0
+    if ranks is not None:
+        for number in range(ranks.n_lanes if pools.shape[1] == 0 else 0):
+            own.tile.lanes[number], own.tile.columns[number] = number, own_ranks.column_of[number]
     for tree in range(len(seeds)):
         size = 0
-        for row in range(ranks.n_rows):
-            weight = bare(weights)[tree * ranks.n_rows + own_ranks.order[row]]
+        for row in range(matrix.n_rows):
+            weight = bare(weights)[tree * matrix.n_rows + own_matrix.order[row]]
             own.tree.rows[size], own.tree.weights[row] = row, weight
             size += weight > 0
         n_pool = 0
@@ -37,15 +45,18 @@ def grow(
             if index == 0 or pools[tree, index] != pools[tree, index - 1]:
                 own.tree.columns[n_pool] = pools[tree, index]
                 n_pool += 1
-        if not _grow_tree(own_ranks, own_problem, own, size, n_pool, seeds[tree]):
+        if not _grow_tree(own_matrix, own_ranks, own_problem, own, own.rare, size, n_pool, seeds[tree]):
             return False
-        for part in range(3):
+        for part in range(4):
             ends[tree, part] = own.out.used[part]
     return True
 
 
 @step
-def _grow_tree(ranks: Ranks, problem: Problem, work: Work, size: int, n_pool: int, seed: int) -> bool:
+def _grow_tree(
+    matrix: Matrix, ranks: Ranks | None, problem: Problem, work: Work, rare: RareWork | None, size: int,
+    n_pool: int, seed: int,
+) -> bool:  # fmt: skip
     root, first_row, first_subset = work.out.used[0], work.out.used[1], work.out.used[2]
     records, frontier = work.tree.records, work.tree.frontier
     _open(work, 0, 0, size, 0, 0)
@@ -60,25 +71,36 @@ def _grow_tree(ranks: Ranks, problem: Problem, work: Work, size: int, n_pool: in
             n_frontier -= 1
             index = _take_best(work, n_frontier + 1) if problem.max_leaves else int64(frontier[n_frontier])
             if not is_full:
-                record, middle = records[index], partition(ranks, work, index)
+                record = records[index]
+                if ranks is None:
+                    middle = partition_by_values(matrix, work, index, root + index)
+                else:
+                    middle = partition(ranks, work, index)
                 work.out.nodes[root + index].child = n_nodes
                 _open(work, n_nodes, record.start, middle, record.depth + 1, record.constant)
                 _open(work, n_nodes + 1, middle, record.end, record.depth + 1, record.constant)
                 records[n_nodes].is_larger = 2 * middle >= record.start + record.end
                 records[n_nodes + 1].is_larger = not records[n_nodes].is_larger
+                if rare is not None and rare.monotone:
+                    limit_children(problem, work, rare, index, n_nodes)
                 n_nodes += 2
                 continue
         record, node_seed = records[index], mix((seed << 32) + index)
         node = summarize(problem, work, int64(record.start), record.end - record.start, node_seed)
         record.weight = node.weight
         if not (is_full or node.pure or node.size < problem.min_split or record.depth >= problem.max_depth):
-            if problem.stop[0] or work.out.used[2] + ranks.max_levels // 32 + 2 > work.out.capacity[2]:
+            if problem.stop[0] or work.out.used[2] + matrix.max_levels // 32 + 2 > work.out.capacity[2]:
                 return False
-            best = search(ranks, problem, work, node, record, n_pool)
-            if best.score >= 0:
+            if rare is not None and rare.monotone:
+                note_limits(problem, work, rare, index)
+            if ranks is None:
+                best = search_randomly(matrix, problem, work, node, root + index, n_pool)
+            else:
+                best = search(ranks, problem, work, node, record, n_pool)
+            if best.score >= problem.min_gain * records[0].weight:
                 record.score, record.column = best.score, best.column
                 record.cut, record.missing = best.cut, best.missing
-                if ranks.lane_of[best.column] >= ranks.first_category:
+                if matrix.is_category[best.column]:
                     work.out.used[2] += 1 + work.out.subsets[best.cut]
                 frontier[n_frontier] = index
                 n_frontier += 1
@@ -86,8 +108,10 @@ def _grow_tree(ranks: Ranks, problem: Problem, work: Work, size: int, n_pool: in
                     _sift_up(work, n_frontier - 1, index)
                 continue
         write_leaf(problem, work, node, root + index, first_row)
-    write_splits(ranks, work, root, n_nodes, first_subset)
-    work.out.used[0] += n_nodes
+        record.score = 0.0 if problem.classify | node.pure else leaf_variance(problem, work, node)
+        if rare is not None and rare.poisson:
+            record.score = leaf_deviance(rare, node, work.node.amounts) * problem.unit
+    finish_tree(matrix, work, root, n_nodes, first_subset)
     return work.out.used[1] <= work.out.capacity[1]
 
 

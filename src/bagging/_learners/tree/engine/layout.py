@@ -23,6 +23,21 @@ MISSING_RIGHT = 1
 CATEGORY = 2
 
 
+class Statistics(NamedTuple):
+    """What a tree's leaves held of its learning rows, in the order of the nodes.
+
+    A split's statistics follow from those of its leaves, unless the nodes predict something other than their
+    means: medians, or means that a monotone constraint has clipped. Only then are there `split_values`, and
+    `impurity` has an entry for every node.
+    """
+
+    criterion: str  # as in `Rules`
+    rows: Array  # distinct ones
+    weights: Floats
+    impurity: Floats | None  # None for classes, whose shares give it
+    split_values: Floats | None = None  # (splits, outputs)
+
+
 class Tree(NamedTuple):
     """A grown tree.
 
@@ -34,6 +49,12 @@ class Tree(NamedTuple):
     nodes: Array  # of NODE
     table: Floats  # (mixed leaves, outputs)
     subsets: Array  # int64
+    statistics: Statistics | None = None  # None if it was saved in format 1
+
+    @property
+    def arrays(self) -> tuple[Array, Floats, Array]:
+        """All that prediction reads."""
+        return self[:3]
 
 
 @inline
@@ -62,6 +83,13 @@ def set_leaves(nodes: Array, leaves: Array, outputs: Floats, *, classify: bool) 
     nodes["value"][leaves] = outputs.argmax(axis=1) if classify else outputs[:, 0]
     nodes["child"][leaves], nodes["test"][leaves] = -np.cumsum(is_mixed) * is_mixed, 0
     return outputs[is_mixed]
+
+
+def pack_subset(levels: Array) -> Array:
+    """The subset of these distinct levels."""
+    places, word_of = np.unique(levels >> 5, return_inverse=True)
+    bits = np.bincount(word_of, 1 << (levels & 31)).astype(np.int64)
+    return np.append(len(places), places << 32 | bits)
 
 
 def subset_levels(subsets: Array, start: int) -> list[int]:

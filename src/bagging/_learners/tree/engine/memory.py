@@ -77,3 +77,23 @@ def extend(_: Any, vector: Any) -> Any:
     return result(vector), lambda context, builder, _, args: builder.zext(
         args[0], context.get_value_type(result)
     )
+
+
+@intrinsic
+def take(_: Any, array: Any, start: Any, offsets: Any) -> Any:
+    """`array[start + offsets]`, for one offset or a vector of them."""
+    result = Vector(array.dtype) if isinstance(offsets, Vector) else array.dtype
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        def one(offset: Any) -> Any:
+            at = builder.add(args[1], builder.sext(offset, args[1].type))
+            return builder.load(element(context, builder, array, args[0], at))
+
+        if not isinstance(offsets, Vector):
+            return one(args[2])
+        vector = ir.Constant(context.get_value_type(result), ir.Undefined)
+        for number in map(WORD, range(LANES)):
+            vector = builder.insert_element(vector, one(builder.extract_element(args[2], number)), number)
+        return vector
+
+    return result(array, types.int64, offsets), emit

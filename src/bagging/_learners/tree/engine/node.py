@@ -3,11 +3,11 @@
 import numpy as np
 from numba import int64
 
-from bagging._learners.tree.engine.gain import x_log_x
+from bagging._learners.tree.engine.logarithm import x_log_x
 from bagging._learners.tree.engine.state import COUNT, OUTPUTS, WEIGHT, Node, Problem
 from bagging._learners.tree.engine.vectors import minimum
 from bagging._learners.tree.engine.work import Work
-from bagging._util.kernel import inline, step
+from bagging._util.kernel import inline, section, step
 from bagging._util.types import Array
 
 
@@ -88,6 +88,17 @@ def write_leaf(problem: Problem, work: Work, node: Node, at: int, table_start: i
     leaf.value = problem.labels[first_row] if problem.classify else work.node.totals[0] * problem.unit
     if node.outputs > 1:
         _write_outputs(problem, work, node, at, table_start)
+
+
+@section
+def leaf_variance(problem: Problem, work: Work, node: Node) -> float:
+    """The mean squared error of a regression's node, in the targets' own units."""
+    total = 0.0
+    for k in range(node.outputs):
+        for position in range(node.size):
+            term = work.node.amounts[(1 + k) * node.size + position]
+            total += term * term / work.node.amounts[position]
+    return total / (node.weight * node.outputs) * problem.unit * problem.unit
 
 
 @step

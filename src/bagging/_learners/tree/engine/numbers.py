@@ -7,6 +7,7 @@ from numba import int64
 from bagging._learners.tree.engine.gain import gain, score
 from bagging._learners.tree.engine.lanes import bits, lane, largest, lowest_bit
 from bagging._learners.tree.engine.memory import load, load_float, store
+from bagging._learners.tree.engine.monotone import if_monotone
 from bagging._learners.tree.engine.refine import refine
 from bagging._learners.tree.engine.state import HEAVIER, NO_GAIN, OUTPUTS, RIGHT, BestSplit, Node, Problem
 from bagging._learners.tree.engine.vectors import LANES, splat, where, zeros
@@ -21,7 +22,7 @@ def search_numbers(
     all_cuts: Array, n_cuts: int, stride: int, best: BestSplit,
 ) -> BestSplit:  # fmt: skip
     """The better of `best` and the best split of the lanes whose `high` is above 0."""
-    floor = where(has_missing, splat(-1), low - 1)
+    floor, columns = where(has_missing, splat(-1), low - 1), load(work.tile.columns, first)
     for side in range(2 if bits(has_missing & (high > 0)) else 1):  # LEFT, then RIGHT
         if side == RIGHT:
             _move_missing_right(work, node, low, all_cuts, n_cuts, stride)
@@ -30,9 +31,10 @@ def search_numbers(
         for at in range(0, n_cuts * LANES, LANES):
             cut, weight = load(all_cuts, at), load_float(work.tile.sums, at, gains)
             value = gain(problem, work, node, work.tile.sums, at, stride, weight)
+            value = if_monotone(work.rare, node, work.tile.sums, at, stride, columns, value)
             better = (value > gains) & (cut > floor) & (cut < high)
             gains, cuts = where(better, value, gains), where(better, cut, cuts)
-        scores = score(node, load(work.tile.columns, first), gains)
+        scores = score(node, columns, gains)
         top, sides = largest(scores), where(has_missing, splat(side), HEAVIER)
         if top > best.score:
             number = lowest_bit(bits(scores == top))

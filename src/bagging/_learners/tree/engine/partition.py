@@ -16,7 +16,7 @@ from bagging._learners.tree.engine.lanes import (
 )
 from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
 from bagging._learners.tree.engine.memory import extend, gather, load, store
-from bagging._learners.tree.engine.state import HEAVIER, RIGHT, Ranks
+from bagging._learners.tree.engine.state import HEAVIER, RIGHT, Matrix, Ranks
 from bagging._learners.tree.engine.tiles import lane_start, rank_at
 from bagging._learners.tree.engine.vectors import LANES, splat, where
 from bagging._learners.tree.engine.work import Work
@@ -85,24 +85,30 @@ def _split_levels(ranks: Ranks, work: Work, record: Any, start: int) -> int:
 
 
 @step
-def write_splits(ranks: Ranks, work: Work, root: int, n_nodes: int, first_subset: int) -> None:
-    """Finish the tree's splits. In a loop of their own, the scattered reads of X overlap."""
-    n_splits = 0
+def finish_tree(matrix: Matrix, work: Work, root: int, n_nodes: int, first_subset: int) -> None:
+    """Write the leaves' statistics and the splits. In a loop of their own, scattered reads of X overlap."""
+    out, n_splits = work.out, 0
     for index in range(n_nodes):
+        record, leaf = work.tree.records[index], out.used[3] + index - n_splits  # a split's is written over
+        out.leaf_rows[leaf], out.leaf_weights[leaf] = record.end - record.start, record.weight
+        out.leaf_impurity[leaf] = record.score
         work.tree.frontier[n_splits] = index
         n_splits += work.out.nodes[root + index].child > 0
+    out.used[0], out.used[3] = root + n_nodes, out.used[3] + n_nodes - n_splits
     for turn in range(n_splits):
         index = int64(work.tree.frontier[turn])
         record, split = work.tree.records[index], work.out.nodes[root + index]
         is_right_heavier = work.tree.records[split.child + 1].weight > work.tree.records[split.child].weight
         missing_right = is_right_heavier if record.missing == HEAVIER else record.missing == RIGHT
         split.test = (record.column << FLAG_BITS) + MISSING_RIGHT * missing_right
-        if ranks.lane_of[record.column] >= ranks.first_category:
+        if matrix.is_category[record.column]:
             split.test += CATEGORY
             split.value = record.cut - first_subset
             continue
-        below = ranks.X[int64(ranks.order[record.below]) * ranks.n_columns + record.column]
-        above = ranks.X[int64(ranks.order[record.above]) * ranks.n_columns + record.column]
+        if record.below < 0:
+            continue
+        below = matrix.X[int64(matrix.order[record.below]) * matrix.n_columns + record.column]
+        above = matrix.X[int64(matrix.order[record.above]) * matrix.n_columns + record.column]
         middle = below / 2 + above / 2
         split.value = middle if below <= middle < above else below
         if below != below:  # the missing values are alone on the left

@@ -1,4 +1,4 @@
-"""The passes over a grown tree that pruning needs. `children` is the `child` field of its nodes."""
+"""Passes over a grown tree, for pruning and statistics. `children` is the `child` field of its nodes."""
 
 import numpy as np
 
@@ -8,12 +8,12 @@ from bagging._util.types import Array, Floats
 
 @kernel
 def sum_upward(children: Array, sums: Floats) -> None:
-    """Given the leaves' rows of `sums`, write those of the splits."""
+    """Add to each split's row of `sums` those of all the nodes below it."""
     for node in range(len(children) - 1, -1, -1):
         left = children[node]
         if left > 0:
             for k in range(sums.shape[1]):
-                sums[node, k] = sums[left, k] + sums[left + 1, k]
+                sums[node, k] += sums[left, k] + sums[left + 1, k]
 
 
 @kernel

@@ -43,8 +43,7 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     column_of = np.concatenate([number_lanes, category_lanes], dtype=np.int32)
     lane_of = np.full(n_columns, -1, np.int32)
     lane_of[column_of[column_of >= 0]] = np.flatnonzero(column_of >= 0)
-    n_lanes, max_levels = len(column_of), int(distinct[is_category].max(initial=0))
-    is_short = bool(distinct.max() < 2**16)
+    n_lanes, is_short = len(column_of), bool(distinct.max() < 2**16)
     tiles = aligned(n_lanes * n_rows * (not is_short), np.int32)
     short_tiles = aligned(n_lanes * n_rows * is_short, np.uint16)
     map_in_threads(
@@ -57,8 +56,8 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     count_ranks = most * (most > _MIN_COUNTED_RANKS) * (most <= MAX_BINS) * ~is_category[column_of[::LANES]]
     count_at = np.where(count_ranks > 0, LANES * (np.cumsum(count_ranks) - count_ranks), -1)
     return Ranks(
-        n_rows, n_columns, n_lanes, len(number_lanes), max_levels, flat, order, tiles, short_tiles, is_short,
-        column_of, lane_of, count_ranks.astype(np.int64), count_at, LANES * int(count_ranks.sum()),
+        n_rows, n_lanes, len(number_lanes), tiles, short_tiles, is_short, column_of, lane_of,
+        count_ranks.astype(np.int64), count_at, LANES * int(count_ranks.sum()),
     )  # fmt: skip
 
 

@@ -11,7 +11,9 @@ from numba import int64
 from bagging._learners.tree.engine.gain import entropy_gain, gain, score
 from bagging._learners.tree.engine.lanes import bits, lane, lane_numbers, largest, lowest_bit
 from bagging._learners.tree.engine.memory import load_float, store
+from bagging._learners.tree.engine.monotone import if_monotone
 from bagging._learners.tree.engine.node import add_row
+from bagging._learners.tree.engine.poisson import LEAST_MEAN
 from bagging._learners.tree.engine.sort import sort_keys
 from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Node, Problem
 from bagging._learners.tree.engine.vectors import LANES, maximum, minimum, splat, where
@@ -31,8 +33,8 @@ def refine(
     bounds = where(width > 1, _bound_bins(problem, work, node, n_bins, best.score), NO_GAIN)
     while largest(bounds) >= max(best.score, 0.0):
         number, least = lowest_bit(bits(bounds == largest(bounds))), max(best.score, 0.0)
-        value, cut = _search_bins(problem, work, node, number, lane(low, number), n_bins, least)
         column = int64(work.tile.columns[first + number])
+        value, cut = _search_bins(problem, work, node, number, column, lane(low, number), n_bins, least)
         if score(node, column, value) > best.score:
             best = BestSplit(score(node, column, value), column, cut, int64(lane(sides, number)))
         bounds = where(lane_numbers() == number, NO_GAIN, bounds)
@@ -57,9 +59,10 @@ def _bound_bins(problem: Problem, work: Work, node: Node, n_bins: int, best: flo
             rise = (_load(sums, stat + positive) - _load(sums, stat + positive - LANES)) * (1 - share)
             d_before, d_after = _load(sums, stat - LANES) - share * before, _load(sums, stat) - share * after
             reach = rise + maximum(d_before, 0.0 - d_after)
-            if problem.entropy:
-                # A side with e + d of a class, e being its share, adds at most d^2 / max(2e - |d|, e).
-                square += reach * reach * smaller / maximum(2 * share * smaller - reach, share * smaller)
+            if problem.entropy | problem.poisson:
+                # A side whose sum is e + d, where e is expected, adds at most d^2 / max(2e - |d|, e).
+                mean = where(problem.poisson, maximum(work.node.totals[k], LEAST_MEAN), share)
+                square += reach * reach * smaller / maximum(2 * mean * smaller - reach, mean * smaller)
             else:
                 square += reach * reach
         balance = minimum(least * (node.weight - least), most * maximum(node.weight - most, node.min_weight))
@@ -85,7 +88,7 @@ def _load(sums: Array, at: int) -> Any:
 
 @inline
 def _search_bins(
-    problem: Problem, work: Work, node: Node, number: int, low: int, n_bins: int, least: float
+    problem: Problem, work: Work, node: Node, number: int, column: int, low: int, n_bins: int, least: float
 ) -> tuple[float, int]:
     """Sort the rows of one lane's bins that may gain `least`, and return the best gain and cut in them."""
     count = 0
@@ -107,6 +110,7 @@ def _search_bins(
         add_row(problem, work, node, position, left, 0)
         if keys[index + 1] >> 32 != rank:
             value = gain(problem, work, node, left, 0, 1, left[WEIGHT])
+            value = if_monotone(work.rare, node, left, 0, 1, column, value)
             cut = where(value > highest, rank, cut)
             highest = maximum(highest, value)
     return highest, low + cut

@@ -38,7 +38,7 @@ def search(ranks: Ranks, problem: Problem, work: Work, node: Node, record: Any, 
     while True:
         n_lanes = 0 if n_pool else ranks.n_lanes
         for _ in range(min(problem.max_features, n_pool - drawn)):
-            column = _draw_column(work, node, drawn, n_pool)
+            column = draw_column(work, node, drawn, n_pool)
             work.tile.lanes[n_lanes], work.tile.columns[n_lanes] = ranks.lane_of[column], column
             n_lanes, drawn = n_lanes + (ranks.lane_of[column] >= 0), drawn + 1
         for first in range(0, n_lanes, LANES):
@@ -65,7 +65,8 @@ def search(ranks: Ranks, problem: Problem, work: Work, node: Node, record: Any, 
 
 
 @inline
-def _draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
+def draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
+    """One of the pool's columns that the node has not drawn yet: a step of Fisher and Yates's shuffle."""
     other = drawn + (mix((node.seed << 31) + drawn) * (n_pool - drawn) >> 31)
     work.tree.columns[drawn], work.tree.columns[other] = work.tree.columns[other], work.tree.columns[drawn]
     return int64(work.tree.columns[drawn])
@@ -103,5 +104,6 @@ def _search_tile(
             problem, work, node, first, low, high, has_missing, width, cuts, n_cuts, stride, best
         )
     if bits(categories):
-        best = search_categories(problem, work, node, first, where(categories, bounds, NO_GAIN), best)
+        bounds = where(categories, bounds, NO_GAIN)
+        best = search_categories(problem, work, work.cells, node, first, bounds, best)
     return best

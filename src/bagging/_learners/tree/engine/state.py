@@ -28,23 +28,31 @@ RECORD = np.dtype(
 """A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold.
 
 `constant` has a bit for each of the last 64 tiles, which is set if no column of that tile varies in the node.
-`is_larger` is False if its sibling has more rows.
+`is_larger` is False if its sibling has more rows. `below` is -1 after a random cut, whose threshold is known.
+In a leaf, `score` is the impurity of a regression.
 """
 
 
+class Matrix(NamedTuple):
+    """The learning rows. A category is the number of its level, and a missing value is NaN."""
+
+    n_rows: int
+    n_columns: int
+    X: Array  # [the user's row, column]
+    order: Array  # [row]: the user's row. The kernels number the rows class by class.
+    is_category: Array  # [column]: 1 or 0
+    max_levels: int  # of any category
+
+
 class Ranks(NamedTuple):
-    """The learning columns, prepared once for all trees.
+    """The learning columns, prepared once for all trees that search for their best splits.
 
     A column is a lane of ranks. A missing value has rank 0, and a level's rank is its number plus one.
     """
 
     n_rows: int
-    n_columns: int
     n_lanes: int
     first_category: int  # the lanes of numbers come before this one
-    max_levels: int  # of any category
-    X: Array  # [the user's row, column]
-    order: Array  # [row]: the user's row. The kernels number the rows class by class.
     tiles: Array  # [lane // LANES, row, lane % LANES]
     short_tiles: Array  # takes the place of `tiles` if all ranks fit 16 bits
     is_short: bool
@@ -59,7 +67,8 @@ class Problem(NamedTuple):
     """The targets, and the rules of growth."""
 
     classify: bool
-    entropy: bool
+    entropy: bool  # of classes
+    poisson: bool  # the deviance of targets
     n_outputs: int
     labels: Array  # [row]
     targets: Array  # [row, output], scaled to about 1
@@ -68,6 +77,7 @@ class Problem(NamedTuple):
     min_split: int
     min_leaf: int
     min_share: float  # of the root's weight, in a leaf
+    min_gain: float  # for each unit of the root's weight
     max_leaves: int  # 0 for no limit
     max_features: int
     stop: Array  # Python sets its one element to end the kernels early

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging._learners.tree.engine.layout import NODE
-from bagging._learners.tree.engine.state import MAX_BINS, OUTPUTS, RECORD, Problem, Ranks
+from bagging._learners.tree.engine.state import MAX_BINS, OUTPUTS, RECORD, Matrix, Problem, Ranks
 from bagging._learners.tree.engine.vectors import LANES
 from bagging._util.types import Array
 
 _MIN_COUNTED_ROWS = 256
+MANY = 16  # with more classes and more levels than this, the table of their sums is mostly empty
 
 
 class TreeWork(NamedTuple):
@@ -37,6 +38,7 @@ class TileWork(NamedTuple):
     lanes: Array  # the lanes to search in this node, `LANES` at a time
     columns: Array  # the column of each of those
     ranks: Array  # [position, lane]
+    values: Array  # [position, lane]: takes the place of `ranks` for random cuts
     bins: Array  # [position, lane]: bin * LANES + lane
     cuts: Array  # [cut, lane]: the highest rank that goes left
     sums: Array  # [stat, cut, lane]: over the rows that go left
@@ -61,23 +63,55 @@ class LevelWork(NamedTuple):
     sides: Array  # [level]: 1 for right
 
 
+class CellWork(NamedTuple):
+    """For `cells.py`. A cell is a pair of a level and a class that has rows."""
+
+    levels: Array  # [cell]. The cells of one class are a run.
+    slots: Array  # [cell]
+    sums: Array  # [cell]: its weight
+    previous: Array  # [cell]: the one before it of the same level, or -1
+    last: Array  # [level]: its last cell
+    starts: Array  # [slot]: its first cell
+    is_exact: Array  # [slot]: whether its variance is more than an estimate
+    ceilings: Array  # [cut]: the most that it may gain
+
+
+class RareWork(NamedTuple):
+    """For the rules that few trees have: `poisson.py` and `monotone.py`."""
+
+    poisson: bool
+    positive: bool  # no child may have a mean of 0
+    means: Array  # the same array as `NodeWork.totals`
+    monotone: bool
+    directions: Array  # [1 + column]: 1 if the prediction must rise with it, -1 if it must fall, or 0
+    limits: Array  # [node, 2]: the least and the most that it may predict
+    current: Array  # those of the node being searched, and its sum of the constrained output
+
+
 class Results(NamedTuple):
     """The arrays of `layout.Tree`, for all trees of a call in turn."""
 
     nodes: Array
     table: Array
     subsets: Array
-    used: Array  # how many elements of each are filled
-    capacity: Array  # their lengths
+    leaf_rows: Array
+    leaf_weights: Array
+    leaf_impurity: Array
+    used: Array  # how many nodes, elements of the table and of the subsets, and leaves are filled
+    capacity: Array  # the lengths of the first three
 
 
 class Work(NamedTuple):
+    """A part that is None is of no use to these trees, and its code is left out of their kernel."""
+
     tree: TreeWork
     node: NodeWork
     tile: TileWork
     column: ColumnWork
     levels: LevelWork
     out: Results
+    cells: CellWork | None
+    rare: RareWork | None
 
 
 def aligned(length: int, dtype: type = np.float64) -> Array:
@@ -87,15 +121,18 @@ def aligned(length: int, dtype: type = np.float64) -> Array:
     return memory[-memory.ctypes.data % 64 // size :][:length]
 
 
-def allocate(ranks: Ranks, problem: Problem, capacity: tuple[int, int, int], amount: type) -> Work:
+def allocate(
+    matrix: Matrix, ranks: Ranks | None, problem: Problem, capacity: tuple[int, int, int], amount: type
+) -> Work:
     """Memory for the largest tree there can be. Pages that are never touched cost nothing.
 
     `amount` is the type of weights and their sums: int32 for counts of classes, which is quicker, or float64.
     """
-    rows, outputs, levels = ranks.n_rows, problem.n_outputs, min(ranks.max_levels + 1, ranks.n_rows)
-    targets, lanes, bins = outputs * (not problem.classify), ranks.n_columns + 2 * LANES, MAX_BINS * LANES
+    rows, outputs, levels = matrix.n_rows, problem.n_outputs, min(matrix.max_levels + 1, matrix.n_rows)
+    targets, lanes, bins = outputs * (not problem.classify), matrix.n_columns + 2 * LANES, MAX_BINS * LANES
     n_stats, min_counted, i4 = OUTPUTS + outputs + targets, rows + 1, np.int32
-    if amount is i4 and problem.min_leaf == 1 and ranks.count_size:
+    count_size = ranks.count_size if ranks else 0
+    if ranks and count_size and amount is i4 and problem.min_leaf == 1:
         vectors = outputs * int(ranks.count_ranks[ranks.count_ranks > 0].mean())  # each costs about a row
         min_counted = max(vectors, _MIN_COUNTED_ROWS)
     tree = TreeWork(
@@ -105,24 +142,42 @@ def allocate(ranks: Ranks, problem: Problem, capacity: tuple[int, int, int], amo
     node = NodeWork(
         amounts=aligned((1 + targets) * rows, amount), ones=np.ones(rows * (problem.min_leaf > 1), amount),
         slots=aligned(rows, i4), runs=np.zeros(outputs + 1, i4), totals=aligned(outputs),
-        shares=np.zeros(outputs), counts=aligned(outputs * ranks.count_size * (min_counted <= rows), amount),
+        shares=np.zeros(outputs), counts=aligned(outputs * count_size * (min_counted <= rows), amount),
         counted=np.zeros(2, np.int64), min_counted=min_counted,
     )  # fmt: skip
     tile = TileWork(
         lanes=np.zeros(lanes, i4), columns=np.zeros(lanes, i4), ranks=aligned((rows + 4) * LANES, i4),
         bins=aligned((rows + 4) * LANES, np.uint16), cuts=aligned(bins, i4), bounds=aligned(bins),
         sums=aligned(n_stats * bins, amount), bin_terms=aligned(4 * bins * (targets > 0), amount),
+        values=aligned(0 if ranks else rows * LANES),
     )  # fmt: skip
     tile.bin_terms[:] = 0
     keys, sorted_keys = np.empty((2, rows + LANES), np.int64)
     by_level = LevelWork(
-        at=np.full(ranks.max_levels + 1, -1, i4), present=aligned(levels + 1, i4), means=aligned(levels),
+        at=np.full(matrix.max_levels + 1, -1, i4), present=aligned(levels + 1, i4), means=aligned(levels),
         sums=aligned(levels * (OUTPUTS + outputs)), variances=aligned(outputs), order=aligned(levels, i4),
         sides=aligned(levels, i4),
     )  # fmt: skip
     out = Results(
         nodes=np.empty(capacity[0], NODE), table=aligned(capacity[1]), subsets=aligned(capacity[2], np.int64),
-        used=np.zeros(3, np.int64), capacity=np.array(capacity, np.int64),
+        leaf_rows=aligned(capacity[0], i4), leaf_weights=aligned(capacity[0]),
+        leaf_impurity=aligned(capacity[0]), used=np.zeros(4, np.int64), capacity=np.array(capacity, np.int64),
     )  # fmt: skip
     column = ColumnWork(keys, sorted_keys, digits=aligned(256, i4), left=aligned(n_stats * LANES))
-    return Work(tree, node, tile, column, by_level, out)
+    cells = None
+    if ranks and problem.classify and min(outputs, levels) > MANY:
+        cells = CellWork(
+            levels=aligned(rows, i4), slots=aligned(rows, i4), sums=aligned(rows), previous=aligned(rows, i4),
+            last=aligned(levels, i4), starts=aligned(outputs + 1, i4), is_exact=aligned(outputs, i4),
+            ceilings=aligned(levels),
+        )  # fmt: skip
+    return Work(tree, node, tile, column, by_level, out, cells, None)
+
+
+def with_rare_rules(work: Work, poisson: bool, positive: bool, directions: Array | None) -> Work:
+    """`directions` has an entry for each column."""
+    padded = np.zeros(1) if directions is None else np.append(0.0, directions)  # a padding lane has column -1
+    limits, monotone = aligned(2 * len(work.tree.records)), directions is not None
+    return work._replace(
+        rare=RareWork(poisson, positive, work.node.totals, monotone, padded, limits, aligned(3))
+    )

@@ -1,0 +1,46 @@
+"""Monotone constraints: the argument `monotonic_cst`, and the limits that it sets on a grown tree."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging._core import Task
+from bagging._data import Columns
+from bagging._learners.tree.engine.layout import Tree, set_leaves
+from bagging._learners.tree.engine.monotone import clip_means
+from bagging._learners.tree.rules import refusal
+from bagging._learners.tree.view import TreeView
+from bagging._util.types import Ints
+
+
+def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | None:
+    """1, -1 or 0 for each column, or None if no column is constrained."""
+    if constraints is None:
+        return None
+    directions, n_columns = np.asarray(constraints, object), len(columns.kinds)
+    if directions.shape != (n_columns,) or not all(each in (-1, 0, 1) for each in directions):
+        raise refusal(
+            "monotonic_cst", constraints, f"a list of 1, -1 or 0 for each of X's {n_columns} columns"
+        )
+    if task.n_targets > 1 or task.n_outputs > 2:
+        what = f"{task.n_targets} targets" if task.n_targets > 1 else f"{task.n_outputs} classes"
+        raise ValueError(f"monotonic_cst needs one target or two classes, and y has {what}.")
+    for column in np.flatnonzero(directions):
+        if any(isinstance(level, str) for level in columns.levels[column]):
+            name = repr(columns.names[column]) if columns.names else column
+            raise ValueError(
+                f"monotonic_cst constrains column {name}, whose levels are texts and have no order. "
+                "Give it 0, or replace the levels with numbers."
+            )
+    return directions.astype(np.int64) if directions.any() else None
+
+
+def clip_to_limits(view: TreeView, directions: Ints) -> Tree:
+    """The tree whose nodes predict their means only as far as the constraints allow."""
+    assert view.tree.statistics is not None
+    means, nodes, leaves = view.value[:, -1].copy(), view.tree.nodes.copy(), np.flatnonzero(~view.is_split)
+    clip_means(view.children_left, directions[np.maximum(view.feature, 0)], means)
+    values = np.column_stack([1 - means, means]) if view.value.shape[1] == 2 else means[:, None]
+    table = set_leaves(nodes, leaves, values[leaves], classify=view.classify)
+    statistics = view.tree.statistics._replace(impurity=view.impurity, split_values=values[view.is_split])
+    return Tree(nodes, table, view.tree.subsets, statistics)
