@@ -21,6 +21,7 @@ TABLES = SPEED | {
     "memory": ("memory", {}),
     "intervals": ("intervals", {}),
     "cluster": ("cluster", {}),
+    "classes": ("many_classes", {}),
 }
 
 if __name__ == "__main__":

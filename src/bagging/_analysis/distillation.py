@@ -55,6 +55,7 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     if isinstance(max_leaves, bool) or not isinstance(max_leaves, Integral) or max_leaves < 2:
         raise ValueError(f"max_leaves must be a whole number of at least 2, not {max_leaves!r}.")
     check_columns(bag)
+    bag.task.refuse_several_labels("distill")
     X = X if bag.columns else bag.header.align(X)
     rng = np.random.default_rng(read_seed(random_state))
     columns, matrix = as_matrix(bag, X)

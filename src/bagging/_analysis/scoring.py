@@ -42,6 +42,7 @@ def score_outputs(
     outputs: Floats, target: Target, weights: Floats, scoring: Any, pos_label: Any = None
 ) -> float:
     scorer, task = get_scorer(scoring), target.task
+    task.refuse_several_labels("A scorer")
     positive = None if pos_label is None else class_position(pos_label, task)
     if not task.classify:
         relay, truth = _Numbers(), target.original

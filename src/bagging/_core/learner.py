@@ -145,6 +145,7 @@ class Learner(ABC):
     predicts_quickly: ClassVar[bool] = True  # out-of-bag results are kept unasked
     gains_from_cluster: ClassVar[bool] = True  # False if fitting a member costs less than sending it
     takes_params: ClassVar[bool] = False  # arguments of fit and predict go on to the members
+    takes_several_labels: ClassVar[bool] = False  # a classifier may have several targets
 
     takes_weights: bool = True  # a draw's counts may be any weights
     batch_size: int = 1  # members that one call of `fit` should take, for its overhead not to matter

@@ -42,6 +42,10 @@ class Task(ABC):
         """Outputs in the shape that users get: a single target has no axis of its own."""
         return outputs
 
+    def refuse_several_labels(self, what: str) -> None:
+        """Called by what has no meaning for a classification of several targets."""
+        return
+
     @abstractmethod
     def errors(self, outputs: Floats, values: Array) -> Floats:
         """Outputs less the truth, which for a class is a row of 0 and 1."""
@@ -132,6 +136,12 @@ class MultiClassification(Task):
     def squeezed(self, outputs: Array) -> Any:
         """A list, with each target's probabilities."""
         return np.split(outputs, np.cumsum([part.n_outputs for part in self.parts[:-1]]), axis=-1)
+
+    def refuse_several_labels(self, what: str) -> None:
+        raise ValueError(
+            f"{what} does not take a classification of several targets, and y has {self.n_targets} columns. "
+            "Fit one model for each."
+        )
 
     def indicators(self, values: Array) -> Floats:
         """The outputs that are sure of these values."""

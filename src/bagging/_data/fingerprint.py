@@ -30,7 +30,10 @@ class Fingerprint:
     @classmethod
     def of(cls, data: Any, target: Target, chances: Floats | None, groups: Ints | None) -> "Fingerprint":
         """`data` is what `Members.encode` gives."""
-        labels = checksum(target.task.classes) if target.task.classify else 0
+        task, labels = target.task, 0
+        if task.classify:
+            for classes in [task.classes] if task.n_targets == 1 else task.classes:
+                labels = checksum(classes, labels)
         return cls(
             checksum(data),
             checksum(target.values, labels),

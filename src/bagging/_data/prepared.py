@@ -31,11 +31,11 @@ class PreparedData:
     @classmethod
     def read(
         cls, X: Table, y: Any, sample_weight: Any = None, groups: Any = None,
-        fit_params: Mapping[str, Any] | None = None, *, classify: bool,
+        fit_params: Mapping[str, Any] | None = None, *, classify: bool, multi_output: bool = False,
     ) -> Self:  # fmt: skip
         """From the arguments of `fit`."""
         n_rows = count_rows(X := as_table(X))
-        target = read_target(y, n_rows, classify=classify)
+        target = read_target(y, n_rows, classify=classify, multi_output=multi_output)
         weights = as_chances(read_weights(sample_weight, n_rows))
         return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
 

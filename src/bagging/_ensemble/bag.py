@@ -81,6 +81,7 @@ class Bag(Ensemble):
 
     @cached_property
     def scores(self) -> ConformalScores:
+        self.task.refuse_several_labels("predict_set")
         if self.sample is not None:
             sums = self.sample.accumulator
             plan = self.plan.for_rows(len(sums.count))
@@ -152,7 +153,7 @@ class Bag(Ensemble):
     ) -> tuple[Any, Target]:
         if (n_rows := count_rows(X := as_table(X))) != self.plan.n_rows:
             raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
-        target = read_target(y, n_rows, classify=self.task.classify)
+        target = read_target(y, n_rows, classify=self.task.classify, multi_output=self.task.n_targets > 1)
         chances = (
             self.plan.weights if sample_weight is None else as_chances(read_weights(sample_weight, n_rows))
         )

@@ -143,14 +143,20 @@ def _write_accumulator(out: Writer, sums: Accumulator) -> dict[str, Any]:
 
 
 def _read_accumulator(field: Field, task: Task, n_rows: int, n_members: int) -> Accumulator:
-    shape = (n_rows, task.n_outputs)
-    truth = field["truth"]
-    values = truth.whole((n_rows,), task.n_outputs).astype(np.int32) if task.classify else truth.floats(shape)
-    target = Target(task, values)
+    shape, target = (n_rows, task.n_outputs), _read_truth(field["truth"], task, n_rows)
     count = field["count"].whole((n_rows,), n_members + 1).astype(np.int32)
     weight = field["weight"].floats((n_rows,), 0)
     field["weight"].require(np.array_equal(weight > 0, count > 0), "does not agree with the count")
     return Accumulator(field["total"].any_floats(shape), weight, count, target)  # a member may have said NaN
+
+
+def _read_truth(field: Field, task: Task, n_rows: int) -> Target:
+    if not task.classify:
+        return Target(task, field.floats((n_rows, task.n_outputs)))
+    values = field.whole((n_rows,) if task.n_targets == 1 else (n_rows, task.n_targets), task.n_outputs)
+    if task.n_targets > 1:
+        field.require((values < list(map(len, task.classes))).all(), "names a class that its target lacks")
+    return Target(task, values.astype(np.int32))
 
 
 def _write_sample(out: Writer, sample: CalibrationSample) -> dict[str, Any]:

@@ -118,8 +118,8 @@ class BaseBagging(MetaEstimatorMixin, Model):
         ----------
         X : array, sparse matrix, pandas or polars frame, or list of texts
             Whatever the estimator takes.
-        y : array-like of shape (rows,), or (rows, targets) for regression
-            Labels or targets.
+        y : array-like of shape (rows,) or (rows, targets)
+            Labels or numbers. Several columns of labels need the package's own trees as members.
         sample_weight : array-like of shape (rows,), optional
             Each row's relative chance of being drawn; zero is never. It weights out-of-bag scores too.
         groups : array-like of shape (rows,), optional
@@ -223,7 +223,10 @@ class BaseBagging(MetaEstimatorMixin, Model):
         if member := tags_of(self._template()):
             for name in ("sparse", "allow_nan", "pairwise", "positive_only", "string", "categorical"):
                 setattr(tags.input_tags, name, getattr(member.input_tags, name))
-            tags.target_tags.multi_output = member.target_tags.multi_output and not self._classify
+            tags.target_tags.multi_output = member.target_tags.multi_output
+        if self._classify:
+            takes_several = learner_for(self._template()).takes_several_labels
+            tags.target_tags.multi_output = tags.classifier_tags.multi_label = takes_several
         return tags
 
     def get_metadata_routing(self) -> Any:
@@ -266,9 +269,8 @@ class BaseBagging(MetaEstimatorMixin, Model):
     def _prepare(
         self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
     ) -> PreparedData:
-        return PreparedData.read(
-            X, y, sample_weight, groups, self._route("fit", params), classify=self._classify
-        )
+        params = self._route("fit", params)
+        return PreparedData.read(X, y, sample_weight, groups, params, classify=self._classify, multi_output=True)
 
     def _adopt(self, bag: Bag) -> Self:
         """The last step of every fit, here or on a cluster."""

@@ -20,6 +20,9 @@ def _members_decide(model: "BaggingClassifier") -> bool:
 class BaggingClassifier(ClassifierMixin, BaseBagging):
     __doc__ = f"""Classifiers fitted to bootstrap samples, which then vote (Breiman 1996).
 
+    With the package's own trees, y may have a column of labels for each of several targets. Probabilities,
+    `classes_` and `n_classes_` are then lists, with an item for each target.
+
     Parameters
     ----------
     estimator : estimator, default=None
@@ -100,7 +103,7 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         -------
         ndarray of shape (rows, classes)
         """
-        return self._outputs(X, self._route("predict_proba", params))
+        return self._fitted().task.squeezed(self._outputs(X, self._route("predict_proba", params)))
 
     def predict_log_proba(self, X: Table, **params: Any) -> Floats:
         """The logarithm of `predict_proba`.
@@ -117,7 +120,8 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         ndarray of shape (rows, classes)
         """
         with np.errstate(divide="ignore"):
-            return np.log(self._outputs(X, self._route("predict_log_proba", params)))
+            logs = np.log(self._outputs(X, self._route("predict_log_proba", params)))
+        return self._fitted().task.squeezed(logs)
 
     def predict_set(self, X: Table, level: float = 0.9, *, by_class: bool = False) -> Bools:
         """Sets of classes that hold a new row's label as often as `level`.
@@ -165,9 +169,9 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         return self._fitted().task.classes
 
     @property
-    def n_classes_(self) -> int:
-        """The number of classes."""
-        return len(self.classes_)
+    def n_classes_(self) -> Any:
+        """The number of classes, or a list with that of each target."""
+        return len(self.classes_) if self._fitted().task.n_targets == 1 else list(map(len, self.classes_))
 
     @property
     def member_weights_(self) -> Floats:
@@ -177,4 +181,4 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
     @property
     def oob_decision_function_(self) -> Floats:
         """(rows, classes) of out-of-bag probabilities; NaN for a row that was never left out."""
-        return self._fitted().oob_outputs
+        return self._fitted().task.squeezed(self._fitted().oob_outputs)

@@ -41,6 +41,7 @@ def to_onnx(model: Any) -> "ModelProto":
             f"to_onnx takes a {' or '.join(public_kinds().values())}, not a {type(model).__name__}."
         )
     graph, fitted = Graph(), model._fitted()
+    fitted.task.refuse_several_labels("to_onnx")
     outputs, task, columns = (
         fitted.add_to_graph(graph),
         fitted.task,

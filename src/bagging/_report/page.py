@@ -59,6 +59,7 @@ class Report:
         name_row: Callable[[int], str],
     ) -> None:  # fmt: skip
         oob = OutOfBag(model, X, y, sample_weight, groups)
+        oob._bag.task.refuse_several_labels("report")
         self._parts: dict[str, Any] = {"title": title, "setting": findings.setting(oob)}
         self._importance = importance = (
             oob.importance() if oob._bag.is_judged and has_columns(oob._bag) else None

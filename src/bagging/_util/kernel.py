@@ -1,7 +1,4 @@
-"""Decorators for Numba code: no GIL, no checks for division by zero, and a disk cache.
-
-`_Compiler` and the cache use parts of Numba that are not public, so `pyproject.toml` bounds its version.
-"""
+"""Decorators for Numba code: no GIL, no checks for division by zero, and a disk cache."""
 
 import logging
 from collections.abc import Callable
@@ -10,12 +7,9 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import register_pass
-from numba.core.lowering import Lower
-from numba.core.typed_passes import NativeLowering
 from numba.extending import register_jitable
 
+from bagging._util.compiler import StepCompiler
 from bagging._util.kernel_cache import KernelCache
 
 
@@ -44,35 +38,11 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def section(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a step that is compiled as part of its caller, and not once more alone. It cannot test for None."""
+    """Mark a step that is compiled as part of its caller, and not once more alone."""
     return numba.njit(function, inline="always")
 
 
-class _Lower(Lower):
-    """Unrolling doubles the time to compile, and gains nothing in loops that are vectors already."""
-
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        self.function.attributes.add("optsize")
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(NativeLowering):
-    _name = "bagging_lowering"
-    lowering_class = _Lower
-
-
-class _Compiler(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.passes = [
-            (_Lowering if kind is NativeLowering else kind, text) for kind, text in manager.passes
-        ]
-        manager.finalize()
-        return [manager]
-
-
-_STEP = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
+_STEP = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": StepCompiler}
 
 
 class _Announcer(event.Listener):

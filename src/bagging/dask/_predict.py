@@ -104,7 +104,8 @@ def _for_array(call: _Call, model: Any, X: Any) -> Any:
 def _empty_result(model: BaseBagging, method: str) -> Array:
     bag = model._fitted()
     if bag.task.classify and method == "predict":
-        return bag.task.classes[:0]
+        return bag.task.predictions(np.empty((0, bag.task.n_outputs)))
+    bag.task.refuse_several_labels(f"{method} on a Dask collection")
     outputs = bag.task.squeezed(
         np.empty((0, bag.task.n_outputs), bool if method == "predict_set" else np.float64)
     )

@@ -166,6 +166,8 @@ def test_a_frame_is_matched_by_name_and_left_unchanged():
         {"min_weight_fraction_leaf": 0.6},
         {"max_features": "all"},
         {"max_leaf_nodes": 1},
+        {"splitter": "worst"},
+        {"min_impurity_decrease": -1},
         {"class_weight": {0: -1}},
         {"min_category_size": -1},
         {"categorical_features": [99]},

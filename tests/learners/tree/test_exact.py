@@ -18,8 +18,9 @@ def gains(left, total, criterion):
     """The fall in impurity, for sums of [weight, weight * outputs] on the left side."""
 
     def purity(sums):
-        weight, outputs = sums[..., :1], np.maximum(sums[..., 1:], 0 if criterion == "entropy" else -np.inf)
-        return (xlogy(outputs, outputs / weight) if criterion == "entropy" else outputs**2 / weight).sum(-1)
+        has_logs = criterion in ("entropy", "poisson")
+        weight, outputs = sums[..., :1], np.maximum(sums[..., 1:], 0 if has_logs else -np.inf)
+        return (xlogy(outputs, outputs / weight) if has_logs else outputs**2 / weight).sum(-1)
 
     return purity(left) + purity(total - left) - purity(total)
 
@@ -44,7 +45,7 @@ def goes_right(tree, node, x):
 
 
 def check(X, y, weights, criterion, categories=(), **options):
-    kind = TreeRegressor if criterion == "squared_error" else TreeClassifier
+    kind = TreeRegressor if criterion in ("squared_error", "poisson") else TreeClassifier
     model = kind(criterion=criterion, categorical_features=list(categories), min_category_size=1, **options)
     tree = model.fit(X, y, None if (weights == 1).all() else weights)._members.trees[0]
     X, least = model._members.encode(X), options.get("min_samples_leaf", 1)
@@ -55,7 +56,7 @@ def check(X, y, weights, criterion, categories=(), **options):
     while stack:
         node, rows, depth = stack.pop()
         w, mean = weights[rows], np.average(outputs[rows], 0, weights[rows])
-        terms = np.c_[np.ones(len(rows)), w, w[:, None] * (outputs[rows] - mean * (kind is TreeRegressor))]
+        terms = np.c_[np.ones(len(rows)), w, w[:, None] * (outputs[rows] - mean * (criterion == "squared_error"))]
         total = terms.sum(0)
         sides = np.vstack([left_sides(x, terms, j in categories) for j, x in enumerate(X[rows].T)])
         sides = sides[(sides[:, 0] >= least) & (sides[:, 0] <= len(rows) - least)]
@@ -114,6 +115,13 @@ def test_nodes_that_are_searched_by_bins(criterion, signal):
         check(
             X, y, weights, criterion, max_depth=4, min_samples_leaf=[1, 9][seed % 4 == 1], random_state=seed
         )
+
+
+def test_the_poisson_deviance():
+    for seed, n in enumerate([10, 40, 300, 1500, 6000]):
+        X, y, weights = table(seed, n, 6, "squared_error", 1 + seed % 2)
+        X[:, 0] = rng(seed).integers(0, 7, n)
+        check(X, np.exp(np.tanh(y) * 3), weights, "poisson", (0,), max_depth=5)
 
 
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])

@@ -50,6 +50,8 @@ class Settings:
 
     def plan_draws(self, data: PreparedData, n_columns: int | None) -> DrawPlan:
         """The draws on this learning set. Arguments that do not suit it, or each other, are refused."""
+        if not self.learner.takes_several_labels:
+            data.target.task.refuse_several_labels(f"A bag of {type(self.estimator).__name__}")
         self._check_sampler(data)
         n_units = len(data.target) if data.groups is None else int(data.groups.max()) + 1
         plan = DrawPlan(
@@ -93,6 +95,8 @@ class Settings:
         traits, name = traits_of(self.sampler), type(self.sampler).__name__
         if traits.by_class and not self.classify:
             raise ValueError(f"The sampler {name} draws by class, so it does not work for regression.")
+        if traits.by_class:
+            data.target.task.refuse_several_labels(f"The sampler {name}")
         if not self.bootstrap and not traits.can_draw_distinct:
             raise ValueError(f"The sampler {name} does not combine with bootstrap=False.")
         if traits.block_length and data.groups is not None:

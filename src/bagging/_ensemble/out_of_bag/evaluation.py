@@ -53,7 +53,7 @@ class Evaluation:
 
     def _oob_accuracy(self, members: Members, member: int, rows: Ints, sums: Accumulator | None) -> float:
         """A member's accuracy on `rows`. Without any, it counts as guessing."""
-        guess = 1 / self.target.n_outputs
+        guess = self.target.task.n_targets / self.target.n_outputs
         if not len(rows):
             return guess
         votes = members.predict(member, self.data, rows, hard=True)

@@ -26,11 +26,16 @@ def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | No
         what = f"{task.n_targets} targets" if task.n_targets > 1 else f"{task.n_outputs} classes"
         raise ValueError(f"monotonic_cst needs one target or two classes, and y has {what}.")
     for column in np.flatnonzero(directions):
+        name = repr(columns.names[column]) if columns.names else column
         if any(isinstance(level, str) for level in columns.levels[column]):
-            name = repr(columns.names[column]) if columns.names else column
             raise ValueError(
                 f"monotonic_cst constrains column {name}, whose levels are texts and have no order. "
                 "Give it 0, or replace the levels with numbers."
+            )
+        if columns.means and columns.means[column]:
+            raise ValueError(
+                f"monotonic_cst constrains column {name}, which has more levels than max_categories and so "
+                "loses their order. Pass it as a number."
             )
     return directions.astype(np.int64) if directions.any() else None
 

@@ -136,10 +136,6 @@ class Forest(Members):
         return forest
 
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
-        if isinstance(self.task, MultiClassification):
-            raise ValueError(
-                "Cannot export a classifier of several targets to ONNX. Fit one for each target."
-            )
         trees, weights = map(self.view, range(len(self))), np.ones(len(self)) if weights is None else weights
         return add_trees(graph, trees, self.columns, self.task.n_outputs, weights, hard=hard)
 

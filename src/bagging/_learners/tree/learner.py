@@ -30,6 +30,7 @@ class TreeLearner(Learner):
     """Ranks the columns once, and grows a tree for each draw."""
 
     members = Forest
+    takes_several_labels = True
 
     def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         super().__init__(estimator, prepared, threads)

@@ -27,7 +27,7 @@ def grow(
     searched at every node. Returns False if the results need more room, or on a request to stop.
 
     Numba compiles this once for each choice of the arguments and the parts of `work` that are None, and
-    leaves out the branches that a test for None rules out. Such a test must be on a function's own argument.
+    leaves out the branches that a test for None rules out.
     """
     own_matrix, own_ranks, own_problem, own = bare(matrix), bare(ranks), bare(problem), bare(work)
     own.out.used[0] = own.out.used[1] = own.out.used[2] = own.out.used[3] = 0

@@ -122,7 +122,7 @@ def _sum_left(problem: Problem, work: Work, node: Node, cuts: Any) -> None:
         if problem.classify or k:
             for position in range(begin, end):
                 total = add_where(load(values, position * LANES) <= cuts, total, amounts[offset + position])
-            weight += total * problem.classify
+            weight += total if problem.classify else splat(0.0)
         else:
             for position in range(begin, end):
                 is_left = load(values, position * LANES) <= cuts
