@@ -7,6 +7,8 @@ from zipfile import ZIP_STORED, ZipFile
 
 import numpy as np
 
+from bagging._state.migrations import FORMAT
+
 
 def unpack(path):
     """The document, and the other entries by name: arrays, or bytes."""

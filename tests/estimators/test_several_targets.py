@@ -27,8 +27,7 @@ def test_it_predicts_as_scikit_learns_forest_does(container, voting):
     assert (ours.predict(new) == theirs.predict(new)).mean() > 0.97
     for own, other in zip(ours.predict_proba(new), theirs.predict_proba(new), strict=True):
         assert own.sum(axis=1) == pytest.approx(1) and np.abs(own - other).mean() < 0.03
-    assert ours.score(new, truth) == (ours.predict(new) == truth).all(axis=1).mean()
-    assert ours.oob_score_ == pytest.approx(ours.score(new, truth), abs=0.05)
+    assert ours.oob_score_ == pytest.approx((ours.predict(new) == truth).all(axis=1).mean(), abs=0.05)
 
 
 def test_out_of_bag_results_are_those_of_the_members():

@@ -15,10 +15,11 @@ from samples import rng
 import bagging
 from bagging._cli import main
 from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS
+from bagging._state.migrations import FORMAT
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 
-SAVED = Path(__file__).parent / "saved" / "format-1"
+SAVED = Path(__file__).parent / "saved" / f"format-{FORMAT}"
 TABLE = pl.read_csv(SAVED / "table.csv")[:40]
 NAMES = ["classes.bag", "votes.bag", "numbers.bag", "targets.bag", "linear.bag", "tree.bag"]
 ODD_VALUES = [None, True, -1, 0, 1, 2, 3, 2**31, 10**30, 0.5, float("nan"), "", "trees", "linear",
@@ -109,6 +110,11 @@ def test_right_checksums_and_wrong_contents(name, change, tmp_path):
 
 
 @pytest.mark.parametrize("change", [change_document, change_array])
+def test_wrong_contents_of_format_1(change, tmp_path):
+    assert_refused_or_usable(SAVED.parent / "format-1" / "numbers.bag", change, tmp_path, version=1)
+
+
+@pytest.mark.parametrize("change", [change_document, change_array])
 @pytest.mark.parametrize("learner", ["LinearClassifier", "NeighborsClassifier", "NeighborsRegressor"])
 def test_wrong_contents_of_learners_on_the_numeric_encoding(learner, change, tmp_path):
     X = TABLE.select(bagging.load(SAVED / "numbers.bag").feature_names_in_)
@@ -118,13 +124,13 @@ def test_wrong_contents_of_learners_on_the_numeric_encoding(learner, change, tmp
     assert_refused_or_usable(tmp_path / "whole.bag", change, tmp_path)
 
 
-def assert_refused_or_usable(path, change, tmp_path):
+def assert_refused_or_usable(path, change, tmp_path, version=FORMAT):
     whole, refused = unpack(path), 0
     for seed in range(TRIES):
         document, entries = copy.deepcopy(whole[0]), dict(whole[1])
         change(document, entries, rng(seed))
         try:
-            model = bagging.load(pack(tmp_path / "m.bag", document, entries))
+            model = bagging.load(pack(tmp_path / "m.bag", document, entries, format=version))
         except ValueError:
             refused += 1
         else:

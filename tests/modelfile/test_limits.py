@@ -13,8 +13,9 @@ from samples import blobs
 
 import bagging
 from bagging._state import limits
+from bagging._state.migrations import FORMAT
 
-SAVED = Path(__file__).parent / "saved" / "format-1"
+SAVED = Path(__file__).parent / "saved" / f"format-{FORMAT}"
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="sets limits of the process")
 
 # From here on, the process has 200 MB more and 10 s of processor time.

@@ -224,9 +224,6 @@ class BaseBagging(MetaEstimatorMixin, Model):
             for name in ("sparse", "allow_nan", "pairwise", "positive_only", "string", "categorical"):
                 setattr(tags.input_tags, name, getattr(member.input_tags, name))
             tags.target_tags.multi_output = member.target_tags.multi_output
-        if self._classify:
-            takes_several = learner_for(self._template()).takes_several_labels
-            tags.target_tags.multi_output = tags.classifier_tags.multi_label = takes_several
         return tags
 
     def get_metadata_routing(self) -> Any:
@@ -270,7 +267,9 @@ class BaseBagging(MetaEstimatorMixin, Model):
         self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
     ) -> PreparedData:
         params = self._route("fit", params)
-        return PreparedData.read(X, y, sample_weight, groups, params, classify=self._classify, multi_output=True)
+        return PreparedData.read(
+            X, y, sample_weight, groups, params, classify=self._classify, multi_output=True
+        )
 
     def _adopt(self, bag: Bag) -> Self:
         """The last step of every fit, here or on a cluster."""

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from bagging._ensemble import class_sets
 from bagging._estimators.base import DRAWING, FITTING, BaseBagging
+from bagging._learners import learner_for
 from bagging._util.types import Array, Bools, Floats, Table
 from bagging.sampling import Sampler
 
@@ -182,3 +184,8 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
     def oob_decision_function_(self) -> Floats:
         """(rows, classes) of out-of-bag probabilities; NaN for a row that was never left out."""
         return self._fitted().task.squeezed(self._fitted().oob_outputs)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, takes_several = super().__sklearn_tags__(), learner_for(self._template()).takes_several_labels
+        tags.target_tags.multi_output = tags.classifier_tags.multi_label = takes_several
+        return tags

@@ -30,7 +30,12 @@ class _DecideByTypes(FunctionPass):
         code._definitions = build_definitions(code.blocks)
         for block in code.blocks.values():
             for line in block.find_insts(ir.Assign):
-                if getattr(test := line.value, "fn", None) in (operator.is_, operator.is_not):
+                test = line.value
+                if (
+                    isinstance(test, ir.Expr)
+                    and test.op == "binop"
+                    and test.fn in (operator.is_, operator.is_not)
+                ):
                     left, right = _type_of(state, test.lhs), _type_of(state, test.rhs)
                     if left is not None and right == types.none:
                         line.value = ir.Const((left == types.none) == (test.fn is operator.is_), line.loc)

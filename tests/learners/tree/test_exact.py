@@ -56,7 +56,9 @@ def check(X, y, weights, criterion, categories=(), **options):
     while stack:
         node, rows, depth = stack.pop()
         w, mean = weights[rows], np.average(outputs[rows], 0, weights[rows])
-        terms = np.c_[np.ones(len(rows)), w, w[:, None] * (outputs[rows] - mean * (criterion == "squared_error"))]
+        terms = np.c_[
+            np.ones(len(rows)), w, w[:, None] * (outputs[rows] - mean * (criterion == "squared_error"))
+        ]
         total = terms.sum(0)
         sides = np.vstack([left_sides(x, terms, j in categories) for j, x in enumerate(X[rows].T)])
         sides = sides[(sides[:, 0] >= least) & (sides[:, 0] <= len(rows) - least)]

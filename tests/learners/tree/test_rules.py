@@ -38,6 +38,7 @@ def test_every_subset_of_levels_may_be_drawn():
 
 def test_a_random_tree_fits_rows_with_gaps_and_levels():
     X, y = mixed_frame(400)
+    y = y > np.median(y)
     assert TreeClassifier(splitter="random", random_state=0).fit(X, y).score(X, y) == 1
     gaps = np.where(np.arange(20) % 2, np.nan, 1.0)[:, None]
     assert TreeClassifier(splitter="random").fit(gaps, np.isnan(gaps[:, 0])).get_n_leaves() == 2
@@ -51,7 +52,9 @@ def test_extra_trees_are_like_scikit_learns(data):
         if data is blobs
         else (BaggingRegressor, TreeRegressor, ExtraTreesRegressor)
     )
-    ours = Bag(Tree(splitter="random", max_features=2), 60, bootstrap=False, random_state=0).fit(X[:600], y[:600])
+    ours = Bag(Tree(splitter="random", max_features=2), 60, bootstrap=False, random_state=0).fit(
+        X[:600], y[:600]
+    )
     theirs = Peer(60, max_features=2, random_state=0).fit(X[:600], y[:600])
     assert ours.score(X[600:], y[600:]) == pytest.approx(theirs.score(X[600:], y[600:]), abs=0.015)
     own, other = (np.mean([tree.get_n_leaves() for tree in bag.estimators_]) for bag in (ours, theirs))
@@ -64,6 +67,7 @@ def test_extra_trees_are_like_scikit_learns(data):
 def test_predictions_are_monotone(splitter, classify, options):
     X, y = hills(800)
     X[:, 1] = np.round(X[:, 1] * 6)
+    y += X[:, 1] - 3
     X[rng().random(X.shape) < 0.05] = np.nan
     Tree = TreeClassifier if classify else TreeRegressor
     model = Tree(splitter=splitter, monotonic_cst=[-1, 1, 0, 0, 0, 0], random_state=0, **options)
@@ -104,7 +108,9 @@ def test_the_absolute_error_predicts_medians_of_levels():
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("n_rows, share, weight", [(4, 0.5, 1), (100, 0.07, 1), (10, 0.3, 0.1), (300, 0.28, 3)])
+@pytest.mark.parametrize(
+    "n_rows, share, weight", [(4, 0.5, 1), (100, 0.07, 1), (10, 0.3, 0.1), (300, 0.28, 3)]
+)
 def test_a_leaf_may_have_exactly_the_least_weight(container, n_rows, share, weight):
     X, size = container(np.arange(n_rows * 1.0)[:, None]), round(share * n_rows)
     for y in (np.arange(n_rows) < size, np.arange(n_rows) < n_rows - size):
@@ -117,7 +123,9 @@ def test_a_leaf_may_have_exactly_the_least_weight(container, n_rows, share, weig
 def test_many_levels_of_many_classes_split_as_few_do(options, monkeypatch):
     """The search that sums only the filled cells, beside the one that sums the whole table."""
     X = rng().integers(0, [150, 40], (2500, 2))
-    y = np.where(rng(1).random(2500) < 0.6, rng(2).integers(0, 60, 150)[X[:, 0]], rng(3).integers(0, 60, 2500))
+    y = np.where(
+        rng(1).random(2500) < 0.6, rng(2).integers(0, 60, 150)[X[:, 0]], rng(3).integers(0, 60, 2500)
+    )
     model = TreeClassifier(categorical_features=[0, 1], max_depth=8, random_state=0, **options)
     by_cells = model.fit(X, y).export_text()
     monkeypatch.setattr(work, "MANY", 10**9)

@@ -33,10 +33,11 @@ def in_order(tree, node=0):
 @pytest.mark.parametrize("criterion", IMPURITIES)
 @pytest.mark.parametrize("options", [{}, {"splitter": "random"}, {"ccp_alpha": 0.002}], ids=str)
 def test_each_node_describes_the_rows_that_pass_it(criterion, options):
-    (X, labels), weights = mixed_frame(300), rng().exponential(size=300) * (rng(1).random(300) < 0.8)
+    (X, target), weights = mixed_frame(300), rng().exponential(size=300) * (rng(1).random(300) < 0.8)
     if criterion in ("gini", "entropy"):
+        labels = np.digitize(target, np.quantile(target, [0.3, 0.6]))
         model = TreeClassifier(criterion=criterion, min_samples_leaf=3, **options).fit(X, labels, weights)
-        y = 1.0 * (np.asarray(labels)[:, None] == model.classes_)
+        y = 1.0 * (labels[:, None] == model.classes_)
     else:
         y = rng(2).poisson([3, 8], (300, 2)) * 1.0
         model = TreeRegressor(criterion=criterion, min_samples_leaf=3, **options).fit(X, y, weights)
@@ -83,7 +84,11 @@ CASES = [
 def test_the_nodes_are_scikit_learns(data, options, container):
     (X, y), weights = data(700), rng(5).uniform(0.5, 2, 700)
     X = X.astype(np.float32)
-    kinds = (TreeRegressor, DecisionTreeRegressor) if data is numbers else (TreeClassifier, DecisionTreeClassifier)
+    kinds = (
+        (TreeRegressor, DecisionTreeRegressor)
+        if data is numbers
+        else (TreeClassifier, DecisionTreeClassifier)
+    )
     ours, theirs = (Tree(min_samples_leaf=15, **options).fit(container(X), y, weights) for Tree in kinds)
     own, other = in_order(ours.tree_), in_order(theirs.tree_)
     assert len(own) == len(other) > 8 and ours.tree_.max_depth == theirs.tree_.max_depth
@@ -132,7 +137,7 @@ def test_a_tree_of_format_1_says_what_it_lacks(name):
 
 def test_the_picture_has_a_box_for_each_shown_node():
     X, y = mixed_frame(400)
-    model = TreeClassifier(random_state=0).fit(X.rename(columns=lambda name: f"${name}_^$"), y)
+    model = TreeClassifier(random_state=0).fit(X.rename(columns=lambda name: f"${name}_^$"), y > np.median(y))
     ax = model.plot(max_depth=2)
     ax.figure.canvas.draw()  # names stay text, and are not read as formulas
     boxes = [text.get_text() for text in ax.texts if "row" in text.get_text()]

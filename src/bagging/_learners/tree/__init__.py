@@ -3,4 +3,4 @@
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.learner import TreeLearner
-from bagging._learners.tree.view import NoStatisticsError, TreeView
+from bagging._learners.tree.view import TreeView

@@ -34,8 +34,8 @@ class Grower:
             raise ValueError(f"A tree takes up to {MAX_ROWS} rows, and X has {len(X)}.")
         self.criterion, self.directions = rules.criterion, directions
         is_category = columns.is_category if directions is None else columns.is_category & (directions == 0)
-        ordered = np.flatnonzero(columns.is_category & ~is_category)
-        self._ordered_levels = {column: np.arange(len(columns.levels[column])) for column in ordered}
+        ordered = np.flatnonzero(columns.is_category & ~is_category).tolist()
+        self._ordered_levels = {column: np.arange(float(len(columns.levels[column]))) for column in ordered}
         self.ranks: Ranks | None = None
         if rules.splitter == "best":
             # X is kept with its ranks, so its id stays its own. Only classes change the order of the rows.
@@ -47,7 +47,7 @@ class Grower:
             order = _order(target)
         max_levels = max((len(columns.levels[column]) for column in np.flatnonzero(is_category)), default=0)
         self.matrix = Matrix(
-            *X.shape, read_only(X.reshape(-1)), order, is_category.astype(np.int32), max_levels
+            len(X), X.shape[1], read_only(X.reshape(-1)), order, is_category.astype(np.int32), max_levels
         )
         self.problem = _problem(target, order, rules)
         self._idle: list[Work] = []

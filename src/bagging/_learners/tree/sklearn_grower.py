@@ -66,7 +66,7 @@ class SklearnGrower:
         A level that was not drawn counts as missing. Those of a constrained column keep their order.
         """
         X, numbers = self.X.copy() if self.columns.is_category.any() else self.X, {}
-        for column in np.flatnonzero(self.columns.is_category):
+        for column in np.flatnonzero(self.columns.is_category).tolist():
             rows, n_levels = np.flatnonzero(~np.isnan(X[:, column])), len(self.columns.levels[column])
             levels, order = X[rows, column].astype(np.intp), np.arange(n_levels)
             sizes = np.bincount(levels, weights[rows], n_levels)

@@ -39,7 +39,7 @@ class RowWeights:
         """Change one draw's weights in place, and return the factor that undoes their scaling."""
         power, gain = _rescale(weights), 1.0
         if self.is_balanced:
-            totals = [np.bincount(labels, weights) for labels in self.labels]
+            totals: list[Array] = [np.bincount(labels, weights) for labels in self.labels]
             gain = np.prod([own.sum() / np.count_nonzero(own) for own in totals])
             for labels, own in zip(self.labels, totals, strict=True):
                 np.divide(weights, own[labels], out=weights, where=weights > 0)
