@@ -23,10 +23,12 @@ def test_it_predicts_as_scikit_learns_forest_does(container, voting):
     (X, y), (new, truth) = labels(400), labels(1000, 1)
     ours = BaggingClassifier(n_estimators=40, voting=voting, random_state=0).fit(container(X), y)
     theirs = RandomForestClassifier(40, max_features=None, random_state=0).fit(X, y)
-    assert list(map(list, ours.classes_)) == list(map(list, theirs.classes_)) and ours.n_classes_ == [2, 3]
+    assert list(map(list, ours.classes_)) == list(map(list, theirs.classes_))
+    assert ours.n_classes_ == [2, 3]
     assert (ours.predict(new) == theirs.predict(new)).mean() > 0.97
     for own, other in zip(ours.predict_proba(new), theirs.predict_proba(new), strict=True):
-        assert own.sum(axis=1) == pytest.approx(1) and np.abs(own - other).mean() < 0.03
+        assert own.sum(axis=1) == pytest.approx(1)
+        assert np.abs(own - other).mean() < 0.03
     assert ours.oob_score_ == pytest.approx((ours.predict(new) == truth).all(axis=1).mean(), abs=0.05)
 
 

@@ -74,7 +74,7 @@ class ClassErrors(ErrorSummary):
 
 @dataclass(frozen=True, eq=False)
 class MultiClassErrors(ErrorSummary):
-    """As in scikit-learn, a row scores only if all its labels are right. Losses are means over the targets."""
+    """A row scores only if all its labels are right. Losses are means over the targets."""
 
     weight: float
     right: float

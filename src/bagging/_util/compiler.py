@@ -18,7 +18,7 @@ from numba.core.untyped_passes import DeadBranchPrune
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _DecideByTypes(FunctionPass):
-    """Decides whether an argument, or a field of one, is None. Numba then drops the branch that is not taken."""
+    """Decides whether an argument, or a field of one, is None. Numba then drops the other branch."""
 
     _name = "bagging_decide_by_types"
 

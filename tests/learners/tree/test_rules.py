@@ -76,11 +76,12 @@ def test_predictions_are_monotone(splitter, classify, options):
     for column, grid, direction in ((0, np.linspace(0, 1, 30), -1), (1, np.arange(7), 1)):
         curves = [predict(np.where(np.arange(6) == column, value, X)) for value in grid]
         steps = np.diff(curves, axis=0) * direction
-        assert steps.min() >= 0 and steps.max() > 0
+        assert steps.min() >= 0
+        assert steps.max() > 0
 
 
 @pytest.mark.parametrize(
-    "y, constraints, message",
+    ("y", "constraints", "message"),
     [
         (np.arange(30) % 3, [1, 0, 0, 0, 0, 0], "3 classes"),
         (np.arange(30) % 2, [1], "each of X's 6 columns"),
@@ -109,7 +110,7 @@ def test_the_absolute_error_predicts_medians_of_levels():
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize(
-    "n_rows, share, weight", [(4, 0.5, 1), (100, 0.07, 1), (10, 0.3, 0.1), (300, 0.28, 3)]
+    ("n_rows", "share", "weight"), [(4, 0.5, 1), (100, 0.07, 1), (10, 0.3, 0.1), (300, 0.28, 3)]
 )
 def test_a_leaf_may_have_exactly_the_least_weight(container, n_rows, share, weight):
     X, size = container(np.arange(n_rows * 1.0)[:, None]), round(share * n_rows)

@@ -42,7 +42,8 @@ def test_each_node_describes_the_rows_that_pass_it(criterion, options):
         y = rng(2).poisson([3, 8], (300, 2)) * 1.0
         model = TreeRegressor(criterion=criterion, min_samples_leaf=3, **options).fit(X, y, weights)
     tree, passes = model.tree_, model.decision_path(X).toarray().T * (weights > 0)
-    assert len(passes) == tree.node_count > 10 and tree.max_depth == passes.sum(axis=0).max() - 1
+    assert len(passes) == tree.node_count > 10
+    assert tree.max_depth == passes.sum(axis=0).max() - 1
     assert (tree.n_node_samples == passes.sum(axis=1)).all()
     assert tree.weighted_n_node_samples == pytest.approx(passes @ weights)
     for node, own in enumerate(passes * weights):
@@ -79,7 +80,7 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("data, options", CASES, ids=[str(options) for _, options in CASES])
+@pytest.mark.parametrize(("data", "options"), CASES, ids=[str(options) for _, options in CASES])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_the_nodes_are_scikit_learns(data, options, container):
     (X, y), weights = data(700), rng(5).uniform(0.5, 2, 700)
@@ -91,7 +92,8 @@ def test_the_nodes_are_scikit_learns(data, options, container):
     )
     ours, theirs = (Tree(min_samples_leaf=15, **options).fit(container(X), y, weights) for Tree in kinds)
     own, other = in_order(ours.tree_), in_order(theirs.tree_)
-    assert len(own) == len(other) > 8 and ours.tree_.max_depth == theirs.tree_.max_depth
+    assert len(own) == len(other) > 8
+    assert ours.tree_.max_depth == theirs.tree_.max_depth
     for field in FIELDS:
         assert getattr(ours.tree_, field)[own] == pytest.approx(getattr(theirs.tree_, field)[other], abs=1e-6)
     assert ours.feature_importances_ == pytest.approx(theirs.feature_importances_)
@@ -111,7 +113,7 @@ def test_a_member_has_the_weights_of_its_draw():
         assert (member.tree_.weighted_n_node_samples == member.decision_path(X[rows]).sum(axis=0)).all()
 
 
-@pytest.mark.parametrize("data, options", CASES[2::2], ids=[str(options) for _, options in CASES[2::2]])
+@pytest.mark.parametrize(("data", "options"), CASES[2::2], ids=[str(options) for _, options in CASES[2::2]])
 def test_a_saved_tree_has_the_same_nodes(data, options, tmp_path):
     model = (TreeRegressor if data is numbers else TreeClassifier)(**options).fit(*data(200))
     bagging.save(model, tmp_path / "tree.bag")
@@ -141,5 +143,6 @@ def test_the_picture_has_a_box_for_each_shown_node():
     ax = model.plot(max_depth=2)
     ax.figure.canvas.draw()  # names stay text, and are not read as formulas
     boxes = [text.get_text() for text in ax.texts if "row" in text.get_text()]
-    assert len(boxes) == 7 and sum("400 rows" in box for box in boxes) == 1
+    assert len(boxes) == 7
+    assert sum("400 rows" in box for box in boxes) == 1
     pyplot.close(ax.figure)

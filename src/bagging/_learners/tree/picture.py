@@ -51,7 +51,7 @@ def plot_tree(tree: TreeView, columns: Columns, task: Task, ax: Any, max_depth: 
 
 
 def _places(tree: TreeView, max_depth: int) -> dict[int, float]:
-    """The shown nodes' places from left to right. The lowest are 1 apart, and a parent is above its children."""
+    """The shown nodes' places from left to right. The lowest are 1 apart, and a parent is midway."""
     places: dict[int, float] = {}
     splits, stack = [], [0]
     while stack:

@@ -14,7 +14,7 @@ _MAX_COUNT = 2**32
 
 
 def kind_of(tree: Tree) -> Any:
-    """What the trees of one block must have in common. A bag that was merged or grown further may mix kinds."""
+    """What the trees of one block must have in common. A merged or regrown bag may mix kinds."""
     own = tree.statistics
     return own and (own.criterion, own.split_values is None)
 

@@ -105,7 +105,7 @@ class Subtrees:
         )
 
     def _gains(self, sums: Floats) -> Floats:
-        """The error that each split saves on the rows that have these sums, when its children predict in its place."""
+        """The error that each split saves on the rows that have these sums."""
         sides = self.children[self.splits] + np.arange(2)[:, None]
         if self.rows.classify:
             labels = 1 + self.means.argmax(axis=1)

@@ -29,7 +29,7 @@ class NoStatisticsError(ValueError, AttributeError):
 
 
 def has_labels(task: Task) -> bool:
-    """Whether a leaf names one class. With several targets of classes it holds numbers, as in a regression."""
+    """Whether a leaf names one class. With several targets of classes it holds numbers."""
     return isinstance(task, Classification)
 
 
