@@ -10,6 +10,7 @@ import pytest
 
 import bagging
 from bagging._cli import main
+from bagging._state.migrations import FORMAT
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
