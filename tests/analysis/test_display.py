@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from samples import blobs, hills
 
 from bagging import BaggingClassifier, BaggingRegressor, diagnose, out_of_bag
-from bagging._analysis.display import figure
+from bagging._display.sheets import figure
 
 NAMES = ["<b>bold</b>", "$_^$", "\x1b[31mred"]
 

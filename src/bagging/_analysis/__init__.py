@@ -2,10 +2,8 @@
 
 from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
-from bagging._analysis.display import figure, loss_name
 from bagging._analysis.distillation import as_matrix, distill
 from bagging._analysis.later import LaterTrial, dates_that_matter, try_later
 from bagging._analysis.mixing import has_columns
 from bagging._analysis.out_of_bag import OPTIMISTIC, OutOfBag, out_of_bag
-from bagging._analysis.plots import BLUE, GREY, as_percent
 from bagging._analysis.results import Importance

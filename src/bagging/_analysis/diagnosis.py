@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.display import Sheet, Shown, figure, loss_name
-from bagging._analysis.plots import BLUE, GREY, as_percent, bars
 from bagging._analysis.single import fit_single
 from bagging._core import Target, average, squared, standard_error, tags_of
 from bagging._data import PreparedData, as_chances, read_weights
+from bagging._display import BLUE, GREY, Sheet, Shown, as_percent, bars, figure, loss_name
 from bagging._ensemble import Fit, check_arguments, read_seed
 from bagging._estimators import BaggingClassifier, BaggingRegressor
 from bagging._util.types import Floats, Ints, Table

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis.baselines import Baselines, compare_errors
-from bagging._analysis.display import Sheet, Shown, figure, loss_name
 from bagging._analysis.importance import permutation_importance
 from bagging._analysis.mixing import column_names
 from bagging._analysis.results import Curve, Decomposition, Importance, RowValues
@@ -20,6 +19,7 @@ from bagging._analysis.single import error_632plus
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
 from bagging._data import PreparedData, as_table
+from bagging._display import Sheet, Shown, figure, loss_name
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Accumulator, Bag, Evaluation, Moments, read_seed
 from bagging._estimators import BaseBagging
 from bagging._util.types import Floats, Ints, Table

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.display import Sheet, Shown, ShownArray, figure, loss_name
-from bagging._analysis.plots import BLUE, GREY, as_percent, axes, bars
+from bagging._display import BLUE, GREY, Sheet, Shown, ShownArray, as_percent, axes, bars, figure, loss_name
 from bagging._util.types import Floats, Ints
 
 _LISTED = 20  # columns

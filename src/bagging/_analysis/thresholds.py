@@ -7,8 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._analysis.display import Sheet, Shown, figure
-from bagging._analysis.plots import BLUE, GREY, as_percent, axes
+from bagging._display import BLUE, GREY, Sheet, Shown, as_percent, axes, figure
 from bagging._util.types import Bools, Floats, Ints
 from bagging._util.words import quoted
 

@@ -81,7 +81,8 @@ def _fields(result: "Diagnosis") -> dict[str, Any]:
 
 
 def _say_results(task: "LearningTable", results: dict[str, "Diagnosis"], members: int) -> None:
-    from bagging._analysis import FOLDS, figure, loss_name
+    from bagging._analysis import FOLDS
+    from bagging._display import figure, loss_name
 
     assert task.layout.target
     say(

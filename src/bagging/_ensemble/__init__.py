@@ -2,7 +2,6 @@
 
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.draws import DrawPlan, cutoff_key, drawn_rows
-from bagging._ensemble.ensemble import Ensemble
 from bagging._ensemble.fit import (
     TOLERANCE,
     Advance,

@@ -10,7 +10,8 @@ import numpy as np
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from bagging._analysis import BLUE, GREY, OutOfBag, as_percent
+from bagging._analysis import OutOfBag
+from bagging._display import BLUE, GREY, as_percent
 from bagging._report.calibration import Calibration
 
 COLOURS = (BLUE, "#d98e04", "#1a9e77", "#b8469b")  # one for each curve of calibration

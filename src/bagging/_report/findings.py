@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OPTIMISTIC, Importance, OutOfBag, as_matrix, figure
+from bagging._analysis import OPTIMISTIC, Importance, OutOfBag, as_matrix
 from bagging._core import Members
+from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._util.words import counted
 
