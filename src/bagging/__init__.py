@@ -12,9 +12,11 @@ _HOMES: dict[str, str] = {
     **{name: f"._learners.{entry.package}" for entry in LEARNERS.values() for name in entry.estimators},
     "diagnose": "._analysis",
     "distill": "._analysis",
+    "explain": "._analysis",
     "load": "._modelfile",
     "merge": "._estimators",
     "out_of_bag": "._analysis",
+    "partial_dependence": "._analysis",
     "read_table": "._tables",
     "report": "._report",
     "save": "._modelfile",
@@ -27,7 +29,9 @@ __all__ = sorted(_HOMES)
 if TYPE_CHECKING:
     from bagging._analysis import diagnose as diagnose
     from bagging._analysis import distill as distill
+    from bagging._analysis import explain as explain
     from bagging._analysis import out_of_bag as out_of_bag
+    from bagging._analysis import partial_dependence as partial_dependence
     from bagging._core import vote as vote
     from bagging._estimators import BaggingClassifier as BaggingClassifier
     from bagging._estimators import BaggingRegressor as BaggingRegressor

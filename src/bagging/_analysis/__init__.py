@@ -3,6 +3,15 @@
 from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.distillation import as_matrix, distill
+from bagging._analysis.explaining import (
+    Explainer,
+    Explanation,
+    PartialDependence,
+    explain,
+    join_explanations,
+    needs_background,
+    partial_dependence,
+)
 from bagging._analysis.later import LaterTrial, dates_that_matter, try_later
 from bagging._analysis.mixing import has_columns
 from bagging._analysis.out_of_bag import OPTIMISTIC, OutOfBag, out_of_bag

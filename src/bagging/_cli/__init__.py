@@ -14,6 +14,7 @@ import typer
 
 from bagging._cli.diagnose import diagnose
 from bagging._cli.evaluate import evaluate
+from bagging._cli.explain import explain
 from bagging._cli.export import export
 from bagging._cli.fit import fit
 from bagging._cli.flags import with_flags
@@ -30,6 +31,7 @@ app = typer.Typer(
 app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
+app.command(short_help="Tell how much each column adds to each prediction.")(explain)
 app.command()(show)
 app.command(short_help="Tell which learners bagging helps on a table.")(diagnose)
 app.command()(export)

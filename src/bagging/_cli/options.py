@@ -25,6 +25,8 @@ Trusted = Annotated[
     list[str] | None,
     Option("--trust", metavar="TYPE", help="Allow a further type of member in the model file. Repeatable."),
 ]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="By default standard output.")]
+Keep = Annotated[list[str] | None, Option(metavar="COL", help="Copy a column to the output. Repeatable.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[
     int | None, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")

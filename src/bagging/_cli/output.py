@@ -4,8 +4,10 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from bagging._util.atomic import atomic_write
 from bagging._util.terminal import aligned, plain
 
 
@@ -35,6 +37,21 @@ def say_table(
 def say_json(result: Any) -> None:
     """Print strict JSON: NaN and infinity become null."""
     print(json.dumps(_jsonable(result), indent=2))
+
+
+def write_rows(frames: Iterable[Any], output: Path | None, as_json: bool) -> None:
+    """Write polars frames as one table, to a file or to standard output."""
+    from bagging import _tables as tables
+
+    texts = tables.as_json(frames) if as_json else tables.as_csv(frames)
+    if output:
+        with atomic_write(output) as file:
+            file.writelines(text.encode() for text in texts)
+        note(f"Wrote {output}.")
+        return
+    for text in texts:
+        sys.stdout.buffer.write((plain(text) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()
 
 
 def _jsonable(value: Any) -> Any:

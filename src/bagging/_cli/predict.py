@@ -1,9 +1,6 @@
 """`bagging predict`."""
 
-import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -12,16 +9,16 @@ from bagging._cli.decision import Decision
 from bagging._cli.options import (
     Data,
     Json,
+    Keep,
     Model,
+    Output,
     TableOptions,
     Trusted,
     check_ending,
     check_outputs,
     with_option_groups,
 )
-from bagging._cli.output import note
-from bagging._util.atomic import atomic_write
-from bagging._util.terminal import plain
+from bagging._cli.output import write_rows
 
 
 @dataclass(frozen=True)
@@ -36,9 +33,7 @@ class Extras:
         ),
     ] = None
     std: Annotated[bool, Option("--std", help="Add standard errors.")] = False
-    keep: Annotated[
-        list[str] | None, Option(metavar="COL", help="Copy a column to the output. Repeatable.")
-    ] = None
+    keep: Keep = None
 
 
 @with_option_groups
@@ -48,9 +43,7 @@ def predict(
     extras: Extras,
     decision: Decision,
     table: TableOptions,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="By default standard output.")
-    ] = None,
+    output: Output = None,
     trusted: Trusted = None,
     as_json: Json = False,
 ) -> None:
@@ -76,7 +69,7 @@ def predict(
         tables.output_frame(block.kept, _results(model, as_fitted(model, X), extras, decision, as_json))
         for X, block in blocks
     )
-    _write(tables.as_json(results) if as_json else tables.as_csv(results), output)
+    write_rows(results, output, as_json)
 
 
 def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bool) -> dict[str, Any]:
@@ -111,14 +104,3 @@ def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bo
         sets = [classes[row].tolist() for row in model.predict_set(X, level=extras.level)]
         results["set"] = sets if as_json else ["|".join(map(str, labels)) for labels in sets]
     return results | (columns("std", model.predict_std(X)) if extras.std else {})
-
-
-def _write(texts: Iterable[str], output: Path | None) -> None:
-    if output:
-        with atomic_write(output) as file:
-            file.writelines(text.encode() for text in texts)
-        note(f"Wrote {output}.")
-        return
-    for text in texts:
-        sys.stdout.buffer.write((plain(text) if sys.stdout.isatty() else text).encode())
-        sys.stdout.buffer.flush()

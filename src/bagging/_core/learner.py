@@ -111,6 +111,11 @@ class Members(ABC):
         """For linear regressions, their (members, targets, columns) coefficients and their intercepts."""
         return None
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether the outputs are a sum of one term for each column, which makes Shapley values cheap."""
+        return False
+
     def shuffle_columns(self, member: int, data: Any, trial: "Shuffle", sums: Floats) -> bool:
         """A shortcut for permutation importance. False means that the member predicts each column's turn."""
         return False

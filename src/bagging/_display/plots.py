@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bagging._util.terminal import plain
+from bagging._util.words import shortened
 
 BLUE, GREY = "#2563a8", "#9aa3ad"
 
@@ -26,10 +27,40 @@ def as_percent(axis: Any) -> None:
 def bars(ax: Any, names: Sequence[str], values: Any, **style: Any) -> Any:
     """Bars from the top down, whose names show as typed."""
     ax = axes(ax, 1.1 + 0.28 * len(names))
-    places, labels = range(0, -len(names), -1), [plain(name) for name in names]
-    ax.barh(places, values, **{"color": BLUE, **style})
-    ax.set_yticks(places, labels, parse_math=False, usetex=False, fontfamily=_families("".join(labels)))
+    ax.barh(range(0, -len(names), -1), values, **{"color": BLUE, **style})
+    name_rows(ax, names)
     return ax
+
+
+def name_rows(ax: Any, names: Sequence[str]) -> None:
+    """Label the heights 0, -1, -2, ... with users' text."""
+    labels = [_one_line(name) for name in names]
+    ax.set_yticks(range(0, -len(names), -1), labels, **_as_typed("".join(labels)))
+
+
+def name_axis(axis: Any, name: str) -> None:
+    axis.set_label_text(_one_line(name), **_as_typed(name))
+
+
+def remark(ax: Any, text: str, x: float, y: float) -> None:
+    """Small text to the right of a point."""
+    style = {"va": "center", "size": "small", **_as_typed(text)}
+    ax.annotate(_one_line(text), (x, y), (5, 0), textcoords="offset points", **style)
+
+
+def legend(ax: Any, handles: Sequence[Any], names: Sequence[str], **place: Any) -> None:
+    """The names are set afterwards, since Matplotlib hides one that starts with an underscore."""
+    key = ax.legend(handles, ["-"] * len(names), frameon=False, fontsize="small", **place)
+    for text, name in zip(key.get_texts(), names, strict=True):
+        text.set(text=_one_line(shortened(name, 24)), **_as_typed(name))
+
+
+def _one_line(text: str) -> str:
+    return plain(text).replace("\n", "\\n")
+
+
+def _as_typed(text: str) -> dict[str, Any]:
+    return {"parse_math": False, "usetex": False, "fontfamily": _families(plain(text))}
 
 
 def _families(text: str) -> list[str]:

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from samples import blobs, hills, mixed_frame, rng
-from scipy.special import softmax
+from samples import blobs, hills, rng
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -101,14 +100,6 @@ def test_auto_is_nearly_as_good_as_the_best_penalty(signal):
         for alpha in 4.0 ** np.arange(-1, 8)
     ]
     assert (losses(LinearRegressor(), LinearClassifier()) < 1.08 * np.min(peers, axis=0)).all()
-
-
-def test_contributions_add_up_to_the_scores():
-    X, y = mixed_frame(300)
-    members = (model := LinearClassifier(knots=3).fit(X, y > 1))._fitted()
-    data, expected = members.encode(X), model.predict_proba(X)
-    scores = members.contributions(0, data).sum(axis=1) + members.intercepts[0]
-    np.testing.assert_allclose(softmax(scores, axis=1), expected)
 
 
 @pytest.mark.parametrize(

@@ -143,16 +143,21 @@ class AdaptedMembers(Members):
         return cls(tuple(members), header, task)
 
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
-        from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
-
-        first = self.estimator(0)  # others with a coef_ may apply a link
-        if type(first) in (LinearRegression, Ridge, Lasso, ElasticNet) and (terms := self.linear_terms()):
+        if self.is_additive and (terms := self.linear_terms()):
             return graph.linear(*terms)
+        first = self.estimator(0)
         steps = ", ".join(type(step).__name__ for _, step in getattr(first, "steps", ()))
         raise ValueError(
             f"Cannot export a bag of {type(first).__name__}{steps and f' ({steps})'} to ONNX. Its members "
             "must be this package's learners, or scikit-learn's LinearRegression, Ridge, Lasso or ElasticNet."
         )
+
+    @property
+    def is_additive(self) -> bool:
+        """Other estimators with a `coef_` may apply a link."""
+        from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
+
+        return type(self.estimator(0)) in (LinearRegression, Ridge, Lasso, ElasticNet)
 
     def linear_terms(self) -> tuple[Floats, Floats] | None:
         first, width = self.estimator(0), self.header.n_columns or 1

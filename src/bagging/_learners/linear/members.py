@@ -9,7 +9,6 @@ from bagging._core import Task
 from bagging._export import Graph
 from bagging._learners.numeric import NumericMembers, as_votes
 from bagging._state import Field, Writer
-from bagging._util.blas import one_blas_thread
 from bagging._util.types import Bools, Floats, Ints
 
 _SCORES_AT_ONCE = 2**17
@@ -58,18 +57,6 @@ class LinearModels(NumericMembers):
         scores /= scores.sum(axis=1, keepdims=True)
         return scores
 
-    def contributions(self, member: int, data: Floats) -> Floats:
-        """(rows, columns, outputs): with the intercepts they add up to the member's scores.
-
-        The scores are a regression's predictions, and a classifier's probabilities before the softmax.
-        """
-        inputs, sources = self.inputs(data), self.numeric.sources
-        with one_blas_thread():
-            parts = [
-                inputs[:, sources == j] @ self.coefs[member].T[sources == j] for j in range(data.shape[1])
-            ]
-        return np.stack(parts, axis=1)
-
     def slopes(self) -> tuple[Floats, Floats]:
         """The (members, outputs, columns) coefficients and the intercepts, in the columns' own units."""
         numeric, kinds = self.numeric, self.columns.kinds
@@ -79,6 +66,10 @@ class LinearModels(NumericMembers):
             )
         coefs = self.coefs * numeric.factor
         return coefs, self.intercepts - (coefs * numeric.centre).sum(axis=2)
+
+    @property
+    def is_additive(self) -> bool:
+        return not self.task.classify
 
     def linear_terms(self) -> tuple[Floats, Floats] | None:
         return None if self.task.classify else self.slopes()

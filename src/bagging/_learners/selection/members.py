@@ -92,6 +92,10 @@ class Selections(Members):
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
         return graph.linear(self.coefs, self.intercepts)
 
+    @property
+    def is_additive(self) -> bool:
+        return True
+
     def linear_terms(self) -> tuple[Floats, Floats]:
         return self.coefs, self.intercepts
 

@@ -3,4 +3,5 @@
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.learner import TreeLearner
+from bagging._learners.tree.shapley import TreeShapley
 from bagging._learners.tree.view import TreeView

@@ -75,7 +75,10 @@ class Forest(Members):
         return TreeView(self.trees[member], has_labels(self.task))
 
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
-        outputs = self.view(member).leaf_outputs(leaves_of(self.trees[member], data, rows), hard=hard)
+        return self.leaf_outputs(self.view(member), leaves_of(self.trees[member], data, rows), hard)
+
+    def leaf_outputs(self, tree: TreeView, leaves: Ints, hard: bool) -> Floats:
+        outputs = tree.leaf_outputs(leaves, hard=hard)
         if hard and isinstance(self.task, MultiClassification):
             return self.task.indicators(self.task.likeliest(outputs))
         return outputs

@@ -1,0 +1,100 @@
+"""`explain`: it chooses the method that suits a model, and takes the rows a chunk at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis.explaining.explanation import Explanation, join_explanations
+from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor, predictor_of
+from bagging._analysis.explaining.sampled import SampledShapley
+from bagging._analysis.explaining.wording import names_of, read_cells
+from bagging._data import as_table, count_rows, take_rows
+from bagging._learners.tree import Forest, TreeShapley
+from bagging._util.progress import progress_if_slow
+from bagging._util.types import Floats, Table
+
+
+def explain(model: Any, X: Table, background: Table | None = None) -> Explanation:
+    """Shapley values: how much each column adds to each row's prediction, or to its probabilities.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted bag, forest or single learner, or a scikit-learn pipeline or wrapper around one.
+    X : table
+        The rows to explain, with the columns of the fit.
+    background : table, optional
+        The rows with which they are compared, such as 100 of the learning rows. The values are then
+        interventional: exact for trees and linear regressions, and otherwise sampled with a fixed seed.
+        Only trees can do without. They then give exact path-dependent values, from their nodes' weights.
+
+    Returns
+    -------
+    Explanation
+        It has `values`, `base_values`, `names`, `plot()`, `to_frame()` and `to_shap()`. Indexing picks rows.
+
+    Examples
+    --------
+    >>> from bagging import TreeRegressor
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> why = explain(TreeRegressor().fit(X, [0.0, 2.0, 10.0, 12.0]), X)
+    >>> float(why[2].base_values), why[2].values.round(6).tolist()
+    (6.0, [5.0, -1.0])
+    """
+    X = as_table(X)
+    return join_explanations(Explainer(model, X, background).in_chunks(X), count_rows(X))
+
+
+def needs_background(model: Any, X: Table) -> bool:
+    return _why_no_paths(predictor_of(model, as_table(X))) is not None
+
+
+class Explainer:
+    def __init__(self, model: Any, X: Table, background: Table | None) -> None:
+        """X is rows like those that will be explained."""
+        self.model = own = predictor_of(model, X)
+        if background is None and (cause := _why_no_paths(own)):
+            raise ValueError(
+                f"{cause} Pass background, a table of rows with which to compare, such as 100 learning rows."
+            )
+        try:
+            others = None if background is None else own.encode(as_table(background))
+        except (ValueError, TypeError) as error:
+            raise type(error)(f"In background: {error}") from None
+        self.method: TreeShapley | SampledShapley
+        if isinstance(own.members, Forest) and (others is None or own.prior is None):
+            assert own.weights is not None
+            self.method = TreeShapley(own.members, own.weights, own.hard, others, own.threads)
+            self.prior = own.prior
+        else:
+            self.method, self.prior = SampledShapley(own, others), None
+
+    def in_chunks(self, X: Table) -> Iterator[Explanation]:
+        model, n_rows, names = self.model, count_rows(X), names_of(self.model, X)
+        step = max(CELLS_AT_ONCE // (model.n_columns * model.task.n_outputs), 1)
+        with progress_if_slow(n_rows, "Explaining") as advance:
+            for start in range(0, n_rows, step):
+                data = model.encode(rows := take_rows(X, slice(start, start + step)))
+                base, values = self.method.explain(data, outputs := model.outputs(data), advance)
+                if self.prior is not None:
+                    base, values = _with_prior(base, values, self.prior)
+                cells = read_cells(model, rows, np.arange(model.n_columns))
+                yield Explanation(names, values, base, outputs, cells, model.task)
+
+
+def _why_no_paths(model: Predictor) -> str | None:
+    if not isinstance(model.members, Forest):
+        return (
+            "Only a model that is made of this package's trees alone can be explained without a background."
+        )
+    if not all(model.members.view(member).has_statistics for member in range(len(model.members))):
+        return "These trees were saved in model format 1, which kept no weights of their nodes."
+    return None
+
+
+def _with_prior(base: Floats, values: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """From the mean vote to the corrected one, by the secant of `Bag.corrected`, so that they add up."""
+    values, base = values * prior, base * prior
+    totals, base = base.sum() + values.sum(axis=(1, 2), keepdims=True), base / base.sum()
+    return base, (values - base * values.sum(axis=2, keepdims=True)) / totals

@@ -1,0 +1,96 @@
+"""Any fitted model as a function from encoded rows to outputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from bagging._core import Classification, Members, Regression, Task, is_pairwise, vote_weights
+from bagging._data import Columns, Header, as_table, copy_of, count_rows, take_rows
+from bagging._ensemble import Bag, Ensemble
+from bagging._state import Model
+from bagging._util.threads import thread_count
+from bagging._util.types import Floats, Ints, Table
+
+CELLS_AT_ONCE = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    task: Task
+    header: Header
+    columns: Columns | None
+    encode: Callable[[Table], Any]  # which keeps one column for each input column
+    outputs: Callable[[Any], Floats]
+    threads: int = 1
+    # If the outputs are the members' weighted mean, times any prior:
+    members: Members | None = None
+    weights: Floats | None = None
+    hard: bool = False
+    prior: Floats | None = None
+
+    @property
+    def n_columns(self) -> int:
+        return self.header.n_columns or 0
+
+    def outputs_of(self, n_rows: int, make: Callable[[Ints], Any]) -> Floats:
+        """For the encoded rows that `make` gives for their numbers, a chunk at a time."""
+        outputs = np.empty((n_rows, self.task.n_outputs))
+        for start in range(
+            0, n_rows, step := max(CELLS_AT_ONCE // (self.n_columns + self.task.n_outputs), 1)
+        ):
+            outputs[start : start + step] = self.outputs(make(np.arange(start, min(start + step, n_rows))))
+        return outputs
+
+    def all_outputs(self, data: Any) -> Floats:
+        return self.outputs_of(count_rows(data), lambda rows: take_rows(data, rows))
+
+
+def predictor_of(model: Any, X: Table) -> Predictor:
+    """X is rows that the model takes, from `as_table`."""
+    if not hasattr(model, "predict"):
+        raise TypeError(f"model must be a fitted classifier or regressor, not {type(model).__name__}.")
+    is_own = isinstance(model, Model)
+    if (model._fitted().header if is_own else Header.of(X)).n_columns is None or is_pairwise(model):
+        raise ValueError(
+            "This needs a table with a column for each input, and not texts, records or a precomputed "
+            "kernel. Turn them into columns before the model."
+        )
+    return _own(model._fitted(), getattr(model, "n_jobs", None)) if is_own else _foreign(model, X)
+
+
+def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
+    about = state.task, state.header, state.columns, state.encode
+    if isinstance(state, Members):
+        return Predictor(*about, partial(state.predict, 0), thread_count(None), state, np.ones(1))
+    model = Predictor(*about, partial(state.outputs, n_jobs=n_jobs), state.count_threads(n_jobs))
+    if not isinstance(state, Bag):
+        return model
+    weights = vote_weights(state.member_weights)
+    return replace(model, members=state.members, weights=weights, hard=state.hard, prior=state.prior)
+
+
+def _foreign(model: Any, X: Table) -> Predictor:
+    """A pipeline or a calibrated classifier, say."""
+    check_is_fitted(model)
+    if is_classifier(model) and not hasattr(model, "predict_proba"):
+        raise TypeError(f"It is probabilities that are explained, and this {type(model).__name__} has none.")
+    predict = model.predict_proba if is_classifier(model) else model.predict
+    names = getattr(model, "feature_names_in_", None)
+    header = Header.of(X) if names is None else Header(len(names), tuple(names))
+
+    def encode(table: Table) -> Table:
+        return header.align(as_table(table))
+
+    def outputs(data: Table) -> Floats:
+        if isinstance(result := predict(copy_of(data)), list):
+            raise TypeError(f"Cannot explain a {type(model).__name__} with several targets of classes.")
+        return np.asarray(result, np.float64).reshape(count_rows(data), -1)
+
+    width = outputs(encode(take_rows(X, slice(1)))).shape[1]
+    task = Classification.of(np.asarray(model.classes_)) if is_classifier(model) else Regression(width)
+    return Predictor(task, header, None, encode, outputs)
