@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.display import Sheet, Shown, figure
 from bagging._analysis.explaining.pictures import MAX_COLOURS, as_axis
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, predictor_of
 from bagging._analysis.explaining.wording import (
@@ -18,9 +17,9 @@ from bagging._analysis.explaining.wording import (
     read_cells,
 )
 from bagging._analysis.mixing import with_each_column
-from bagging._analysis.plots import BLUE, axes, legend, name_axis, name_rows
 from bagging._core import FIXED_SEED, Task
 from bagging._data import as_table, count_rows, take_rows
+from bagging._display import BLUE, Sheet, Shown, axes, figure, legend, name_axis, name_rows
 from bagging._util.progress import progress_if_slow
 from bagging._util.types import Array, Floats, Ints, Table
 from bagging._util.words import listing, quoted, shortened

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._analysis.display import Sheet, Shown, figure
 from bagging._analysis.explaining import pictures
 from bagging._analysis.explaining.wording import cell_text, find_output, output_name, output_title
 from bagging._core import Classification, Task
+from bagging._display import Sheet, Shown, figure
 from bagging._util.types import Array, Floats, Ints
 from bagging._util.words import counted, shortened
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.display import figure
 from bagging._analysis.explaining.wording import cell_text
-from bagging._analysis.plots import BLUE, GREY, axes, bars, legend, name_axis, name_rows, remark
 from bagging._core import FIXED_SEED
+from bagging._display import BLUE, GREY, axes, bars, figure, legend, name_axis, name_rows, remark
 from bagging._util.types import Array, Floats
 from bagging._util.words import counted, shortened
 
