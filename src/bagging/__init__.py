@@ -7,6 +7,8 @@ from bagging._learners import LEARNERS
 
 # Names load on first use, so that the command starts without scikit-learn and Numba.
 _HOMES: dict[str, str] = {
+    "AutoBaggingClassifier": "._estimators",
+    "AutoBaggingRegressor": "._estimators",
     "BaggingClassifier": "._estimators",
     "BaggingRegressor": "._estimators",
     **{name: f"._learners.{entry.package}" for entry in LEARNERS.values() for name in entry.estimators},
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
     from bagging._analysis import out_of_bag as out_of_bag
     from bagging._analysis import partial_dependence as partial_dependence
     from bagging._core import vote as vote
+    from bagging._estimators import AutoBaggingClassifier as AutoBaggingClassifier
+    from bagging._estimators import AutoBaggingRegressor as AutoBaggingRegressor
     from bagging._estimators import BaggingClassifier as BaggingClassifier
     from bagging._estimators import BaggingRegressor as BaggingRegressor
     from bagging._estimators import merge as merge

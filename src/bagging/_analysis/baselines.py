@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bagging._core import ErrorSummary, Target, standard_error
-from bagging._ensemble import Bag
+from bagging._ensemble import Bag, Ensemble
 
 TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 
@@ -32,14 +32,15 @@ class Baselines(NamedTuple):
         )
 
 
-def compare_errors(bag: Bag, data: Any, target: Target) -> Baselines:
+def compare_errors(bag: Ensemble, data: Any, target: Target) -> Baselines:
     weights, rows = bag.plan.row_weights(), np.flatnonzero(bag.out_of_bag().count)
     members, everyone = target[:0].constant_summary(None), target.constant_summary(weights)
     if not bag.is_judged:
         return Baselines.of(members, members, everyone)
     losses, units = target[rows].losses(bag.oob_outputs[rows]), bag.plan.independent_units()[rows]
     error = standard_error(np.bincount(units, weights[rows] * losses), np.bincount(units, weights[rows]))
-    for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
-        members += target[unseen].summary(bag.members.predict(member, data, unseen), weights[unseen])
+    if isinstance(bag, Bag):  # a blend has no typical member
+        for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
+            members += target[unseen].summary(bag.members.predict(member, data, unseen), weights[unseen])
     summary = target.summary(bag.oob_outputs, weights)
     return Baselines.of(summary, members, everyone, float(error))

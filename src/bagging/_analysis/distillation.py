@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from bagging._analysis.mixing import check_columns, crossed
 from bagging._analysis.out_of_bag import bag_of
 from bagging._data import Columns, as_table, take_rows
-from bagging._ensemble import Bag, read_seed
+from bagging._ensemble import Ensemble, read_seed
 from bagging._learners.tree import TreeClassifier, TreeRegressor, TreeView
 from bagging._util.types import Array, Floats, Ints, Table
 
@@ -36,7 +36,7 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
 
     Parameters
     ----------
-    model : BaggingClassifier or BaggingRegressor
+    model : bag, forest or automatic bag
         Fitted to a table.
     X : table
         Rows like those on which the tree should agree with the bag. They need no labels.
@@ -69,10 +69,10 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     return _imitate(bag, columns, synthetic, labels, max_leaves, int(rng.integers(2**31)))
 
 
-def as_matrix(bag: Bag, X: Table) -> tuple[Columns, Any]:
+def as_matrix(bag: Ensemble, X: Table) -> tuple[Columns, Any]:
     """X as the package's learners read it: as the members do, if they are such."""
     if bag.columns:
-        return bag.columns, bag.members.encode(X)
+        return bag.columns, bag.encode(X)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return Columns.learn(X)
 
@@ -111,7 +111,7 @@ def _points(columns: Columns, matrix: Any) -> Any:
     return np.hstack([numbers.filled(0), encoder.fit_transform(matrix[:, is_category])])
 
 
-def _imitate(bag: Bag, columns: Columns, matrix: Any, labels: Array, max_leaves: int, seed: int) -> Any:
+def _imitate(bag: Ensemble, columns: Columns, matrix: Any, labels: Array, max_leaves: int, seed: int) -> Any:
     categories = np.flatnonzero(columns.is_category).tolist()  # target means are split as numbers
     tree: Any = (TreeClassifier if bag.task.classify else TreeRegressor)(
         max_leaf_nodes=max_leaves,

@@ -9,15 +9,15 @@ from scipy import sparse
 
 from bagging._core import is_pairwise
 from bagging._data import is_frame, take_rows
-from bagging._ensemble import Bag
+from bagging._ensemble import Ensemble
 from bagging._util.types import Ints, Table
 
 
-def has_columns(bag: Bag) -> bool:
-    return bag.header.n_columns is not None and not is_pairwise(bag.estimator)
+def has_columns(bag: Ensemble) -> bool:
+    return bag.header.n_columns is not None and not is_pairwise(getattr(bag, "estimator", None))
 
 
-def check_columns(bag: Bag) -> None:
+def check_columns(bag: Ensemble) -> None:
     if not has_columns(bag):
         raise ValueError(
             "This needs a table with a column for each input, and the bag was fitted on texts, records or a "
@@ -25,7 +25,7 @@ def check_columns(bag: Bag) -> None:
         )
 
 
-def column_names(bag: Bag, X: Table) -> list[str]:
+def column_names(bag: Ensemble, X: Table) -> list[str]:
     """A frame's own, or x0, x1, ... as in scikit-learn."""
     check_columns(bag)
     assert bag.header.n_columns

@@ -14,14 +14,23 @@ from bagging._analysis.importance import permutation_importance
 from bagging._analysis.mixing import column_names
 from bagging._analysis.results import Curve, Decomposition, Importance, RowValues
 from bagging._analysis.scoring import class_position, score_outputs
-from bagging._analysis.shuffling import OutOfBagVotes, Score, falls_in_score
+from bagging._analysis.shuffling import Score, falls_in_score, votes_of
 from bagging._analysis.single import error_632plus
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
 from bagging._data import PreparedData, as_table
 from bagging._display import Sheet, Shown, figure, loss_name
-from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Accumulator, Bag, Evaluation, Moments, read_seed
-from bagging._estimators import BaseBagging
+from bagging._ensemble import (
+    MAX_AUTO_MEMBERS,
+    TOLERANCE,
+    Accumulator,
+    Bag,
+    Ensemble,
+    Evaluation,
+    Moments,
+    read_seed,
+)
+from bagging._estimators import EnsembleModel
 from bagging._util.types import Floats, Ints, Table
 from bagging._util.words import counted, listing
 
@@ -33,7 +42,7 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
 
     Parameters
     ----------
-    model : BaggingClassifier or BaggingRegressor
+    model : bag, forest or automatic bag
         Fitted, with or without `oob_score`.
     X, y : table and array-like
         The data of the fit, in the same order. Any other is refused.
@@ -63,10 +72,10 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
     return oob
 
 
-def bag_of(model: Any) -> Bag:
-    if not isinstance(model, BaseBagging):
+def bag_of(model: Any) -> Ensemble:
+    if not isinstance(model, EnsembleModel):
         raise TypeError(
-            f"model must be a fitted BaggingClassifier or BaggingRegressor of this package, not "
+            f"model must be a fitted bag, forest or automatic bag of this package, not "
             f"{type(model).__module__}.{type(model).__name__}. Of a search, pass best_estimator_; of a "
             "pipeline, pass its last step and the transformed X."
         )
@@ -81,11 +90,10 @@ class OutOfBag(Shown):
         self._data, self._target = bag.learning_set(X, y, sample_weight, groups)
         self._X = bag.header.align(as_table(X))
         self._classify, self._weights = bag.task.classify, bag.plan.row_weights()
-        self._is_optimistic = bag.learner.sees_all_rows(bag.estimator)
-        self._threads = bag.learner.count_threads(model.n_jobs)
-        self._evaluation = Evaluation(bag.plan, self._data, self._target, bag.voting, self._threads)
-        if bag.accumulator is None:
-            bag = replace(bag, accumulator=self._evaluation.accumulate(bag.members), sample=None)
+        self._is_optimistic = isinstance(bag, Bag) and bag.learner.sees_all_rows(bag.estimator)
+        self._threads = bag.count_threads(model.n_jobs)
+        if isinstance(bag, Bag) and bag.accumulator is None:
+            bag = replace(bag, accumulator=self._evaluation(bag).accumulate(bag.members), sample=None)
         self._bag, self._rows = bag, np.flatnonzero((bag.out_of_bag().count > 0) & (self._weights > 0))
         if not len(self._rows):
             raise ValueError(
@@ -143,11 +151,11 @@ class OutOfBag(Shown):
         ndarray of shape (members,), with `plot`
             Entry k - 1 is the out-of-bag error that a fit of k members has.
         """
-        bag, sums = self._bag, Accumulator.empty(self._target)
+        bag, sums = self._one_bag, Accumulator.empty(self._target)
         losses, errors = np.full(bag.plan.n_rows, np.nan), np.empty(len(bag.members))
         masks = lru_cache(1)(bag.plan.masks)
         for member in range(len(errors)):
-            self._evaluation.run(bag.members, one := range(member, member + 1), masks, sums)
+            self._evaluation(bag).run(bag.members, one := range(member, member + 1), masks, sums)
             rows = np.flatnonzero(masks(one))
             outputs = bag.corrected(sums.total.take(rows, axis=0) / sums.weight[rows, None])
             losses[rows] = self._target[rows].losses(outputs)
@@ -180,7 +188,7 @@ class OutOfBag(Shown):
         return int(min(needed, most))
 
     def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
-        """What is lost when a column is shuffled: by default, the rise in a member's error.
+        """What is lost when a column is shuffled: by default, the rise in a member's or a blend's error.
 
         Parameters
         ----------
@@ -199,7 +207,10 @@ class OutOfBag(Shown):
         """
         names, seed = column_names(self._bag, self._X), read_seed(random_state)
         if scoring is None and pos_label is None:
-            mean, error = permutation_importance(self._bag, self._data, self._target, seed, self._threads)
+            if isinstance(self._bag, Bag):
+                mean, error = permutation_importance(self._bag, self._data, self._target, seed, self._threads)
+            else:
+                mean, error = self._falls(self._minus_loss, np.arange(len(names)), seed)
             return Importance(names, mean, error, f"rise in {loss_name(self._classify)}", self._classify)
         mean, error = self._falls(self._scorer(scoring, pos_label), np.arange(len(names)), seed)
         name = "accuracy" if scoring is None else scoring if isinstance(scoring, str) else "score"
@@ -237,7 +248,7 @@ class OutOfBag(Shown):
         float
             An error rate or mean squared error.
         """
-        bag, plan = self._bag, self._bag.plan
+        bag, plan = self._one_bag, self._bag.plan
         is_bootstrap = plan.replace and plan.n_draws == plan.n_units and plan.n_features is None
         if not is_bootstrap or plan.traits.balances:
             warnings.warn(
@@ -257,6 +268,21 @@ class OutOfBag(Shown):
         """Draw the curve, and return the Matplotlib axes."""
         return self.curve().plot(ax)
 
+    @property
+    def _one_bag(self) -> Bag:
+        if not isinstance(self._bag, Bag):
+            raise TypeError(
+                "This compares the members of one bag, and an automatic bag blends several. Ask it of one of "
+                "them: bagging.out_of_bag(model.bags_[name], X, y)."
+            )
+        return self._bag
+
+    def _evaluation(self, bag: Bag) -> Evaluation:
+        return Evaluation(bag.plan, self._data, self._target, bag.voting, self._threads)
+
+    def _minus_loss(self, outputs: Floats, rows: Ints) -> float:
+        return -average(self._target[rows].losses(outputs[rows]), self._weights[rows])
+
     def _scorer(self, scoring: Any, pos_label: Any) -> Score:
         scoring = "accuracy" if scoring is None else scoring
         return lambda outputs, rows: score_outputs(
@@ -264,7 +290,7 @@ class OutOfBag(Shown):
         )
 
     def _falls(self, score: Score, columns: Ints, seed: int) -> tuple[Floats, Floats]:
-        votes = OutOfBagVotes(self._bag, self._data, self._target, self._threads)
+        votes = votes_of(self._bag, self._data, self._target, self._threads)
         return falls_in_score(votes, score, self._rows, self._bag.plan.independent_units(), columns, seed)
 
     @cached_property
@@ -275,7 +301,7 @@ class OutOfBag(Shown):
     @cached_property
     def _tried(self) -> tuple[Moments, Floats]:
         """One pass over the members: their moments, and each row's sum of their losses."""
-        bag = self._bag
+        bag = self._one_bag
         moments, losses = Moments(self._target, bag.plan), np.zeros(bag.plan.n_rows)
         for member, rows in bag.plan.left_out(range(len(bag.members))):
             outputs = bag.members.predict(member, self._data, rows, hard=bag.hard)
@@ -297,12 +323,17 @@ class OutOfBag(Shown):
         return compare_errors(self._bag, self._data, self._target)
 
     def _columns(self) -> dict[str, Any]:
-        errors, names = self._errors, ["The bag", "One member", "A constant guess"]
-        return {"name": names, "error": [errors.bag, errors.member, errors.constant]}
+        errors = self._errors
+        own = (
+            {"The bag": errors.bag, "One member": errors.member}
+            if isinstance(self._bag, Bag)
+            else {"The blend": errors.bag}
+        )
+        return {"name": [*own, "A constant guess"], "error": [*own.values(), errors.constant]}
 
     def _sheet(self) -> Sheet:
         named = zip(*self._columns().values(), strict=True)
         rows = [(who, figure(error, percent=self._classify)) for who, error in named]
-        members, scored = counted(len(self._bag.members), "member"), counted(len(self._rows), "row")
+        members, scored = counted(self._bag.n_members, "member"), counted(len(self._rows), "row")
         title = f"Out-of-bag results of {members} on {scored}"
         return Sheet(title, ["", loss_name(self._classify).capitalize()], rows, self._unjudged)

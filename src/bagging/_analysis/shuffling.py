@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis.mixing import with_each_column
+from bagging._blend import Blend
 from bagging._core import Target
 from bagging._data import take_rows
 from bagging._ensemble import Accumulator, Bag, masks_at_once
@@ -23,8 +24,8 @@ _ENOUGH_ROWS = 10_000  # over all shuffles, for their chance to be small
 class OutOfBagVotes:
     """A bag's out-of-bag outputs for its learning rows, after some of their cells were changed."""
 
-    def __init__(self, bag: Bag, data: Any, target: Target, threads: int) -> None:
-        self.bag, self.data, self.target, self.threads = bag, data, target, threads
+    def __init__(self, bag: Bag, data: Any, threads: int) -> None:
+        self.bag, self.data, self.threads = bag, data, threads
         members, step = range(len(bag.members)), masks_at_once(bag.plan.n_rows)
         self.masks = {
             first: np.packbits(bag.plan.masks(members[first : first + step]), axis=1)
@@ -40,7 +41,7 @@ class OutOfBagVotes:
             yield column, self._outputs(table)
 
     def _outputs(self, data: Any) -> Floats:
-        bag, sums = self.bag, Accumulator.empty(self.target)
+        bag, sums = self.bag, Accumulator.empty(self.bag.out_of_bag().target)
         for first, packed in self.masks.items():
             mask = np.unpackbits(packed, axis=1, count=bag.plan.n_rows).view(bool)
             weights = bag.member_weights[first : first + len(mask)]
@@ -48,8 +49,32 @@ class OutOfBagVotes:
         return bag.corrected(sums.mean())
 
 
+class BlendVotes:
+    """The same for a blend. `data` is as its `learning_set` gives it."""
+
+    def __init__(self, blend: Blend, data: Any, target: Target, threads: int) -> None:
+        self.blend = blend
+        self.parts = [
+            OutOfBagVotes(bag, data if blend.columns else bag.learning_set(data, target.original)[0], threads)
+            for bag in blend.bags.values()
+        ]
+
+    def unchanged(self) -> Floats:
+        return self.blend.combine_out_of_bag([part.unchanged() for part in self.parts])
+
+    def shuffled(self, donors: Ints, columns: Ints) -> Iterator[tuple[int, Floats]]:
+        for results in zip(*(part.shuffled(donors, columns) for part in self.parts), strict=True):
+            yield results[0][0], self.blend.combine_out_of_bag([outputs for _, outputs in results])
+
+
+def votes_of(ensemble: Any, data: Any, target: Target, threads: int) -> OutOfBagVotes | BlendVotes:
+    if isinstance(ensemble, Blend):
+        return BlendVotes(ensemble, data, target, threads)
+    return OutOfBagVotes(ensemble, data, threads)
+
+
 def falls_in_score(
-    votes: OutOfBagVotes, score: Score, rows: Ints, units: Ints, columns: Ints, seed: int
+    votes: OutOfBagVotes | BlendVotes, score: Score, rows: Ints, units: Ints, columns: Ints, seed: int
 ) -> tuple[Floats, Floats]:
     """For each of `columns`, the mean fall in the score of `rows`, and its standard error.
 

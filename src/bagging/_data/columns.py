@@ -33,6 +33,10 @@ class Encoded(NamedTuple):
     columns: Any
     matrix: Any
 
+    @property
+    def header(self) -> Header:
+        return self.columns.header
+
 
 @dataclass(frozen=True)
 class Columns:

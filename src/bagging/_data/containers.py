@@ -70,6 +70,8 @@ class Header:
 
     @classmethod
     def of(cls, X: Table) -> "Header":
+        if isinstance(header := getattr(X, "header", None), Header):  # of rows that are already encoded
+            return header
         shape: tuple[int, ...] = getattr(X, "shape", ())
         return cls(shape[1] if len(shape) > 1 else None, _names(X) if is_frame(X) else None)
 

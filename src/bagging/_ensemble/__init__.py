@@ -2,6 +2,7 @@
 
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.draws import DrawPlan, cutoff_key, drawn_rows
+from bagging._ensemble.ensemble import Ensemble
 from bagging._ensemble.fit import (
     TOLERANCE,
     Advance,
@@ -11,6 +12,7 @@ from bagging._ensemble.fit import (
     Settings,
     check_arguments,
     cut,
+    is_instance_with,
     progress_bar,
     read_seed,
 )
@@ -25,5 +27,12 @@ from bagging._ensemble.out_of_bag import (
     train_accuracy,
 )
 from bagging._ensemble.predictions import class_sets, intervals, standard_errors
-from bagging._ensemble.storage import read_bag, write_bag
-from bagging._ensemble.uncertainty import ResidualScale, fit_residual_scale, readable_data
+from bagging._ensemble.storage import read_accumulator, read_bag, write_accumulator, write_bag
+from bagging._ensemble.uncertainty import (
+    ConformalScores,
+    ResidualScale,
+    fit_residual_scale,
+    read_scale,
+    readable_data,
+    write_scale,
+)

@@ -59,6 +59,10 @@ class Bag(Ensemble):
     def columns(self) -> Columns | None:
         return self.members.columns
 
+    @property
+    def n_members(self) -> int:
+        return len(self.members)
+
     @cached_property
     def learner(self) -> type[Learner]:
         return learner_for(self.estimator)

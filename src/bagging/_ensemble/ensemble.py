@@ -46,6 +46,10 @@ class Ensemble(ABC):
     def columns(self) -> Columns | None:
         """By which `encode` makes a matrix. None if it leaves the table in its container."""
 
+    @property
+    @abstractmethod
+    def n_members(self) -> int: ...
+
     @abstractmethod
     def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:
         """Check the user's table, and give it the form that `outputs` reads. `params` are for the members."""

@@ -34,7 +34,7 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "voting": str(bag.voting),
         "member_weights": out.floats("member_weights", bag.member_weights),
         "prior": out.floats("prior", bag.prior),
-        "out_of_bag": bag.accumulator and _write_accumulator(out, bag.accumulator),
+        "out_of_bag": bag.accumulator and write_accumulator(out, bag.accumulator),
         "spread": bag.residual_scale and write_scale(out, bag.residual_scale),
         "fingerprint": asdict(bag.fingerprint),
         "partitioned": bag.partitioned,
@@ -67,7 +67,7 @@ def read_bag(field: Field, *, classify: bool) -> Bag:
         member_weights=field["member_weights"].floats((len(members),), 0, 1 + 1e-9),
         fingerprint=_read_fingerprint(field["fingerprint"]),
         prior=prior,
-        accumulator=field["out_of_bag"].optional(_read_accumulator, task, plan.n_rows, len(members)),
+        accumulator=field["out_of_bag"].optional(read_accumulator, task, plan.n_rows, len(members)),
         residual_scale=field["spread"].optional(read_scale, task, members.columns, n_scored),
         partitioned=partitioned,
         sample=sample,
@@ -132,7 +132,7 @@ def _can_draw(plan: DrawPlan) -> bool:
     return plan.sampler is None or (plan.replace and hasattr(plan.sampler, "draw"))
 
 
-def _write_accumulator(out: Writer, sums: Accumulator) -> dict[str, Any]:
+def write_accumulator(out: Writer, sums: Accumulator) -> dict[str, Any]:
     write_truth = out.whole if sums.target.task.classify else out.floats
     return {
         "total": out.floats("oob_total", sums.total),
@@ -142,7 +142,7 @@ def _write_accumulator(out: Writer, sums: Accumulator) -> dict[str, Any]:
     }
 
 
-def _read_accumulator(field: Field, task: Task, n_rows: int, n_members: int) -> Accumulator:
+def read_accumulator(field: Field, task: Task, n_rows: int, n_members: int) -> Accumulator:
     shape, target = (n_rows, task.n_outputs), _read_truth(field["truth"], task, n_rows)
     count = field["count"].whole((n_rows,), n_members + 1).astype(np.int32)
     weight = field["weight"].floats((n_rows,), 0)
@@ -161,11 +161,11 @@ def _read_truth(field: Field, task: Task, n_rows: int) -> Target:
 
 def _write_sample(out: Writer, sample: CalibrationSample) -> dict[str, Any]:
     score, n_rows = out.floats("oob_score", [sample.score]), len(sample.accumulator.count)
-    return {"score": score, "rows": n_rows, **_write_accumulator(out, sample.accumulator)}
+    return {"score": score, "rows": n_rows, **write_accumulator(out, sample.accumulator)}
 
 
 def _read_sample(field: Field, task: Task, plan: DrawPlan, n_members: int) -> CalibrationSample:
-    sums = _read_accumulator(field, task, field["rows"].number(1, plan.n_rows), n_members)
+    sums = read_accumulator(field, task, field["rows"].number(1, plan.n_rows), n_members)
     return CalibrationSample(float(field["score"].any_floats((1,))[0]), sums)
 
 

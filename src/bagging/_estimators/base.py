@@ -22,10 +22,11 @@ from bagging._ensemble import (
     standard_errors,
     write_bag,
 )
+from bagging._estimators.ensembles import EnsembleModel
 from bagging._estimators.misplaced import point_to_tree
 from bagging._learners import learner_for
 from bagging._learners.tree import TreeClassifier, TreeRegressor
-from bagging._state import Field, Model, Writer
+from bagging._state import Field, Writer
 from bagging._util.types import Floats, Ints, Table
 from bagging._vote_rules import Voting
 
@@ -73,18 +74,14 @@ FITTING = """\
         Their names, if X had any."""
 
 
-class BaseBagging(MetaEstimatorMixin, Model):
+class BaseBagging(MetaEstimatorMixin, EnsembleModel):
     """The fitted state is the one attribute `_bag`; the public ones are views of it."""
 
     estimator: Any
-    n_jobs: int | None
     warm_start: bool
     _bag: Bag
     _state = "_bag"
     _classify: ClassVar[bool]
-
-    # Groups that are routed to a splitter reach the bag only on request.
-    __metadata_request__fit: ClassVar = {"groups": False}
 
     def __new__(cls, *_: Any, **arguments: Any) -> Self:
         if arguments and (hint := point_to_tree(cls, arguments)):
@@ -193,19 +190,6 @@ class BaseBagging(MetaEstimatorMixin, Model):
         """Each member's columns, in rising order."""
         return [self._fitted().plan.features(member) for member in range(len(self))]
 
-    @property
-    def oob_score_(self) -> float:
-        """Out-of-bag accuracy or R². NaN if the rows that were left out cannot stand for all."""
-        return self._fitted().oob_score
-
-    @property
-    def feature_importances_(self) -> Floats:
-        """Not offered: see `bagging.out_of_bag`."""
-        raise AttributeError(
-            "There is no feature_importances_, because impurity-based importance favours noise. "
-            "Use bagging.out_of_bag(model, X, y).importance()."
-        )
-
     def __len__(self) -> int:
         return len(self._fitted().members)
 
@@ -303,7 +287,3 @@ class BaseBagging(MetaEstimatorMixin, Model):
         ):
             return params
         return dict(process_routing(self, caller, **params)["estimator"][self._callee(caller)])
-
-    def _outputs(self, X: Table, params: dict[str, Any]) -> Floats:
-        bag = self._fitted()
-        return bag.in_chunks(lambda data: bag.outputs(data, self.n_jobs), X, params)

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from bagging._ensemble import class_sets
 from bagging._estimators.base import DRAWING, FITTING, BaseBagging
+from bagging._estimators.ensembles import EnsembleClassifier
 from bagging._learners import learner_for
-from bagging._util.types import Array, Bools, Floats, Table
+from bagging._util.types import Floats, Table
 from bagging.sampling import Sampler
 
 
@@ -19,7 +17,7 @@ def _members_decide(model: "BaggingClassifier") -> bool:
     return hasattr(estimator, "decision_function")
 
 
-class BaggingClassifier(ClassifierMixin, BaseBagging):
+class BaggingClassifier(EnsembleClassifier, BaseBagging):
     __doc__ = f"""Classifiers fitted to bootstrap samples, which then vote (Breiman 1996).
 
     With the package's own trees, y may have a column of labels for each of several targets. Probabilities,
@@ -74,79 +72,6 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         self.random_state = random_state
         self.verbose = verbose
 
-    def predict(self, X: Table, **params: Any) -> Array:
-        """The class that wins the vote. A tie goes to the lowest label.
-
-        Parameters
-        ----------
-        X : table
-            With the columns of the fit.
-        **params
-            Passed to the members.
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-        """
-        bag, params = self._fitted(), self._route("predict", params)
-        return bag.in_chunks(lambda data: bag.task.predictions(bag.outputs(data, self.n_jobs)), X, params)
-
-    def predict_proba(self, X: Table, **params: Any) -> Floats:
-        """The members' mean probability or, unless `voting` is "soft", the share of their votes.
-
-        Parameters
-        ----------
-        X : table
-            With the columns of the fit.
-        **params
-            Passed to the members.
-
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-        """
-        return self._fitted().task.squeezed(self._outputs(X, self._route("predict_proba", params)))
-
-    def predict_log_proba(self, X: Table, **params: Any) -> Floats:
-        """The logarithm of `predict_proba`.
-
-        Parameters
-        ----------
-        X : table
-            With the columns of the fit.
-        **params
-            Passed to the members.
-
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-        """
-        with np.errstate(divide="ignore"):
-            logs = np.log(self._outputs(X, self._route("predict_log_proba", params)))
-        return self._fitted().task.squeezed(logs)
-
-    def predict_set(self, X: Table, level: float = 0.9, *, by_class: bool = False) -> Bools:
-        """Sets of classes that hold a new row's label as often as `level`.
-
-        They are calibrated on the out-of-bag probabilities. With `groups`, they are for rows of new groups.
-
-        Parameters
-        ----------
-        X : table
-            With the columns of the fit.
-        level : float, default=0.9
-            The share of new rows to cover, between 0 and 1.
-        by_class : bool, default=False
-            Whether to cover that share of each class. Otherwise a rare class may be covered far less often.
-
-        Returns
-        -------
-        ndarray of bool, shape (rows, classes)
-            In the order of `classes_`. A set is empty if no class is likely enough, which happens when
-            `level` is below the bag's accuracy.
-        """
-        return class_sets(self._fitted(), X, level, self.n_jobs, by_class=by_class)
-
     @available_if(_members_decide)
     def decision_function(self, X: Table, **params: Any) -> Floats:
         """The mean of the members' decision functions, if they have one.
@@ -166,24 +91,9 @@ class BaggingClassifier(ClassifierMixin, BaseBagging):
         return bag.in_chunks(bag.members.decision_function, X, self._route("decision_function", params))
 
     @property
-    def classes_(self) -> Array:
-        """The sorted labels."""
-        return self._fitted().task.classes
-
-    @property
-    def n_classes_(self) -> Any:
-        """The number of classes, or a list with that of each target."""
-        return len(self.classes_) if self._fitted().task.n_targets == 1 else list(map(len, self.classes_))
-
-    @property
     def member_weights_(self) -> Floats:
         """Each member's weight in the vote: its accuracy, or 1."""
         return self._fitted().member_weights
-
-    @property
-    def oob_decision_function_(self) -> Floats:
-        """(rows, classes) of out-of-bag probabilities; NaN for a row that was never left out."""
-        return self._fitted().task.squeezed(self._fitted().oob_outputs)
 
     def __sklearn_tags__(self) -> Tags:
         tags, takes_several = super().__sklearn_tags__(), learner_for(self._template()).takes_several_labels

@@ -6,6 +6,7 @@ from typing import TypeVar
 from sklearn import clone
 
 from bagging._ensemble import merge_bags
+from bagging._estimators.auto import BaseAutoBagging
 from bagging._estimators.base import BaseBagging
 
 AnyBag = TypeVar("AnyBag", bound=BaseBagging)
@@ -36,6 +37,10 @@ def merge(models: Iterable[AnyBag]) -> AnyBag:
     if not models:
         raise ValueError("merge needs at least one bag.")
     for model in models:
+        if isinstance(model, BaseAutoBagging):
+            raise TypeError(
+                "Automatic bags cannot be merged, since each has its own weights. Raise `effort` instead."
+            )
         if not isinstance(model, BaseBagging):
             raise TypeError(f"merge takes this package's bags, not {type(model).__name__}.")
         if type(model) is not type(models[0]):

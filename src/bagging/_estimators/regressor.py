@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
-from bagging._ensemble import intervals
 from bagging._estimators.base import DRAWING, FITTING, BaseBagging
-from bagging._util.types import Floats, Table
+from bagging._estimators.ensembles import EnsembleRegressor
+from bagging._util.types import Floats
 from bagging.sampling import Sampler
 
 
-class BaggingRegressor(RegressorMixin, BaseBagging):
+class BaggingRegressor(EnsembleRegressor, BaseBagging):
     __doc__ = f"""Regressors fitted to bootstrap samples, whose predictions are averaged (Breiman 1996).
 
     Parameters
@@ -55,47 +54,6 @@ class BaggingRegressor(RegressorMixin, BaseBagging):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
-
-    def predict(self, X: Table, **params: Any) -> Floats:
-        """The members' mean prediction.
-
-        Parameters
-        ----------
-        X : table
-            With the columns of the fit.
-        **params
-            Passed to the members.
-
-        Returns
-        -------
-        ndarray of shape (rows,) or (rows, targets)
-        """
-        return self._fitted().task.squeezed(self._outputs(X, self._route("predict", params)))
-
-    def predict_interval(self, X: Table, level: float = 0.9) -> Floats:
-        """Bounds that hold a new row's target as often as `level`, wider where the data is noisier.
-
-        They are calibrated on the out-of-bag residuals. With `groups`, they are for rows of new groups.
-
-        Parameters
-        ----------
-        X : table
-            With the columns of the fit.
-        level : float, default=0.9
-            The share of new rows to cover, between 0 and 1.
-
-        Returns
-        -------
-        ndarray of shape (rows, 2), or (rows, targets, 2)
-            The lower and the upper bound.
-        """
-        return intervals(self._fitted(), X, level, self.n_jobs)
-
-    @property
-    def oob_prediction_(self) -> Floats:
-        """Out-of-bag predictions; NaN for a row that was never left out."""
-        bag = self._fitted()
-        return bag.task.squeezed(bag.oob_outputs)
 
     @property
     def coef_(self) -> Floats:

@@ -1,19 +1,21 @@
 """The way in for both kinds of data."""
 
+from functools import partial
 from typing import Any, TypeVar
 
 from dask import is_dask_collection
 from distributed import Client
 
-from bagging._ensemble import Fit
-from bagging._estimators import BaseBagging
+from bagging._data import PreparedData
+from bagging._ensemble import Fit, Settings
+from bagging._estimators import BaseAutoBagging, BaseBagging
 from bagging._util.types import Table
-from bagging.dask._cluster import connect
+from bagging.dask._cluster import Cluster, connect
 from bagging.dask._partitioned import PartitionedFit
 from bagging.dask._partitions import pair_partitions
 from bagging.dask._replicated import ClusterRunner
 
-AnyBag = TypeVar("AnyBag", bound=BaseBagging)
+AnyBag = TypeVar("AnyBag", bound=BaseBagging | BaseAutoBagging)
 
 
 def fit(
@@ -24,8 +26,8 @@ def fit(
 
     Parameters
     ----------
-    estimator : BaggingClassifier or BaggingRegressor
-        The bag to fit.
+    estimator : bag, forest or automatic bag
+        The model to fit. An automatic bag needs a table in memory.
     X : table in memory, Dask DataFrame or Dask Array
         A table in memory goes to every worker, and gives the same bits as `estimator.fit`. A Dask collection
         stays in its partitions, and each member gets only the `max_samples` rows that it draws from them.
@@ -42,7 +44,7 @@ def fit(
 
     Returns
     -------
-    BaggingClassifier or BaggingRegressor
+    estimator
         `estimator` itself, fitted. It no longer needs the cluster.
 
     Raises
@@ -52,10 +54,15 @@ def fit(
     ConnectionError
         If the scheduler cannot be reached.
     """
-    if not isinstance(estimator, BaseBagging):
+    if not isinstance(estimator, BaseBagging | BaseAutoBagging):
         raise TypeError(
-            f"bagging.dask.fit takes a bagging.BaggingClassifier or BaggingRegressor, not {estimator!r}. "
+            f"bagging.dask.fit takes a bag or a forest of this package, not {estimator!r}. "
             "To bag a learner or a pipeline, pass it as their estimator."
+        )
+    if isinstance(estimator, BaseAutoBagging) and (fit_params or is_dask_collection(X)):
+        raise ValueError(
+            "An automatic bag takes a table in memory, and no arguments for its members. For a Dask "
+            "collection, call its compute(), or fit a BaggingClassifier or BaggingRegressor."
         )
     if is_dask_collection(X):
         extras = {"sample_weight": sample_weight, "groups": groups, **fit_params}
@@ -66,7 +73,17 @@ def fit(
     if any(map(is_dask_collection, (y, sample_weight, groups))):
         raise TypeError("X is in memory, so y, sample_weight and groups must be too. Call their compute().")
     with connect(client) as cluster:
-        local = Fit(estimator._settings(), estimator._prepare(X, y, sample_weight, groups, fit_params))
-        if local.learner.gains_from_cluster:
-            local.runner = ClusterRunner(cluster)
+        if isinstance(estimator, BaseAutoBagging):
+            return estimator._fit_by(partial(_spread, cluster), X, y, sample_weight, groups)
+        local = _spread(
+            cluster, estimator._settings(), estimator._prepare(X, y, sample_weight, groups, fit_params)
+        )
         return estimator._adopt(local.run(getattr(estimator, "_bag", None)))
+
+
+def _spread(cluster: Cluster, settings: Settings, data: PreparedData) -> Fit:
+    """A fit whose members are fitted on the cluster, if that is worth sending the table."""
+    local = Fit(settings, data)
+    if local.learner.gains_from_cluster:
+        local.runner = ClusterRunner(cluster)
+    return local

@@ -12,7 +12,7 @@ import pandas as pd
 from dask import delayed, is_dask_collection
 
 from bagging._data import count_rows
-from bagging._estimators import BaseBagging
+from bagging._estimators import EnsembleModel
 from bagging._util.types import Array, Table
 from bagging.dask._cluster import current_client, unique
 from bagging.dask._partitions import whole_rows
@@ -20,7 +20,7 @@ from bagging.dask._partitions import whole_rows
 _METHODS = ("predict", "predict_proba", "predict_log_proba", "predict_interval", "predict_set")
 
 
-def predict(model: BaseBagging, X: Any, *, method: str = "predict", level: float = 0.9) -> Any:
+def predict(model: EnsembleModel, X: Any, *, method: str = "predict", level: float = 0.9) -> Any:
     """Predictions for a Dask collection, which are computed when they are asked for.
 
     If there is a current client, the model goes to its cluster now, and only once.
@@ -42,7 +42,7 @@ def predict(model: BaseBagging, X: Any, *, method: str = "predict", level: float
         For an array, an array. For a frame, with its index: a series named "prediction", or a frame with a
         column for each class or target, or with "lower" and "upper".
     """
-    if not isinstance(model, BaseBagging):
+    if not isinstance(model, EnsembleModel):
         raise TypeError(
             f"bagging.dask.predict takes a fitted bag of this package, not {type(model).__name__}."
         )
@@ -78,7 +78,7 @@ class _Call:
     def __init__(self, method: str, arguments: dict[str, Any], empty: Array) -> None:
         self.method, self.arguments, self.empty = method, arguments, empty
 
-    def __call__(self, X: Table, model: BaseBagging) -> Array:
+    def __call__(self, X: Table, model: EnsembleModel) -> Array:
         return getattr(model, self.method)(X, **self.arguments) if count_rows(X) else self.empty
 
 
@@ -86,7 +86,7 @@ class _Framed:
     def __init__(self, call: _Call, meta: Any) -> None:
         self.call, self.meta = call, meta
 
-    def __call__(self, X: Any, model: BaseBagging) -> Any:
+    def __call__(self, X: Any, model: EnsembleModel) -> Any:
         values = self.call(X, model)
         if values.ndim == 1:
             return pd.Series(values, X.index, self.meta.dtype, self.meta.name)
@@ -101,7 +101,7 @@ def _for_array(call: _Call, model: Any, X: Any) -> Any:
     )
 
 
-def _empty_result(model: BaseBagging, method: str) -> Array:
+def _empty_result(model: EnsembleModel, method: str) -> Array:
     bag = model._fitted()
     if bag.task.classify and method == "predict":
         return bag.task.predictions(np.empty((0, bag.task.n_outputs)))
@@ -112,7 +112,7 @@ def _empty_result(model: BaseBagging, method: str) -> Array:
     return np.stack([outputs, outputs], axis=-1) if method == "predict_interval" else outputs
 
 
-def _sent(model: BaseBagging) -> Any:
+def _sent(model: EnsembleModel) -> Any:
     """The model as one task. The scheduler keeps its bytes, so it outlives the workers that hold it."""
     single = copy.copy(model)
     single.n_jobs = 1

@@ -1,6 +1,6 @@
 """From a model's arguments and prepared data to a new `Bag`."""
 
-from bagging._ensemble.fit.arguments import MAX_DRAWS, check_arguments, read_seed
+from bagging._ensemble.fit.arguments import MAX_DRAWS, check_arguments, is_instance_with, read_seed
 from bagging._ensemble.fit.compatibility import differences
 from bagging._ensemble.fit.local import Fit
 from bagging._ensemble.fit.runners import Advance, Batch, Job, cut, progress_bar

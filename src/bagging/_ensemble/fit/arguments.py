@@ -24,7 +24,7 @@ def _is_size(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < np.inf
 
 
-def _is_instance_with(value: Any, *methods: str) -> bool:
+def is_instance_with(value: Any, *methods: str) -> bool:
     # Some methods, such as a stack's predict, show on the instance only once it is fitted.
     return not isinstance(value, type) and all(hasattr(value, m) or hasattr(type(value), m) for m in methods)
 
@@ -36,7 +36,7 @@ def _is_random_state(value: Any) -> bool:
 
 _RULES = {
     "estimator": (
-        lambda v: v is None or _is_instance_with(v, "fit", "predict"),
+        lambda v: v is None or is_instance_with(v, "fit", "predict"),
         "None or an object with fit and predict, such as SVC()",
     ),
     "n_estimators": (
@@ -44,7 +44,7 @@ _RULES = {
         f"a whole number from 1 to {MAX_MEMBERS:,}, or 'auto'",
     ),
     "sampler": (
-        lambda v: v is None or _is_instance_with(v, "draw"),
+        lambda v: v is None or is_instance_with(v, "draw"),
         "None or an object with a draw method, such as bagging.sampling.Stratified()",
     ),
     "voting": (lambda v: isinstance(v, str) and v in list(Voting), f"one of {tuple(map(str, Voting))}"),

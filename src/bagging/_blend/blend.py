@@ -1,0 +1,142 @@
+"""A fitted blend: all that an automatic fit leaves behind, and the predictions made from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagging._blend.stacking import Stacker
+from bagging._core import Target, Task
+from bagging._data import Columns, Fingerprint, Header, as_table
+from bagging._ensemble import Accumulator, Bag, ConformalScores, DrawPlan, Ensemble, ResidualScale
+from bagging._export import Graph
+from bagging._util.types import Bools, Floats, Table
+
+_TWO_CLASSES = np.array([-1.0, 1.0])
+
+
+class Standings(NamedTuple):
+    """Every candidate that was tried, and then the blend."""
+
+    names: tuple[str, ...]
+    losses: Floats  # out-of-bag, squared or Brier
+    sizes: tuple[int, ...]  # members
+    corrections: tuple[str, ...]  # those that predict residuals
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Ensemble):
+    """The first bag predicts the target itself. Later ones may predict residuals."""
+
+    bags: Mapping[str, Bag]
+    stacker: Stacker
+    standings: Standings
+    accumulator: Accumulator  # of the whole procedure
+    residual_scale: ResidualScale | None
+
+    @cached_property
+    def _first(self) -> Bag:
+        return next(iter(self.bags.values()))
+
+    @property
+    def task(self) -> Task:
+        return self._first.task
+
+    @property
+    def header(self) -> Header:
+        return self._first.header
+
+    @property
+    def plan(self) -> DrawPlan:  # type: ignore[override]
+        return self._first.plan
+
+    @property
+    def fingerprint(self) -> Fingerprint:  # type: ignore[override]
+        return self._first.fingerprint
+
+    @cached_property
+    def columns(self) -> Columns | None:
+        return common_columns(list(self.bags.values()))
+
+    @property
+    def n_members(self) -> int:
+        return sum(bag.n_members for bag in self.bags.values())
+
+    @cached_property
+    def oob_outputs(self) -> Floats:
+        return self.accumulator.mean()
+
+    @cached_property
+    def scores(self) -> ConformalScores:
+        return replace(
+            super().scores, n_voters=np.inf
+        )  # the effort sets their number, so it earns no warning
+
+    def out_of_bag(self) -> Accumulator:
+        return self.accumulator
+
+    def count_threads(self, n_jobs: int | None) -> int:
+        return self._first.count_threads(n_jobs)
+
+    def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:
+        if params:
+            raise TypeError(f"An automatic bag passes no arguments to its members, such as {sorted(params)}.")
+        return self._first.encode(X) if self.columns else self.header.align(as_table(X))
+
+    def learning_set(
+        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> tuple[Any, Target]:
+        data, target = self._first.learning_set(X, y, sample_weight, groups)
+        return data if self.columns else self.encode(X), target
+
+    def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
+        each = (bag.outputs(data if self.columns else bag.encode(data), n_jobs) for bag in self.bags.values())
+        return self.stacker.apply([widened(outputs, self.task) for outputs in each])
+
+    def combine_out_of_bag(self, outputs: Sequence[Floats]) -> Floats:
+        """From each bag's out-of-bag outputs. Unlike `oob_outputs`, the weights have seen these rows."""
+        is_correction = np.array([name in self.standings.corrections for name in self.bags])
+        return self.stacker.apply(list(stacked(outputs, is_correction, self.task)[0]))
+
+    def add_to_graph(self, graph: Graph) -> str:
+        outputs = []
+        for name, bag in self.bags.items():
+            try:
+                own = bag.add_to_graph(graph)
+            except ValueError as error:
+                raise ValueError(f"The candidate {name!r} cannot be exported. {error}") from error
+            outputs.append(
+                own if bag.task.n_outputs == self.task.n_outputs else graph.add("Mul", own, _TWO_CLASSES)
+            )
+        if not self.columns and any(
+            bag.columns and "category" in bag.columns.kinds for bag in self.bags.values()
+        ):
+            raise ValueError("Cannot export candidates that read the categories in different ways.")
+        return self.stacker.add_to_graph(graph, outputs)
+
+
+def common_columns(bags: Sequence[Bag]) -> Columns | None:
+    """If all bags read a table in the same way, it is encoded once."""
+    return bags[0].columns if all(bag.columns == bags[0].columns for bag in bags) else None
+
+
+def widened(outputs: Floats, task: Task) -> Floats:
+    """Of two classes, a bag learns only the residuals of the second. The first's are their opposite."""
+    return outputs if outputs.shape[1] == task.n_outputs else outputs * _TWO_CLASSES
+
+
+def stacked(outputs: Sequence[Floats], is_correction: Bools, task: Task) -> tuple[Floats, Bools]:
+    """Out-of-bag outputs as (bags, rows, outputs), and the rows that some bag of the target judged.
+
+    A sampler's draws may never leave a row out. That bag is then taken to agree with the others.
+    """
+    stack = np.array([widened(own, task) for own in outputs])
+    is_known = ~np.isnan(stack[:, :, :1])
+    n_known = is_known[~is_correction].sum(axis=0)
+    if not is_known.all():
+        np.nan_to_num(stack, copy=False)
+        stand_in = stack[~is_correction].sum(axis=0) / np.maximum(n_known, 1)
+        np.copyto(stack, stand_in, where=~is_known & ~is_correction[:, None, None])
+    return stack, n_known[:, 0] > 0

@@ -1,0 +1,99 @@
+"""Which bags the automatic bag tries, and how large they grow."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from bagging._data import MAX_LEVELS, Encoding, PreparedData
+from bagging._ensemble import check_arguments, is_instance_with
+from bagging._learners.linear import LinearClassifier, LinearRegressor
+from bagging._learners.network import NetworkClassifier, NetworkRegressor
+from bagging._learners.tree import TreeClassifier, TreeRegressor
+
+BLEND = "blend"  # in the leaderboard
+EFFORTS = ("fast", "normal", "best")
+ENCODING = Encoding(max_categories=MAX_LEVELS)  # of all the package's own candidates
+
+_TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
+_FOREST_SIZES, _OTHER_SIZES, _ADDITIVE_SIZES = (48, 72, 144), (4, 8, 24), (4, 4, 8)  # by effort
+_FOREST_FOLDS, _OTHER_FOLDS = 3, 4
+_FIRST_TREES = 24
+_LONG_TABLE = 16_000  # rows, beyond which leaves grow with their square root
+_MOST_CORRECTED = 10  # classes or targets, each of which costs trees on residuals as much as one
+_KNOTS, _MOST_COEFFICIENTS = 7, 2000  # of the additive model
+_MOST_INPUTS = 10_000  # of a network
+
+
+class Candidate(NamedTuple):
+    estimator: Any
+    n_folds: int  # each member leaves one of so many out
+    n_first: int  # members that show whether more are worth fitting
+    n_members: int
+    corrects: str | None = None  # the candidate whose out-of-bag residuals it learns
+
+
+def check_auto_arguments(model: Any) -> None:
+    check_arguments(model)
+    if not isinstance(model.effort, str) or model.effort not in EFFORTS:
+        raise ValueError(f"effort must be 'fast', 'normal' or 'best', not {model.effort!r}.")
+    if (given := model.candidates) is None:
+        return
+    if not isinstance(given, Mapping) or not given or not all(isinstance(name, str) for name in given):
+        raise ValueError(f"candidates must be None, or a dict of names and learners, not {given!r}.")
+    for name, learner in given.items():
+        if name == BLEND:
+            raise ValueError(f"The name {BLEND!r} is taken in the leaderboard. Give that candidate another.")
+        if not is_instance_with(learner, "fit", "predict"):
+            raise ValueError(
+                f"The candidate {name!r} must be an object with fit and predict, not {learner!r}."
+            )
+
+
+def given_candidates(learners: Mapping[str, Any], effort: str) -> dict[str, Candidate]:
+    return {name: _sized(learner, EFFORTS.index(effort)) for name, learner in learners.items()}
+
+
+def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
+    """Unlike learners gain much more than tuning one does. Those that do not suit the table are left out.
+
+    Neighbours are never among them, since a saved bag of neighbours holds the learning rows.
+    """
+    task, level, matrix = data.target.task, EFFORTS.index(effort), data.encoded(ENCODING).matrix
+    leaf = math.ceil(math.sqrt(len(data.target) / _LONG_TABLE))
+    network, linear = (
+        (NetworkClassifier, LinearClassifier) if task.classify else (NetworkRegressor, LinearRegressor)
+    )
+
+    def trees(share: float, rows: int, corrects: str | None = None, **more: Any) -> Candidate:
+        kind = TreeClassifier if task.classify and not corrects else TreeRegressor
+        tree = kind(max_features=share, min_samples_leaf=rows * leaf, max_categories=MAX_LEVELS, **more)
+        return _sized(tree, level)._replace(corrects=corrects)
+
+    width = matrix.shape[1] if isinstance(matrix, np.ndarray) else math.inf
+    knots = min(_MOST_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
+    is_narrow, has_few_outputs = width <= _MOST_INPUTS, task.n_outputs <= _MOST_CORRECTED
+    has_additive = is_narrow and has_few_outputs and knots >= -1
+    additive = Candidate(
+        linear(knots=knots if knots > 1 else 0), _OTHER_FOLDS, _OTHER_FOLDS, _ADDITIVE_SIZES[level]
+    )
+    # The least effort at which each is tried, and whether it suits the table.
+    table = {
+        "forest": (trees(0.3, 1), 0, True),
+        "smooth forest": (trees(0.5, 5), 1, True),
+        "extra trees": (trees(0.7, 1, splitter="random"), 2, True),
+        "networks": (_sized(network(), level), 0, is_narrow),
+        "wide networks": (_sized(network((128, 64), knots=0), 1), 2, is_narrow),
+        "additive model": (additive, 1, has_additive),
+        "trees on additive residuals": (trees(0.5, 10, "additive model"), 1, has_additive),
+        "trees on network residuals": (trees(0.5, 20, "networks"), 2, is_narrow and has_few_outputs),
+    }
+    return {name: candidate for name, (candidate, least, suits) in table.items() if suits and level >= least}
+
+
+def _sized(estimator: Any, level: int) -> Candidate:
+    if isinstance(estimator, _TREES):
+        return Candidate(estimator, _FOREST_FOLDS, _FIRST_TREES, _FOREST_SIZES[level])
+    return Candidate(estimator, _OTHER_FOLDS, _OTHER_FOLDS, _OTHER_SIZES[level])

@@ -1,0 +1,196 @@
+"""An automatic fit. Every candidate gets a few members, and only those that earn a weight get the rest."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import clone
+
+from bagging._blend.blend import Blend, Standings, common_columns, stacked, widened
+from bagging._blend.candidates import BLEND, ENCODING, Candidate, given_candidates, own_candidates
+from bagging._blend.stacking import FOLDS, fit_stacker
+from bagging._blend.weighting import Evidence, Weighting
+from bagging._core import Folds, Target, average, squared, traits_of
+from bagging._data import PreparedData
+from bagging._ensemble import (
+    Accumulator,
+    Advance,
+    Bag,
+    Fit,
+    Settings,
+    fit_residual_scale,
+    progress_bar,
+    read_seed,
+    readable_data,
+)
+from bagging._util.blas import one_blas_thread
+from bagging._util.types import Floats, Ints
+from bagging._util.words import counted
+
+_LEAST_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
+
+
+@dataclass
+class _Entrant:
+    candidate: Candidate
+    fit: Fit
+    bag: Bag
+
+
+class Race:
+    """`settings` are those that all bags share. `make_fit` is where a cluster steps in."""
+
+    def __init__(
+        self, settings: Settings, learners: Mapping[str, Any] | None, effort: str, data: PreparedData,
+        make_fit: Callable[[Settings, PreparedData], Fit] = Fit,
+    ) -> None:  # fmt: skip
+        self.settings, self.make_fit, self.traits = settings, make_fit, traits_of(settings.sampler)
+        self.data = data = replace(data, block_length=self.traits.block_length)
+        data.target.task.refuse_several_labels(settings.name)
+        self.seed, self.task = read_seed(settings.random_state), data.target.task
+        plan = replace(settings, random_state=0).plan_draws(data, None)  # which refuses an unfit sampler
+        self.n_units = plan.n_units if (chances := plan.unit_weights()) is None else np.count_nonzero(chances)
+        if self.n_units < 2:
+            unit = "sample" if data.groups is None else "group"
+            raise ValueError(
+                f"{settings.name} judges by rows that it leaves out, which 1 {unit} does not allow."
+            )
+        self.candidates = (
+            own_candidates(data, effort) if learners is None else given_candidates(learners, effort)
+        )
+        if self.traits.by_class or not self.traits.is_built_in:  # these draws need the real target
+            self.candidates = {name: own for name, own in self.candidates.items() if not own.corrects}
+        self.truth, self.weights = (
+            -data.target.errors(np.zeros((plan.n_rows, self.task.n_outputs))),
+            plan.row_weights(),
+        )
+        self.entrants: dict[str, _Entrant] = {}
+        self.failures: dict[str, Exception] = {}
+
+    def run(self) -> Blend:
+        total = sum(self._sizes(candidate)[1] for candidate in self.candidates.values())
+        with progress_bar(total, shown=bool(self.settings.verbose)) as advance, one_blas_thread():
+            for is_correction in (False, True):
+                names = [name for name, own in self.candidates.items() if bool(own.corrects) == is_correction]
+                self._heat(names, advance)
+            blend = self._blend()
+        for name, error in self.failures.items():
+            message = f"The candidate {name!r} failed, and is left out. {type(error).__name__}: {error}"
+            warnings.warn(message, stacklevel=4)
+        if blend.unjudged:
+            warnings.warn(
+                blend.unjudged.cause + ". Leave `sampler` out, so that every row is judged.", stacklevel=4
+            )
+        return blend
+
+    def _heat(self, names: list[str], advance: Advance) -> None:
+        for name in names:
+            self._grow(name, self._sizes(self.candidates[name])[0], advance)
+        if not names:
+            return
+        weights = dict(zip(self.entrants, Weighting.fit(self._evidence()[0]).weights, strict=True))
+        for name in names:
+            n_first, n_members = self._sizes(self.candidates[name])
+            if weights.get(name) and n_members > n_first:
+                self._grow(name, n_members - n_first, advance)
+            elif advance:
+                advance(n_members - n_first)
+
+    def _sizes(self, candidate: Candidate) -> tuple[int, int]:
+        """Members at first and in the end. Without a sampler they come in whole rounds of folds."""
+        sizes = candidate.n_first, candidate.n_members
+        if self.settings.sampler is not None:
+            return max(sizes[0], _LEAST_SAMPLED), max(sizes[1], 2 * _LEAST_SAMPLED)
+        n_folds = min(candidate.n_folds, self.n_units)
+        return sizes[0] // n_folds * n_folds, sizes[1] // n_folds * n_folds
+
+    def _grow(self, name: str, n_more: int, advance: Advance) -> None:
+        candidate, old = self.candidates[name], self.entrants.get(name)
+        if candidate.corrects and candidate.corrects not in self.entrants:
+            return
+        try:
+            fit = old.fit if old else self._start(name)
+            bag = fit.grow(old and old.bag, n_more, advance)
+            if not np.isfinite(bag.out_of_bag().total).all():
+                raise ValueError("Its members predicted NaN or infinity.")
+            self.entrants[name] = _Entrant(candidate, fit, bag)
+        except Exception as error:
+            self.entrants.pop(name, None)
+            self.failures[name] = error
+            if all(own.corrects or other in self.failures for other, own in self.candidates.items()):
+                error.add_note(
+                    f"No candidate is left: {counted(len(self.failures), 'candidate')} failed, last {name!r}."
+                )
+                raise
+
+    def _start(self, name: str) -> Fit:
+        candidate, data = self.candidates[name], self.data
+        if candidate.corrects:
+            # Iterated bagging (Breiman 2001): residuals on a member's own draw would be too small.
+            residuals = np.nan_to_num(self.truth - self.entrants[candidate.corrects].bag.oob_outputs)
+            residuals = (
+                residuals[:, 1:].copy() if self.task.classify and self.task.n_outputs == 2 else residuals
+            )
+            data = replace(data, X=data.encoded(ENCODING), target=Target.of_numbers(residuals))
+        settings = replace(
+            self.settings,
+            classify=data.target.task.classify,
+            estimator=clone(candidate.estimator, safe=False),
+            sampler=self.settings.sampler or Folds(int(min(candidate.n_folds, self.n_units))),
+            oob_score=True,
+            random_state=self.seed * len(self.candidates) + list(self.candidates).index(name),
+        )
+        if settings.learner.sees_all_rows(settings.estimator):
+            raise ValueError("Its members see all rows, so its out-of-bag results are optimistic.")
+        return self.make_fit(settings, data)
+
+    def _evidence(self) -> tuple[Evidence, Ints]:
+        """With the numbers of its rows, which are those that count and that some bag judged."""
+        is_correction = np.array([bool(own.candidate.corrects) for own in self.entrants.values()])
+        each = [own.bag.oob_outputs for own in self.entrants.values()]
+        outputs, is_judged = stacked(each, is_correction, self.task)
+        weights = self.weights
+        if self.traits.balances and not self.traits.corrects_prior:  # the user counts each class the same
+            labels = self.data.target.values
+            weights = weights / np.maximum(np.bincount(labels, weights), 1e-300)[labels]
+        evidence = Evidence(outputs, self.truth, weights, is_correction, self.task.classify)
+        if not len(rows := np.flatnonzero(is_judged * weights)):
+            raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
+        return evidence if len(rows) == len(weights) else evidence.take(rows), rows
+
+    def _blend(self) -> Blend:
+        evidence, rows = self._evidence()
+        stacker, crossed = fit_stacker(evidence, self.data.folds(FOLDS)[rows])
+        weights = stacker.weighting.weights
+        kept = {
+            name: own for (name, own), weight in zip(self.entrants.items(), weights, strict=True) if weight
+        }
+        stacker = replace(stacker, weighting=replace(stacker.weighting, weights=weights[weights > 0]))
+        sums, rows = Accumulator.empty(self.data.target), rows[~np.isnan(crossed[:, 0])]
+        sums.total[rows], sums.weight[rows], sums.count[rows] = crossed[: len(rows)], 1, 1
+        bags, scale = {name: own.bag for name, own in kept.items()}, None
+        if not self.task.classify:
+            first = next(iter(kept.values())).fit
+            data = (
+                readable_data(first.learner)
+                if common_columns(list(bags.values())) or not first.learner.columns
+                else self.data
+            )
+            scale = fit_residual_scale(data, first.plan, sums.mean(), first.threads)
+        return Blend(bags, stacker, self._standings(sums.mean(), bags), sums, scale)
+
+    def _standings(self, outputs: Floats, kept: Mapping[str, Bag]) -> Standings:
+        def outputs_of(name: str) -> Floats:
+            entrant = self.entrants[name]
+            own = widened(entrant.bag.oob_outputs, self.task)
+            return own + outputs_of(entrant.candidate.corrects) if entrant.candidate.corrects else own
+
+        with np.errstate(over="ignore"):
+            every = [*map(outputs_of, self.entrants), outputs]
+            losses = [average(squared(own - self.truth), self.weights) / self.task.n_targets for own in every]
+        sizes = [len(own.bag.members) for own in self.entrants.values()]
+        corrections = tuple(name for name, own in self.entrants.items() if own.candidate.corrects)
+        n_kept = sum(len(bag.members) for bag in kept.values())
+        return Standings((*self.entrants, BLEND), np.array(losses), (*sizes, n_kept), corrections)

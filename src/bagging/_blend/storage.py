@@ -1,0 +1,79 @@
+"""A blend in a model's document."""
+
+from dataclasses import astuple
+from typing import Any
+
+from bagging._blend.blend import Blend, Standings, common_columns
+from bagging._blend.calibration import Calibration
+from bagging._blend.stacking import Stacker
+from bagging._blend.weighting import Weighting
+from bagging._ensemble import (
+    Bag,
+    read_accumulator,
+    read_bag,
+    read_scale,
+    write_accumulator,
+    write_bag,
+    write_scale,
+)
+from bagging._state import MAX_MEMBERS, Field, Writer
+
+_MAX_POWER = 10
+
+
+def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
+    weighting, calibration, standings = blend.stacker.weighting, blend.stacker.calibration, blend.standings
+    return {
+        "bags": [
+            {"name": name, "classify": bag.task.classify, "bag": write_bag(out, bag)}
+            for name, bag in blend.bags.items()
+        ],
+        "weights": out.floats("bag_weights", weighting.weights),
+        "centre": out.floats("centre", weighting.centre),
+        "slope": out.floats("slope", [weighting.slope]),
+        "calibration": calibration and out.floats("calibration", astuple(calibration)),
+        "tried": {
+            "names": list(standings.names),
+            "losses": out.floats("losses", standings.losses),
+            "members": list(standings.sizes),
+            "corrections": list(standings.corrections),
+        },
+        "out_of_bag": write_accumulator(out, blend.accumulator),
+        "spread": blend.residual_scale and write_scale(out, blend.residual_scale),
+    }
+
+
+def read_blend(field: Field, *, classify: bool) -> Blend:
+    standings, items = _read_standings(field["tried"]), field["bags"].items()
+    bags = {
+        item["name"].choice(standings.names[:-1]): read_bag(item["bag"], classify=item["classify"].flag())
+        for item in items
+    }
+    field["bags"].require(len(bags) == len(items) > 0, "is empty or repeats a name")
+    first = next(iter(bags.values()))
+    task, n_rows = first.task, first.plan.n_rows
+    is_right = task.classify == classify and all(_is_like(bag, first) for bag in bags.values())
+    field["bags"].require(is_right, "are not for one task and table")
+    weights, centre = field["weights"].floats((len(bags),), 0), field["centre"].floats((task.n_outputs,))
+    weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]))
+    stacker = Stacker(weighting, _read_calibration(field["calibration"]) if classify else None)
+    scale = field["spread"].optional(read_scale, task, common_columns(list(bags.values())), n_rows)
+    return Blend(bags, stacker, standings, read_accumulator(field["out_of_bag"], task, n_rows, 1), scale)
+
+
+def _is_like(bag: Bag, first: Bag) -> bool:
+    is_residual = first.task.classify and not bag.task.classify
+    n_outputs = 1 if is_residual and first.task.n_outputs == 2 else first.task.n_outputs
+    return (bag.task.n_outputs, bag.header, bag.plan.n_rows) == (n_outputs, first.header, first.plan.n_rows)
+
+
+def _read_standings(field: Field) -> Standings:
+    sizes = tuple(size.number(1, MAX_MEMBERS) for size in field["members"].items())
+    names, losses = field["names"].texts(len(sizes)), field["losses"].any_floats((len(sizes),))
+    return Standings(names, losses, sizes, tuple(name.choice(names) for name in field["corrections"].items()))
+
+
+def _read_calibration(field: Field) -> Calibration:
+    floor, power, doubt = field.floats((3,), 0, _MAX_POWER).tolist()
+    field.require(1e-9 < floor < 1 and doubt < 1, "is out of range")
+    return Calibration(floor, power, doubt)
