@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -106,6 +107,10 @@ def test_a_wrapper_around_a_bag():
     model = CalibratedClassifierCV(bag, cv=2).fit(X, y > 1)
     why = bagging.explain(model, X[:2], background=X[2:20])
     assert why.values[0] == pytest.approx(interventional(model, X[:1], X[2:20]))
+    model = FixedThresholdClassifier(bag, threshold=0.1).fit(X, y > 1)
+    why = bagging.explain(model, X[:60], background=X[:9])
+    assert why.to_frame()["prediction"].to_list() == model.predict(X[:60]).tolist()
+    assert (model.predict(X[:60]) != model.predict_proba(X[:60]).argmax(axis=1)).any()
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -140,3 +145,17 @@ def test_each_own_learner_alone_and_in_a_bag(learner):
         assert why.values[1] == pytest.approx(interventional(model, X[1:2], X[2:20]), abs=1e-6)
         effect = bagging.partial_dependence(model, X, "flag")
         assert effect.mean[1] == pytest.approx(outputs(model, X.assign(flag=True)).mean(axis=0))
+
+
+@pytest.mark.parametrize("other", [bagging.LinearClassifier(), bagging.TreeClassifier(min_samples_leaf=9)])
+def test_the_automatic_bag_is_explained_as_a_whole(other):
+    X, y = mixed_frame(500)
+    candidates = {"other": other, "neighbours": bagging.NeighborsClassifier()}
+    model = bagging.AutoBaggingClassifier(candidates, effort="fast", random_state=0).fit(X, y > 1)
+    why = bagging.explain(model, X[:3], background=X[:200])
+    assert why.values[2] == pytest.approx(interventional(model, X[2:3], X[:200]), abs=0.02)
+    assert adds_up(why, model, X[:3])
+    effect = bagging.partial_dependence(model, X, "flag")
+    assert effect.mean[0] == pytest.approx(outputs(model, X.assign(flag=False)).mean(axis=0))
+    with pytest.raises(ValueError, match="Pass background"):
+        bagging.explain(model, X)

@@ -80,7 +80,9 @@ class Explainer:
                 if self.prior is not None:
                     base, values = _with_prior(base, values, self.prior)
                 cells = read_cells(model, rows, np.arange(model.n_columns))
-                yield Explanation(names, values, base, outputs, cells, model.task)
+                yield Explanation(
+                    names, values, base, outputs, model.predicted(data, outputs), cells, model.task
+                )
 
 
 def _why_no_paths(model: Predictor) -> str | None:

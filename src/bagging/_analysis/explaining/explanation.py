@@ -27,6 +27,7 @@ class Explanation(Shown):
     _values: Floats  # (rows, columns, outputs)
     _base: Floats  # (outputs,)
     _outputs: Floats  # (rows, outputs)
+    _predicted: Ints  # the position of each row's class, or 0
     _cells: list[Array]  # for each column
     _task: Task
     _is_one: bool = False
@@ -50,9 +51,9 @@ class Explanation(Shown):
                 "An explanation is indexed by rows alone. For columns or classes, index its values."
             )
         chosen = np.arange(len(self))[rows]
-        some, cells = np.atleast_1d(chosen), [own[np.atleast_1d(chosen)] for own in self._cells]
-        values, outputs = self._values[some], self._outputs[some]
-        return replace(self, _values=values, _outputs=outputs, _cells=cells, _is_one=not np.ndim(chosen))
+        some = np.atleast_1d(chosen)
+        by_row = {name: getattr(self, name)[some] for name in ("_values", "_outputs", "_predicted")}
+        return replace(self, _cells=[own[some] for own in self._cells], _is_one=not np.ndim(chosen), **by_row)
 
     def plot(self, ax: Any = None, output: Any = None) -> Any:
         """Draw a waterfall of one row or a summary of several, and return the Matplotlib axes.
@@ -84,12 +85,12 @@ class Explanation(Shown):
         if output is not None or task.n_outputs == 1:
             chosen = np.full(len(rows), find_output(task, output))
         elif isinstance(task, Classification):
-            chosen = self._outputs.argmax(axis=1)
+            chosen = self._predicted
         else:
             rows, chosen = np.divmod(np.arange(self._outputs.size), task.n_outputs)
             results["output"] = [output_name(task, k) for k in range(task.n_outputs)] * len(self)
         is_label = isinstance(task, Classification)
-        predictions = task.predictions(self._outputs).tolist() if is_label else self._outputs[rows, chosen]
+        predictions = task.classes[self._predicted].tolist() if is_label else self._outputs[rows, chosen]
         results |= {"prediction": predictions, "base": self._base[chosen]}
         taken = {*results, *self.names}
         for name, values in zip(self.names, self._values[rows, :, chosen].T, strict=True):
@@ -127,7 +128,7 @@ class Explanation(Shown):
     def _shown(self, output: Any) -> int | None:
         """The position of the output to show, or None for all."""
         if output is None and len(self) == 1:
-            return int(self._outputs[0].argmax()) if isinstance(self._task, Classification) else 0
+            return int(self._predicted[0])
         return find_output(self._task, output)
 
     def _facts(self) -> list[str]:
@@ -162,15 +163,14 @@ class Explanation(Shown):
 
 def join_explanations(parts: Iterable[Explanation], n_rows: int) -> Explanation:
     """Those of `n_rows` rows in all. The parts are copied as they come, so the values are held only once."""
-    end, cells, outputs = 0, [], []
+    end, rest = 0, []
     for part in parts:
         if not end:
             values = np.empty((n_rows, *part._values.shape[1:]))
         values[end : end + len(part)], end = part._values, end + len(part)
-        cells.append(part._cells)
-        outputs.append(part._outputs)
-    columns = [_joined(own) for own in zip(*cells, strict=True)]
-    return replace(part, _values=values, _outputs=np.concatenate(outputs), _cells=columns)
+        rest.append((part._outputs, part._predicted, *part._cells))
+    outputs, predicted, *cells = map(_joined, zip(*rest, strict=True))
+    return replace(part, _values=values, _outputs=outputs, _predicted=predicted, _cells=cells)
 
 
 def _joined(parts: tuple[Array, ...]) -> Array:

@@ -1,5 +1,6 @@
 """Rows that take each cell from one of two tables, in the container that the model reads."""
 
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -7,7 +8,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 from scipy import sparse
 
-from bagging._data import is_frame, take_rows
+from bagging._data import as_levels, is_frame, open_source, take_rows
 from bagging._util.types import Array, Bools, Ints, Table
 
 
@@ -23,7 +24,9 @@ class Mixer:
 
     def differs(self, rows: Ints, partners: Ints) -> Bools:
         """(mixtures, columns): False where it surely makes no difference which cell is taken."""
-        if self.both is not None or {self.own.dtype.kind, self.other.dtype.kind} - set("biuf"):
+        if self.both is not None:
+            return self._codes[rows] != self._codes[len(self.own) + partners]
+        if {self.own.dtype.kind, self.other.dtype.kind} - set("biuf"):
             return np.ones((len(rows), self.own.shape[1]), bool)
         own, other = _dense(self.own[rows]), _dense(self.other[partners])
         return (own != other) & ((own == own) | (other == other))
@@ -36,6 +39,11 @@ class Mixer:
         columns = zip(nw.from_native(self.both).iter_columns(), sources, strict=True)
         frame = nw.from_native(take_rows(self.both, rows))
         return frame.with_columns(*(cells[own] for cells, own in columns)).to_native()
+
+    @cached_property
+    def _codes(self) -> Ints:
+        source = open_source(self.both)
+        return np.column_stack([as_levels(source.column(j)).codes for j in range(source.width)])
 
 
 def _dense(X: Any) -> Array:

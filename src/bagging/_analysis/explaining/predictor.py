@@ -14,7 +14,7 @@ from bagging._data import Columns, Header, as_table, copy_of, count_rows, take_r
 from bagging._ensemble import Bag, Ensemble
 from bagging._state import Model
 from bagging._util.threads import thread_count
-from bagging._util.types import Floats, Ints, Table
+from bagging._util.types import Array, Floats, Ints, Table
 
 CELLS_AT_ONCE = 2**21
 
@@ -27,6 +27,7 @@ class Predictor:
     encode: Callable[[Table], Any]  # which keeps one column for each input column
     outputs: Callable[[Any], Floats]
     threads: int = 1
+    predict: Callable[[Any], Array] | None = None  # of a classifier that may have a threshold of its own
     # If the outputs are the members' weighted mean, times any prior:
     members: Members | None = None
     weights: Floats | None = None
@@ -45,6 +46,15 @@ class Predictor:
         ):
             outputs[start : start + step] = self.outputs(make(np.arange(start, min(start + step, n_rows))))
         return outputs
+
+    def predicted(self, data: Any, outputs: Floats) -> Ints:
+        """The position of each row's class; 0 if there is no such thing."""
+        if not isinstance(self.task, Classification):
+            return np.zeros(len(outputs), np.intp)
+        chances = (
+            outputs if self.predict is None else self.predict(copy_of(data))[:, None] == self.task.classes
+        )
+        return chances.argmax(axis=1)
 
     def all_outputs(self, data: Any) -> Floats:
         return self.outputs_of(count_rows(data), lambda rows: take_rows(data, rows))
@@ -66,7 +76,9 @@ def predictor_of(model: Any, X: Table) -> Predictor:
 def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
     about = state.task, state.header, state.columns, state.encode
     if isinstance(state, Members):
-        return Predictor(*about, partial(state.predict, 0), thread_count(None), state, np.ones(1))
+        return Predictor(
+            *about, partial(state.predict, 0), thread_count(None), members=state, weights=np.ones(1)
+        )
     model = Predictor(*about, partial(state.outputs, n_jobs=n_jobs), state.count_threads(n_jobs))
     if not isinstance(state, Bag):
         return model
@@ -93,4 +105,4 @@ def _foreign(model: Any, X: Table) -> Predictor:
 
     width = outputs(encode(take_rows(X, slice(1)))).shape[1]
     task = Classification.of(np.asarray(model.classes_)) if is_classifier(model) else Regression(width)
-    return Predictor(task, header, None, encode, outputs)
+    return Predictor(task, header, None, encode, outputs, predict=model.predict)
