@@ -54,6 +54,10 @@ def test_docstrings_exist_and_their_examples_hold(name):
         ("command_line.sh", r"species,prediction,lower,upper\nGentoo,5\d\d\d.*\nAdelie,3\d\d\d"),
         ("rare_class.py", r"balanced: finds [89]\d% of the class, AUC 0\.9"),
         ("from_scikit_learn.py", r"test rows: 0\.9.*\nmembers: 5"),
+        (
+            "forest_from_scikit_learn.py",
+            r"(?s)test rows: 0\.[89].*standing: bill_depth_mm body_mass_g\nBrier score: 0\.[01]",
+        ),
     ],
 )
 def test_examples(script, pattern, tmp_path):

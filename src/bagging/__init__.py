@@ -11,6 +11,10 @@ _HOMES: dict[str, str] = {
     "AutoBaggingRegressor": "._estimators",
     "BaggingClassifier": "._estimators",
     "BaggingRegressor": "._estimators",
+    "ExtraTreesClassifier": "._estimators",
+    "ExtraTreesRegressor": "._estimators",
+    "RandomForestClassifier": "._estimators",
+    "RandomForestRegressor": "._estimators",
     **{name: f"._learners.{entry.package}" for entry in LEARNERS.values() for name in entry.estimators},
     "diagnose": "._analysis",
     "distill": "._analysis",
@@ -39,6 +43,10 @@ if TYPE_CHECKING:
     from bagging._estimators import AutoBaggingRegressor as AutoBaggingRegressor
     from bagging._estimators import BaggingClassifier as BaggingClassifier
     from bagging._estimators import BaggingRegressor as BaggingRegressor
+    from bagging._estimators import ExtraTreesClassifier as ExtraTreesClassifier
+    from bagging._estimators import ExtraTreesRegressor as ExtraTreesRegressor
+    from bagging._estimators import RandomForestClassifier as RandomForestClassifier
+    from bagging._estimators import RandomForestRegressor as RandomForestRegressor
     from bagging._estimators import merge as merge
     from bagging._export import to_onnx as to_onnx
     from bagging._learners.linear import LinearClassifier as LinearClassifier

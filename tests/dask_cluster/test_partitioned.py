@@ -258,3 +258,26 @@ def test_a_category_of_many_levels_stays_one_and_says_so(client):
         )
     local = BaggingRegressor(n_estimators=5, random_state=0).fit(table[["shop"]], table["y"])
     assert bagging.out_of_bag(model, table[["shop"]], table["y"]).score() == pytest.approx(local.oob_score_)
+
+
+def test_a_forest_in_partitions_is_the_local_one(client):
+    table = sorted_classes()
+    model = bagging.RandomForestClassifier(
+        5, max_samples=0.5, class_weight="balanced_subsample", random_state=0
+    )
+    X, local = table.drop(columns="y"), clone(model).fit(table.drop(columns="y"), table["y"])
+    assert fit(model, uneven(table), client).predict_proba(X) == pytest.approx(local.predict_proba(X))
+    with pytest.raises(ValueError, match="function as oob_score"):
+        fit(model.set_params(oob_score=np.equal), uneven(table), client)
+
+
+@pytest.mark.parametrize("bootstrap", [True, False])
+def test_a_forests_weights_reach_the_workers(client, bootstrap):
+    (X, y), weights = blobs(200), rng().random(200)
+    model = bagging.ExtraTreesClassifier(
+        4, bootstrap=bootstrap, max_depth=3, class_weight="balanced", random_state=0
+    )
+    local = clone(model).fit(X, y, weights)
+    assert np.array_equal(
+        bagging.dask.fit(model, X, y, weights, client=client).predict_proba(X), local.predict_proba(X)
+    )

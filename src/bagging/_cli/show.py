@@ -23,7 +23,7 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
         "voting": getattr(model, "voting", None),
         "sampler": _one_line(model.sampler) if getattr(model, "sampler", None) else None,
         "seed": seed if isinstance(seed := getattr(model, "random_state", None), int) else None,
-        "oob_score": getattr(model, "oob_score_", None),
+        "oob_score": model._fitted().oob_score if hasattr(model, "oob_score_") else None,
         "bytes": model_file.stat().st_size,
         "features": kinds_of(layout) if layout else {},
         "levels": {c.name: c.levels for c in layout.columns if c.levels} if layout else {},

@@ -26,6 +26,7 @@ class PreparedData:
     groups: Ints | None = None
     fit_params: Mapping[str, Any] = field(default_factory=dict)  # for members of other libraries
     block_length: int = 0  # if the rows are in time order, that of the runs that are drawn
+    fit_weights: Floats | None = None  # which multiply the counts of every draw
     _forms: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod

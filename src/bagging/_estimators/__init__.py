@@ -4,5 +4,11 @@ from bagging._estimators.auto import AutoBaggingClassifier, AutoBaggingRegressor
 from bagging._estimators.base import BaseBagging
 from bagging._estimators.classifier import BaggingClassifier
 from bagging._estimators.ensembles import EnsembleModel
+from bagging._estimators.forests import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from bagging._estimators.merge import merge
 from bagging._estimators.regressor import BaggingRegressor

@@ -237,10 +237,12 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
             return self.estimator
         return TreeClassifier() if self._classify else TreeRegressor()
 
+    def _arguments(self) -> dict[str, Any]:
+        """Those that are the bag's `Settings`."""
+        return {field.name: vars(self)[field.name] for field in fields(Settings) if field.name in vars(self)}
+
     def _settings(self) -> Settings:
-        check_arguments(self)
-        names = {field.name for field in fields(Settings)} & vars(self).keys()
-        arguments = {name: getattr(self, name) for name in names}
+        check_arguments(self, arguments := self._arguments())
         arguments |= {
             "estimator": clone(self._template(), safe=False),
             "voting": Voting(arguments.get("voting", "soft")),
@@ -269,7 +271,7 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
         return read_bag(field, classify=self._classify)
 
     def _check_saved_arguments(self) -> None:
-        check_arguments(self)
+        check_arguments(self, self._arguments())
 
     def _callee(self, caller: str) -> str:
         """The members' method behind one of the bag's."""

@@ -33,6 +33,7 @@ class PartitionedFit:
             "A sampler": settings.sampler is not None and "Leave it out and filter the rows beforehand",
             "n_estimators='auto'": settings.n_estimators == "auto" and "Give a number",
             f"voting='{settings.voting}'": settings.voting.needs_out_of_bag and "Choose another voting",
+            "A function as oob_score": callable(model.oob_score) and "Set oob_score=True",
             "A warm start": model.warm_start
             and model.__sklearn_is_fitted__()
             and "Fit a second bag with another random_state and join them with bagging.merge",

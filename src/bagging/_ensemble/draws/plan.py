@@ -37,6 +37,7 @@ class DrawPlan:
     n_columns: int
     n_features: int | None  # columns in a draw; None is all of them, in order
     replace_features: bool
+    chances: Floats | None = None  # by row, where class weights make them differ from `weights`
 
     @property
     def traits(self) -> SamplerTraits:
@@ -65,6 +66,8 @@ class DrawPlan:
 
     def unit_weights(self) -> Floats | None:
         """A group's chance is the mean weight of those of its rows that can be drawn."""
+        if self.chances is not None:
+            return self.chances
         if self.weights is None or self.groups is None:
             return self.weights
         sizes = np.bincount(self.groups, self.weights > 0)

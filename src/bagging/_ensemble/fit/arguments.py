@@ -64,10 +64,11 @@ _RULES = {
 }
 
 
-def check_arguments(model: Any) -> None:
-    """Check each argument by itself."""
+def check_arguments(model: Any, arguments: dict[str, Any] | None = None) -> None:
+    """Check each of the model's arguments by itself, or only these."""
+    arguments = vars(model) if arguments is None else arguments
     for name, (is_valid, expected) in _RULES.items():
-        if hasattr(model, name) and not is_valid(value := getattr(model, name)):
+        if name in arguments and not is_valid(value := arguments[name]):
             raise ValueError(
                 f"The {name!r} parameter of {type(model).__name__} must be {expected}. Got {value!r} instead."
             )

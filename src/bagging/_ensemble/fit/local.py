@@ -17,6 +17,7 @@ from bagging._ensemble.fit.compatibility import differences
 from bagging._ensemble.fit.runners import Advance, Job, Runner, progress_bar, run_in_threads, run_with_joblib
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
+from bagging._ensemble.fit.weights import forest_weights
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
 from bagging._ensemble.uncertainty import fit_residual_scale, readable_data
 from bagging._util.types import Bools, Floats
@@ -35,8 +36,11 @@ class Fit:
         self.estimator, self.voting = settings.estimator, settings.voting
         self.plan = settings.plan_draws(data, self.header.n_columns)
         data = replace(data, block_length=self.plan.traits.block_length)
+        template = self.estimator
+        if settings.is_forest:
+            template, data, self.plan = forest_weights(template, data, self.plan)
         self.threads = settings.learner.count_threads(settings.n_jobs)
-        self.learner = settings.learner(self.estimator, data, self.threads)
+        self.learner = settings.learner(template, data, self.threads)
         self.fingerprint = Fingerprint.of(self.learner.data, data.target, data.weights, data.groups)
         self.runner: Runner = run_in_threads if self.learner.releases_gil else run_with_joblib
 
@@ -133,7 +137,7 @@ class Fit:
                 "out-of-bag results are optimistic.",
                 stacklevel=_CALLER,
             )
-        weights = self.plan.weights
+        weights = None if self.settings.is_forest else self.plan.weights
         if weights is not None and not self.plan.leaves_rows_out and np.ptp(weights[weights > 0]):
             warnings.warn(
                 "sample_weight is a row's chance of being drawn, and every draw holds all rows, so only its "
@@ -149,7 +153,9 @@ class Fit:
                 stacklevel=_CALLER,
             )
         if bag.unjudged:
-            warnings.warn(bag.unjudged.explain(self.plan, self.target), stacklevel=_CALLER)
+            # Class weights are meant to put a rare class into every draw. Whoever asks for results is told.
+            if self.plan.chances is None or self.settings.oob_score != "auto":
+                warnings.warn(bag.unjudged.explain(self.plan, self.target), stacklevel=_CALLER)
         elif (
             bag.accumulator is not None
             and self.settings.oob_score != "auto"

@@ -88,6 +88,8 @@ def _constant_losses(shares: Floats, target: Target) -> Floats:
 
 def _remedy(plan: DrawPlan, target: Target) -> str:
     """Smaller draws leave more rows out. Halve them until a few members judge all rows that matter."""
+    if plan.chances is not None:
+        return 'Set class_weight="balanced_subsample", which leaves the draws alone.'
     size = plan.n_draws
     while size > 1:
         trial = replace(plan, n_draws=size)

@@ -1,6 +1,7 @@
 """The rows' weights in one tree: its draw, times the weights of their classes."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,8 @@ def _read_factors(class_weight: Any, target: Target) -> list[Floats]:
             else f"a list of {n_targets} dicts, one for each target"
         )
         raise refusal("class_weight", class_weight, f'"balanced", {form}, or None')
+    if not all(isinstance(weight, Real) for each in given for weight in each.values()):
+        raise refusal("class_weight", class_weight, "a number for each class")
     labels = [target.task.classes] if n_targets == 1 else target.task.classes
     factors = [
         compute_class_weight(own, classes=each, y=each) for own, each in zip(given, labels, strict=True)
