@@ -333,3 +333,15 @@ def test_labels_cost_no_table_of_all_probabilities(run, command):
     )
     tracemalloc.stop()
     assert (status, peak < 8 * n_rows * 500 / 3) == (0, True)
+
+
+def test_predict_gives_quantiles(run, penguins):
+    run("fit", penguins, *MASS)
+    found = table(run("predict", "m.bag", penguins, "--quantiles", "0.1, .90"))
+    assert found.columns == ["prediction", "quantile_0.1", "quantile_0.9"]
+    expected = bagging.load("m.bag").predict_quantiles(bagging.read_table(penguins), [0.1, 0.9])
+    assert found[:, 1:].to_numpy() == pytest.approx(expected)
+    for text in ("10,90", "0.1;0.9", "", "nan"):
+        assert run("predict", "m.bag", penguins, "--quantiles", text).refused("--quantiles takes shares")
+    run("fit", penguins, *SPECIES)
+    assert run("predict", "m.bag", penguins, "--quantiles", 0.5).refused("is for regression")

@@ -92,7 +92,14 @@ def use(model):
     for forest in [getattr(state, "members", state), spread and spread.forest]:
         if hasattr(forest, "trees"):
             assert_walkable(forest)
-    for method in ("predict", "predict_members", "predict_interval", "predict_set", "predict_std"):
+    for method in (
+        "predict",
+        "predict_members",
+        "predict_interval",
+        "predict_quantiles",
+        "predict_set",
+        "predict_std",
+    ):
         with suppress(ValueError):
             if hasattr(model, method):
                 getattr(model, method)(TABLE)

@@ -1,5 +1,6 @@
 """`bagging predict`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -32,6 +33,9 @@ class Extras:
             metavar="P", help="Add an interval or a set of labels that holds the truth this often, as in 0.9."
         ),
     ] = None
+    quantiles: Annotated[
+        str | None, Option(metavar="P,P,...", help="Add these quantiles of the target, as in 0.1,0.5,0.9.")
+    ] = None
     std: Annotated[bool, Option("--std", help="Add standard errors.")] = False
     keep: Keep = None
 
@@ -58,18 +62,31 @@ def predict(
     as_json = as_json or (output is not None and output.suffix.lower() == ".json")
     if extras.level is not None and not 0 < extras.level < 1:
         raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
+    shares = _shares(extras.quantiles)
     model = load_model(model_file, trusted)
     decision.check(model)
     if extras.proba and not hasattr(model, "classes_"):
         raise ValueError("--proba is for classification, and this is a regression model. Try --level 0.9.")
-    if (extras.level or extras.std) and not is_bag(model):
-        raise ValueError(f"--level and --std need a bag, and this is one {type(model).__name__}.")
+    if shares and hasattr(model, "classes_"):
+        raise ValueError("--quantiles is for regression, and this is a classification model. Try --proba.")
+    if (extras.level or extras.std or shares) and not is_bag(model):
+        options = "--quantiles needs" if shares else "--level and --std need"
+        raise ValueError(f"{options} a bag, and this is one {type(model).__name__}.")
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
     results = (
         tables.output_frame(block.kept, _results(model, as_fitted(model, X), extras, decision, as_json))
         for X, block in blocks
     )
     write_rows(results, output, as_json)
+
+
+def _shares(text: str | None) -> list[float]:
+    if text is None:
+        return []
+    with suppress(ValueError):
+        if all(0 < share < 1 for share in map(float, text.split(","))):
+            return list(map(float, text.split(",")))
+    raise ValueError(f"--quantiles takes shares between 0 and 1, such as 0.1,0.5,0.9, not {text!r}.")
 
 
 def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bool) -> dict[str, Any]:
@@ -103,4 +120,7 @@ def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bo
     elif extras.level is not None and classes is not None:
         sets = [classes[row].tolist() for row in model.predict_set(X, level=extras.level)]
         results["set"] = sets if as_json else ["|".join(map(str, labels)) for labels in sets]
+    if shares := _shares(extras.quantiles):
+        for share, values in zip(shares, np.moveaxis(model.predict_quantiles(X, shares), -1, 0), strict=True):
+            results |= columns(f"quantile_{share}", values)
     return results | (columns("std", model.predict_std(X)) if extras.std else {})

@@ -149,6 +149,7 @@ class Learner(ABC):
     releases_gil: ClassVar[bool] = True  # members are fitted in threads, and else in joblib's workers
     predicts_quickly: ClassVar[bool] = True  # out-of-bag results are kept unasked
     gains_from_cluster: ClassVar[bool] = True  # False if fitting a member costs less than sending it
+    spreads_like_target: ClassVar[bool] = False  # the members' quantiles for a row tell of its target's
     takes_params: ClassVar[bool] = False  # arguments of fit and predict go on to the members
     takes_several_labels: ClassVar[bool] = False  # a classifier may have several targets
 

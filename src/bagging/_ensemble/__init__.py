@@ -26,7 +26,7 @@ from bagging._ensemble.out_of_bag import (
     masks_at_once,
     train_accuracy,
 )
-from bagging._ensemble.predictions import class_sets, intervals, standard_errors
+from bagging._ensemble.predictions import class_sets, intervals, standard_errors, target_quantiles
 from bagging._ensemble.storage import read_accumulator, read_bag, write_accumulator, write_bag
 from bagging._ensemble.uncertainty import (
     ConformalScores,

@@ -92,7 +92,7 @@ class Bag(Ensemble):
             return ConformalScores.of(plan, sums.target, sums.mean(), sums.count, self.residual_scale)
         if self.accumulator is None:
             raise ValueError(
-                "Intervals and sets are calibrated on out-of-bag results, and this bag has none. "
+                "Intervals, quantiles and sets rest on out-of-bag results, and this bag has none. "
                 "Fit it with oob_score=True."
             )
         if self.plan.traits.round_length and self.residual_scale is None and not self.task.classify:

@@ -1,4 +1,4 @@
-"""Intervals, sets and standard errors for new rows."""
+"""Intervals, quantiles, sets and standard errors for new rows."""
 
 import warnings
 from typing import Any
@@ -19,6 +19,13 @@ def intervals(bag: Ensemble, X: Table, level: float, n_jobs: int | None) -> Floa
     """(rows, 2), or (rows, targets, 2)."""
     around, threads = bag.scores.intervals(level), bag.count_threads(n_jobs)
     return bag.in_chunks(lambda data: around(data, bag.outputs(data, n_jobs), threads), X)
+
+
+def target_quantiles(bag: Ensemble, X: Table, levels: Any, n_jobs: int | None) -> Floats:
+    """(rows, levels), or (rows, targets, levels)."""
+    members = bag.members if isinstance(bag, Bag) else None
+    of_rows, threads = bag.scores.quantiles(levels, members), bag.count_threads(n_jobs)
+    return bag.in_chunks(lambda data: of_rows(data, bag.outputs(data, n_jobs), threads), X)
 
 
 def class_sets(bag: Ensemble, X: Table, level: float, n_jobs: int | None, *, by_class: bool) -> Bools:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from bagging._ensemble import class_sets, intervals
+from bagging._ensemble import class_sets, intervals, target_quantiles
 from bagging._state import Model
 from bagging._util.types import Array, Bools, Floats, Table
 
@@ -165,6 +165,34 @@ class EnsembleRegressor(RegressorMixin, EnsembleModel):
             The lower and the upper bound.
         """
         return intervals(self._fitted(), X, level, self.n_jobs)
+
+    def predict_quantiles(self, X: Table, quantiles: Any = (0.1, 0.5, 0.9)) -> Floats:
+        """Values that a new row's target stays under as often as each of `quantiles`.
+
+        They follow a skewed target, are calibrated on the out-of-bag residuals, and never cross.
+
+        Parameters
+        ----------
+        X : table
+            With the columns of the fit.
+        quantiles : sequence of float, or float, default=(0.1, 0.5, 0.9)
+            Shares between 0 and 1, in any order. For a single number, the result lacks its last axis.
+
+        Returns
+        -------
+        ndarray of shape (rows, quantiles), or (rows, targets, quantiles)
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from bagging import BaggingRegressor
+        >>> rng = np.random.default_rng(0)
+        >>> model = BaggingRegressor(random_state=0).fit(rng.random((500, 2)), rng.exponential(size=500))
+        >>> low, median, high = model.predict_quantiles([[0.5, 0.5]])[0]
+        >>> bool(high - median > median - low)
+        True
+        """
+        return target_quantiles(self._fitted(), X, quantiles, self.n_jobs)
 
     @property
     def oob_prediction_(self) -> Floats:

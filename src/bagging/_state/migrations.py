@@ -34,7 +34,7 @@ def _from_format_1(document: Field, _: Migration) -> None:
     """What format 1 did not keep becomes null, or its only value."""
     for part in _dictionaries(document.raw):
         if part.keys() == {"reads", "trees", "out_of_bag"}:  # a residual scale
-            part["trends"] = None
+            part["trends"] = part["members"] = None
         if part.keys() == {"estimator", "columns", "seen"}:  # another library's member
             part |= {"table": "given", "numbered": False}
         if {"template", "seeds", "blocks"} <= part.keys():  # trees

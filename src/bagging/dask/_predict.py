@@ -56,8 +56,8 @@ def predict(model: EnsembleModel, X: Any, *, method: str = "predict", level: flo
         np.empty((0, *X.shape[1:])) if is_array else pd.DataFrame(columns=X.columns) if X.ndim > 1 else []
     )
     arguments = {"level": level} if method in ("predict_interval", "predict_set") else {}
-    if arguments:
-        bag.scores.quantiles(level)  # what it refuses or warns of should not wait for the workers
+    if arguments:  # what they refuse or warn of should not wait for the workers
+        (bag.scores.sets if bag.task.classify else bag.scores.intervals)(level)
     call = _Call(method, arguments, _empty_result(model, method))
     if is_array:
         return _for_array(call, _sent(model), X)

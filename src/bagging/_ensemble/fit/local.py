@@ -19,7 +19,7 @@ from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.fit.weights import forest_weights
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
-from bagging._ensemble.uncertainty import fit_residual_scale, readable_data
+from bagging._ensemble.uncertainty import Spread, fit_residual_scale, readable_data
 from bagging._util.types import Bools, Floats
 
 _CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`
@@ -66,6 +66,8 @@ class Fit:
         scale = fit_residual_scale(
             readable_data(self.learner), self.plan, bag.accumulator.mean(), self.threads
         )
+        if scale and self.learner.spreads_like_target:
+            scale = replace(scale, spread=Spread.fit(bag.members, self.learner.data, self.plan))
         return replace(bag, residual_scale=scale)
 
     def grow(self, bag: Bag | None, n_more: int, advance: Advance = None) -> Bag:

@@ -81,7 +81,7 @@ def _heavy_rows(is_unjudged: Bools, shares: Floats, target: Target) -> Unjudged 
 def _constant_losses(shares: Floats, target: Target) -> Floats:
     """Each row's loss under the best constant, in any unit."""
     if isinstance(target.task, Classification):
-        return np.subtract(1, np.bincount(target.values, shares)[target.values])  # of a guess by the classes' shares
+        return np.subtract(1, np.bincount(target.values, shares)[target.values])
     values = (target.values - target.values[0]) / (np.ptp(target.values) or 1)
     return ((values - shares @ values) ** 2).sum(axis=1)
 

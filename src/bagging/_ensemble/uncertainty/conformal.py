@@ -1,19 +1,22 @@
-"""Intervals and sets for any model, calibrated on its out-of-bag outputs."""
+"""Intervals, quantiles and sets for any model, calibrated on its out-of-bag outputs."""
 
 import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._core import Target
+from bagging._core import Members, Target
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag import find_unjudged
+from bagging._ensemble.uncertainty.quantiles import NO_ROWS, QuantileCurve, Rows, fit_curves
 from bagging._ensemble.uncertainty.ranks import ROUNDING, SortedScores
-from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residual_sizes
+from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
+from bagging._ensemble.uncertainty.spread import member_quantiles
 from bagging._ensemble.uncertainty.strata import find_edges
 from bagging._util.types import Bools, Floats, Ints
 from bagging._util.words import listing, quoted
@@ -48,9 +51,10 @@ class ConformalScores:
     """
 
     targets: list[_Stratified]
+    plan: DrawPlan
     target: Target
+    outputs: Floats
     scale: ResidualScale | None
-    unit_name: str
     n_voters: float  # members that left a typical row out
 
     @classmethod
@@ -71,7 +75,7 @@ class ConformalScores:
         elif scale.trends is None:
             values = np.abs(truth - outputs) / scale.out_of_bag
         else:
-            values = residual_sizes(truth, outputs) / (scales := scale.of_learning_rows(outputs))
+            values = np.abs(residuals_of(truth, outputs)) / (scales := scale.of_learning_rows(outputs))
         rows = np.flatnonzero(~np.isnan(values).any(axis=1) & (weights > 0))
         if target.task.classify and len(rows):
             _check_classes(target, weights, rows)
@@ -85,7 +89,7 @@ class ConformalScores:
             return _Stratified(scores, np.searchsorted(edges, scales[order, k], side="right"), edges)
 
         n_voters = float(np.median(count[rows])) if len(rows) else 0.0
-        return cls(list(map(stratified, range(values.shape[1]))), target, scale, plan.unit_name, n_voters)
+        return cls(list(map(stratified, range(values.shape[1]))), plan, target, outputs, scale, n_voters)
 
     def intervals(self, level: Any) -> Callable[[Any, Floats, int], Floats]:
         """From the arguments of `ResidualScale.at` to (rows, 2), or (rows, targets, 2)."""
@@ -103,6 +107,37 @@ class ConformalScores:
 
         return around
 
+    def quantiles(self, levels: Any, members: Members | None = None) -> Callable[[Any, Floats, int], Floats]:
+        """As `intervals`, to (rows, levels) or (rows, targets, levels). One number as `levels` has no axis.
+
+        `members` are needed if the scale has their spread.
+        """
+        wanted, scale, scores = _read_levels(levels), self.scale, self.targets[0].scores
+        if scale is None:
+            raise ValueError(NO_ROWS)
+        curves = self._curves
+        if not scores.is_enough(level := max(wanted.max(), 1 - wanted.min())):
+            warnings.warn(
+                f"Quantiles this far out are too near the middle: they need at least {_needed(level)} "
+                f"{self.plan.unit_name} with out-of-bag results.",
+                stacklevel=_CALLER - 1,
+            )
+        self._check_voters(_CALLER)
+
+        def of_rows(data: Any, predictions: Floats, threads: int) -> Floats:
+            scales = scale.at(data, predictions, threads)
+            spread = None if members is None or scale.spread is None else member_quantiles(members, data)
+            found = [own.at(Rows.of(k, predictions, scales, spread), wanted) for k, own in enumerate(curves)]
+            result = found[0] if len(found) == 1 else np.stack(found, axis=1)
+            return result if np.ndim(levels) else result[..., 0]
+
+        return of_rows
+
+    @cached_property
+    def _curves(self) -> list[QuantileCurve]:
+        assert self.scale is not None
+        return fit_curves(self.plan, self.target.values, self.outputs, self.scale)
+
     def sets(self, level: Any, *, by_class: bool = False) -> Callable[[Floats], Bools]:
         """From probabilities to (rows, classes)."""
         level, [own] = self._checked(level), self.targets
@@ -117,23 +152,26 @@ class ConformalScores:
         if few := [label for label, bound in zip(labels, bounds, strict=True) if bound == np.inf]:
             warnings.warn(
                 f"Every set holds the class {listing(few)}: to cover a class at level={level:g} in another "
-                f"way takes at least {_needed(level)} of its {self.unit_name} with out-of-bag results.",
+                f"way takes at least {_needed(level)} of its {self.plan.unit_name} with out-of-bag results.",
                 stacklevel=_CALLER,
             )
         return bounds
 
     def _checked(self, level: Any) -> float:
-        if isinstance(level, bool) or not isinstance(level, Real) or not 0 < float(level) < 1:
+        if not _is_share(level):
             raise ValueError(f"level must be a share between 0 and 1, such as 0.9, not {level!r}.")
         if not self.targets[0].scores.is_enough(float(level)):
             raise ValueError(self._too_few(float(level)))
+        self._check_voters(_CALLER + 1)
+        return float(level)
+
+    def _check_voters(self, stacklevel: int) -> None:
         if self.n_voters < _FEW_VOTERS:
             warnings.warn(
                 f"A typical row was out-of-bag for only {self.n_voters:.0f} of the members, so intervals and "
                 "sets are larger than they need be. Raise n_estimators.",
-                stacklevel=_CALLER,
+                stacklevel=stacklevel,
             )
-        return float(level)
 
     def _too_few(self, level: float) -> str:
         scores = self.targets[0].scores
@@ -141,10 +179,23 @@ class ConformalScores:
         found = f"{n_found}" + (f", which count as {n_units:.1f}" if n_units < n_found - 0.05 else "")
         lower = f"Ask for a level of at most {math.floor(100 * n_units / (n_units + 1)) / 100:g}, or fit"
         return (
-            f"level={level:g} needs at least {_needed(level)} {self.unit_name} with "
+            f"level={level:g} needs at least {_needed(level)} {self.plan.unit_name} with "
             f"out-of-bag results, and this bag has {found}. {lower if n_found else 'Fit'} on more "
-            f"{self.unit_name}; if some were never left out, raise n_estimators."
+            f"{self.plan.unit_name}; if some were never left out, raise n_estimators."
         )
+
+
+def _read_levels(levels: Any) -> Floats:
+    wanted = np.atleast_1d(np.asarray(levels, dtype=object))
+    if wanted.ndim > 1 or not len(wanted) or not all(map(_is_share, wanted)):
+        raise ValueError(
+            f"quantiles must be shares between 0 and 1, such as [0.1, 0.5, 0.9], not {levels!r}."
+        )
+    return wanted.astype(np.float64)
+
+
+def _is_share(level: Any) -> bool:
+    return isinstance(level, Real) and 0 < float(level) < 1
 
 
 def _needed(level: float) -> int:

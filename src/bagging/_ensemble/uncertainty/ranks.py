@@ -14,6 +14,16 @@ class SortedScores(NamedTuple):
     weights: Floats
     units: Ints  # rows of one unit are not independent
 
+    @classmethod
+    def of(cls, values: Floats, weights: Floats, units: Ints) -> Self:
+        return cls(values, weights, units).take(np.argsort(values, kind="stable"))
+
+    def quantile(self, level: float) -> float:
+        """With n rows of equal weight, the one nearest to position level (n + 1)."""
+        shares = np.cumsum(self.weights)
+        room = (level - 0.5) * np.sum(self.weights**2) / shares[-1]
+        return float(self.values[min(np.searchsorted(shares, level * shares[-1] + room), len(shares) - 1)])
+
     def take(self, rows: Any) -> Self:
         return type(self)(*(part[rows] for part in self))
 

@@ -10,6 +10,7 @@ import numpy as np
 from bagging._core import Learner, Target, is_pairwise, join_members
 from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
+from bagging._ensemble.uncertainty.spread import Spread
 from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
 from bagging._util.threads import map_in_threads
@@ -42,6 +43,7 @@ class ResidualScale:
         Array  # (rows, targets) float32 factors, from the trees that left the row out; NaN if none did
     )
     trends: tuple[Trend, ...] | None  # by target; None in a model of format 1, which has no strata either
+    spread: Spread | None = None  # if the members' own quantiles tell of the target's
 
     def at(self, data: Any, predictions: Floats, threads: int) -> Floats:
         """(rows, targets) for new rows, in the form that the trees read, which have these predictions."""
@@ -61,10 +63,10 @@ class ResidualScale:
         return 0.0 if self.trends is None else _ARITHMETIC * np.abs(predictions)
 
 
-def residual_sizes(truth: Floats, predictions: Floats) -> Floats:
+def residuals_of(truth: Floats, predictions: Floats) -> Floats:
     """Zero where the target is met but for rounding."""
-    sizes = np.abs(truth - predictions)
-    return np.where(sizes <= _ARITHMETIC * np.abs(predictions), 0, sizes)
+    residuals = truth - predictions
+    return np.where(np.abs(residuals) <= _ARITHMETIC * np.abs(predictions), 0, residuals)
 
 
 def readable_data(learner: Learner) -> PreparedData:
@@ -85,7 +87,7 @@ def fit_residual_scale(
     is_scored = np.logical_and(np.isfinite(predictions).all(axis=1), plan.row_weights() > 0)
     if (n_scored := np.count_nonzero(is_scored)) < _MIN_ROWS:
         return None
-    residuals = np.where(is_scored[:, None], residual_sizes(truth, predictions), 0)
+    residuals = np.where(is_scored[:, None], np.abs(residuals_of(truth, predictions)), 0)
     predictions = np.where(residuals > 0, predictions, truth)
     n_units = np.count_nonzero(np.bincount(plan.independent_units()[is_scored]))
     by_target = zip(predictions[is_scored].T, residuals[is_scored].T, strict=True)

@@ -8,6 +8,7 @@ import numpy as np
 from bagging._core import Task
 from bagging._data import Columns
 from bagging._ensemble.uncertainty.residual_scale import Reads, ResidualScale
+from bagging._ensemble.uncertainty.spread import GRID, Spread
 from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.tree import Forest
 from bagging._state import Field, Writer
@@ -21,6 +22,7 @@ def write_scale(out: Writer, scale: ResidualScale) -> dict[str, Any]:
         "out_of_bag": out.sink.put_array("oob_spread", scale.out_of_bag),
         "trends": scale.trends
         and [out.floats("trend", [own.predictions, own.sizes]) for own in scale.trends],
+        "members": scale.spread and _write_spread(out, scale.spread),
     }
 
 
@@ -37,7 +39,10 @@ def read_scale(field: Field, task: Task, encoded: Columns | None, n_rows: int) -
     sizes = field["out_of_bag"].any_floats((n_rows, task.n_outputs), np.float32)
     field["out_of_bag"].require(not (sizes <= 0).any(), "is not positive")
     trends = field["trends"].optional(Field.items, task.n_outputs)
-    return ResidualScale(forest, reads, sizes, None if trends is None else tuple(map(_read_trend, trends)))
+    spread = field["members"].optional(_read_spread, task, n_rows)
+    return ResidualScale(
+        forest, reads, sizes, None if trends is None else tuple(map(_read_trend, trends)), spread
+    )
 
 
 def _read_trend(field: Field) -> Trend:
@@ -45,3 +50,17 @@ def _read_trend(field: Field) -> Trend:
     is_rising = (predictions[1:] > predictions[:-1]).all()
     field.require(len(sizes) and is_rising and (sizes > 0).all(), "is not a line of positive sizes")
     return Trend(predictions, sizes)
+
+
+def _write_spread(out: Writer, spread: Spread) -> dict[str, Any]:
+    return {
+        "rows": out.whole("spread_rows", spread.rows),
+        "weights": out.floats("spread_weights", spread.weights),
+        "quantiles": out.floats("spread_quantiles", spread.quantiles),
+    }
+
+
+def _read_spread(field: Field, task: Task, n_rows: int) -> Spread:
+    rows = field["rows"].whole((None,), n_rows)
+    quantiles = field["quantiles"].any_floats((len(rows), task.n_outputs, len(GRID)))
+    return Spread(rows, field["weights"].floats((len(rows),), 0), quantiles)

@@ -31,6 +31,7 @@ class TreeLearner(Learner):
 
     members = Forest
     takes_several_labels = True
+    spreads_like_target = True
 
     def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         super().__init__(estimator, prepared, threads)
