@@ -15,7 +15,7 @@ import bagging
 import bagging.dask
 from bagging import BaggingClassifier, BaggingRegressor
 
-FAMILIES = ["Linear", "Neighbors"]
+FAMILIES = ["Linear", "Neighbors", "Network"]
 pytestmark = pytest.mark.filterwarnings("ignore:.*unseen level")
 
 

@@ -122,7 +122,9 @@ def test_wrong_contents_of_format_1(change, tmp_path):
 
 
 @pytest.mark.parametrize("change", [change_document, change_array])
-@pytest.mark.parametrize("learner", ["LinearClassifier", "NeighborsClassifier", "NeighborsRegressor"])
+@pytest.mark.parametrize(
+    "learner", ["LinearClassifier", "NeighborsClassifier", "NeighborsRegressor", "NetworkRegressor"]
+)
 def test_wrong_contents_of_learners_on_the_numeric_encoding(learner, change, tmp_path):
     X = TABLE.select(bagging.load(SAVED / "numbers.bag").feature_names_in_)
     Bagging = bagging.BaggingClassifier if "Classifier" in learner else bagging.BaggingRegressor

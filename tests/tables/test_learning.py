@@ -1,11 +1,11 @@
 """From a file to a learning set, and from its layout to other files."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 from samples import rng
 
 from bagging._tables import delimited
@@ -158,10 +158,10 @@ def test_without_a_header_the_target_may_be_absent(task, read):
 
 
 def test_a_plain_layout_gives_floats_and_text_and_names_new_levels(task, read, tmp_path):
-    fitted = task(day=["1970-01-02"], flag=["true", None, "false"], c=["rare"] + ["p"] * N).plain()
-    assert fitted.X.row(0)[1:] == (86400.0, 1.0, "rare")
+    fitted = task(day=["1970-01-02"], flag=["true", None, "false"], c=["rare"] + ["p"] * N)
+    fitted = replace(fitted, layout=replace(fitted.layout, plain=True))
+    assert read(fitted, (tmp_path / "t.csv").read_text()).row(0)[1:] == (86400.0, 1.0, "rare")
     assert fitted.layout.columns[-1].levels == ["p"]
-    assert_frame_equal(read(fitted, (tmp_path / "t.csv").read_text()), fitted.X)
     with pytest.warns(UserWarning, match="'c' holds 'new'"):
         read(fitted, "x,day,flag,c\n1,,,new\n")
 

@@ -49,7 +49,7 @@ class _Source:
 
 def fit_folder(
     folder: Path, address: str, roles: TaskOptions, table: TableOptions,
-    make_model: Callable[[LearningTable], Any], *, plain: bool,
+    make_model: Callable[[LearningTable], Any],
 ) -> tuple[Any, LearningTable, dict[str, Any]]:  # fmt: skip
     """The fitted model, the task of a sample of the rows, and the figures of all of them."""
     pieces = tables.list_pieces(folder)
@@ -62,7 +62,7 @@ def fit_folder(
             raise ValueError(f"The target {source.roles.target!r} has no value in any row.")
         if n_unlabelled:
             note(f"Left out {counted(n_unlabelled, 'row')} without a target.")
-        task = replace(read_task(sample.cells, roles, table, plain=plain), rows_without_target=n_unlabelled)
+        task = replace(read_task(sample.cells, roles, table), rows_without_target=n_unlabelled)
         if not task.classify and not roles.task and len(task.y) < sample.n_rows:
             task = replace(task, reason="the target is not just a few whole numbers")
         model = make_model(task)
@@ -122,5 +122,4 @@ def _read(source: _Source, layout: Layout, classify: bool, piece: Piece) -> tupl
     X, y = frame[:, :-1], frame[:, -1]
     if y.dtype != pl.String:
         y = y.cast(pl.Int64 if classify else pl.Float64)
-    X = tables.as_plain(X) if layout.plain else X
     return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy()

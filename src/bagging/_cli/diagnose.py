@@ -1,6 +1,5 @@
 """`bagging diagnose`."""
 
-import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -43,21 +42,17 @@ def diagnose(
     as_json: Json = False,
 ) -> None:
     """Tell whether bagging helps a tree, an MLP, k-NN and a linear model on a table."""
-    from sklearn.exceptions import ConvergenceWarning
-
-    from bagging._cli.models import make_learner, needs_plain_table
+    from bagging._cli.models import make_learner
     from bagging._cli.task import read_task
 
-    task = _sample(read_task(data, roles, table, plain=False), max_rows, seed)
+    task = _sample(read_task(data, roles, table), max_rows, seed)
     results = {}
     for name in dict.fromkeys(map(str, learner or _USUAL)):
         note(f"Trying {name}...")
-        own = task.plain() if needs_plain_table(name) else task
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            results[name] = bagging.diagnose(
-                make_learner(name, own.X, own.classify), own.X, own.y, own.weights, groups=own.groups,
-                n_estimators=members, n_jobs=jobs, random_state=seed,
-            )  # fmt: skip
+        results[name] = bagging.diagnose(
+            make_learner(name, task.X, task.classify), task.X, task.y, task.weights, groups=task.groups,
+            n_estimators=members, n_jobs=jobs, random_state=seed,
+        )  # fmt: skip
     if as_json:
         say_json([{"learner": name, **_fields(result)} for name, result in results.items()])
     else:

@@ -153,11 +153,9 @@ def _fit_model(
     scheduler: str | None,
     time: str | None,
 ) -> tuple[Any, "LearningTable", dict[str, Any]]:
-    from bagging._cli.models import needs_plain_table
     from bagging._cli.scores import out_of_bag_errors
     from bagging._cli.task import read_task
 
-    plain = needs_plain_table(bag.learner)
     fit_model = _fitter(scheduler)
     if data.is_dir():
         if not scheduler:
@@ -166,8 +164,8 @@ def _fit_model(
             )
         from bagging._cli.cluster import fit_folder
 
-        return fit_folder(data, scheduler, roles, table, partial(_make_model, bag), plain=plain)
-    task = read_task(data, roles, table, plain=plain, time=time)
+        return fit_folder(data, scheduler, roles, table, partial(_make_model, bag))
+    task = read_task(data, roles, table, time=time)
     model = _make_model(bag, task)
     fit_model(model, task.X, task.y, task.weights, groups=task.groups)
     missing = {column.name: column.null_count() for column in task.X}
@@ -184,7 +182,7 @@ def _fitter(scheduler: str | None) -> Callable[..., Any]:
 
 
 def _make_model(bag: BagOptions, task: "LearningTable") -> Any:
-    from bagging._cli.models import make_learner, needs_plain_table
+    from bagging._cli.models import make_learner
 
     if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
         option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
@@ -197,7 +195,6 @@ def _make_model(bag: BagOptions, task: "LearningTable") -> Any:
         _size(bag.members),
         sampler=_make_sampler(bag.sampler) if bag.sampler else None,
         max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,
-        oob_score=needs_plain_table(bag.learner) or "auto",
         n_jobs=bag.jobs,
         random_state=bag.seed,
         verbose=int(sys.stderr.isatty()),

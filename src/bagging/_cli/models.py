@@ -36,11 +36,6 @@ def make_learner(name: str, X: pl.DataFrame, classify: bool, min_category_size: 
     return COMMANDS[name].load().for_command(name, X, classify=classify, min_category_size=min_category_size)
 
 
-def needs_plain_table(name: str) -> bool:
-    """Whether this learner gets the table as it is, which must then hold only numbers and text."""
-    return not COMMANDS[name].estimators
-
-
 def layout_of(model: Any) -> Layout:
     """A model from Python has no layout. Its own learners know their columns; of others, we guess."""
     if hasattr(reader := first_reader(model), "table_layout_"):

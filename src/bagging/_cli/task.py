@@ -12,9 +12,9 @@ from bagging._util.words import counted
 
 
 def read_task(
-    data: Path | Cells, task: TaskOptions, table: TableOptions, *, plain: bool = True, time: str | None = None
+    data: Path | Cells, task: TaskOptions, table: TableOptions, *, time: str | None = None
 ) -> LearningTable:
-    """The learning set, with a note on all that was left out. A `plain` one suits every learner."""
+    """The learning set, with a note on all that was left out."""
     result = read_learning_table(data, replace(reader_roles(task), time=time), reader_options(table))
     for text in result.notes:
         note(with_flags(text))
@@ -25,7 +25,7 @@ def read_task(
             f"Left out the column {name!r}: {reason}."
             + " --use keeps it." * reason.endswith(("row id", "side note"))
         )
-    return result.plain() if plain else result
+    return result
 
 
 def reader_roles(task: TaskOptions) -> Roles:

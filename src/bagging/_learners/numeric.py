@@ -52,8 +52,6 @@ class NumericLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
-        if not hasattr(estimator, "min_category_size"):
-            return Encoding(max_categories=MAX_LEVELS)
         check_whole(estimator, "min_category_size", 0, 2**31 - 1)
         return Encoding(min_category_size=int(estimator.min_category_size), max_categories=MAX_LEVELS)
 

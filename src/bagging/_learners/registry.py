@@ -27,14 +27,14 @@ LEARNERS = {
         "tree", "TreeLearner", ("TreeClassifier", "TreeRegressor"), {"tree": "tree", "forest": "tree"}
     ),
     "linear": Entry("selection", "SelectionLearner", ("ForwardSelection",)),
-    "networks": Entry("network", "NetworkLearner", ("NetworkClassifier", "NetworkRegressor")),
+    "networks": Entry("network", "NetworkLearner", ("NetworkClassifier", "NetworkRegressor"), {"mlp": "MLP"}),
     "ridge": Entry(
         "linear", "LinearLearner", ("LinearClassifier", "LinearRegressor"), {"linear": "linear model"}
     ),
     "neighbors": Entry(
         "neighbors", "NeighborsLearner", ("NeighborsClassifier", "NeighborsRegressor"), {"knn": "k-NN model"}
     ),
-    "others": Entry("adapter", "Adapter", (), {"mlp": "MLP"}),
+    "others": Entry("adapter", "Adapter"),
 }
 COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.commands}
 

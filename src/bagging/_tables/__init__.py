@@ -10,7 +10,7 @@ from bagging._tables.folders import Piece, in_file, list_pieces
 from bagging._tables.frames import read_table
 from bagging._tables.guessing import guess_column
 from bagging._tables.labels import label_key
-from bagging._tables.layout import Block, Layout, as_plain
+from bagging._tables.layout import Block, Layout
 from bagging._tables.learning import LearningTable, Roles, has_value, read_learning_table
 from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, describe

@@ -32,7 +32,7 @@ class Layout:
     names: Sequence[str]  # all columns of the learning file, for files without a header
     target: Column | None = None
     header: bool | None = True  # None: the model knows no names, and takes columns by position
-    plain: bool = False  # the members take only numbers and text
+    plain: bool = False  # the members take only numbers and text, as the command's pipelines in format 1 do
     sep: str | None = None
     decimal: Decimal | None = None
     dates: DateOrder | None = None
@@ -91,7 +91,7 @@ class Layout:
             self._warn_of_empty_columns(X)
             if self.plain:
                 self._warn_of_new_levels(X)
-                X = as_plain(X)
+                X = _as_plain(X)
             yield Block(X, y, [require_readable(cells.frame[name], cells) for name in kept], cells.notes)
 
     def _sources(self, cells: Cells, wanted: list[str], kept: list[str]) -> list[str]:
@@ -146,7 +146,7 @@ def _by_position(cells: Cells, forms: list[Sequence[str]], wanted: list[str], as
     )
 
 
-def as_plain(X: pl.DataFrame) -> pl.DataFrame:
+def _as_plain(X: pl.DataFrame) -> pl.DataFrame:
     """Floats and text only, as scikit-learn's transformers take them. A date is its seconds since 1970."""
     X = X.with_columns(pl.col(pl.Date, pl.Datetime, pl.Datetime(time_zone="*")).dt.epoch("us") / 1e6)
     return X.with_columns(pl.exclude(pl.String).cast(pl.Float64))

@@ -13,7 +13,7 @@ from bagging._tables.cells import Cells, FilePath, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
 from bagging._tables.labels import as_text, checksum, count_labels, equal_as_numbers, merge_spellings
-from bagging._tables.layout import Layout, as_plain
+from bagging._tables.layout import Layout
 from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
 from bagging._util.types import Array, Floats
@@ -66,10 +66,6 @@ class LearningTable:
     notes: list[str]
     place: Callable[[int], str]  # names a row's place in the file, as in "line 7"
     times: pl.Series | None = None  # by which the rows can be put in order of time
-
-    def plain(self) -> "LearningTable":
-        """The same for learners that take only numbers and text."""
-        return replace(self, X=as_plain(self.X), layout=replace(self.layout, plain=True))
 
 
 def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options) -> LearningTable:

@@ -15,7 +15,7 @@ from bagging._learners.adapter.folds import DistinctFolds, find_splitters, is_co
 from bagging._learners.adapter.handover import Handover, handovers, in_form
 from bagging._learners.adapter.members import AdaptedMembers, Member
 from bagging._util.blas import one_blas_thread
-from bagging._util.types import Ints, Table
+from bagging._util.types import Ints
 
 
 class Adapter(Learner):
@@ -48,12 +48,6 @@ class Adapter(Learner):
     @classmethod
     def encoding(cls, estimator: Any) -> None:
         return None
-
-    @classmethod
-    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
-        from bagging._learners.adapter.pipelines import make_learner
-
-        return make_learner(name, X, classify, min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> AdaptedMembers:
         with one_blas_thread():

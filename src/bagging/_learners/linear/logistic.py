@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bagging._core import Target
+from bagging._learners.linear.curvature import Curvature
 from bagging._learners.linear.descent import NEVER, Problem, Solution
 from bagging._learners.linear.validation import PENALTIES, strongest_within_chance
 from bagging._util.types import Array, Floats, Ints
@@ -13,6 +14,7 @@ _TINY = 2**11  # cells of a table that is solved in float64, to its last digits
 _MAX_COPIED = 2**23  # cells; the draws of a larger table are zero weights on the table itself
 _TOLERANCE, _ROUGH, _EXACT = 1e-5, 1e-2, 1e-20
 _STRIDE = 2  # among the penalties that are tried
+_STRONG = 0.25  # a penalty beside which the curvature of the loss hardly matters
 _SEPARATED = 0.05  # of the loss without inputs
 
 
@@ -59,19 +61,16 @@ class Logistic:
         tests = [
             self._problem(held * (fit.sizes > 0)[self.labels]) for held, fit in zip(folds, fits, strict=True)
         ]
-        path, losses = [[fit.cold_start() for fit in fits]], []
+        coefs, losses = [fit.cold_start().coefs for fit in fits], []
+        level = Curvature(np.full(coefs[0].shape, weights.sum() / 4), 0)
         for penalty in PENALTIES[::_STRIDE]:
             penalties = penalty * weights.sum() * self.penalties
-            tolerance = _TOLERANCE if self.is_tiny else _ROUGH
-            path.append(
-                [
-                    fit.solve(penalties, Solution(last.coefs), tolerance)
-                    for fit, last in zip(fits, path[-1], strict=True)
-                ]
-            )
-            losses.append(
-                sum(test.loss(test.scores(own.coefs))[0] for test, own in zip(tests, path[-1], strict=True))
-            )
+            # Without an inverse Hessian, the first fold makes one, which serves the others too.
+            newton = level.inverse(penalties) if penalty >= _STRONG else None
+            for k, fit in enumerate(fits):
+                start = Solution(coefs[k], newton)
+                coefs[k], newton = fit.solve(penalties, start, _TOLERANCE if self.is_tiny else _ROUGH)
+            losses.append(sum(test.loss(test.scores(own))[0] for test, own in zip(tests, coefs, strict=True)))
             if penalty < 1e-2 and losses[-1] > min(losses[:-1]) - 0.1:
                 break
         return strongest_within_chance(np.repeat(losses, _STRIDE), 1)

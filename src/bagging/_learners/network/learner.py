@@ -44,7 +44,7 @@ class NetworkLearner(NumericLearner):
 
     @classmethod
     def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
-        return NetworkClassifier() if classify else NetworkRegressor()
+        return (NetworkClassifier if classify else NetworkRegressor)(min_category_size=min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> Networks:
         with one_blas_thread():
