@@ -6,8 +6,8 @@ import pytest
 from samples import mixed_frame, rng
 from sklearn.preprocessing import StandardScaler
 
-from bagging._data.columns import Encoding
-from bagging._data.numeric import Scaling, numeric_inputs
+from bagging._data.columns import Columns, Encoded, Encoding
+from bagging._data.numeric import NumericEncoding, Scaling, numeric_inputs
 from bagging._data.prepared import PreparedData
 from bagging._export.graph import Graph
 
@@ -57,3 +57,9 @@ def test_onnx_gives_the_same_inputs():
     session = onnxruntime.InferenceSession(graph.finish("test", X.shape[1], {}).SerializeToString())
     [found] = session.run(None, {"X": replace(columns, means=()).encode(X)})
     assert found == pytest.approx(encoding.transform(columns.encode(X)))
+
+
+def test_of_very_many_levels_the_commonest_get_indicators():
+    codes = np.r_[np.arange(1000), np.arange(872, 1000)][:, None]
+    encoded = Encoded(*Columns.learn(codes, categorical=[0], min_category_size=1))
+    assert NumericEncoding.learn(encoded, None, Scaling()).levels.tolist() == list(range(872, 1000))

@@ -5,11 +5,12 @@ import tracemalloc
 
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from samples import blobs, hills, mixed_frame, rng
 from scipy import sparse
 from sklearn import clone
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 import bagging
 import bagging.dask
@@ -47,11 +48,19 @@ def reloaded(model, folder):
     return bagging.load(folder / "m.bag")
 
 
-@parametrize_with_checks(
-    [getattr(bagging, family + task)() for family in FAMILIES for task in ("Classifier", "Regressor")]
-)
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("classify", [False, True])
+@pytest.mark.parametrize("bagged", [False, True])
+def test_scikit_learns_checks(family, classify, bagged):
+    bag = bag_of(family, classify, 2)
+    results = check_estimator(bag if bagged else bag.estimator, on_fail=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    if (
+        bagged or family == "Network"
+    ):  # rows are drawn at random, so weights and repeats agree only on average
+        failed.pop("check_sample_weight_equivalence_on_dense_data", None)
+    assert len(results) > 40
+    assert not failed
 
 
 @pytest.mark.parametrize("classify", [False, True])
@@ -87,6 +96,7 @@ def test_merged_bags_share_their_arrays(family):
 
 
 @pytest.mark.parametrize("classify", [False, True])
+@pytest.mark.filterwarnings("ignore:.*target means need")
 def test_a_table_in_partitions(family, classify, client, tmp_path):
     (X, y), (new, truth) = table(classify, 1500), table(classify, 1000, 1)
     frame = dd.from_pandas(X.assign(y=y), npartitions=3)
@@ -146,6 +156,7 @@ def test_units_do_not_matter_and_no_row_gives_nan(family, classify):
     assert np.isfinite(outputs(model, np.array([[1e308, -1e308, np.nan, 0, 0, 0]]))).all()
 
 
+@pytest.mark.parametrize("family", ["Linear", "Neighbors"])  # networks are large themselves
 def test_memory_hardly_grows_with_the_members(family):
     X, y = hills(3000, columns=30)
     peaks = []
@@ -161,3 +172,10 @@ def test_a_sparse_matrix_is_refused(family):
     X, y = hills(50)
     with pytest.raises(TypeError, match="sparse"):
         bag_of(family, False).fit(sparse.csr_array(X), y)
+
+
+def test_rare_levels_count_if_asked(family):
+    X, y = pd.DataFrame({"pet": ["cat"] * 12 + ["dog", "eel"] * 4}), np.r_[np.zeros(12), [5, -5] * 4]
+    model = getattr(bagging, family + "Regressor")()
+    assert np.ptp(model.fit(X, y).predict(X[-2:])) < 1e-6
+    assert np.ptp(model.set_params(min_category_size=1).fit(X, y).predict(X[-2:])) > 5

@@ -19,9 +19,9 @@ def to_onnx(model: Any) -> "ModelProto":
 
     Parameters
     ----------
-    model : BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor or ForwardSelection
-        A bag's members must be this package's learners, or scikit-learn's `LinearRegression`, `Ridge`,
-        `Lasso` or `ElasticNet`.
+    model : a bag, or one of this package's learners other than neighbours
+        A bag's members must be such learners, or scikit-learn's `LinearRegression`, `Ridge`, `Lasso` or
+        `ElasticNet`.
 
     Returns
     -------

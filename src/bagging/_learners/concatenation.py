@@ -67,6 +67,10 @@ class Concatenation(Members):
         ]
         return graph.add("Sum", *terms)
 
+    @property
+    def is_additive(self) -> bool:
+        return self.parts[0].is_additive
+
     def linear_terms(self) -> tuple[Floats, Floats] | None:
         terms: list[Any] = [part.linear_terms() for part in self.parts]
         return terms[0] and tuple(map(np.concatenate, zip(*terms, strict=True)))

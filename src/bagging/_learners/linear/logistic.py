@@ -1,6 +1,7 @@
 """Logistic regression on many draws of one table. Each starts from the solution for all rows."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ _MAX_COPIED = 2**23  # cells; the draws of a larger table are zero weights on th
 _TOLERANCE, _ROUGH, _EXACT = 1e-5, 1e-2, 1e-20
 _STRIDE = 2  # among the penalties that are tried
 _STRONG = 0.25  # a penalty beside which the curvature of the loss hardly matters
+_STALE = 0.9  # of the loss at which the curvature was taken
 _SEPARATED = 0.05  # of the loss without inputs
 
 
@@ -61,18 +63,24 @@ class Logistic:
         tests = [
             self._problem(held * (fit.sizes > 0)[self.labels]) for held, fit in zip(folds, fits, strict=True)
         ]
-        coefs, losses = [fit.cold_start().coefs for fit in fits], []
-        level = Curvature(np.full(coefs[0].shape, weights.sum() / 4), 0)
+        coefs = [fit.cold_start().coefs for fit in fits]
+        curvature, loss_then = Curvature(np.full(coefs[0].shape, weights.sum() / 4), 0), np.inf
+        losses: list[float] = []
+        path = []
         for penalty in PENALTIES[::_STRIDE]:
+            if penalty < _STRONG and losses[-1] < _STALE * loss_then:  # the first fold's serves all
+                errors = fits[0].loss(fits[0].scores(coefs[0]))[1]
+                curvature, loss_then = fits[0].curvature(errors), losses[-1]
             penalties = penalty * weights.sum() * self.penalties
-            # Without an inverse Hessian, the first fold makes one, which serves the others too.
-            newton = level.inverse(penalties) if penalty >= _STRONG else None
+            newton: Any = curvature.inverse(penalties)
             for k, fit in enumerate(fits):
                 start = Solution(coefs[k], newton)
                 coefs[k], newton = fit.solve(penalties, start, _TOLERANCE if self.is_tiny else _ROUGH)
             losses.append(sum(test.loss(test.scores(own))[0] for test, own in zip(tests, coefs, strict=True)))
-            if penalty < 1e-2 and losses[-1] > min(losses[:-1]) - 0.1:
+            path.append(coefs[0])
+            if penalty < 1e-2 and losses[-1] > min(losses[:-1]) - 0.1 - 1e-4 * losses[-1]:
                 break
+        self.start = Solution(path[np.argmin(losses)])
         return strongest_within_chance(np.repeat(losses, _STRIDE), 1)
 
     def _problem(self, weights: Floats, places: Ints | None = None) -> Problem:

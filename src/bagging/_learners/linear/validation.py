@@ -26,7 +26,7 @@ def held_out(data: PreparedData, inputs: Floats) -> Floats:
     else:
         # Rows are dealt out class by class, in an order that only their values decide. So neither shuffling
         # the table nor writing repeated rows as weights changes a fold.
-        key = np.sin(1e3 * inputs @ np.random.default_rng(FIXED_SEED).normal(size=inputs.shape[1]))
+        key = np.sin(inputs @ np.random.default_rng(FIXED_SEED).normal(0, 1e3, inputs.shape[1]))
         values = data.target.values
         order = np.lexsort((key, values) if data.target.task.classify else (*values.T, key))
         dealt = (np.cumsum(copies[order]) + folds) // _FOLDS

@@ -16,7 +16,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it scrambles a number
 _CELLS_AT_ONCE = 2**17
 _SCORES_AT_ONCE = 2**19
 _QUERIES_AT_ONCE = (32, 128)  # least and most, on a long table
-_POINTS_PER_CORNER = 8  # of the cube with an edge for each input; with fewer, a k-d tree skips too little
+_POINTS_PER_CORNER = 128  # of the cube with an edge for each input; with fewer, a k-d tree skips too little
 _FAR = 1e15  # times the size of the points; its square still fits float32
 
 
