@@ -51,7 +51,9 @@ class Race:
         data.target.task.refuse_several_labels(settings.name)
         self.seed, self.task = read_seed(settings.random_state), data.target.task
         plan = replace(settings, random_state=0).plan_draws(data, None)  # which refuses an unfit sampler
-        self.n_units = plan.n_units if (chances := plan.unit_weights()) is None else np.count_nonzero(chances)
+        self.n_units = (
+            plan.n_units if (chances := plan.unit_weights()) is None else int(np.count_nonzero(chances))
+        )
         if self.n_units < 2:
             unit = "sample" if data.groups is None else "group"
             raise ValueError(
@@ -112,7 +114,7 @@ class Race:
             return
         try:
             fit = old.fit if old else self._start(name)
-            bag = fit.grow(old and old.bag, n_more, advance)
+            bag = fit.grow(old.bag if old else None, n_more, advance)
             if not np.isfinite(bag.out_of_bag().total).all():
                 raise ValueError("Its members predicted NaN or infinity.")
             self.entrants[name] = _Entrant(candidate, fit, bag)
@@ -138,7 +140,7 @@ class Race:
             self.settings,
             classify=data.target.task.classify,
             estimator=clone(candidate.estimator, safe=False),
-            sampler=self.settings.sampler or Folds(int(min(candidate.n_folds, self.n_units))),
+            sampler=self.settings.sampler or Folds(min(candidate.n_folds, self.n_units)),
             oob_score=True,
             random_state=self.seed * len(self.candidates) + list(self.candidates).index(name),
         )

@@ -40,7 +40,7 @@ class Folds:
         """
         rows = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
         start, stop = (len(rows) * fold // self.n_folds for fold in (turn, turn + 1))
-        shares = np.ones(n_rows, np.intp) if weights is None else weights.copy()
+        shares: Array = np.ones(n_rows, np.intp) if weights is None else weights.copy()
         if 0 < stop - start < len(rows):
             shares[rows[np.argpartition(rng.random(len(rows)), [start, stop - 1])[start:stop]]] = 0
         if weights is None:
