@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import check_estimator
 
 import bagging
@@ -148,7 +148,7 @@ def test_candidates_of_any_library_are_raced(tmp_path):
     candidates = {
         "trees": TreeRegressor(min_samples_leaf=3),
         "stumps": TreeRegressor(min_samples_leaf=600),
-        "boosting": HistGradientBoostingRegressor(max_iter=40),
+        "kernel": SVR(C=30),
         "broken": Ridge(alpha=-1),
         "peeking": TreeRegressor(prune="learning_set"),
     }
@@ -156,13 +156,13 @@ def test_candidates_of_any_library_are_raced(tmp_path):
         model = auto(False, candidates).fit(X, y)
     assert [str(each.message).split("'")[1] for each in caught] == ["broken", "peeking"]
     assert caught[0].filename == __file__
-    assert set(model.weights_) == {"trees", "boosting"}
+    assert set(model.weights_) == {"trees", "kernel"}
     sizes = dict(zip(model.leaderboard_.names, model.leaderboard_.members, strict=True))
     assert sizes["stumps"] < sizes["trees"]
     assert set(np.argsort(bagging.out_of_bag(model, X, y).importance().mean)[3:]) == {0, 1, 2}
     copy = pickle.loads(pickle.dumps(model))
     assert (copy.predict_interval(X) == model.predict_interval(X)).all()
-    with pytest.raises(ValueError, match="'boosting' cannot be exported"):
+    with pytest.raises(ValueError, match="'kernel' cannot be exported"):
         bagging.to_onnx(model)
 
 

@@ -75,7 +75,7 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
     width = matrix.shape[1] if isinstance(matrix, np.ndarray) else math.inf
     knots = min(_MOST_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
     is_narrow, has_few_outputs = width <= _MOST_INPUTS, task.n_outputs <= _MOST_CORRECTED
-    has_additive = is_narrow and has_few_outputs and knots >= -1
+    has_additive = is_narrow and knots >= -1
     additive = Candidate(
         linear(knots=knots if knots > 1 else 0), _OTHER_FOLDS, _OTHER_FOLDS, _ADDITIVE_SIZES[level]
     )
@@ -87,7 +87,7 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         "networks": (_sized(network(), level), 0, is_narrow),
         "wide networks": (_sized(network((128, 64), knots=0), 1), 2, is_narrow),
         "additive model": (additive, 1, has_additive),
-        "trees on additive residuals": (trees(0.5, 10, "additive model"), 1, has_additive),
+        "trees on additive residuals": (trees(0.5, 10, "additive model"), 1, has_additive and has_few_outputs),
         "trees on network residuals": (trees(0.5, 20, "networks"), 2, is_narrow and has_few_outputs),
     }
     return {name: candidate for name, (candidate, least, suits) in table.items() if suits and level >= least}

@@ -80,8 +80,11 @@ def _solve(gram: Floats, products: Floats, is_direct: Bools, pull: float) -> Flo
         values, vectors = np.linalg.eigh(gram[np.ix_(used, used)] + pull * penalty)
         roots = np.sqrt(np.maximum(values, 1e-14 * gram.trace()))
         own = nnls((vectors * roots).T, vectors.T @ products[used] / roots, maxiter=1000)[0]
-        if own.min() > _LEAST_WEIGHT * own[direct].sum() or (len(used) == 1 and own[0] > 0):
+        # A bag that hardly varies contributes nothing, whatever its weight.
+        variances = gram.diagonal()[used]
+        parts = own * np.where(direct, np.sqrt(variances / (variances[direct].max() or 1)), 1)
+        if parts.min() > _LEAST_WEIGHT * parts[direct].sum():
             amounts[used] = own
             break
-        used = np.delete(used, own.argmin())
+        used = np.delete(used, parts.argmin())
     return amounts

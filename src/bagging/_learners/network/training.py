@@ -20,7 +20,7 @@ _LEAST_UNITS = 16  # with fewer, a part set aside would tell nothing
 _BLIND_STEPS = 100  # which are then taken
 _PATIENCE = 1.5  # times the steps to the best point
 _COOLING = 0.3  # likewise
-_LEAST_STEPS = 32  # of patience and of cooling
+_LEAST_PATIENCE, _MORE_COOLING = 64, 32  # steps
 _WARM_UP = 10  # steps over which the rate rises
 _STEPS_AT_ONCE = 256  # after which a fit can be cancelled
 _BATCH_SIZES = (64, 512)  # least and most
@@ -49,9 +49,9 @@ def train(
     if is_aside.any():
         rest = _Deck(rows[~is_aside], weights[~is_aside], rng)
         n_best = network.learn_while_better(rest, rows[is_aside], weights[is_aside], most / (1 + _COOLING))
-        n_cooling = int(_COOLING * n_best) + min(_LEAST_STEPS, n_cooling)
+        n_cooling = int(_COOLING * n_best) + min(_MORE_COOLING, n_best // 2 + 1)
     before = network.plain(network.state.parameters)
-    network.learn(whole, np.linspace(1, 0, n_cooling, endpoint=False))
+    network.learn(whole, np.linspace(min(n_cooling / _MORE_COOLING, 1), 0, n_cooling, endpoint=False))
     after = network.plain(network.state.parameters)
     return after if np.isfinite(after).all() else before
 
@@ -117,16 +117,18 @@ class _Trainee:
     def learn_while_better(self, deck: _Deck, rows: Ints, weights: Floats, most_steps: float) -> int:
         """End at the point of least loss on `rows`, and return the number of steps that led there."""
         inputs, truth, state = self.examples.inputs[rows], self.examples.truth[rows], self.state
-        least, n_best, best = math.inf, 0, state.parameters.copy()
-        while self.n_steps < most_steps and self.n_steps <= _PATIENCE * n_best + _LEAST_STEPS:
-            self.learn(deck, np.ones(min(max(self.n_steps // 3, 16), math.ceil(most_steps - self.n_steps))))
-            with np.errstate(all="ignore"):  # the loss of a network that has diverged is never the least
-                outputs = forward(
-                    self.plain(state.smoothed), state.sizes, inputs, classify=self.examples.classify
-                )
-                loss = weights @ np.square(outputs - truth).sum(axis=1)
-            if loss < least:
-                least, n_best, best = loss, self.n_steps, state.parameters.copy()
+
+        def loss(parameters: Array) -> float:
+            with np.errstate(all="ignore"):  # that of a network that has diverged is never the least
+                outputs = forward(self.plain(parameters), state.sizes, inputs, classify=self.examples.classify)
+                return weights @ np.square(outputs - truth).sum(axis=1)
+
+        least, n_best, best = loss(state.parameters), 0, state.parameters.copy()
+        while self.n_steps < most_steps and self.n_steps <= _PATIENCE * n_best + _LEAST_PATIENCE:
+            n_more = min(max(self.n_steps // 3, _WARM_UP), math.ceil(most_steps - self.n_steps))
+            self.learn(deck, np.ones(n_more))
+            if (found := loss(state.smoothed)) < least:
+                least, n_best, best = found, self.n_steps, state.smoothed.copy()
         state.parameters[:] = best
         return n_best
 
