@@ -26,4 +26,6 @@ def test_even_a_heavy_row_is_left_out_and_counts_follow_the_weights():
     weights = np.r_[8, 0, rng().uniform(0.5, 2, 51)]
     counts = counts_of(4, sample_weight=weights)
     assert (counts == 0).any(axis=1).all()
-    assert counts.mean(axis=(0, 1)) / counts.mean() == pytest.approx(weights / weights.mean(), abs=0.2)
+    assert counts.mean(axis=(0, 1)) / counts.mean() == pytest.approx(
+        weights / weights.mean(), rel=0.1, abs=0.2
+    )

@@ -17,6 +17,7 @@ from bagging._util.types import Floats, Ints
 Score = Callable[[Floats, Ints], float]  # of all rows' outputs, on some of the rows
 
 _FOLDS = 10  # of the jackknife
+_ROUNDING = 1e-12  # of a score
 _MAX_SHUFFLES = 5
 _ENOUGH_ROWS = 10_000  # over all shuffles, for their chance to be small
 
@@ -95,6 +96,7 @@ def falls_in_score(
         donors[rows] = rng.permutation(rows)
         for column, outputs in votes.shuffled(donors, columns):
             falls[places[column]] += (before - scores(outputs)) / n_shuffles
+    falls[np.abs(falls) < _ROUNDING * np.abs(before)] = 0
     spread = np.hypot.reduce(falls[:, 1:] - falls[:, 1:].mean(axis=1, keepdims=True), axis=1)
     return falls[:, 0], spread * math.sqrt(2 * (len(parts) - 1) / len(parts))
 

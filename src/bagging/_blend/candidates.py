@@ -87,7 +87,11 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         "networks": (_sized(network(), level), 0, is_narrow),
         "wide networks": (_sized(network((128, 64), knots=0), 1), 2, is_narrow),
         "additive model": (additive, 1, has_additive),
-        "trees on additive residuals": (trees(0.5, 10, "additive model"), 1, has_additive and has_few_outputs),
+        "trees on additive residuals": (
+            trees(0.5, 10, "additive model"),
+            1,
+            has_additive and has_few_outputs,
+        ),
         "trees on network residuals": (trees(0.5, 20, "networks"), 2, is_narrow and has_few_outputs),
     }
     return {name: candidate for name, (candidate, least, suits) in table.items() if suits and level >= least}

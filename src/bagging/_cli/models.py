@@ -12,6 +12,7 @@ from bagging._cli.options import TableOptions
 from bagging._cli.output import note
 from bagging._cli.task import reader_options
 from bagging._cli.wrapped import first_reader, known_columns
+from bagging._estimators import EnsembleModel
 from bagging._learners import COMMANDS
 from bagging._tables import Block, Column, Layout
 
@@ -24,7 +25,12 @@ def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
 
 def is_bag(model: Any) -> bool:
     """A file may also hold a single learner, such as the tree that `distill` gives."""
-    return isinstance(model, bagging.BaggingClassifier | bagging.BaggingRegressor)
+    return isinstance(model, EnsembleModel)
+
+
+def leaderboard_of(model: Any) -> dict[str, Any]:
+    """What an automatic bag adds to a summary in JSON."""
+    return {"leaderboard": model.leaderboard_.to_frame().to_dicts()} if hasattr(model, "leaderboard_") else {}
 
 
 def task_name(model: Any) -> str:

@@ -62,3 +62,9 @@ def _jsonable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_jsonable(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def say_leaderboard(model: Any) -> None:
+    say()
+    for line in repr(model.leaderboard_).splitlines():
+        say(line)

@@ -72,6 +72,10 @@ def predict(
     if (extras.level or extras.std or shares) and not is_bag(model):
         options = "--quantiles needs" if shares else "--level and --std need"
         raise ValueError(f"{options} a bag, and this is one {type(model).__name__}.")
+    if extras.std and not hasattr(model, "predict_std"):
+        raise ValueError(
+            "--std compares the members of one bag, and this model blends several. Try --level 0.9."
+        )
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
     results = (
         tables.output_frame(block.kept, _results(model, as_fitted(model, X), extras, decision, as_json))

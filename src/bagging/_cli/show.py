@@ -3,13 +3,13 @@
 from typing import Any
 
 from bagging._cli.options import Json, Model, Trusted
-from bagging._cli.output import figure, say, say_json, say_table
+from bagging._cli.output import figure, say, say_json, say_leaderboard, say_table
 from bagging._util.words import listing
 
 
 def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> None:
     """Print what a model file holds."""
-    from bagging._cli.models import is_bag, kinds_of, layout_of, load_model, task_name
+    from bagging._cli.models import is_bag, kinds_of, layout_of, leaderboard_of, load_model, task_name
 
     model = load_model(model_file, trusted)
     layout = layout_of(model) if hasattr(model, "n_features_in_") else None
@@ -18,8 +18,8 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
         "target": layout.target.name if layout and layout.target else None,
         "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
         "rows": model._fitted().plan.n_rows if is_bag(model) else None,
-        "members": len(model) if is_bag(model) else None,
-        "estimator": _one_line(model.estimator_ if is_bag(model) else model),
+        "members": model._fitted().n_members if is_bag(model) else None,
+        "estimator": _one_line(getattr(model, "estimator_", model) if is_bag(model) else model),
         "voting": getattr(model, "voting", None),
         "sampler": _one_line(model.sampler) if getattr(model, "sampler", None) else None,
         "seed": seed if isinstance(seed := getattr(model, "random_state", None), int) else None,
@@ -27,11 +27,14 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
         "bytes": model_file.stat().st_size,
         "features": kinds_of(layout) if layout else {},
         "levels": {c.name: c.levels for c in layout.columns if c.levels} if layout else {},
+        **leaderboard_of(model),
     }
     if as_json:
         say_json(summary)
     else:
         _say_summary(summary)
+        if "leaderboard" in summary:
+            say_leaderboard(model)
 
 
 def _one_line(thing: Any) -> str:
@@ -48,7 +51,9 @@ def _say_summary(summary: dict[str, Any]) -> None:
         "Classes": summary["classes"] and listing(summary["classes"], 20),
         "Learning rows": summary["rows"] and f"{summary['rows']:,}",
         "Members": summary["members"],
-        "Each member" if summary["members"] else "Learner": summary["estimator"],
+        "Each member" if summary["members"] and "leaderboard" not in summary else "Learner": summary[
+            "estimator"
+        ],
         "Voting": summary["voting"],
         "Sampler": summary["sampler"],
         "Seed": summary["seed"],

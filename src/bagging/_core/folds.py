@@ -40,11 +40,13 @@ class Folds:
         """
         rows = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
         start, stop = (len(rows) * fold // self.n_folds for fold in (turn, turn + 1))
-        shares: Array = np.ones(n_rows, np.intp) if weights is None else weights.copy()
-        if 0 < stop - start < len(rows):
-            shares[rows[np.argpartition(rng.random(len(rows)), [start, stop - 1])[start:stop]]] = 0
+        stop = stop if stop - start < len(rows) else start  # a single row is never left out
+        keys, counts = rng.random(len(rows)), np.zeros(n_rows, np.intp)
         if weights is None:
-            return shares
-        edges = np.cumsum(shares / shares.max())
-        edges = edges / edges[-1] * np.count_nonzero(shares)
-        return np.diff(np.ceil(edges - rng.random(self.n_folds)[turn]), prepend=0).astype(np.intp)
+            counts[np.delete(np.argpartition(keys, [start, stop - 1]), slice(start, stop))] = 1
+            return counts
+        rows = rows[np.delete(np.argsort(keys, kind="stable"), slice(start, stop))]
+        edges = np.cumsum(weights[rows] / weights[rows].max())
+        edges = edges / edges[-1] * len(rows) - rng.random(self.n_folds)[turn]
+        counts[rows] = np.diff(np.ceil(edges), prepend=0)
+        return counts

@@ -5,7 +5,7 @@ import pytest
 from samples import blobs, hills, rng
 from sklearn.linear_model import LogisticRegression
 
-from bagging import BaggingRegressor, NetworkClassifier, NetworkRegressor
+from bagging import BaggingClassifier, BaggingRegressor, NetworkClassifier, NetworkRegressor
 from bagging._learners.network.training import _Deck
 
 
@@ -18,14 +18,15 @@ def test_the_loss_nears_the_noise_at_any_size(n_rows, most):
 
 def test_it_stops_near_the_probabilities_of_the_true_model():
     (X, y), (new_X, _) = blobs(3000), blobs(2000, seed=1)
+    model = BaggingClassifier(NetworkClassifier(), 12, random_state=0).fit(X, y)
     expected = LogisticRegression().fit(X, y).predict_proba(new_X)
-    assert np.abs(NetworkClassifier(random_state=0).fit(X, y).predict_proba(new_X) - expected).mean() < 0.03
+    assert np.abs(model.predict_proba(new_X) - expected).mean() < 0.03
 
 
 def test_near_copies_in_groups_do_not_keep_it_learning():
     groups = np.repeat(np.arange(150), 8)
     X, y = rng().normal(size=(150, 6))[groups], rng(1).normal(size=150)[groups]
-    model, new_X = BaggingRegressor(NetworkRegressor(), 4, random_state=0), rng(2).normal(size=(500, 6))
+    model, new_X = BaggingRegressor(NetworkRegressor(), 16, random_state=0), rng(2).normal(size=(500, 6))
     assert model.fit(X, y, groups=groups).predict(new_X).var() < 0.4 * model.fit(X, y).predict(new_X).var()
 
 

@@ -66,7 +66,13 @@ class _Deck:
     """Deals rows in shuffled epochs. In each, a row comes as often as its weight says, give or take one."""
 
     def __init__(self, rows: Ints, weights: Floats, rng: np.random.Generator) -> None:
-        self.rows, self.edges, self.rng, self.left = rows, np.cumsum(weights)[:-1], rng, rows[:0]
+        order = rng.permutation(len(rows))  # evenly spaced spots would follow a pattern in the rows
+        self.rows, self.edges, self.rng, self.left = (
+            rows[order],
+            np.cumsum(weights[order])[:-1],
+            rng,
+            rows[:0],
+        )
         self.spacing, self.is_even = weights.mean(), not np.ptp(weights)
 
     def deal(self, n_rows: int) -> Ints:
@@ -120,7 +126,9 @@ class _Trainee:
 
         def loss(parameters: Array) -> float:
             with np.errstate(all="ignore"):  # that of a network that has diverged is never the least
-                outputs = forward(self.plain(parameters), state.sizes, inputs, classify=self.examples.classify)
+                outputs = forward(
+                    self.plain(parameters), state.sizes, inputs, classify=self.examples.classify
+                )
                 return weights @ np.square(outputs - truth).sum(axis=1)
 
         least, n_best, best = loss(state.parameters), 0, state.parameters.copy()

@@ -1,0 +1,74 @@
+"""What `bagging fit` prints."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from bagging._cli.bag_options import BagOptions
+from bagging._cli.output import figure, say, say_table
+from bagging._learners import COMMANDS
+from bagging._util.words import counted, listing, quoted
+
+if TYPE_CHECKING:
+    from bagging._tables import LearningTable
+
+_MAX_LISTED = 100  # columns; of more, the plain numbers are only counted
+
+
+def say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
+    import polars as pl
+
+    from bagging._tables import Column, describe
+
+    columns, X = task.layout.columns, task.X
+    listed = [c for c in columns if len(columns) <= _MAX_LISTED or c.kind != "number" or c.unit]
+    rows = [
+        (c.name, summary["features"][c.name], f"{summary['missing'][c.name]:,}", describe(X[c.name], c))
+        for c in listed
+    ]
+    if others := X.drop(c.name for c in listed).get_columns():
+        pooled = pl.concat([column.cast(pl.Float64) for column in others])
+        name = counted(len(others), "column")
+        missing = sum(summary["missing"][column.name] for column in others)
+        rows.append((name, "number", f"{missing:,}", describe(pooled, Column(name, "number"))))
+    say(f"Read {counted(summary['rows'], 'row')} with {counted(len(columns), 'input column')}.\n")
+    say_table(["Column", "Read as", "Missing", "Values"], rows, right=[2])
+
+
+def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
+    say(f"\nTask: {summary['task']} of {summary['target']!r} ({task.reason}).")
+    if task.classify:
+        say(f"Classes: {listing(summary['classes'].tolist(), 10)}.")
+        if task.y.dtype.kind == "i" and len(summary["classes"]) > 2 and task.reason != "as asked":
+            say("If these are amounts, pass --task regression.")
+
+
+def say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
+    if bag.is_auto:
+        errors = {"The blend": summary["oob_error"]}
+    else:
+        member = COMMANDS[bag.learner].commands[bag.learner]
+        errors = {
+            f"Bag of {counted(summary['members'], member)}": summary["oob_error"],
+            f"One {member}": summary["single_error"],
+        }
+    errors["Constant guess"] = summary["constant_error"]
+    rows = [(who, figure(error, ".1%" if task.classify else "")) for who, error in errors.items()]
+    say()
+    say_table(["", "Out-of-bag error" if task.classify else "Out-of-bag RMSE"], rows, right=[1])
+    if not task.classify:
+        say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
+    elif "rarest_class" in summary and not math.isnan(summary["oob_error"]):
+        label, error = summary["rarest_class"], summary["rarest_class_error"]
+        size = counted(summary["rarest_class_rows"], "row")
+        say(f"\nThe bag's error on the rarest class, {quoted(label)} with {size}, is {figure(error, '.1%')}.")
+        if bag.sampler != "balanced" and error > 2 * summary["oob_error"] and len(summary["classes"]) == 2:
+            say("--sampler balanced lowers that error, and raises the overall one.")
+
+
+def constant_is_as_good(summary: dict[str, Any], bag: BagOptions) -> str:
+    guess = "the mean" if summary["classes"] is None else "the commonest class"
+    verdict = "worse" if summary["oob_error"] > summary["constant_error"] else "no better"
+    cause = "The inputs may say little about the target, or the members may fit noise."
+    if bag.sampler == "balanced":
+        cause = "Balanced draws accept more errors in all, to find more of the rare class."
+    return f"By its out-of-bag error, the bag is {verdict} than always guessing {guess}. {cause}"
