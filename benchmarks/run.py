@@ -17,6 +17,7 @@ SPEED = {
 }
 TABLES = SPEED | {
     "analysis": ("analysis_cost", {}),
+    "explaining": ("explaining", {}),
     "reading": ("reading", {}),
     "memory": ("memory", {}),
     "intervals": ("intervals", {}),

@@ -116,6 +116,7 @@ def test_shap_draws_the_result(classes):
     assert (why[4].to_shap().base_values == why.base_values[4]).all()
     shap.plots.beeswarm(theirs[:, :, "b"], show=False)
     shap.plots.waterfall(theirs[0, :, 1], show=False)
+    shap.plots.waterfall(why[0].to_shap()[:, 1], show=False)
 
 
 def test_chunks_change_nothing_and_bound_the_memory(classes, monkeypatch):

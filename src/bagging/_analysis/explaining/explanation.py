@@ -107,7 +107,10 @@ class Explanation(Shown):
         except ImportError as error:
             raise ImportError("to_shap needs shap. Run: pip install shap", name="shap") from error
 
-        shown = np.array([[_for_shap(cell) for cell in own] for own in self._cells], object).T
+        def as_shown(cell: Any) -> Any:  # shap cannot slice a single row that has both text and numbers
+            return cell if isinstance(cell, float) and not self._is_one else cell_text(cell)
+
+        shown = np.array([list(map(as_shown, own)) for own in self._cells], object).T
         outputs = [output_name(self._task, k) for k in range(self._task.n_outputs)]
         result = shap.Explanation(
             self._task_shaped(self._values),
@@ -176,7 +179,3 @@ def join_explanations(parts: Iterable[Explanation], n_rows: int) -> Explanation:
 def _joined(parts: tuple[Array, ...]) -> Array:
     """Other libraries' members name no kinds, and a chunk in which a column is empty shows none."""
     return np.concatenate(parts, dtype=object if len({part.dtype for part in parts}) > 1 else None)
-
-
-def _for_shap(cell: Any) -> Any:
-    return cell if isinstance(cell, float) else cell_text(cell)
