@@ -13,6 +13,7 @@ import joblib
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_WAKE = 0.1  # seconds; polars' signal handler keeps Ctrl-C from ending a wait that has no limit
 _cores: dict[int, int] = {}  # by process id: counting them reads several files
 
 
@@ -65,7 +66,8 @@ def map_in_threads(
         if not cancel:
             work()
         for helper in helpers:
-            helper.join()
+            while helper.is_alive():
+                helper.join(_WAKE)
     except BaseException as error:
         fail(error)
         raise
