@@ -70,7 +70,7 @@ def test_the_page_holds_the_models_figures(fitted, tmp_path):
     assert f"wrong {1 - model.oob_score_:.1%} of the time" in page
     assert f"<b>{1 - y.value_counts(normalize=True).max():.1%}</b> error of a constant guess" in page
     recorded = outputs[y.to_numpy()[:, None] == model.classes_]
-    listed = [int(row) for row in re.findall("case-([0-9]+)", page)]
+    listed = [int(row) for row in re.findall("<td>case-([0-9]+)", page)]
     assert np.array_equal(recorded[listed], np.sort(recorded)[:10])
     assert "(the bag agrees on " in page
     assert not re.search("<script|<img src=x|//", re.sub('base64,[^"]*', "", page))
@@ -91,7 +91,8 @@ def test_texts_get_the_sections_that_apply(tmp_path):
     model = BaggingClassifier(make_pipeline(CountVectorizer(), LogisticRegression()), 5).fit(texts, y)
     page = saved(bagging.report(model, texts, y, title="Moods"), tmp_path)
     assert re.findall("<h[12]>(.*)</h", page) == [
-        "Moods", "Error as members are added", "Confusion matrix", "Calibration", "Rows to check",
+        "Moods", "Precision against recall", "Thresholds", "Confusion matrix", "Calibration", "Rows to check",
+        "Error as members are added",
     ]  # fmt: skip
 
 
@@ -160,7 +161,7 @@ def test_each_warning_has_its_cause(X, y, size, words):
 @pytest.mark.parametrize(("size", "words"), [(1, "too few"), (8, "would help:"), (400, "would not help")])
 def test_advice_on_the_size(size, words):
     oob = out_of_bag(BaggingClassifier(n_estimators=size, random_state=0).fit(X, Y), X, Y)
-    assert words in findings.findings(oob, None)[1]
+    assert words in findings.size(oob)
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,16 @@ from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.distillation import as_matrix, distill
 from bagging._analysis.explaining import (
     Explainer,
-    Explanation,
     PartialDependence,
+    cell_text,
     explain,
     join_explanations,
     needs_background,
     partial_dependence,
+    signed,
 )
-from bagging._analysis.later import LaterTrial, dates_that_matter, try_later
+from bagging._analysis.later import LaterTrial, date_warning, try_later
 from bagging._analysis.mixing import has_columns
 from bagging._analysis.out_of_bag import OPTIMISTIC, OutOfBag, out_of_bag
 from bagging._analysis.results import Importance
+from bagging._analysis.thresholds import Thresholds

@@ -7,14 +7,17 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 from sklearn import clone
 
 from bagging._analysis.mixing import column_names, has_columns
 from bagging._analysis.out_of_bag import OutOfBag
 from bagging._analysis.scoring import score_outputs
-from bagging._core import Target, average, squared
+from bagging._analysis.thresholds import Thresholds
+from bagging._core import Target, average, squared, standard_error
 from bagging._data import is_frame, read_target, take_rows
 from bagging._util.types import Array, Floats, Ints, Table
+from bagging._util.words import listing
 
 _LATEST = 0.2  # of the rows
 _MATTERS = 0.01  # a rise of the model's squared or Brier loss, as a share of it
@@ -27,7 +30,8 @@ class LaterTrial:
 
     model: Any
     rows: Ints  # the latest
-    first: int  # the row with which they begin in time
+    time: str  # the name of the column
+    start: str  # the time at which they begin
     target: Target  # of these rows, as are the next two
     outputs: Floats
     weights: Floats
@@ -37,6 +41,16 @@ class LaterTrial:
     def loss(self) -> float:
         """The error rate or mean squared error."""
         return self.target.summary(self.outputs, self.weights).loss()
+
+    @property
+    def standard_error(self) -> float:
+        """Of `loss`, if the rows were independent."""
+        return float(standard_error(self.weights * self.target.losses(self.outputs), self.weights))
+
+    def thresholds(self, position: int) -> Thresholds:
+        label, rows = self.target.task.classes.tolist()[position], self.weights > 0
+        is_positive = self.target.values[rows] == position
+        return Thresholds.of(self.outputs[rows, position], is_positive, self.weights[rows], label)
 
     def roc_auc(self, position: int) -> float:
         """For one class against the others. NaN if the rows have only one of the two."""
@@ -56,10 +70,10 @@ def _split_in_time(times: Floats) -> tuple[Ints, Ints]:
 
 
 def try_later(
-    model: Any, X: Table, y: Array, times: Floats, weights: Floats | None, groups: Array | None, fit: Any
+    model: Any, X: Table, y: Array, times: pl.Series, weights: Floats | None, groups: Array | None, fit: Any
 ) -> LaterTrial:
     """`model` is not changed. `fit(model, X, y, weights, groups=groups)` fits its copy."""
-    earlier, later = _split_in_time(times)
+    earlier, later = _split_in_time(times.rank("dense").cast(pl.Float64).to_numpy())
     target = read_target(y, len(y), classify=hasattr(model, "predict_proba"))
     own_weights, own_groups = (None if each is None else each[earlier] for each in (weights, groups))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit to all rows gives them
@@ -72,8 +86,8 @@ def try_later(
     weights = np.ones(len(y)) if weights is None else weights
     guess = np.broadcast_to(_mean_outputs(target[earlier], weights[earlier]), outputs.shape)
     constant = target[later].summary(guess, weights[later]).loss()
-    first = int(later[times[later].argmin()])
-    return LaterTrial(past, later, first, target[later], outputs, weights[later], constant)
+    start = str(times.gather(later).min()).removesuffix(" 00:00:00")
+    return LaterTrial(past, later, times.name, start, target[later], outputs, weights[later], constant)
 
 
 def _outputs(model: Any, X: Table, target: Target) -> Floats:
@@ -92,7 +106,17 @@ def _mean_outputs(target: Target, weights: Floats) -> Floats:
     return np.average(target.values, axis=0, weights=weights)
 
 
-def dates_that_matter(oob: OutOfBag) -> list[str]:
+def date_warning(oob: OutOfBag) -> str:
+    """Empty if no date matters."""
+    if not (names := _dates_that_matter(oob)):
+        return ""
+    return (
+        f"The model relies on the date {listing(names)}. Out-of-bag rows are judged with the help of later "
+        f"ones, so its error in the future may be much higher. Measure that: bagging fit --time {names[0]!r}."
+    )
+
+
+def _dates_that_matter(oob: OutOfBag) -> list[str]:
     """The date columns on which the model leans, unless its draws already keep close times together."""
     bag, target, weights = oob._bag, oob._target, oob._weights
     if bag.plan.traits.block_length or not has_columns(bag):

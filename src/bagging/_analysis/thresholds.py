@@ -12,6 +12,7 @@ from bagging._util.types import Bools, Floats, Ints
 from bagging._util.words import quoted
 
 _LISTED = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+_FEW_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +26,7 @@ class Thresholds(Shown):
     _true: Floats  # the share of all rows' weight that is flagged and positive
     _false: Floats  # flagged and negative
     _label: Any
+    _n_rows: int
 
     @classmethod
     def of(cls, probabilities: Floats, is_positive: Bools, weights: Floats, label: Any) -> Self:
@@ -35,7 +37,7 @@ class Thresholds(Shown):
         )
         if not true[0] or not false[0]:
             raise ValueError(f"Thresholds need out-of-bag rows with and without the label {quoted(label)}.")
-        return cls(threshold, true, false, label)
+        return cls(threshold, true, false, label, len(weights))
 
     @property
     def precision(self) -> Floats:
@@ -88,9 +90,10 @@ class Thresholds(Shown):
         return {"threshold": self.threshold, **figures}
 
     def _listed(self) -> dict[int, float]:
-        """Round thresholds, by the place of the figures that they give. No two flag the same rows."""
+        """Round thresholds, by the place of the figures that they give. None flags just a few rows."""
         places: Ints = np.searchsorted(self.threshold, _LISTED)
-        listed = {int(k): cut for k, cut in zip(places, _LISTED, strict=True) if k < len(self.threshold)}
+        n_flagged = self._n_rows * np.append(self._flagged, 0)
+        listed = {int(k): cut for k, cut in zip(places, _LISTED, strict=True) if n_flagged[k] > _FEW_ROWS}
         return listed or {0: 0.0}
 
     def _sheet(self) -> Sheet:

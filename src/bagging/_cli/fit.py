@@ -67,17 +67,16 @@ def fit(
     later = later_trial(model, task, _fitter(scheduler)) if time else None
     model.table_layout_ = task.layout.to_json()
     bagging.save(model, output)
-    if later and task.times is not None:
-        figures |= {"time": task.times.name, **later_figures(later, model, task)}
+    if later:
+        figures |= later_figures(later, model, task)
     elif not data.is_dir():
         warn_of_dates(model, task)
     assert task.layout.target
     if report:
         from bagging._report import Report
 
-        Report(
-            model, task.X, task.y, title=f"Predicting {task.layout.target.name}", name_row=task.place
-        ).save(report)
+        title = f"Predicting {task.layout.target.name}"
+        Report(model, task.X, task.y, title=title, name_row=task.place, later=later).save(report)
     summary = {
         "task": task_name(model),
         "target": task.layout.target.name,

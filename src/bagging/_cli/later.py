@@ -4,33 +4,25 @@ import math
 import warnings
 from typing import Any
 
-import polars as pl
-
-from bagging._analysis import LaterTrial, OutOfBag, dates_that_matter, try_later
+from bagging._analysis import LaterTrial, OutOfBag, date_warning, try_later
 from bagging._cli.output import figure, note, say, say_table
 from bagging._tables import LearningTable
-from bagging._util.words import counted, listing
+from bagging._util.words import counted
 
 
 def later_trial(model: Any, task: LearningTable, fit: Any) -> LaterTrial:
     assert task.times is not None
     if n_missing := task.times.null_count():
         note(f"The later error leaves out {counted(n_missing, 'row')} without a time.")
-    times = task.times.rank("dense").cast(pl.Float64).to_numpy()
-    return try_later(model, task.X, task.y, times, task.weights, task.groups, fit)
-
-
-def later_from(trial: LaterTrial, task: LearningTable) -> str:
-    """The time at which the latest rows begin."""
-    assert task.times is not None
-    return str(task.times[trial.first]).removesuffix(" 00:00:00")
+    return try_later(model, task.X, task.y, task.times, task.weights, task.groups, fit)
 
 
 def later_figures(trial: LaterTrial, model: Any, task: LearningTable) -> dict[str, Any]:
     """Error rates or RMSE. Of two classes the error rate may hide a drift, so there is the ROC AUC too."""
     power = 1 if task.classify else 0.5
     figures = {
-        "later_from": later_from(trial, task),
+        "time": trial.time,
+        "later_from": trial.start,
         "later_rows": len(trial.rows),
         "later_error": trial.loss**power,
         "later_constant_error": trial.constant_loss**power,
@@ -57,9 +49,5 @@ def say_later(summary: dict[str, Any], classify: bool) -> None:
 def warn_of_dates(model: Any, task: LearningTable) -> None:
     if all(column.kind != "date" for column in task.layout.columns) or math.isnan(model.oob_score_):
         return
-    if names := dates_that_matter(OutOfBag(model, task.X, task.y)):
-        warnings.warn(
-            f"The model relies on the date {listing(names)}. Out-of-bag rows are judged with the help of "
-            f"later ones, so the error in the future may be much higher. `time={names[0]!r}` measures it.",
-            stacklevel=1,
-        )
+    if text := date_warning(OutOfBag(model, task.X, task.y)):
+        warnings.warn(text, stacklevel=1)

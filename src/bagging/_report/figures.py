@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib import style
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from bagging._analysis import OutOfBag
+from bagging._analysis import OutOfBag, Thresholds
 from bagging._display import BLUE, GREY, as_percent
 from bagging._report.calibration import Calibration
+from bagging._report.effects import Effect
 
 COLOURS = (BLUE, "#d98e04", "#1a9e77", "#b8469b")  # one for each curve of calibration
 _STYLE = {
@@ -24,25 +26,58 @@ _STYLE = {
     "svg.hashsalt": "bagging",  # the same results give the same file
 }
 _MAX_POINTS = 1000
+_FEW_POINTS = 13
 
 
-def draw_all(oob: OutOfBag, curves: list[Calibration]) -> dict[str, str]:
+def draw_all(oob: OutOfBag, curves: list[Calibration], cuts: list[Thresholds]) -> dict[str, str]:
     """Each chart as a data address."""
-    charts: dict[str, Any] = {"curve": _curve, "calibration": partial(_calibration, curves)} | (
-        {} if oob._classify else {"residuals": _residuals}
-    )
+    charts = {"curve": partial(_curve, oob), "calibration": partial(_calibration, oob, curves)}
+    if not oob._classify:
+        charts["residuals"] = partial(_residuals, oob)
+    if cuts:
+        charts["thresholds"] = partial(_precision_and_recall, cuts)
+    return {name: _image(draw) for name, draw in charts.items()}
+
+
+def draw_effect(effect: Effect, limits: tuple[float, float]) -> str:
+    return _image(partial(_effect, effect, limits), (3.0, 1.7))
+
+
+def _image(draw: Callable[[Any], None], size: tuple[float, float] = (4.4, 2.9)) -> str:
     with style.context(["default", _STYLE]):
-        return {name: _image(draw, oob) for name, draw in charts.items()}
-
-
-def _image(draw: Callable[[Any, OutOfBag], None], oob: OutOfBag) -> str:
-    figure, file = Figure((4.4, 2.9), layout="constrained"), io.BytesIO()
-    draw(figure.subplots(), oob)
-    figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        figure, file = Figure(size, layout="constrained"), io.BytesIO()
+        draw(figure.subplots())
+        figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def _curve(ax: Any, oob: OutOfBag) -> None:
+def _effect(effect: Effect, limits: tuple[float, float], ax: Any) -> None:
+    ax.plot(
+        effect.grid,
+        effect.mean,
+        marker="o" if len(effect.grid) < _FEW_POINTS else "",
+        markersize=3,
+        color=BLUE,
+    )
+    ax.set_ylim(limits)
+    ax.locator_params(axis="y", nbins=4)
+    if effect.grid.dtype.kind == "M":
+        ticks = AutoDateLocator(minticks=2, maxticks=6)
+        ax.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
+    else:
+        ax.locator_params(axis="x", nbins=4, integer=bool((effect.grid % 1 == 0).all()))
+    if effect.label:
+        as_percent(ax.yaxis)
+
+
+def _precision_and_recall(cuts: list[Thresholds], ax: Any) -> None:
+    """The first is in front."""
+    for own in cuts[:0:-1]:
+        ax.step(own.recall, own.precision, where="post", color=COLOURS[1], linewidth=1)
+    cuts[0].plot(ax)
+
+
+def _curve(oob: OutOfBag, ax: Any) -> None:
     curve = oob.curve()
     if oob._classify:
         curve.plot(ax)
@@ -51,7 +86,7 @@ def _curve(ax: Any, oob: OutOfBag) -> None:
     ax.set_ylim(bottom=0, top=1.05 * ax.get_ylim()[1])
 
 
-def _residuals(ax: Any, oob: OutOfBag) -> None:
+def _residuals(oob: OutOfBag, ax: Any) -> None:
     rows = np.random.default_rng(0).permutation(oob._rows)[:_MAX_POINTS]
     predicted = oob._bag.oob_outputs[rows, 0]
     ax.axhline(0, color=GREY, linewidth=1)
@@ -62,7 +97,7 @@ def _residuals(ax: Any, oob: OutOfBag) -> None:
     ax.locator_params(axis="x", nbins=5)
 
 
-def _calibration(curves: list[Calibration], ax: Any, oob: OutOfBag) -> None:
+def _calibration(oob: OutOfBag, curves: list[Calibration], ax: Any) -> None:
     if oob._classify:
         ax.set(xlabel="probability given to the class", ylabel="how often it was that class")
         as_percent(ax.xaxis)

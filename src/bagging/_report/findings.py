@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OPTIMISTIC, Importance, OutOfBag, as_matrix
+from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBag, as_matrix, date_warning
 from bagging._core import Members
 from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._util.words import counted
 
 _SMALL_GAIN = 0.03  # of the loss
+_DRIFT = 0.1  # of the out-of-bag loss
+_AUC_DRIFT = 0.05
 _FEW_UNITS = 30
 _MANY_COPIES = 0.1  # of the rows
 _MANY_VALUES = 30
@@ -38,9 +40,23 @@ def setting(oob: OutOfBag) -> str:
     )
 
 
-def headline(oob: OutOfBag) -> list[tuple[str, str]]:
-    """The three errors, each with whose it is."""
+def main_output(oob: OutOfBag) -> int | None:
+    """The one that the page follows: the first target, or the rarer of two classes. None of more classes."""
+    if not oob._classify:
+        return 0
+    sizes = np.bincount(oob._target.values, oob._weights, oob._target.n_outputs)
+    return int(sizes[1] <= sizes[0]) if len(sizes) == 2 else None
+
+
+def headline(oob: OutOfBag, later: LaterTrial | None = None) -> list[tuple[str, str]]:
+    """Three errors, each with whose it is."""
     errors, name = oob._errors, "error" if oob._classify else "RMSE"
+    if later:
+        return [
+            (_error(oob, later.loss), f"{name} on later rows"),
+            (_error(oob, later.constant_loss), f"{name} of a constant guess on them"),
+            (_error(oob, errors.bag), f"{name} out-of-bag, within the same period"),
+        ]
     owners = {
         "the bag": errors.bag,
         f"one {_member(oob)}": errors.member,
@@ -49,12 +65,14 @@ def headline(oob: OutOfBag) -> list[tuple[str, str]]:
     return [(_error(oob, loss), f"{name} of {owner}") for owner, loss in owners.items()]
 
 
-def findings(oob: OutOfBag, importance: Importance | None) -> list[str]:
-    return [_quality(oob), *_rare_class(oob), _size(oob), *([_reliance(importance)] if importance else [])]
+def findings(oob: OutOfBag, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
+    quality = [_later_quality(oob, later)] if later else [_quality(oob), *_rare_class(oob)]
+    return [*quality, *([_reliance(importance)] if importance else [])]
 
 
-def cautions(oob: OutOfBag, importance: Importance | None) -> list[str]:
-    return [*_weaknesses(oob), *_doubts(oob, importance)]
+def cautions(oob: OutOfBag, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
+    time = _drift(oob, later) if later else filter(None, [date_warning(oob)])
+    return [*time, *_weaknesses(oob, later), *_doubts(oob, importance)]
 
 
 def _member(oob: OutOfBag) -> str:
@@ -85,6 +103,34 @@ def _quality(oob: OutOfBag) -> str:
     )
 
 
+def _later_quality(oob: OutOfBag, later: LaterTrial) -> str:
+    error = _error(oob, later.loss)
+    result = (
+        f"was wrong {error} of the time" if oob._classify else f"was off by {error}, as a root mean square"
+    )
+    text = (
+        f"A model like this one was fitted to the earlier rows and tried on the latest {len(later.rows):,} "
+        f"(“{later.time}” from {later.start}). It {result}. That is the best guide to its error in use."
+    )
+    if not math.isnan((aucs := _aucs(oob, later))[0]):
+        text += " Its ROC AUC was {:.3f} there, and is {:.3f} out-of-bag; chance is 0.5.".format(*aucs)
+    return text
+
+
+def _aucs(oob: OutOfBag, later: LaterTrial) -> tuple[float, float]:
+    """On later rows and out-of-bag, for two classes."""
+    if not oob._classify or (k := main_output(oob)) is None or math.isnan(auc := later.roc_auc(k)):
+        return math.nan, math.nan
+    return auc, oob.score("roc_auc")
+
+
+def _drift(oob: OutOfBag, later: LaterTrial) -> Iterator[str]:
+    errors, (auc, oob_auc) = oob._errors, _aucs(oob, later)
+    reach = 2 * np.nan_to_num(np.hypot(later.standard_error, errors.standard_error))
+    if later.loss > max((1 + _DRIFT) * errors.bag, errors.bag + reach) or auc < oob_auc - _AUC_DRIFT:
+        yield "The model does worse on later rows, so the out-of-bag figures on this page flatter it."
+
+
 def _rare_class(oob: OutOfBag) -> Iterator[str]:
     """The overall error says little of it."""
     errors = oob._errors
@@ -101,17 +147,18 @@ def _rare_class(oob: OutOfBag) -> Iterator[str]:
     yield f"{found}. Its ROC AUC for that class is {auc:.3f}; chance is 0.5."
 
 
-def _size(oob: OutOfBag) -> str:
-    size, noun, needed = len(oob._bag.members), _member(oob), oob._moments.members_needed(TOLERANCE)
+def size(oob: OutOfBag) -> str:
+    """Whether more members would help."""
+    count, noun, needed = len(oob._bag.members), _member(oob), oob._moments.members_needed(TOLERANCE)
     if math.isnan(needed):
         return f"There are too few {noun}s to tell how many are needed. Fit more."
     loss = "error of the probabilities" if oob._classify else "squared error"
-    if needed <= size:
+    if needed <= count:
         return (
             f"More {noun}s would not help: no number of them would lower the {loss} by over {TOLERANCE:.0%}."
         )
     floor, variance = oob._moments.floor_and_variance()
-    gain = variance / (size * floor + variance)
+    gain = variance / (count * floor + variance)
     enough = (
         f"About {10 * math.ceil(needed / 10):,}"
         if needed <= MAX_AUTO_MEMBERS
@@ -132,13 +179,15 @@ def _reliance(importance: Importance) -> str:
     return f"It relies most on {', '.join(others)}{' and ' * bool(others)}{last}."
 
 
-def _weaknesses(oob: OutOfBag) -> Iterator[str]:
+def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
     errors = oob._errors
     is_balanced, is_corrected = oob._bag.plan.traits.balances, oob._bag.prior is not None
-    if errors.bag + 2 * np.nan_to_num(errors.standard_error) >= errors.constant:
+    loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
+    if loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant):
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
         is_traded = is_balanced and not is_corrected and errors.rare_class is not None
-        yield "By this error, the bag is not clearly better than a constant guess." + trade * is_traded
+        measure = "the later error" if later else "this error"
+        yield f"By {measure}, the bag is not clearly better than a constant guess." + trade * is_traded
     if is_balanced and not is_corrected:
         return
     if errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
@@ -146,7 +195,8 @@ def _weaknesses(oob: OutOfBag) -> Iterator[str]:
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
             f"{_error(oob, errors.on_rare_class)} of the time. "
-            f"Balanced draws{' without correct_prior' * is_corrected} would find more of it."
+            f"A lower threshold or balanced draws{' without correct_prior' * is_corrected} would find more "
+            "of it."
         )
 
 

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
-from bagging._analysis import OutOfBag, has_columns
-from bagging._report import calibration, figures, findings, tables
+from bagging._analysis import Importance, LaterTrial, OutOfBag, has_columns
+from bagging._report import calibration, decisions, effects, explained, figures, findings, tables
 from bagging._util.atomic import atomic_write
 from bagging._util.terminal import plain
 from bagging._util.types import Table
@@ -56,7 +56,7 @@ class Report:
 
     def __init__(
         self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, *, title: str,
-        name_row: Callable[[int], str],
+        name_row: Callable[[int], str], later: LaterTrial | None = None,
     ) -> None:  # fmt: skip
         oob = OutOfBag(model, X, y, sample_weight, groups)
         oob._bag.task.refuse_several_labels("report")
@@ -67,22 +67,15 @@ class Report:
         if not oob._bag.is_judged:
             self._parts |= {"headline": [], "findings": [], "cautions": [oob._unjudged]}
             return
-        curves = calibration.curves(oob)
         self._parts |= {
-            "classify": oob._classify,
-            "first_target": "" if oob._classify or oob._bag.task.n_outputs == 1 else " of the first target",
-            "headline": findings.headline(oob),
-            "findings": findings.findings(oob, importance),
-            "cautions": findings.cautions(oob, importance),
-            "figures": figures.draw_all(oob, curves),
-            "calibrated": [
-                (curve.label, colour) for curve, colour in zip(curves, figures.COLOURS, strict=False)
-            ],
-            "n_outputs": oob._bag.task.n_outputs,
-            "confusion": tables.confusion(oob) if oob._classify else None,
-            "importance": tables.importance_bars(oob, importance) if importance else None,
+            "headline": findings.headline(oob, later),
+            "findings": findings.findings(oob, importance, later),
+            "cautions": findings.cautions(oob, importance, later),
+            "size": findings.size(oob),
             "suspects": tables.suspects(oob, importance, name_row),
-            "tree": tables.small_tree(model, oob) if importance else None,
+            "leaderboard": tables.leaderboard(model),
+            **_performance(oob, later),
+            **(_drivers(model, oob, importance, name_row) if importance else {"importance": None}),
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -119,7 +112,43 @@ class Report:
         sentences = [
             parts["setting"],
             *parts["findings"],
+            *filter(None, [parts.get("size")]),
             *(f"Warning: {text}" for text in parts["cautions"]),
         ]
         paragraphs = [textwrap.fill(plain(text), _LINE) for text in (parts["title"], *sentences)]
         return "\n\n".join(paragraphs + ([repr(self._importance)] if self._importance else []))
+
+
+def _performance(oob: OutOfBag, later: LaterTrial | None) -> dict[str, Any]:
+    curves, cuts = calibration.curves(oob), decisions.thresholds(oob, later)
+    leading = next(iter(cuts.values()), None)
+    return {
+        "classify": oob._classify,
+        "is_later": later is not None,
+        "n_outputs": oob._bag.task.n_outputs,
+        "first_target": "" if oob._classify or oob._bag.task.n_outputs == 1 else " of the first target",
+        "figures": figures.draw_all(oob, curves, list(cuts.values())),
+        "colours": figures.COLOURS,
+        "calibrated": [curve.label for curve in curves],
+        "thresholds": leading and {"label": leading._label, "sheet": leading._sheet(), "sources": list(cuts)},
+        "coverage": decisions.coverage(oob, later),
+        "confusion": tables.confusion(oob) if oob._classify else None,
+    }
+
+
+def _drivers(
+    model: Any, oob: OutOfBag, importance: Importance, name_row: Callable[[int], str]
+) -> dict[str, Any]:
+    sample, shown = effects.sample_of(oob), []
+    if found := effects.main_effects(model, oob, importance, sample):
+        limits = effects.shared_limits(found)
+        shown = [
+            (effects.describe(own, limits), None if own.has_levels else figures.draw_effect(own, limits))
+            for own in found
+        ]
+    return {
+        "importance": tables.importance_bars(oob, importance),
+        "effects": shown,
+        "explained": explained.rows(model, oob, sample, name_row),
+        "tree": tables.small_tree(model, oob),
+    }

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import narwhals as nw
@@ -92,6 +93,17 @@ def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[i
     }
 
 
+def leaderboard(model: Any) -> list[tuple[str, str, str]]:
+    """An automatic bag's candidates, with their losses and weights."""
+    if (board := getattr(model, "leaderboard_", None)) is None:
+        return []
+    lines = zip(board.names, board.loss, board.weight, strict=True)
+    return [
+        (name, _number(float(f"{loss:.4g}")), f"{weight:.0%}" if weight > 0 else "")
+        for name, loss, weight in lines
+    ]
+
+
 def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
     """None if the table has cells that a tree cannot read."""
     try:
@@ -140,7 +152,8 @@ def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "missing" if np.isnan(value) else _number(value)
-    return "missing" if value is None else shortened(str(value), _CELL_WIDTH)
+    text = str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+    return "missing" if value is None else shortened(text, _CELL_WIDTH)
 
 
 def _number(value: Any) -> str:

@@ -2,4 +2,6 @@
 
 from bagging._analysis.explaining.dependence import PartialDependence, partial_dependence
 from bagging._analysis.explaining.explainer import Explainer, explain, needs_background
-from bagging._analysis.explaining.explanation import Explanation, join_explanations
+from bagging._analysis.explaining.explanation import join_explanations
+from bagging._analysis.explaining.pictures import signed
+from bagging._analysis.explaining.wording import cell_text

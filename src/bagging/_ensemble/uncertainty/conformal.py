@@ -93,12 +93,22 @@ class ConformalScores:
 
     def intervals(self, level: Any) -> Callable[[Any, Floats, int], Floats]:
         """From the arguments of `ResidualScale.at` to (rows, 2), or (rows, targets, 2)."""
-        level, scale = self._checked(level), self.scale
+        around, scale = self._around(self._checked(level)), self.scale
         assert scale is not None
-        bounds = [own.bounds(level) for own in self.targets]
+        return lambda data, predictions, threads: around(predictions, scale.at(data, predictions, threads))
 
-        def around(data: Any, predictions: Floats, threads: int) -> Floats:
-            reach = scale.at(data, predictions, threads)
+    def learning_intervals(self, level: Any, predictions: Floats) -> Floats:
+        """The same for the learning rows, around their out-of-bag predictions. NaN where there is none."""
+        around, scale = self._around(self._checked(level)), self.scale
+        assert scale is not None
+        return around(predictions, scale.of_learning_rows(predictions))
+
+    def _around(self, level: float) -> Callable[[Floats, Floats], Floats]:
+        """From predictions and their scales, which it overwrites, to intervals."""
+        scale, bounds = self.scale, [own.bounds(level) for own in self.targets]
+        assert scale is not None
+
+        def around(predictions: Floats, reach: Floats) -> Floats:
             for own, factors, scales in zip(self.targets, bounds, reach.T, strict=True):
                 scales *= factors[np.searchsorted(own.edges, scales, side="right")]
             reach += scale.slack(predictions)

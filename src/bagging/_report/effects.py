@@ -1,0 +1,124 @@
+"""Which way the main columns move the prediction."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagging._analysis import Importance, OutOfBag, PartialDependence, cell_text, partial_dependence
+from bagging._data import take_rows
+from bagging._display import figure
+from bagging._report.findings import main_output
+from bagging._util.types import Floats, Ints, Table
+from bagging._util.words import shortened
+
+_EFFECTS = 6
+_SAMPLE_ROWS = (20, 300)  # least and most
+_SAMPLE_CELLS = 2**17
+_LEVELS = 3  # shown at each end
+_MIN_LEVEL_SHARE = 0.02
+_FLAT = 0.05  # of the scale of all effects
+_WIGGLE = 0.3  # of a curve's main movement; less is not worth a word
+
+
+class Effect(NamedTuple):
+    """One column's partial dependence, for one output."""
+
+    name: str
+    label: str  # of the class, or empty
+    grid: Any
+    mean: Floats
+
+    @property
+    def has_levels(self) -> bool:
+        return self.grid.dtype.kind == "O"
+
+
+def sample_of(oob: OutOfBag) -> Table:
+    """Rows that stand for all: drawn by their weights, if they have any."""
+    size = int(np.clip(_SAMPLE_CELLS // (oob._bag.header.n_columns or 1), *_SAMPLE_ROWS))
+    rng, weights = np.random.default_rng(0), oob._weights
+    if np.ptp(weights):
+        return take_rows(oob._X, rng.choice(len(weights), size, p=weights / weights.sum()))
+    return take_rows(oob._X, rng.permutation(len(weights))[:size])
+
+
+def main_effects(model: Any, oob: OutOfBag, importance: Importance, sample: Table) -> list[Effect]:
+    """Of the columns that clearly matter. Of several classes, each is for the one that it moves most."""
+    is_clear, effects = importance.mean > 2 * importance.standard_error, []
+    for column in (j for j in importance._top(_EFFECTS).tolist() if is_clear[j]):
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
+                found = partial_dependence(model, sample, column)
+        except (ValueError, TypeError):  # no value in the sample, or cells that only another learner reads
+            continue
+        points, means = _points(found), found._means
+        if len(points) > 1:
+            k = main_output(oob)
+            k = int(np.ptp(means[points], axis=0).argmax()) if k is None else k
+            points = _ends(points, means[:, k]) if found.grid.dtype.kind == "O" else points
+            effects.append(Effect(found.name, label_of(oob, k), found.grid[points], means[points, k]))
+    return effects
+
+
+def _points(found: PartialDependence) -> Ints:
+    """All of a curve, and of levels those that are not rare."""
+    if found.grid.dtype.kind != "O":
+        return np.arange(len(found.grid))
+    common = np.flatnonzero(found._counts >= _MIN_LEVEL_SHARE * found._counts.sum())
+    return common if len(common) > 1 else found._commonest(2 * _LEVELS)
+
+
+def _ends(levels: Ints, means: Floats) -> Ints:
+    ranked = levels[np.argsort(-means[levels], kind="stable")]
+    return np.delete(ranked, slice(_LEVELS, -_LEVELS))
+
+
+def direction(curve: Floats) -> str:
+    """How a curve goes from left to right, if its small wiggles are passed over."""
+    least, moves = _WIGGLE * np.ptp(curve), list[str]()
+    low = high = curve[0]  # since the last turn
+    for value in curve:
+        low, high = min(low, value), max(high, value)
+        for move, distance in {"rises": value - low, "falls": high - value}.items():
+            if distance > least and moves[-1:] != [move]:
+                moves.append(move)
+                low = high = value
+                break
+    return ", then ".join(moves) if len(moves) <= 2 else "goes up and down"
+
+
+def describe(effect: Effect, limits: tuple[float, float]) -> dict[str, Any]:
+    """A sentence and, for levels, their places between the `limits` of all effects."""
+    values = [amount(value, effect.label) for value in effect.mean]
+    cells = [shortened(cell_text(cell), 40) for cell in effect.grid]
+    subject = f"the probability of “{effect.label}”" if effect.label else "the prediction"
+    if not effect.has_levels:
+        lead = "Over time" if effect.grid.dtype.kind == "M" else "With higher values"
+        is_flat = np.ptp(effect.mean) < _FLAT * (limits[1] - limits[0])
+        low, high = values[effect.mean.argmin()], values[effect.mean.argmax()]
+        course = "hardly changes" if is_flat else direction(effect.mean)
+        sentence = f"{lead}, {subject} {course} (lowest {low}, highest {high})."
+        return {"name": effect.name, "sentence": sentence, "levels": []}
+    places = (effect.mean - limits[0]) / (limits[1] - limits[0])
+    sentence = f"Of the common levels, {subject} is highest for “{cells[0]}” and lowest for “{cells[-1]}”."
+    return {
+        "name": effect.name,
+        "sentence": sentence,
+        "levels": list(zip(cells, places, values, strict=True)),
+    }
+
+
+def shared_limits(effects: list[Effect]) -> tuple[float, float]:
+    """One scale for all, so that a small effect looks small."""
+    means = np.concatenate([effect.mean for effect in effects])
+    margin = 0.06 * (np.ptp(means) or abs(means[0]) or 1)
+    return means.min() - margin, means.max() + margin
+
+
+def label_of(oob: OutOfBag, k: int) -> str:
+    return (str(oob._bag.task.classes[k]) or " ") if oob._classify else ""
+
+
+def amount(value: float, label: str) -> str:
+    return f"{value:z.1%}" if label else figure(value)

@@ -1,0 +1,75 @@
+"""Why three rows get their predictions."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis import OutOfBag, explain, needs_background, signed
+from bagging._data import take_rows
+from bagging._report.effects import amount, label_of
+from bagging._report.findings import main_output
+from bagging._util.types import Table
+from bagging._util.words import counted
+
+_REASONS = 5
+_CANDIDATES = 30
+_MAX_SAMPLED_COLUMNS = 200  # with more, a model that is not made of trees takes too long to explain
+
+
+def rows(model: Any, oob: OutOfBag, sample: Table, name_row: Callable[[int], str]) -> list[dict[str, Any]]:
+    """Each with its largest Shapley values. No rows if the cells are too many, or of no kind that we read."""
+    background = sample if needs_background(model, sample) else None
+    if background is not None and sample.shape[1] > _MAX_SAMPLED_COLUMNS:
+        return []
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
+        cases = {_pick_row(model, oob, k, goal): (title, k) for title, k, goal in _goals(oob)}
+        try:
+            why = explain(model, take_rows(oob._X, np.array(list(cases))), background)
+        except (ValueError, TypeError):
+            if oob._bag.columns is None:
+                return []
+            raise
+    longest = max(np.abs(why._values[place, :, k]).max() for place, (_, k) in enumerate(cases.values())) or 1
+    shown = []
+    for place, (row, (title, k)) in enumerate(cases.items()):
+        values, label, facts = why._values[place, :, k], label_of(oob, k), why[place]._facts()
+        order = np.argsort(-np.abs(values), kind="stable")
+        reasons = [(facts[j], values[j]) for j in order[:_REASONS]]
+        if len(rest := order[_REASONS:]):
+            reasons.append((counted(len(rest), "other column"), values[rest].sum()))
+        bars = [
+            (fact, np.clip(value / longest, -1, 1), f"{100 * value:+z.1f}" if label else signed(value))
+            for fact, value in reasons
+        ]
+        base, said = (amount(value, label) for value in (why._base[k], why._outputs[place, k]))
+        shown.append(
+            {"title": title, "row": name_row(row), "label": label, "base": base, "said": said, "bars": bars}
+        )
+    return shown
+
+
+def _goals(oob: OutOfBag) -> list[tuple[str, int, float]]:
+    """For each row to show: its title, the output, and the value that it should have."""
+    outputs, weights = oob._bag.oob_outputs[oob._rows], oob._weights[oob._rows]
+    if (k := main_output(oob)) is None:
+        commonest = np.argsort(-np.bincount(outputs.argmax(axis=1), weights), kind="stable")[:3].tolist()
+        own = {k: outputs[outputs.argmax(axis=1) == k, k] for k in commonest}
+        return [("Typical", k, float(np.median(said))) for k, said in own.items() if len(said)]
+    low, middle, high = np.quantile(outputs[:, k], [0.02, 0.5, 0.98])
+    middle = (low + high) / 2 if oob._classify else middle
+    return [("High", k, high), ("Middle", k, middle), ("Low", k, low)]
+
+
+def _pick_row(model: Any, oob: OutOfBag, k: int, goal: float) -> int:
+    """A row near the goal, whose prediction is much the same as out-of-bag.
+
+    Most members have seen a learning row. For another one, the values might explain what they memorised.
+    """
+    unseen = oob._bag.oob_outputs[:, k]
+    count = min(_CANDIDATES, len(oob._rows) // 10 + 1)
+    rows = oob._rows[np.argsort(np.abs(unseen[oob._rows] - goal), kind="stable")[:count]]
+    said = (model.predict_proba if oob._classify else model.predict)(take_rows(oob._X, rows))
+    gaps = np.abs(said.reshape(len(rows), -1)[:, k] - unseen[rows]) + np.abs(unseen[rows] - goal) / 2
+    return int(rows[gaps.argmin()])

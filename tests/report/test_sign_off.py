@@ -1,0 +1,86 @@
+"""Effects, explained rows, thresholds, coverage and the later error."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from samples import rng
+
+import bagging
+from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, out_of_bag
+from bagging._analysis import try_later
+from bagging._report import Report, decisions, effects
+
+
+@pytest.mark.parametrize(
+    ("curve", "words"),
+    [
+        ([0, 5, 4, 10], "rises"),
+        ([10, 9, 10, 0], "falls"),
+        ([0, 10, 5], "rises, then falls"),
+        ([10, 0, 1, 0, 6], "falls, then rises"),
+        ([5, 10, 0, 10], "goes up and down"),
+    ],
+)
+def test_the_direction_passes_over_wiggles(curve, words):
+    assert effects.direction(np.array(curve, float)) == words
+
+
+@pytest.mark.parametrize("member", [None, bagging.LinearRegressor()], ids=["trees", "linear"])
+def test_effects_and_explained_rows_follow_the_truth(member):
+    X = pd.DataFrame(rng().random((600, 3)), columns=["up", "down", "noise"])
+    X["kind"] = rng(1).choice(["dear", "cheap", "usual"], 600)
+    y = 4 * X["up"] - 3 * X["down"] + X["kind"].map({"dear": 1, "cheap": -1, "usual": 0})
+    parts = bagging.report(BaggingRegressor(member, 30, random_state=0).fit(X, y), X, y)._parts
+    said = {effect["name"]: effect["sentence"] for effect, _ in parts["effects"]}
+    assert "prediction rises (" in said["up"]
+    assert "prediction falls (" in said["down"]
+    assert "highest for “dear” and lowest for “cheap”" in said["kind"]
+    assert "hardly" in said.get("noise", "hardly")
+    totals = [float(case["base"]) + sum(float(bar[2]) for bar in case["bars"]) for case in parts["explained"]]
+    assert totals == pytest.approx([y[int(case["row"])] for case in parts["explained"]], abs=0.3)
+    assert totals == sorted(totals, reverse=True)
+
+
+def test_the_table_of_thresholds_is_for_the_rarer_class():
+    X = rng().normal(size=(500, 2))
+    y = np.where(X[:, 0] + rng(1).normal(size=500) > 1, "a", "b")
+    model = BaggingClassifier(TreeClassifier(min_samples_leaf=10), 40, random_state=0).fit(X, y)
+    lines, p = bagging.report(model, X, y)._parts["thresholds"]["sheet"].rows, model.oob_decision_function_
+    assert len(lines) > 5
+    for cut, *shares in lines:
+        flagged = p[:, 0] >= float(cut)
+        expected = flagged.mean(), np.mean(y[flagged] == "a"), flagged[y == "a"].mean()
+        assert shares == [f"{share:.1%}" for share in expected]
+
+
+def test_coverage_foretells_that_of_new_rows():
+    X = rng().random((6000, 2))
+    y = 10 * X[:, 0] + (0.1 + X[:, 0]) * rng(1).normal(size=6000)
+    model = BaggingRegressor(n_estimators=50, random_state=0).fit(X[:2000], y[:2000])
+    *ranges, (_, count, share, width) = decisions.coverage(out_of_bag(model, X[:2000], y[:2000]), None)
+    lower, upper = model.predict_interval(X[2000:]).T
+    assert (len(ranges), count) == (5, "2,000")
+    assert int(share[:-1]) == pytest.approx(100 * np.mean((lower <= y[2000:]) & (y[2000:] <= upper)), abs=3)
+    assert float(width) == pytest.approx(np.median(upper - lower), rel=0.1)
+    assert float(ranges[-1][3]) > 2 * float(ranges[0][3])
+
+
+@pytest.mark.parametrize("classify", [False, True])
+def test_a_drift_is_suspected_and_then_leads_the_page(classify):
+    X = pl.DataFrame({"day": pd.date_range("2020-01-01", periods=500), "x": rng().random(500)})
+    y = (X["x"].to_numpy() > 0.5) ^ (np.arange(500) >= 400) if classify else np.arange(500) / 10
+    model = (BaggingClassifier if classify else BaggingRegressor)(n_estimators=30, random_state=0).fit(X, y)
+    assert "relies on the date 'day'" in str(bagging.report(model, X, y))
+    later = try_later(model, X, y, X["day"], None, None, type(model).fit)
+    report = Report(model, X, y, title="", name_row=str, later=later)
+    parts, errors = report._parts, np.arange(1, 101) / 10
+    assert "relies on the date" not in str(report)
+    assert "worse on later rows" in parts["cautions"][0]
+    assert "“day” from 2021-02-04" in report._html
+    if classify:
+        assert parts["headline"][0] == ("100.0%", "error on later rows")
+        assert parts["thresholds"]["sources"][0] == "the latest rows"
+    else:
+        assert float(parts["headline"][0][0]) == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.05)
+        assert int(parts["coverage"][-1][2][:-1]) < 10
