@@ -52,6 +52,10 @@ def test_docstrings_exist_and_their_examples_hold(name):
     ("script", "pattern"),
     [
         ("command_line.sh", r"species,prediction,lower,upper\nGentoo,5\d\d\d.*\nAdelie,3\d\d\d"),
+        (
+            "bank_campaign.py",
+            r"customers earns -.*\n.*chosen ones earns \d,\d\d\d\.\n.*threshold 0\.(09|1[01])",
+        ),
         ("rare_class.py", r"balanced: finds [89]\d% of the class, AUC 0\.9"),
         ("from_scikit_learn.py", r"test rows: 0\.9.*\nmembers: 5"),
         (

@@ -8,8 +8,9 @@ from samples import rng
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, out_of_bag
-from bagging._analysis import try_later
-from bagging._report import Report, decisions, effects
+from bagging._analysis.later import try_later
+from bagging._report import decisions, effects
+from bagging._report.page import Report
 
 
 @pytest.mark.parametrize(
@@ -84,3 +85,17 @@ def test_a_drift_is_suspected_and_then_leads_the_page(classify):
     else:
         assert float(parts["headline"][0][0]) == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.05)
         assert int(parts["coverage"][-1][2][:-1]) < 10
+
+
+@pytest.mark.parametrize("task", ["Classifier", "Regressor"])
+def test_an_automatic_bag_shows_its_leaderboard(task):
+    X = pd.DataFrame(rng().random((300, 2)), columns=["noise", "signal"])
+    y = X["signal"] + 0.2 * rng(1).random(300)
+    y = y > 0.7 if task == "Classifier" else y
+    candidates = {"<b>trees": getattr(bagging, f"Tree{task}")(), "lines": getattr(bagging, f"Linear{task}")()}
+    model = getattr(bagging, f"AutoBagging{task}")(candidates, effort="fast", random_state=0).fit(X, y)
+    report = bagging.report(model, X, y)
+    assert "<td>&lt;b&gt;trees</td>" in report._html
+    assert "unknown" not in report._html
+    assert "It relies most on “signal”." in str(report)
+    assert len(report._parts["explained"]) == 3

@@ -14,7 +14,7 @@ from bagging._analysis.mixing import column_names, has_columns
 from bagging._analysis.out_of_bag import OutOfBag
 from bagging._analysis.scoring import score_outputs
 from bagging._analysis.thresholds import Thresholds
-from bagging._core import Target, average, squared, standard_error
+from bagging._core import Target, standard_error
 from bagging._data import is_frame, read_target, take_rows
 from bagging._util.types import Array, Floats, Ints, Table
 from bagging._util.words import listing
@@ -117,19 +117,16 @@ def date_warning(oob: OutOfBag) -> str:
 
 
 def _dates_that_matter(oob: OutOfBag) -> list[str]:
-    """The date columns on which the model leans, unless its draws already keep close times together."""
-    bag, target, weights = oob._bag, oob._target, oob._weights
+    """The date columns on which the model leans, unless it draws blocks of rows in time order."""
+    bag = oob._bag
     if bag.plan.traits.block_length or not has_columns(bag):
         return []
     columns = np.flatnonzero(_is_date(oob))
     if not len(columns):
         return []
 
-    def score(outputs: Floats, rows: Ints) -> float:
-        return -average(squared(target[rows].errors(outputs[rows])), weights[rows])
-
-    falls, errors = oob._falls(score, columns, seed=0)
-    least = np.fmax(_CLEAR * errors, -_MATTERS * score(bag.oob_outputs, oob._rows))
+    falls, errors = oob._falls(oob._minus_squared_loss, columns, seed=0)
+    least = np.fmax(_CLEAR * errors, -_MATTERS * oob._minus_squared_loss(bag.oob_outputs, oob._rows))
     names = column_names(bag, oob._X)
     return [names[column] for column in columns[falls > least]]
 

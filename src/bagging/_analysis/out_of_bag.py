@@ -17,7 +17,7 @@ from bagging._analysis.scoring import class_position, score_outputs
 from bagging._analysis.shuffling import Score, falls_in_score, votes_of
 from bagging._analysis.single import error_632plus
 from bagging._analysis.thresholds import Thresholds
-from bagging._core import average
+from bagging._core import average, squared
 from bagging._data import PreparedData, as_table
 from bagging._display import Sheet, Shown, figure, loss_name
 from bagging._ensemble import (
@@ -282,6 +282,10 @@ class OutOfBag(Shown):
 
     def _minus_loss(self, outputs: Floats, rows: Ints) -> float:
         return -average(self._target[rows].losses(outputs[rows]), self._weights[rows])
+
+    def _minus_squared_loss(self, outputs: Floats, rows: Ints) -> float:
+        """Of classes it is the Brier loss, which shows a change that the error rate is too coarse for."""
+        return -average(squared(self._target[rows].errors(outputs[rows])), self._weights[rows])
 
     def _scorer(self, scoring: Any, pos_label: Any) -> Score:
         scoring = "accuracy" if scoring is None else scoring

@@ -9,6 +9,7 @@ import numpy as np
 from bagging._analysis import LaterTrial, OutOfBag, Thresholds
 from bagging._data import take_rows
 from bagging._display import figure
+from bagging._ensemble import Bag
 from bagging._report.findings import main_output
 from bagging._util.types import Floats
 
@@ -32,7 +33,7 @@ def thresholds(oob: OutOfBag, later: LaterTrial | None) -> dict[str, Thresholds]
 
 def coverage(oob: OutOfBag, later: LaterTrial | None) -> list[list[str]] | None:
     """How often the first target's intervals hold it, by prediction. None if there are no intervals."""
-    if oob._classify or oob._bag.partitioned:
+    if oob._classify or (isinstance(oob._bag, Bag) and oob._bag.partitioned):
         return None
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         try:

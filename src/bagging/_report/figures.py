@@ -31,12 +31,16 @@ _FEW_POINTS = 13
 
 def draw_all(oob: OutOfBag, curves: list[Calibration], cuts: list[Thresholds]) -> dict[str, str]:
     """Each chart as a data address."""
-    charts = {"curve": partial(_curve, oob), "calibration": partial(_calibration, oob, curves)}
+    charts = {"calibration": partial(_calibration, oob, curves)}
     if not oob._classify:
         charts["residuals"] = partial(_residuals, oob)
     if cuts:
         charts["thresholds"] = partial(_precision_and_recall, cuts)
     return {name: _image(draw) for name, draw in charts.items()}
+
+
+def draw_curve(oob: OutOfBag) -> str:
+    return _image(partial(_curve, oob))
 
 
 def draw_effect(effect: Effect, limits: tuple[float, float]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBag, as_matrix, date_warning
 from bagging._core import Members
 from bagging._display import figure
-from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
+from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Bag
 from bagging._util.words import counted
 
 _SMALL_GAIN = 0.03  # of the loss
@@ -26,17 +26,21 @@ _NAMED_COLUMNS = 3
 def setting(oob: OutOfBag) -> str:
     """What was fitted to what."""
     bag, plan = oob._bag, oob._bag.plan
-    members = counted(len(bag.members), _member(oob))
-    if bag.members.noun == Members.noun:
-        members += f" ({type(bag.estimator).__name__})"
+    if not isinstance(bag, Bag):
+        members = counted(bag.n_members, "member")
+    elif bag.members.noun == Members.noun:
+        members = f"{counted(bag.n_members, Members.noun)} ({type(bag.estimator).__name__})"
+    else:
+        members = counted(bag.n_members, bag.members.noun)
     data = counted(plan.n_rows, "row" if plan.weights is None else "weighted row")
     if plan.groups is not None:
         data += f" in {counted(plan.n_units, 'group')}"
     if bag.header.n_columns:
         data += f" with {counted(bag.header.n_columns, 'column')}"
     unseen = {"rows": "it", "groups": "its group", "blocks": "it or its neighbours"}[plan.unit_name]
+    kind = "A bag" if isinstance(bag, Bag) else "An automatic bag"
     return (
-        f"A bag of {members}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
+        f"{kind} of {members}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
     )
 
 
@@ -62,7 +66,9 @@ def headline(oob: OutOfBag, later: LaterTrial | None = None) -> list[tuple[str, 
         f"one {_member(oob)}": errors.member,
         "a constant guess": errors.constant,
     }
-    return [(_error(oob, loss), f"{name} of {owner}") for owner, loss in owners.items()]
+    return [
+        (_error(oob, loss), f"{name} of {owner}") for owner, loss in owners.items() if not math.isnan(loss)
+    ]
 
 
 def findings(oob: OutOfBag, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
@@ -76,7 +82,7 @@ def cautions(oob: OutOfBag, importance: Importance | None, later: LaterTrial | N
 
 
 def _member(oob: OutOfBag) -> str:
-    return oob._bag.members.noun
+    return oob._bag.members.noun if isinstance(oob._bag, Bag) else Members.noun
 
 
 def _error(oob: OutOfBag, loss: float) -> str:
@@ -85,7 +91,7 @@ def _error(oob: OutOfBag, loss: float) -> str:
 
 def _quality(oob: OutOfBag) -> str:
     errors, reach = oob._errors, 2 * oob._errors.standard_error
-    bag, member, constant = (_error(oob, loss) for loss in (errors.bag, errors.member, errors.constant))
+    bag = _error(oob, errors.bag)
     bounds = ""
     if reach > 0:
         low, high = np.clip([errors.bag - reach, errors.bag + reach], 0, 1 if oob._classify else np.inf)
@@ -93,13 +99,12 @@ def _quality(oob: OutOfBag) -> str:
     if not oob._classify:
         return (
             f"On new rows, expect the bag to be off by about {bag}{bounds}, as a root mean square; "
-            f"R² is {figure(oob.score())}. One {_member(oob)} is off by {member}, and always guessing the "
-            f"mean by {constant}."
+            f"R² is {figure(oob.score())}. Always guessing the mean is off by {_error(oob, errors.constant)}."
         )
     commonest = oob._bag.task.classes[np.bincount(oob._target.values, oob._weights).argmax()]
     return (
-        f"On new rows, expect the bag to be wrong {bag} of the time{bounds}. One {_member(oob)} is wrong "
-        f"{member} of the time, and always guessing “{commonest}” {constant}."
+        f"On new rows, expect the bag to be wrong {bag} of the time{bounds}. Always guessing "
+        f"“{commonest}” is wrong {_error(oob, errors.constant)} of the time."
     )
 
 
@@ -149,7 +154,7 @@ def _rare_class(oob: OutOfBag) -> Iterator[str]:
 
 def size(oob: OutOfBag) -> str:
     """Whether more members would help."""
-    count, noun, needed = len(oob._bag.members), _member(oob), oob._moments.members_needed(TOLERANCE)
+    count, noun, needed = oob._bag.n_members, _member(oob), oob._moments.members_needed(TOLERANCE)
     if math.isnan(needed):
         return f"There are too few {noun}s to tell how many are needed. Fit more."
     loss = "error of the probabilities" if oob._classify else "squared error"
@@ -181,7 +186,7 @@ def _reliance(importance: Importance) -> str:
 
 def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
     errors = oob._errors
-    is_balanced, is_corrected = oob._bag.plan.traits.balances, oob._bag.prior is not None
+    is_balanced, is_corrected = oob._bag.plan.traits.balances, _is_corrected(oob)
     loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
     if loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant):
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
@@ -195,9 +200,14 @@ def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
             f"{_error(oob, errors.on_rare_class)} of the time. "
-            f"A lower threshold or balanced draws{' without correct_prior' * is_corrected} would find more "
+            f"A lower threshold or balanced draws{' without correct_prior' * is_balanced} would find more "
             "of it."
         )
+
+
+def _is_corrected(oob: OutOfBag) -> bool:
+    """Whether the probabilities follow the real class shares. An automatic bag's calibration sees to that."""
+    return not isinstance(oob._bag, Bag) or oob._bag.prior is not None
 
 
 def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:

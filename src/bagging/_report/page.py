@@ -12,6 +12,7 @@ from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
 from bagging._analysis import Importance, LaterTrial, OutOfBag, has_columns
+from bagging._ensemble import Bag
 from bagging._report import calibration, decisions, effects, explained, figures, findings, tables
 from bagging._util.atomic import atomic_write
 from bagging._util.terminal import plain
@@ -27,7 +28,7 @@ def report(
 
     Parameters
     ----------
-    model : BaggingClassifier or BaggingRegressor
+    model : a bag, forest or automatic bag
         Fitted, with or without `oob_score`.
     X, y : table and array-like
         The data of the fit, in the same order. Any other is refused.
@@ -62,7 +63,7 @@ class Report:
         oob._bag.task.refuse_several_labels("report")
         self._parts: dict[str, Any] = {"title": title, "setting": findings.setting(oob)}
         self._importance = importance = (
-            oob.importance() if oob._bag.is_judged and has_columns(oob._bag) else None
+            tables.importance_of(oob) if oob._bag.is_judged and has_columns(oob._bag) else None
         )
         if not oob._bag.is_judged:
             self._parts |= {"headline": [], "findings": [], "cautions": [oob._unjudged]}
@@ -71,9 +72,8 @@ class Report:
             "headline": findings.headline(oob, later),
             "findings": findings.findings(oob, importance, later),
             "cautions": findings.cautions(oob, importance, later),
-            "size": findings.size(oob),
             "suspects": tables.suspects(oob, importance, name_row),
-            "leaderboard": tables.leaderboard(model),
+            **_fit(model, oob),
             **_performance(oob, later),
             **(_drivers(model, oob, importance, name_row) if importance else {"importance": None}),
         }
@@ -134,6 +134,12 @@ def _performance(oob: OutOfBag, later: LaterTrial | None) -> dict[str, Any]:
         "coverage": decisions.coverage(oob, later),
         "confusion": tables.confusion(oob) if oob._classify else None,
     }
+
+
+def _fit(model: Any, oob: OutOfBag) -> dict[str, Any]:
+    if isinstance(oob._bag, Bag):
+        return {"leaderboard": None, "size": findings.size(oob), "curve": figures.draw_curve(oob)}
+    return {"leaderboard": model.leaderboard_._sheet()}
 
 
 def _drivers(

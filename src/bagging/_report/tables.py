@@ -9,8 +9,9 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._analysis import Importance, OutOfBag, distill
+from bagging._analysis import Importance, OutOfBag, column_names, distill
 from bagging._data import is_frame, take_rows
+from bagging._ensemble import Bag
 from bagging._util.types import Ints, Table
 from bagging._util.words import shortened
 
@@ -54,9 +55,21 @@ def confusion(oob: OutOfBag) -> dict[str, Any]:
     }
 
 
+def importance_of(oob: OutOfBag) -> Importance:
+    """A member's or, since a blend has no typical one, the whole model's."""
+    if isinstance(oob._bag, Bag):
+        return oob.importance()
+    names, score = column_names(oob._bag, oob._X), oob._minus_squared_loss
+    rises = np.array(oob._falls(score, np.arange(len(names)), seed=0))
+    mean, error = rises / (-score(oob._bag.oob_outputs, oob._rows) or 1)
+    return Importance(
+        names, mean, error, f"relative rise in {'Brier loss' if oob._classify else 'squared error'}", True
+    )
+
+
 def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
     """A squared error means little to a reader, so its rise is given as a share of a member's own."""
-    top, unit = importance._top(_MAX_BARS), 1 if oob._classify else oob._errors.member
+    top, unit = importance._top(_MAX_BARS), 1 if importance._is_percent else oob._errors.member
     longest = max(importance.mean.max(), 0) or 1
     bars = [
         {
@@ -67,7 +80,9 @@ def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
         }
         for j in top
     ]
-    return {"bars": bars, "total": len(importance.names)}
+    own = "rise in a member's error rate" if oob._classify else "relative rise in a member's squared error"
+    measure = own if isinstance(oob._bag, Bag) else importance._change
+    return {"bars": bars, "measure": measure, "total": len(importance.names)}
 
 
 def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
@@ -91,17 +106,6 @@ def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[i
         "rows": table,
         "tied": tied,
     }
-
-
-def leaderboard(model: Any) -> list[tuple[str, str, str]]:
-    """An automatic bag's candidates, with their losses and weights."""
-    if (board := getattr(model, "leaderboard_", None)) is None:
-        return []
-    lines = zip(board.names, board.loss, board.weight, strict=True)
-    return [
-        (name, _number(float(f"{loss:.4g}")), f"{weight:.0%}" if weight > 0 else "")
-        for name, loss, weight in lines
-    ]
 
 
 def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
