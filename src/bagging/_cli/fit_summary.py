@@ -62,7 +62,8 @@ def say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) 
         size = counted(summary["rarest_class_rows"], "row")
         say(f"\nThe bag's error on the rarest class, {quoted(label)} with {size}, is {figure(error, '.1%')}.")
         if bag.sampler != "balanced" and error > 2 * summary["oob_error"] and len(summary["classes"]) == 2:
-            say("--sampler balanced or predict --threshold lowers that error, and raises the overall one.")
+            remedy = "predict --threshold" if bag.is_auto else "predict --threshold or --sampler balanced"
+            say(f"{remedy} lowers that error, and raises the overall one.")
 
 
 def constant_is_as_good(summary: dict[str, Any], bag: BagOptions) -> str:

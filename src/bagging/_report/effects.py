@@ -93,15 +93,16 @@ def describe(effect: Effect, limits: tuple[float, float]) -> dict[str, Any]:
     values = [amount(value, effect.label) for value in effect.mean]
     cells = [shortened(cell_text(cell), 40) for cell in effect.grid]
     subject = f"the probability of “{effect.label}”" if effect.label else "the prediction"
+    is_flat = np.ptp(effect.mean) < _FLAT * (limits[1] - limits[0])
     if not effect.has_levels:
         lead = "Over time" if effect.grid.dtype.kind == "M" else "With higher values"
-        is_flat = np.ptp(effect.mean) < _FLAT * (limits[1] - limits[0])
         low, high = values[effect.mean.argmin()], values[effect.mean.argmax()]
         course = "hardly changes" if is_flat else direction(effect.mean)
         sentence = f"{lead}, {subject} {course} (lowest {low}, highest {high})."
         return {"name": effect.name, "sentence": sentence, "levels": []}
     places = (effect.mean - limits[0]) / (limits[1] - limits[0])
-    sentence = f"Of the common levels, {subject} is highest for “{cells[0]}” and lowest for “{cells[-1]}”."
+    course = "hardly differs" if is_flat else f"is highest for “{cells[0]}” and lowest for “{cells[-1]}”"
+    sentence = f"Among the common levels, {subject} {course}."
     return {
         "name": effect.name,
         "sentence": sentence,

@@ -186,7 +186,8 @@ def _reliance(importance: Importance) -> str:
 
 def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
     errors = oob._errors
-    is_balanced, is_corrected = oob._bag.plan.traits.balances, _is_corrected(oob)
+    is_balanced, is_blend = oob._bag.plan.traits.balances, not isinstance(oob._bag, Bag)
+    is_corrected = is_blend or getattr(oob._bag, "prior", None) is not None  # a blend is calibrated
     loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
     if loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant):
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
@@ -197,17 +198,12 @@ def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
         return
     if errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
         label = oob._bag.task.classes[errors.rare_class]
+        draws = "" if is_blend else " or balanced draws" + " without correct_prior" * is_corrected
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
             f"{_error(oob, errors.on_rare_class)} of the time. "
-            f"A lower threshold or balanced draws{' without correct_prior' * is_balanced} would find more "
-            "of it."
+            f"A lower threshold{draws} would find more of it."
         )
-
-
-def _is_corrected(oob: OutOfBag) -> bool:
-    """Whether the probabilities follow the real class shares. An automatic bag's calibration sees to that."""
-    return not isinstance(oob._bag, Bag) or oob._bag.prior is not None
 
 
 def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:
