@@ -21,6 +21,7 @@ _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegr
 _FOREST_SIZES, _OTHER_SIZES, _ADDITIVE_SIZES = (48, 72, 144), (4, 8, 24), (4, 4, 8)  # by effort
 _FOREST_FOLDS, _OTHER_FOLDS = 3, 4
 _FIRST_TREES = 24
+_LEVELS: dict[str, Any] = {"max_categories": MAX_LEVELS}
 _LONG_TABLE = 16_000  # rows, beyond which leaves grow with their square root
 _MOST_CORRECTED = 10  # classes or targets, each of which costs trees on residuals as much as one
 _KNOTS, _MOST_COEFFICIENTS = 7, 2000  # of the additive model
@@ -62,37 +63,39 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
     Neighbours are never among them, since a saved bag of neighbours holds the learning rows.
     """
     task, level, matrix = data.target.task, EFFORTS.index(effort), data.encoded(ENCODING).matrix
-    leaf = math.ceil(math.sqrt(len(data.target) / _LONG_TABLE))
+    growth = math.sqrt(max(len(data.target) / _LONG_TABLE, 1))
     network, linear = (
         (NetworkClassifier, LinearClassifier) if task.classify else (NetworkRegressor, LinearRegressor)
     )
 
-    def trees(share: float, rows: int, corrects: str | None = None, **more: Any) -> Candidate:
-        kind = TreeClassifier if task.classify and not corrects else TreeRegressor
-        tree = kind(max_features=share, min_samples_leaf=rows * leaf, max_categories=MAX_LEVELS, **more)
-        return _sized(tree, level)._replace(corrects=corrects)
+    def forest(share: float, leaf: int, **more: Any) -> Candidate:
+        kind = TreeClassifier if task.classify else TreeRegressor
+        return _sized(
+            kind(max_features=share, min_samples_leaf=round(leaf * growth), **_LEVELS, **more), level
+        )
 
-    width = matrix.shape[1] if isinstance(matrix, np.ndarray) else math.inf
+    def trees_on(name: str, leaf: int) -> Candidate:
+        """Residuals are mostly noise, on which trees grow deep and slowly. Larger leaves need fewer trees."""
+        tree = TreeRegressor(max_features=0.5, min_samples_leaf=round(leaf * growth), max_depth=20, **_LEVELS)
+        size = max(round(_FOREST_SIZES[level] / growth), _FIRST_TREES)
+        return Candidate(tree, _FOREST_FOLDS, _FIRST_TREES, size, corrects=name)
+
     knots = min(_MOST_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
-    is_narrow, has_few_outputs = width <= _MOST_INPUTS, task.n_outputs <= _MOST_CORRECTED
-    has_additive = is_narrow and knots >= -1
-    additive = Candidate(
-        linear(knots=knots if knots > 1 else 0), _OTHER_FOLDS, _OTHER_FOLDS, _ADDITIVE_SIZES[level]
+    additive = _sized(linear(knots=knots if knots > 1 else 0), level)._replace(
+        n_members=_ADDITIVE_SIZES[level]
     )
-    # The least effort at which each is tried, and whether it suits the table.
+    has_networks = isinstance(matrix, np.ndarray) and matrix.shape[1] <= _MOST_INPUTS
+    has_additive, has_residuals = has_networks and knots >= -1, task.n_outputs <= _MOST_CORRECTED
+    # With each, the least effort at which it is tried, and whether it suits the table.
     table = {
-        "forest": (trees(0.3, 1), 0, True),
-        "smooth forest": (trees(0.5, 5), 1, True),
-        "extra trees": (trees(0.7, 1, splitter="random"), 2, True),
-        "networks": (_sized(network(), level), 0, is_narrow),
-        "wide networks": (_sized(network((128, 64), knots=0), 1), 2, is_narrow),
+        "forest": (forest(0.3, 1), 0, True),
+        "smooth forest": (forest(0.5, 5), 1, True),
+        "extra trees": (forest(0.7, 1, splitter="random"), 1, True),
+        "networks": (_sized(network(), level), 0, has_networks),
+        "wide networks": (_sized(network((128, 64), knots=0), 1), 2, has_networks),
         "additive model": (additive, 1, has_additive),
-        "trees on additive residuals": (
-            trees(0.5, 10, "additive model"),
-            1,
-            has_additive and has_few_outputs,
-        ),
-        "trees on network residuals": (trees(0.5, 20, "networks"), 2, is_narrow and has_few_outputs),
+        "trees on additive residuals": (trees_on("additive model", 10), 1, has_additive and has_residuals),
+        "trees on network residuals": (trees_on("networks", 20), 2, has_networks and has_residuals),
     }
     return {name: candidate for name, (candidate, least, suits) in table.items() if suits and level >= least}
 
