@@ -12,6 +12,7 @@ from bagging._core import Members, MultiClassification, Shuffle, Task
 from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
 from bagging._learners.storage import read_template
+from bagging._learners.tree.engine.batch import add_batch, batch_rows
 from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
@@ -26,7 +27,7 @@ from bagging._util.threads import map_in_threads
 from bagging._util.types import Bools, Floats, Ints
 
 _ALL_ROWS = np.zeros((0, 0), bool)
-_WALKS_PER_THREAD = 20_000  # fewer take less time than starting a thread
+_WALKS_PER_THREAD = 10_000  # fewer take less time than starting a thread
 _WALKS_PER_CALL = 2**23  # Ctrl-C waits for a kernel
 _CELLS_IN_CACHE = 2**16
 
@@ -103,10 +104,16 @@ class Forest(Members):
             return
         threads = min(threads, walks // _WALKS_PER_THREAD)
         step = -(-n_rows // (threads * -(-walks // (threads * _WALKS_PER_CALL))))
+        batch = 0 if len(mask) else batch_rows(addresses, step, X.shape[1])
+        step = batch or step
 
         def add(start: int) -> None:
             end = min(start + step, n_rows)
-            add_outputs(addresses, weights, mask, X, start, end, classify, hard, total, scratch(len(weights)))
+            if batch:
+                add_batch(addresses, weights, X[start:end], classify, hard, total[start:end])
+            else:
+                memory = scratch(len(weights))
+                add_outputs(addresses, weights, mask, X, start, end, classify, hard, total, memory)
 
         map_in_threads(add, range(0, n_rows, step), threads)
 

@@ -1,33 +1,31 @@
 """The kernels of prediction. `trees` has the address and the length of each tree's three arrays."""
 
-from typing import Any
-
 import numpy as np
 
-from bagging._learners.tree.engine.layout import NODE
 from bagging._learners.tree.engine.pointers import bare, prefetch
 from bagging._learners.tree.engine.walk import (
     BLOCK,
     END,
     LEAF,
+    NODES_PER_LINE,
     ROW,
+    add_leaf,
+    nodes_of,
     part_of,
-    sweep_block,
     walk_block,
     walk_row,
 )
-from bagging._util.kernel import inline, kernel
+from bagging._util.kernel import kernel
 from bagging._util.types import Array, Bools, Floats
 
 _FEW_ROWS = 8
-_FEW_NODES = 128  # in the average tree
 _FEW_COLUMNS = 64
-_NODES_PER_LINE, _VALUES_PER_LINE = 64 // NODE.itemsize, 8
+_VALUES_PER_LINE = 8
 
 
 def scratch(n_trees: int) -> Array:
     """The memory for one call of either kernel."""
-    return np.empty(END + n_trees, np.int64)
+    return np.empty(END + 2 * n_trees, np.int64)
 
 
 @kernel
@@ -50,44 +48,27 @@ def add_outputs(
 ) -> None:  # fmt: skip
     """For rows from `begin` to `end`, add each tree's weighted outputs to `total`; an empty mask is all."""
     n_trees, n_columns, n_outputs = len(weights), X.shape[1], total.shape[1]
-    a_node = np.empty(0, NODE)
     block, flat, sums, parts = bare(memory), bare(X), bare(total), bare(trees)
     how = classify, hard, n_outputs
 
     if end - begin < _FEW_ROWS and len(mask) == 0:
         for row in range(begin, end):
-            walk_row(parts, n_trees, a_node, flat, row * n_columns, block)
+            walk_row(parts, n_trees, flat, row * n_columns, block)
             for tree in range(n_trees):
-                leaf = part_of(parts, tree, 0, a_node)[block[tree]]
-                _add(leaf, part_of(parts, tree, 1, total), weights[tree], how, sums, row)
+                leaf = nodes_of(parts, tree)[block[tree]]
+                add_leaf(leaf, part_of(parts, tree, 1, total), weights[tree], how, sums, row)
         return
 
-    plain, n_nodes = n_columns < 8 * n_trees, 0  # with more columns, the look costs more than it saves
+    plain = n_columns < 8 * n_trees  # with more columns, the look costs more than it saves
     for tree in range(n_trees):
         plain &= trees[tree, 5] == 0
-        n_nodes += trees[tree, 1]
     for at in range(begin * n_columns, end * n_columns if plain else 0):
         plain &= flat[at] == flat[at]
 
-    if plain and n_nodes <= _FEW_NODES * n_trees and len(mask) == 0:
-        columns, leaves = np.empty(n_columns * BLOCK), np.empty(BLOCK, np.int32)
-        for first in range(begin, end, BLOCK):
-            for index in range(BLOCK):
-                start = min(first + index, end - 1) * n_columns
-                for column in range(n_columns):
-                    columns[np.uint64(column * BLOCK + index)] = flat[start + column]
-            for tree in range(n_trees):
-                nodes, table = part_of(parts, tree, 0, a_node), part_of(parts, tree, 1, total)
-                weight = weights[tree]
-                sweep_block(nodes, trees[tree, 1], columns, leaves)
-                for index in range(min(BLOCK, end - first)):
-                    _add(nodes[leaves[index]], table, weight, how, sums, first + index)
-        return
-
     for tree in range(n_trees):
-        nodes, table, weight = part_of(parts, tree, 0, a_node), part_of(parts, tree, 1, total), weights[tree]
+        nodes, table, weight = nodes_of(parts, tree), part_of(parts, tree, 1, total), weights[tree]
         if trees[tree, 1] < 16 * (end - begin):  # most of it is needed, and reading in order is quicker
-            for at in range(0, trees[tree, 1], _NODES_PER_LINE):
+            for at in range(0, trees[tree, 1], NODES_PER_LINE):
                 prefetch(nodes, at)
         row = begin
         while row < end:
@@ -101,16 +82,4 @@ def add_outputs(
                     prefetch(flat, at)
             walk_block(nodes, part_of(parts, tree, 2, block), plain, flat, n_columns, block, count)
             for index in range(count):
-                _add(nodes[block[LEAF + index]], table, weight, how, sums, block[ROW + index])
-
-
-@inline
-def _add(leaf: Any, table: Array, weight: float, how: tuple[bool, bool, int], sums: Array, row: int) -> None:
-    classify, hard, n_outputs = how
-    if leaf.child < 0 and not hard:
-        for k in range(n_outputs):
-            sums[row * n_outputs + k] += weight * table[(-1 - leaf.child) * n_outputs + k]
-    elif classify:
-        sums[row * n_outputs + int(leaf.value)] += weight
-    else:
-        sums[row * n_outputs] += weight * leaf.value
+                add_leaf(nodes[block[LEAF + index]], table, weight, how, sums, block[ROW + index])

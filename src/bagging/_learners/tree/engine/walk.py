@@ -1,19 +1,20 @@
-"""Three ways from rows to leaves. None has a branch that depends on the data, so many reads overlap."""
+"""Two ways from rows to leaves. None has a branch that depends on the data, so many reads overlap."""
 
 from typing import Any
 
 import numpy as np
 from numba import int64
 
-from bagging._learners.tree.engine.layout import FLAG_BITS, goes_right
-from bagging._learners.tree.engine.memory import load, store
+from bagging._learners.tree.engine.layout import FLAG_BITS, NODE, goes_right
 from bagging._learners.tree.engine.pointers import at_address
-from bagging._learners.tree.engine.vectors import LANES, splat, where
+from bagging._learners.tree.engine.vectors import where
 from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
-BLOCK = 25 * LANES  # rows
+BLOCK = 200  # rows
 _LEVELS = 4  # between two looks at which walks have ended
+NODES_PER_LINE = 64 // NODE.itemsize
+_A_NODE = np.zeros(1, NODE)
 
 # The parts of a block's memory. Walks that have ended leave the first three.
 _AT, _START, _INDEX, LEAF, ROW, END = (part * BLOCK for part in range(6))
@@ -23,6 +24,11 @@ _AT, _START, _INDEX, LEAF, ROW, END = (part * BLOCK for part in range(6))
 def part_of(trees: Array, tree: int, part: int, like: Any) -> Any:
     """One of a tree's three arrays, given the address and the length of each."""
     return at_address(trees[6 * tree + 2 * part], trees[6 * tree + 2 * part + 1], like)
+
+
+@inline
+def nodes_of(trees: Array, tree: int) -> Any:
+    return part_of(trees, tree, 0, _A_NODE)
 
 
 @step
@@ -52,32 +58,20 @@ def walk_block(
         count, levels = kept, _LEVELS
 
 
-@inline
-def walk_row(trees: Array, n_trees: int, a_node: Array, X: Array, start: int, leaves: Array) -> None:
-    """Take one row down all trees together."""
+@step
+def walk_row(trees: Array, n_trees: int, X: Array, start: int, leaves: Array) -> None:
+    """Take one row down all trees together. After the trees' leaves comes a list of those still walked."""
     for tree in range(n_trees):
-        leaves[tree] = 0
-    moved = True
-    while moved:
-        moved = False
-        for tree in range(n_trees):
-            nodes, subsets = part_of(trees, tree, 0, a_node), part_of(trees, tree, 2, leaves)
-            at = leaves[tree]
-            leaves[tree] = _down(nodes, subsets, False, X, start, at)
-            moved |= leaves[tree] != at
-
-
-@inline
-def sweep_block(nodes: Array, n_nodes: int, columns: Array, leaves: Array) -> None:
-    """For a small, plain tree: apply each split to a whole block, given as [column, row], in vectors."""
-    for first in range(0, BLOCK, LANES):
-        store(leaves, first, splat(0))
-    for at in range(n_nodes):
-        value, child, start = nodes[at].value, nodes[at].child, (nodes[at].test >> FLAG_BITS) * BLOCK
-        for first in range(0, BLOCK if child > 0 else 0, LANES):
-            before = load(leaves, first)
-            after = where(load(columns, start + first) > value, splat(child + 1), child)
-            store(leaves, first, where(before == at, after, before))
+        leaves[tree], leaves[n_trees + tree] = 0, tree
+    count = n_trees
+    while count:
+        kept = 0
+        for walk in range(count):
+            tree = leaves[n_trees + walk]
+            nodes, subsets, at = nodes_of(trees, tree), part_of(trees, tree, 2, leaves), leaves[tree]
+            leaves[tree], leaves[n_trees + kept] = _down(nodes, subsets, False, X, start, at), tree
+            kept += nodes[at].child > 0
+        count = kept
 
 
 @inline
@@ -88,3 +82,18 @@ def _down(nodes: Array, subsets: Array, plain: bool, X: Array, start: int, at: i
     # `x > node.value`, in the form whose carry flag the processor adds to `child` in one instruction
     right = int64(not node.value >= x) if plain else goes_right(node, subsets, x)
     return where(child > 0, child + right, at)
+
+
+@inline
+def add_leaf(
+    leaf: Any, table: Array, weight: float, how: tuple[bool, bool, int], sums: Array, row: int
+) -> None:
+    """Add a leaf's weighted outputs to a row's. `how` is `classify`, `hard` and the number of outputs."""
+    classify, hard, n_outputs = how
+    if leaf.child < 0 and not hard:
+        for k in range(n_outputs):
+            sums[row * n_outputs + k] += weight * table[(-1 - leaf.child) * n_outputs + k]
+    elif classify:
+        sums[row * n_outputs + int(leaf.value)] += weight
+    else:
+        sums[row * n_outputs] += weight * leaf.value
