@@ -108,7 +108,13 @@ def test_a_wrapper_around_a_bag():
     why = bagging.explain(model, X[:2], background=X[2:20])
     assert why.values[0] == pytest.approx(interventional(model, X[:1], X[2:20]))
     model = FixedThresholdClassifier(bag, threshold=0.1).fit(X, y > 1)
-    why = bagging.explain(model, X[:60], background=X[:9])
+    why = bagging.explain(model, X[:60])
+    assert (why.values == bagging.explain(model.estimator_, X[:60]).values).all()
+    assert (
+        bagging.explain(make_pipeline(model), X[:60], X[:9])
+        .to_frame()["prediction"]
+        .equals(why.to_frame()["prediction"])
+    )
     assert why.to_frame()["prediction"].to_list() == model.predict(X[:60]).tolist()
     assert (model.predict(X[:60]) != model.predict_proba(X[:60]).argmax(axis=1)).any()
 

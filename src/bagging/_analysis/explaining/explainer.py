@@ -81,7 +81,7 @@ class Explainer:
                     base, values = _with_prior(base, values, self.prior)
                 cells = read_cells(model, rows, np.arange(model.n_columns))
                 yield Explanation(
-                    names, values, base, outputs, model.predicted(data, outputs), cells, model.task
+                    names, values, base, outputs, model.predicted(rows, outputs), cells, model.task
                 )
 
 

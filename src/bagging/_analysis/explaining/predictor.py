@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
 from bagging._core import Classification, Members, Regression, Task, is_pairwise, vote_weights
@@ -27,7 +29,7 @@ class Predictor:
     encode: Callable[[Table], Any]  # which keeps one column for each input column
     outputs: Callable[[Any], Floats]
     threads: int = 1
-    predict: Callable[[Any], Array] | None = None  # of a classifier that may have a threshold of its own
+    predict: Callable[[Table], Array] | None = None  # of a classifier that may have a threshold of its own
     # If the outputs are the members' weighted mean, times any prior:
     members: Members | None = None
     weights: Floats | None = None
@@ -47,13 +49,11 @@ class Predictor:
             outputs[start : start + step] = self.outputs(make(np.arange(start, min(start + step, n_rows))))
         return outputs
 
-    def predicted(self, data: Any, outputs: Floats) -> Ints:
+    def predicted(self, X: Table, outputs: Floats) -> Ints:
         """The position of each row's class; 0 if there is no such thing."""
         if not isinstance(self.task, Classification):
             return np.zeros(len(outputs), np.intp)
-        chances = (
-            outputs if self.predict is None else self.predict(copy_of(data))[:, None] == self.task.classes
-        )
+        chances = outputs if self.predict is None else self.predict(X)[:, None] == self.task.classes
         return chances.argmax(axis=1)
 
     def all_outputs(self, data: Any) -> Floats:
@@ -64,6 +64,12 @@ def predictor_of(model: Any, X: Table) -> Predictor:
     """X is rows that the model takes, from `as_table`."""
     if not hasattr(model, "predict"):
         raise TypeError(f"model must be a fitted classifier or regressor, not {type(model).__name__}.")
+    if isinstance(model, FrozenEstimator):
+        return predictor_of(model.estimator, X)
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):  # it changes no probability
+        check_is_fitted(model)
+        inner = predictor_of(getattr(model, "estimator_", model.estimator), X)
+        return replace(inner, predict=lambda rows: model.predict(copy_of(inner.header.align(rows))))
     is_own = isinstance(model, Model)
     if (model._fitted().header if is_own else Header.of(X)).n_columns is None or is_pairwise(model):
         raise ValueError(
@@ -105,4 +111,6 @@ def _foreign(model: Any, X: Table) -> Predictor:
 
     width = outputs(encode(take_rows(X, slice(1)))).shape[1]
     task = Classification.of(np.asarray(model.classes_)) if is_classifier(model) else Regression(width)
-    return Predictor(task, header, None, encode, outputs, predict=model.predict)
+    return Predictor(
+        task, header, None, encode, outputs, predict=lambda rows: model.predict(copy_of(encode(rows)))
+    )
