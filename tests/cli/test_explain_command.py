@@ -5,8 +5,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from samples import hills
+from samples import hills, mixed_frame
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import bagging
 from bagging._analysis.explaining import explainer
@@ -74,3 +78,13 @@ def test_bad_files_are_refused_before_anything_is_written(run, penguins):
     assert run("explain", "m.bag", penguins, "--background", "b.csv", "-o", "b.csv").refused("overwrite")
     assert run("explain", "m.bag", penguins, "--plot", "p.csv").refused(".png")
     assert run("explain", "m.bag", "-", "--background", "-").refused("only once")
+
+
+def test_a_saved_pipeline_reads_gaps_in_text_as_it_was_fitted(run):
+    X, y = mixed_frame(200)
+    X = X[["size", "colour"]].assign(size=X["size"].fillna(0), colour=X["colour"].where(X["flag"]))
+    fill = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+    steps = make_column_transformer((fill, ["colour"]), remainder="passthrough")
+    bagging.save(model := make_pipeline(steps, bagging.BaggingRegressor(None, 3)).fit(X, y), "m.bag")
+    X.to_csv("t.csv", index=False)
+    assert totals(table(run("explain", "m.bag", "t.csv"))) == pytest.approx(model.predict(X))

@@ -59,6 +59,7 @@ def explain(
     """Write how much each column adds to each row's prediction, as CSV of Shapley values."""
     from bagging._analysis import Explainer, needs_background
     from bagging._cli.models import layout_of, load_model, read_for
+    from bagging._cli.wrapped import as_fitted
     from bagging._tables import output_frame
 
     output = None if str(output) == "-" else output
@@ -82,7 +83,7 @@ def explain(
     blocks = chain([first], blocks)
     if options.background:
         background = _stacked([X for X, _ in read(options.background)])
-    elif needs_background(model, first[0]):
+    elif needs_background(model, as_fitted(model, first[0])):
         blocks = list(blocks)
         background = _sample(_stacked([X for X, _ in blocks]))
         if len(background) == 1:
@@ -90,12 +91,13 @@ def explain(
                 "One row cannot be compared with itself. Give --background FILE, with other rows."
             )
         note(f"Each row is compared with {len(background):,} of this file's. --background gives others.")
-    explainer, plotted = Explainer(model, first[0], background), _Thinned()
+    explainer = Explainer(model, as_fitted(model, first[0]), as_fitted(model, background))
+    plotted = _Thinned()
 
     def results() -> Iterator[Any]:
         for X, kept in blocks:
             start = 0
-            for why in explainer.in_chunks(X):
+            for why in explainer.in_chunks(as_fitted(model, X)):
                 frame = why.to_frame(label)
                 rows = [start + line * len(why) // len(frame) for line in range(len(frame))]
                 yield output_frame([column.gather(rows) for column in kept], frame.to_dict())
