@@ -24,7 +24,9 @@ def rows(model: Any, oob: OutOfBag, sample: Table, name_row: Callable[[int], str
     if background is not None and sample.shape[1] > _MAX_SAMPLED_COLUMNS:
         return []
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-        cases = {_pick_row(model, oob, k, goal): (title, k) for title, k, goal in _goals(oob)}
+        cases: dict[int, tuple[str, int]] = {}
+        for title, k, goal in _goals(oob):
+            cases.setdefault(_pick_row(model, oob, k, goal), (title, k))
         try:
             why = explain(model, take_rows(oob._X, np.array(list(cases))), background)
         except (ValueError, TypeError):
@@ -59,7 +61,8 @@ def _goals(oob: OutOfBag) -> list[tuple[str, int, float]]:
         return [("Typical", k, float(np.median(said))) for k, said in own.items() if len(said)]
     low, middle, high = np.quantile(outputs[:, k], [0.02, 0.5, 0.98])
     middle = (low + high) / 2 if oob._classify else middle
-    return [("High", k, high), ("Middle", k, middle), ("Low", k, low)]
+    is_between = np.any((low < outputs[:, k]) & (outputs[:, k] < high))
+    return [("High", k, high), *[("Middle", k, middle)] * bool(is_between), ("Low", k, low)]
 
 
 def _pick_row(model: Any, oob: OutOfBag, k: int, goal: float) -> int:
