@@ -19,6 +19,7 @@ Score = Callable[[Floats, Ints], float]  # of all rows' outputs, on some of the 
 _FOLDS = 10  # of the jackknife
 _ROUNDING = 1e-12  # of a score
 _MAX_SHUFFLES = 5
+_MAX_PASSES = 200  # over the rows, unless there are more columns than that
 _ENOUGH_ROWS = 10_000  # over all shuffles, for their chance to be small
 
 
@@ -91,7 +92,8 @@ def falls_in_score(
 
     before, places = scores(votes.unchanged()), {column: k for k, column in enumerate(columns)}
     falls, donors = np.zeros((len(columns), len(before))), np.arange(len(units))
-    n_shuffles, rng = min(math.ceil(_ENOUGH_ROWS / len(rows)), _MAX_SHUFFLES), np.random.default_rng(seed)
+    n_shuffles = math.ceil(min(_ENOUGH_ROWS / len(rows), _MAX_PASSES / len(columns), _MAX_SHUFFLES))
+    rng = np.random.default_rng(seed)
     for _ in range(n_shuffles):
         donors[rows] = rng.permutation(rows)
         for column, outputs in votes.shuffled(donors, columns):

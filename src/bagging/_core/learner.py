@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Draw(NamedTuple):
     """What one member is fitted on."""
 
-    counts: Ints  # how often each learning row was drawn
+    counts: Array  # how often each learning row was drawn, or its weight if the learner `takes_weights`
     features: Ints | None  # the member's columns, repeats allowed; None is all of them, in order
     seed: int  # below 2**32
 
