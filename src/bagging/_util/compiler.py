@@ -1,13 +1,16 @@
-"""Numba's compiler, with two changes that shorten the first run.
+"""Numba's compiler, changed to shorten the first run.
 
 It uses parts of Numba that are not public, so `pyproject.toml` bounds its version.
 """
 
+import gc
 import operator
+from types import SimpleNamespace
 from typing import Any
 
 from numba import types
 from numba.core import ir
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions, get_definition, guard
@@ -15,10 +18,13 @@ from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 from numba.core.untyped_passes import DeadBranchPrune
 
+# Steps have no closures, comprehensions, array expressions or `with`, and each pass takes its time.
+_UNUSED_PASSES = {"with_lifting", "inline_closure_likes", "nopython_rewrites", "inline_overloads"}
+
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _DecideByTypes(FunctionPass):
-    """Decides whether an argument, or a field of one, is None. Numba then drops the other branch."""
+    """Puts constants in the place of what the arguments' types decide. Numba then drops the dead branches."""
 
     _name = "bagging_decide_by_types"
 
@@ -30,31 +36,47 @@ class _DecideByTypes(FunctionPass):
         code._definitions = build_definitions(code.blocks)
         for block in code.blocks.values():
             for line in block.find_insts(ir.Assign):
-                test = line.value
-                if (
-                    isinstance(test, ir.Expr)
-                    and test.op == "binop"
-                    and test.fn in (operator.is_, operator.is_not)
-                ):
-                    left, right = _type_of(state, test.lhs), _type_of(state, test.rhs)
-                    if left is not None and right == types.none:
-                        line.value = ir.Const((left == types.none) == (test.fn is operator.is_), line.loc)
+                if isinstance(line.value, ir.Expr) and (known := _decide(state, line.value)) is not None:
+                    line.value = ir.Const(known, line.loc)
         code._definitions = build_definitions(code.blocks)
         return True
 
 
-def _type_of(state: Any, variable: Any) -> Any:
+def _decide(state: Any, expression: Any) -> bool | None:
+    """The value of a test for None, or of a field that is a constant."""
+    if expression.op == "binop" and expression.fn in (operator.is_, operator.is_not):
+        left, right = _type_of(state, expression.lhs), _type_of(state, expression.rhs)
+        if left is not None and right == types.none:
+            return (left == types.none) == (expression.fn is operator.is_)
+    return getattr(_type_of(state, expression), "literal_value", None)
+
+
+def _type_of(state: Any, source: Any) -> Any:
     """None unless the arguments' types fix it."""
-    source = guard(get_definition, state.func_ir, variable)
+    if isinstance(source, ir.Var):
+        source = guard(get_definition, state.func_ir, source)
     if isinstance(source, ir.Arg):
         return state.args[source.index]
     if isinstance(source, ir.Const) and source.value is None:
         return types.none
     if isinstance(source, ir.Expr) and source.op == "getattr":
-        owner = _type_of(state, source.value)
-        if isinstance(owner, types.BaseNamedTuple):
-            return owner[owner.fields.index(source.attr)]
+        return getattr(_type_of(state, source.value), "field_types", {}).get(source.attr)
     return None
+
+
+class _StepLibrary(JITCodeLibrary):
+    """A step is only linked into kernels. Numba would optimise it alone, and again with each caller."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
 
 
 class _Lower(Lower):
@@ -70,14 +92,30 @@ class _Lowering(NativeLowering):
     _name = "bagging_lowering"
     lowering_class = _Lower
 
+    def run_pass(self, state: Any) -> bool:
+        state.library = _StepLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().run_pass(state)
+
 
 class StepCompiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         manager, passes = DefaultPassBuilder.define_nopython_pipeline(self.state), []
         for kind, text in manager.passes:
+            if kind.name() in _UNUSED_PASSES:
+                continue
             if kind is DeadBranchPrune:
                 passes.append((_DecideByTypes, "decide tests by types"))
             passes.append((_Lowering if kind is NativeLowering else kind, text))
         manager.passes = passes
         manager.finalize()
         return [manager]
+
+    def compile_extra(self, function: Any) -> Any:
+        """Looking for garbage among the compiler's many small objects would take a tenth of its time."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()

@@ -17,7 +17,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
     if numba.config.DISABLE_JIT:
         return _refuse
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = KernelCache(function)
     return compiled

@@ -7,7 +7,7 @@ from scipy import sparse, stats
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
-from bagging._learners.tree.engine import work
+from bagging._learners.tree import grower
 
 
 def roots(X, y, n_trees, **options):
@@ -129,5 +129,5 @@ def test_many_levels_of_many_classes_split_as_few_do(options, monkeypatch):
     )
     model = TreeClassifier(categorical_features=[0, 1], max_depth=8, random_state=0, **options)
     by_cells = model.fit(X, y).export_text()
-    monkeypatch.setattr(work, "MANY", 10**9)
+    monkeypatch.setattr(grower, "needs_cells", lambda *_: False)
     assert model.fit(X, y).export_text() == by_cells

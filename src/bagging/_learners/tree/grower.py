@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from bagging._core import MultiClassification, Target
 from bagging._data import Encoded, PreparedData
 from bagging._learners.tree.constraints import clip_to_limits
 from bagging._learners.tree.engine.grow import grow
-from bagging._learners.tree.engine.layout import Statistics, Tree
-from bagging._learners.tree.engine.ranks import rank_columns, read_only
+from bagging._learners.tree.engine.layout import NODE, Statistics, Tree
+from bagging._learners.tree.engine.packing import Packed
+from bagging._learners.tree.engine.ranks import rank_columns, read_only, transposed
 from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
-from bagging._learners.tree.engine.work import Work, allocate, with_rare_rules
+from bagging._learners.tree.engine.work import Work, allocate, needs_cells, with_rare_parts
 from bagging._learners.tree.ordered_levels import cuts_to_subsets
 from bagging._learners.tree.rules import Rules
 from bagging._learners.tree.view import TreeView, has_labels
@@ -37,6 +39,7 @@ class Grower:
         ordered = np.flatnonzero(columns.is_category & ~is_category).tolist()
         self._ordered_levels = {column: np.arange(float(len(columns.levels[column]))) for column in ordered}
         self.ranks: Ranks | None = None
+        by_column = np.zeros(0)
         if rules.splitter == "best":
             # X is kept with its ranks, so its id stays its own. Only classes change the order of the rows.
             key = "ranks", id(X), has_labels(target.task) and target, is_category.tobytes()
@@ -45,12 +48,26 @@ class Grower:
             )
         else:
             order = _order(target)
+            by_column = transposed(X, order, threads)
         max_levels = max((len(columns.levels[column]) for column in np.flatnonzero(is_category)), default=0)
         self.matrix = Matrix(
-            len(X), X.shape[1], read_only(X.reshape(-1)), order, is_category.astype(np.int32), max_levels
+            len(X),
+            X.shape[1],
+            read_only(X.reshape(-1)),
+            by_column,
+            order,
+            is_category.astype(np.int32),
+            max_levels,
         )
         self.problem = _problem(target, order, rules)
-        self._idle: list[Work] = []
+        self._packed = Packed(self.matrix), self.ranks and Packed(self.ranks)
+        has_cells = (
+            self.ranks is not None and self.problem.classify and needs_cells(self.matrix, target.n_outputs)
+        )
+        self._is_rare = self.problem.poisson or directions is not None or has_cells
+        flags: Any = {name: int(getattr(self.problem, name)) for name in ("classify", "entropy", "poisson")}
+        self._problems = Packed(self.problem), Packed(self.problem._replace(**flags))
+        self._idle: list[Packed] = []
 
     def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
         """A tree for each row of `weights`, on the columns in the same row of `features` or on all."""
@@ -58,47 +75,64 @@ class Grower:
         if features is None:
             has_pool = problem.max_features < n_columns or self.ranks is None
             features = np.tile(np.arange(n_columns * has_pool), (n_trees, 1))
-        # Counts are quicker, but take a kernel of their own. That pays only for the commonest trees.
-        is_common = problem.classify and self.ranks is not None and self.directions is None
-        amount = np.int32 if is_common and weights.dtype.kind == "i" and weights.sum() < 2**31 else np.float64
+        are_counts = bool(problem.classify) and weights.dtype.kind == "i" and weights.sum() < 2**31
+        is_general = self._is_general(are_counts)
+        amount = np.int32 if are_counts and not is_general else np.float64
         arguments = np.asarray(weights, amount), np.sort(features).astype(np.int32), np.array(seeds, np.int64)
         ends = np.zeros((n_trees, 4), np.int64)
-        work = self._work(2 * weights.size, amount)
-        while not grow(self.matrix, self.ranks, problem, work, *arguments, ends):
+        work = self._work(2 * weights.size, amount, is_general)
+        while not grow(*self._packed, self._problems[is_general], work, *arguments, ends):
             if problem.stop[0]:
                 raise InterruptedError("The fit was cancelled.")
-            work = self._allocate(tuple(work.out.capacity * (1, 4, 4)), amount)
-        trees = self._copy_out(work, ends)
+            work = self._allocate(tuple(work.fields.out.capacity * (1, 4, 4)), amount, is_general)
+        trees = self._copy_out(work.fields, ends)
         self._idle.append(work)
         if self.directions is not None:
-            trees = [clip_to_limits(TreeView(tree, problem.classify), self.directions) for tree in trees]
+            trees = [
+                clip_to_limits(TreeView(tree, bool(problem.classify)), self.directions) for tree in trees
+            ]
         if self._ordered_levels:
             trees = [
-                cuts_to_subsets(TreeView(tree, problem.classify), self._ordered_levels) for tree in trees
+                cuts_to_subsets(TreeView(tree, bool(problem.classify)), self._ordered_levels)
+                for tree in trees
             ]
         return trees
 
     def cancel(self) -> None:
         self.problem.stop[0] = 1
 
-    def _work(self, n_nodes: int, amount: type) -> Work:
+    def _is_general(self, are_counts: bool) -> bool:
+        """The commonest trees have a kernel each, and all others share a general one."""
+        if self._is_rare or (self.problem.entropy and not (are_counts and self.ranks)):
+            return True
+        return bool(self.problem.classify and not (are_counts or self.ranks))
+
+    def _work(self, n_nodes: int, amount: type, is_general: bool) -> Packed:
         """Memory that was used before is already mapped, and in the cache."""
         with suppress(IndexError):
             work = self._idle.pop()
-            if work.out.capacity[0] >= n_nodes and work.tile.sums.dtype == amount:
+            if work.fields.out.capacity[0] >= n_nodes and (
+                work.fields.tile.sums.dtype,
+                bool(work.fields.rare),
+            ) == (amount, is_general):
                 return work
-        return self._allocate((n_nodes, 4 * n_nodes, 2 * n_nodes + self.matrix.max_levels), amount)
+        return self._allocate(
+            (n_nodes, 4 * n_nodes, 2 * n_nodes + self.matrix.max_levels), amount, is_general
+        )
 
-    def _allocate(self, capacity: tuple[int, int, int], amount: type) -> Work:
+    def _allocate(self, capacity: tuple[int, int, int], amount: type, is_general: bool) -> Packed:
         work = allocate(self.matrix, self.ranks, self.problem, capacity, amount)
-        if self.problem.poisson or self.directions is not None:
-            return with_rare_rules(work, self.problem.poisson, self.criterion == "poisson", self.directions)
-        return work
+        if is_general:
+            work = with_rare_parts(
+                work, bool(self.problem.poisson), self.criterion == "poisson", self.directions
+            )
+        return Packed(work)
 
     def _copy_out(self, work: Work, ends: Ints) -> list[Tree]:
         """The trees share one copy of each array. `ends` has each tree's `Results.used`."""
         out, (n_nodes, n_cells, n_words, n_leaves), n_outputs = work.out, ends[-1], self.problem.n_outputs
-        nodes, subsets = out.nodes[:n_nodes].copy(), out.subsets[:n_words].copy()
+        nodes = out.nodes[:n_nodes].view(np.uint8).copy().view(NODE)  # NumPy would copy each field by itself
+        subsets = out.subsets[:n_words].copy()
         table = out.table[:n_cells].reshape(-1, n_outputs).copy()
         rows, weights = out.leaf_rows[:n_leaves].copy(), out.leaf_weights[:n_leaves].copy()
         impurity = out.leaf_impurity[:n_leaves].copy() if self.criterion not in ("gini", "entropy") else None
@@ -145,7 +179,8 @@ def _problem(target: Target, order: Array, rules: Rules) -> Problem:
     has_logs = rules.criterion in ("entropy", "poisson")
     return Problem(
         classify=classify, entropy=has_logs and classify, poisson=has_logs and not classify,
-        n_outputs=target.n_outputs, labels=labels, targets=targets, unit=unit, max_depth=rules.max_depth,
-        min_split=rules.min_split, min_leaf=rules.min_leaf, min_share=rules.min_share, min_gain=min_gain,
+        n_outputs=target.n_outputs, labels=labels, class_ends=np.cumsum(np.bincount(labels), dtype=np.int32),
+        targets=targets, unit=unit, max_depth=rules.max_depth, min_split=rules.min_split,
+        min_leaf=rules.min_leaf, min_share=rules.min_share, min_gain=float(min_gain),
         max_leaves=rules.max_leaves, max_features=rules.max_features, stop=np.zeros(1, np.int32),
     )  # fmt: skip

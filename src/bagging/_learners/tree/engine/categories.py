@@ -17,57 +17,59 @@ from bagging._learners.tree.engine.memory import load, load_float, store
 from bagging._learners.tree.engine.node import add_row
 from bagging._learners.tree.engine.poisson import LEAST_MEAN
 from bagging._learners.tree.engine.sort import sort_levels
-from bagging._learners.tree.engine.state import NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Node, Problem
+from bagging._learners.tree.engine.state import NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Cuts, Node, Problem, Tile
 from bagging._learners.tree.engine.vectors import LANES, add_where, maximum, minimum, splat, where
-from bagging._learners.tree.engine.work import CellWork, Work
-from bagging._util.kernel import inline, section, step
+from bagging._learners.tree.engine.work import MANY, Work
+from bagging._util.kernel import inline, step
 
 _FEW_LEVELS = 8
 
 
 @step
-def bound_levels(problem: Problem, work: Work, node: Node, n_cuts: int, stride: int) -> Any:
+def bound_levels(problem: Problem, work: Work, node: Node, period: int, cuts: Cuts) -> Any:
     """The gain if each level had a branch of its own, which no subset exceeds. Each cut adds one level."""
     bounds = before = splat(0.0)
-    for at in range(0, (n_cuts + 1) * LANES, LANES):
-        is_last = at == n_cuts * LANES
+    for at in range(0, (cuts.size + 1) * period, period):
+        is_last = at == cuts.size * period
         after, square = splat(node.weight) if is_last else load_float(work.tile.sums, at, bounds), splat(0.0)
         for k in range(node.outputs):
-            stat, share = (OUTPUTS + k) * stride + at, work.node.shares[k]
+            stat, share = (OUTPUTS + k) * cuts.stride + at, work.node.shares[k]
             d = splat(0.0) if is_last else load_float(work.tile.sums, stat, bounds) - share * after
             if at:
-                d -= load_float(work.tile.sums, stat - LANES, bounds) - share * before
+                d -= load_float(work.tile.sums, stat - period, bounds) - share * before
             # Entropy and deviance fall by less than chi-squared.
-            mean = where(problem.poisson, maximum(work.node.totals[k], LEAST_MEAN), share)
-            square += d * d * (1 / mean) if problem.entropy | problem.poisson else d * d
+            mean = maximum(work.node.totals[k], LEAST_MEAN) if problem.poisson else share
+            square += d * d * (1 / mean) if problem.entropy or problem.poisson else d * d
         bounds, before = bounds + square / maximum(after - before, node.min_weight), after
     return (minimum(bounds, node.entropy) if problem.entropy else bounds) * (1 + TIE / 4)
 
 
 @step
 def search_categories(
-    problem: Problem, work: Work, cells: CellWork | None, node: Node, first: int, bounds: Any, best: BestSplit
+    problem: Problem, work: Work, node: Node, tile: Tile, bounds: Any, best: BestSplit
 ) -> BestSplit:
     """Search the lanes whose bounds may beat the best split. A better subset is the next in `subsets`."""
-    scores = score(node, load(work.tile.columns, first), bounds)
+    scores = score(node, tile.columns, bounds)
     while largest(scores) > best.score:
         number = lowest_bit(bits(scores == largest(scores)))
-        column, is_searched = int64(work.tile.columns[first + number]), False
-        if cells is not None:
-            is_searched, best = search_cells(problem, work, cells, node, number, column, best)
-        if not is_searched:
-            best = _search_lane(problem, work, node, number, column, best)
+        column, n_levels = int64(lane(tile.columns, number)), list_levels(work, node, number, tile.period)
+        if work.cells is not None and problem.classify and min(node.outputs, n_levels) > MANY:
+            best = search_cells(problem, work, work.cells, node, n_levels, column, best)
+        else:
+            best = _search_lane(problem, work, node, n_levels, column, best)
         scores = where(lane_numbers() == number, NO_GAIN, scores)
     return best
 
 
-@section
+@inline
 def _search_lane(
-    problem: Problem, work: Work, node: Node, number: int, column: int, best: BestSplit
+    problem: Problem, work: Work, node: Node, n_levels: int, column: int, best: BestSplit
 ) -> BestSplit:
-    n_levels = _sum_levels(problem, work, node, number)
+    _sum_levels(problem, work, node, n_levels)
     orders = 1 if problem.classify and node.outputs == 2 else node.outputs
-    is_limited = (problem.min_leaf > 1) | (problem.min_share > 0) | problem.poisson  # may forbid the best run
+    is_limited = (
+        problem.min_leaf > 1 or problem.min_share > 0 or problem.poisson != 0
+    )  # may forbid the best run
     every_subset = n_levels <= 5 or (n_levels <= _FEW_LEVELS and (orders > 1 or is_limited))
     for turn in range(1 if every_subset else min(orders, MAX_ORDERS)):
         if every_subset:
@@ -88,14 +90,12 @@ def _search_lane(
 
 
 @inline
-def _sum_levels(problem: Problem, work: Work, node: Node, number: int) -> int:
-    """Fill `present` and the levels' `sums`."""
-    n_levels, n_stats = list_levels(work, node, number), OUTPUTS + node.outputs
+def _sum_levels(problem: Problem, work: Work, node: Node, n_levels: int) -> None:
+    n_stats = OUTPUTS + node.outputs
     for at in range(n_levels * n_stats):
         work.levels.sums[at] = 0.0
     for position in range(node.size):
         add_row(problem, work, node, position, work.levels.sums, work.tree.spare[position] * n_stats)
-    return n_levels
 
 
 @inline

@@ -11,8 +11,8 @@ from bagging._learners.tree.engine.levels import MAX_ORDERS, weigh_levels, write
 from bagging._learners.tree.engine.logarithm import x_log_x
 from bagging._learners.tree.engine.sort import sort_levels
 from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Node, Problem
-from bagging._learners.tree.engine.work import MANY, CellWork, Work
-from bagging._util.kernel import inline, section, step
+from bagging._learners.tree.engine.work import CellWork, Work
+from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
 _ROUNDING = 1e-10  # of the node's weight: more than any estimate is off
@@ -20,12 +20,10 @@ _ROUNDING = 1e-10  # of the node's weight: more than any estimate is off
 
 @step
 def search_cells(
-    problem: Problem, work: Work, cells: CellWork, node: Node, number: int, column: int, best: BestSplit
-) -> tuple[bool, BestSplit]:
-    """Whether the lane had enough levels and classes to be searched here, and the best split so far."""
-    n_levels = weigh_levels(work, node, number) if node.outputs > MANY else 0
-    if n_levels <= MANY:
-        return False, best
+    problem: Problem, work: Work, cells: CellWork, node: Node, n_levels: int, column: int, best: BestSplit
+) -> BestSplit:
+    """The better of `best` and the best subset of the listed levels."""
+    weigh_levels(work, node, n_levels)
     _sum_cells(work, cells, node, n_levels)
     for _ in range(MAX_ORDERS):
         _spread_class(work, cells, _next_class(work, cells, node, n_levels), n_levels)
@@ -39,10 +37,10 @@ def search_cells(
                 work.levels.sides[work.levels.order[index]] = index <= chosen
             missing = write_subset(work, node, n_levels, OUTPUTS)
             best = BestSplit(score(node, column, value), column, work.out.used[2], missing)
-    return True, best
+    return best
 
 
-@section
+@inline
 def _sum_cells(work: Work, cells: CellWork, node: Node, n_levels: int) -> None:
     """Fill `cells`, and estimate the classes' `variances`."""
     for level in range(n_levels):
@@ -64,7 +62,7 @@ def _sum_cells(work: Work, cells: CellWork, node: Node, n_levels: int) -> None:
     cells.starts[node.outputs] = n_cells
 
 
-@section
+@inline
 def _next_class(work: Work, cells: CellWork, node: Node, n_levels: int) -> int:
     """Of the classes that were not taken yet, the one that differs most between the levels."""
     variances, highest, chosen = work.levels.variances, 0.0, 0
@@ -92,7 +90,7 @@ def _spread_class(work: Work, cells: CellWork, k: int, n_levels: int) -> None:
         work.levels.means[cells.levels[cell]] = cells.sums[cell]
 
 
-@section
+@inline
 def _estimate_gains(problem: Problem, work: Work, cells: CellWork, node: Node, n_levels: int) -> float:
     """Fill `ceilings`, and return a gain that some cut is sure to reach. A cell changes one class's terms."""
     left, totals, on_left, on_right, floor = work.column.left, work.node.totals, 0.0, 0.0, 0.0
@@ -116,7 +114,7 @@ def _estimate_gains(problem: Problem, work: Work, cells: CellWork, node: Node, n
     return floor
 
 
-@section
+@inline
 def _try_runs(
     problem: Problem, work: Work, cells: CellWork, node: Node, n_levels: int, floor: float
 ) -> tuple[float, int]:

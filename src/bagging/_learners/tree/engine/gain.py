@@ -18,7 +18,7 @@ from bagging._learners.tree.engine.poisson import deviance_gain
 from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, Node, Problem
 from bagging._learners.tree.engine.vectors import maximum, to_float, where
 from bagging._learners.tree.engine.work import Work
-from bagging._util.kernel import inline, section, step
+from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
 TIE = 1e-11
@@ -29,19 +29,22 @@ def gain(problem: Problem, work: Work, node: Node, sums: Array, at: int, stride:
     """The gain of the split whose left side has `weight`, and other stats at `sums[at + stat * stride]`."""
     if problem.entropy:
         result = entropy_gain(node, work.node.totals, sums, at, at, stride, weight)
+    elif problem.poisson:
+        result = deviance_gain(work.rare, node, sums, at, stride, weight)
     else:
         square = weight - weight
         for k in range(node.outputs):
-            d = load_float(sums, at + (OUTPUTS + k) * stride, weight) - work.node.shares[k] * weight
+            d = load_float(sums, at + (OUTPUTS + k) * stride, weight)
+            if problem.classify:
+                d -= work.node.shares[k] * weight
             square += d * d
         result = square / (maximum(weight, node.min_weight) * maximum(node.weight - weight, node.min_weight))
-    result = deviance_gain(work.rare, node, sums, at, stride, weight, result)
     # The slight tilt lets the seed choose between equal cuts of one column.
     result *= node.weight + ((node.seed & 2) - 1) * (TIE / 8) * weight
     return within_limits(problem, work, node, sums, at + COUNT * stride, weight, result)
 
 
-@section
+@inline
 def within_limits(
     problem: Problem, work: Work, node: Node, sums: Array, count_at: int, weight: Any, result: Any
 ) -> Any:
@@ -74,7 +77,7 @@ def score(node: Node, columns: Any, gains: Any) -> Any:
     return (gains + 1e-200) * (1.0 + to_float(scramble(columns + node.seed)) * (TIE / 2**31))
 
 
-@section
+@inline
 def scramble(numbers: Any) -> Any:
     """31 random bits for each of the numbers. Those that differ in their low 31 bits stay apart."""
     mixed = (numbers * 0x2C1B3C6D) & 0x7FFFFFFF

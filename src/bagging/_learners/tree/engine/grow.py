@@ -4,14 +4,14 @@ from numba import int64
 
 from bagging._learners.tree.engine.gain import mix
 from bagging._learners.tree.engine.monotone import limit_children, note_limits
-from bagging._learners.tree.engine.node import leaf_variance, summarize, write_leaf
-from bagging._learners.tree.engine.partition import finish_tree, partition
+from bagging._learners.tree.engine.node import leaf_variance, summarize, write_leaf, write_single_row
+from bagging._learners.tree.engine.partition import finish_tree, partition, undo_partition
 from bagging._learners.tree.engine.pointers import bare
 from bagging._learners.tree.engine.poisson import leaf_deviance
 from bagging._learners.tree.engine.random_cuts import partition_by_values, search_randomly
 from bagging._learners.tree.engine.search import search
 from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
-from bagging._learners.tree.engine.work import RareWork, Work
+from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, kernel, step
 from bagging._util.types import Array, Floats
 
@@ -25,40 +25,32 @@ def grow(
 
     Without `ranks` the cuts are random. `pools` has each tree's sorted columns, or none if all ranks are
     searched at every node. Returns False if the results need more room, or on a request to stop.
-
-    Numba compiles this once for each choice of the arguments and the parts of `work` that are None, and
-    leaves out the branches that a test for None rules out.
     """
-    own_matrix, own_ranks, own_problem, own = bare(matrix), bare(ranks), bare(problem), bare(work)
-    own.out.used[0] = own.out.used[1] = own.out.used[2] = own.out.used[3] = 0
-    if ranks is not None:
-        for number in range(ranks.n_lanes if pools.shape[1] == 0 else 0):
-            own.tile.lanes[number], own.tile.columns[number] = number, own_ranks.column_of[number]
+    work.out.used[0] = work.out.used[1] = work.out.used[2] = work.out.used[3] = 0
     for tree in range(len(seeds)):
         size = 0
         for row in range(matrix.n_rows):
-            weight = bare(weights)[tree * matrix.n_rows + own_matrix.order[row]]
-            own.tree.rows[size], own.tree.weights[row] = row, weight
+            weight = bare(weights)[tree * matrix.n_rows + matrix.order[row]]
+            work.tree.rows[size], work.tree.weights[row] = row, weight
             size += weight > 0
         n_pool = 0
         for index in range(pools.shape[1]):
             if index == 0 or pools[tree, index] != pools[tree, index - 1]:
-                own.tree.columns[n_pool] = pools[tree, index]
+                work.tree.columns[n_pool] = pools[tree, index]
                 n_pool += 1
-        if not _grow_tree(own_matrix, own_ranks, own_problem, own, own.rare, size, n_pool, seeds[tree]):
+        if not _grow_tree(matrix, ranks, problem, work, size, n_pool, seeds[tree]):
             return False
         for part in range(4):
-            ends[tree, part] = own.out.used[part]
+            ends[tree, part] = work.out.used[part]
     return True
 
 
 @step
 def _grow_tree(
-    matrix: Matrix, ranks: Ranks | None, problem: Problem, work: Work, rare: RareWork | None, size: int,
-    n_pool: int, seed: int,
-) -> bool:  # fmt: skip
+    matrix: Matrix, ranks: Ranks | None, problem: Problem, work: Work, size: int, n_pool: int, seed: int
+) -> bool:
     root, first_row, first_subset = work.out.used[0], work.out.used[1], work.out.used[2]
-    records, frontier = work.tree.records, work.tree.frontier
+    records, frontier, rare = work.tree.records, work.tree.frontier, work.rare
     _open(work, 0, 0, size, 0, 0)
     records[0].is_larger, work.node.counted[1] = True, 0
     n_nodes, n_seen, n_frontier = 1, 0, 0
@@ -71,11 +63,7 @@ def _grow_tree(
             n_frontier -= 1
             index = _take_best(work, n_frontier + 1) if problem.max_leaves else int64(frontier[n_frontier])
             if not is_full:
-                record = records[index]
-                if ranks is None:
-                    middle = partition_by_values(matrix, work, index, root + index)
-                else:
-                    middle = partition(ranks, work, index)
+                record, middle = records[index], records[index].middle
                 work.out.nodes[root + index].child = n_nodes
                 _open(work, n_nodes, record.start, middle, record.depth + 1, record.constant)
                 _open(work, n_nodes + 1, middle, record.end, record.depth + 1, record.constant)
@@ -85,7 +73,11 @@ def _grow_tree(
                     limit_children(problem, work, rare, index, n_nodes)
                 n_nodes += 2
                 continue
+            undo_partition(work, records[index])
         record, node_seed = records[index], mix((seed << 32) + index)
+        if record.end - record.start == 1 and (problem.classify or problem.n_outputs == 1):
+            write_single_row(problem, work, record, work.out.nodes[root + index])
+            continue
         node = summarize(problem, work, int64(record.start), record.end - record.start, node_seed)
         record.weight = node.weight
         if not (is_full or node.pure or node.size < problem.min_split or record.depth >= problem.max_depth):
@@ -94,12 +86,18 @@ def _grow_tree(
             if rare is not None and rare.monotone:
                 note_limits(problem, work, rare, index)
             if ranks is None:
-                best = search_randomly(matrix, problem, work, node, root + index, n_pool)
+                best, values_at = search_randomly(
+                    matrix, problem, work, node, work.out.nodes[root + index], n_pool
+                )
             else:
                 best = search(ranks, problem, work, node, record, n_pool)
             if best.score >= problem.min_gain * records[0].weight:
                 record.score, record.column = best.score, best.column
                 record.cut, record.missing = best.cut, best.missing
+                if ranks is None:
+                    partition_by_values(work, record, values_at, work.out.nodes[root + index].value)
+                else:
+                    partition(ranks, work, record)
                 if matrix.is_category[best.column]:
                     work.out.used[2] += 1 + work.out.subsets[best.cut]
                 frontier[n_frontier] = index
@@ -108,7 +106,7 @@ def _grow_tree(
                     _sift_up(work, n_frontier - 1, index)
                 continue
         write_leaf(problem, work, node, root + index, first_row)
-        record.score = 0.0 if problem.classify | node.pure else leaf_variance(problem, work, node)
+        record.score = 0.0 if problem.classify or node.pure else leaf_variance(problem, work, node)
         if rare is not None and rare.poisson:
             record.score = leaf_deviance(rare, node, work.node.amounts) * problem.unit
     finish_tree(matrix, work, root, n_nodes, first_subset)

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bagging._learners.tree.engine.vectors import LANES, WIDE, WORD, Vector, compare, shuffle
+from bagging._learners.tree.engine.vectors import LANES, WIDE, WORD, Vector, compare, is_float, shuffle
 
 
 @intrinsic
@@ -48,11 +48,35 @@ def permute(_: Any, vector: Any, order: Any) -> Any:
 
 
 @intrinsic
-def widen(_: Any, vector: Any) -> Any:
-    """The vector, repeated to `WIDE` lanes."""
-    return Vector(vector.dtype, WIDE)(vector), lambda _, builder, __, args: shuffle(
-        builder, args[0], [number % LANES for number in range(WIDE)]
+def widen(_: Any, vector: Any, like: Any) -> Any:
+    """The vector, repeated to as many lanes as `like` has."""
+    return Vector(vector.dtype, like.lanes)(vector, like), lambda _, builder, __, args: shuffle(
+        builder, args[0], [number % vector.lanes for number in range(like.lanes)]
     )
+
+
+@intrinsic
+def join(_: Any, a: Any, b: Any) -> Any:
+    """Two vectors of four lanes as one."""
+    return Vector(a.dtype)(a, a), lambda _, builder, __, args: builder.shuffle_vector(
+        *args, ir.Constant(ir.VectorType(WORD, LANES), list(range(LANES)))
+    )
+
+
+@intrinsic
+def count_lanes(_: Any, vector: Any) -> Any:
+    return types.int64(vector), lambda *_: ir.IntType(64)(vector.lanes)
+
+
+def rearranger(*order: int) -> Any:
+    """A function whose result has its argument's lanes in this order. Lane `LANES` is 0."""
+
+    def rearrange(_: Any, vector: Any) -> Any:
+        return vector(vector), lambda _, builder, __, args: builder.shuffle_vector(
+            args[0], args[0].type(None), ir.Constant(ir.VectorType(WORD, LANES), order)
+        )
+
+    return intrinsic(rearrange)
 
 
 @intrinsic
@@ -67,25 +91,29 @@ def lane(_: Any, vector: Any, number: Any) -> Any:
     return vector.dtype(vector, types.int64), lambda _, builder, __, args: builder.extract_element(*args)
 
 
-@intrinsic
-def largest(_: Any, vector: Any) -> Any:
-    """The maximum over the lanes."""
+def _reduction(combine: Any) -> Any:
+    def reduce(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            a = args[0]
+            for level in range(vector.lanes.bit_length() - 1):
+                b = shuffle(builder, a, [number ^ (1 << level) for number in range(vector.lanes)])
+                a = combine(builder, vector, a, b)
+            return builder.extract_element(a, WORD(0))
 
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        a = args[0]
-        for level in range(LANES.bit_length() - 1):
-            b = shuffle(builder, a, [number ^ (1 << level) for number in range(LANES)])
-            a = builder.select(compare(builder, ">", vector, a, b), a, b)
-        return builder.extract_element(a, WORD(0))
+        return vector.dtype(vector), emit
 
-    return vector.dtype(vector), emit
+    return intrinsic(reduce)
+
+
+largest = _reduction(lambda builder, kind, a, b: builder.select(compare(builder, ">", kind, a, b), a, b))
+sum_lanes = _reduction(lambda builder, kind, a, b: (builder.fadd if is_float(kind) else builder.add)(a, b))
 
 
 @intrinsic
 def bits(_: Any, mask: Any) -> Any:
     """A mask as a number, with lane 0 in the lowest bit."""
     return types.int64(mask), lambda _, builder, __, args: builder.zext(
-        builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64)
+        builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64)
     )
 
 

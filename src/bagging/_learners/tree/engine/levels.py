@@ -4,19 +4,19 @@ from numba import int64
 
 from bagging._learners.tree.engine.sort import sort_keys
 from bagging._learners.tree.engine.state import COUNT, OUTPUTS, WEIGHT, Node
-from bagging._learners.tree.engine.vectors import LANES, where
+from bagging._learners.tree.engine.vectors import where
 from bagging._learners.tree.engine.work import Work
-from bagging._util.kernel import inline, section, step
+from bagging._util.kernel import inline, step
 
 MAX_ORDERS = 4  # of the levels, that are tried when no one order is sure to hold the best subset
 
 
-@section
-def list_levels(work: Work, node: Node, number: int) -> int:
+@inline
+def list_levels(work: Work, node: Node, number: int, period: int) -> int:
     """Fill `present` for one lane, and `spare` with each position's level. Returns the number of levels."""
     n_levels = 0
     for position in range(node.size):
-        code = work.tile.ranks[position * LANES + number]
+        code = work.tile.ranks[position * period + number]
         is_new = work.levels.at[code] < 0
         work.tree.spare[position] = work.levels.at[code] = where(is_new, n_levels, work.levels.at[code])
         work.levels.present[n_levels] = code
@@ -27,15 +27,13 @@ def list_levels(work: Work, node: Node, number: int) -> int:
 
 
 @inline
-def weigh_levels(work: Work, node: Node, number: int) -> int:
-    """As `list_levels`, and fill the levels' `sums` with only the stats that come before the outputs."""
-    n_levels = list_levels(work, node, number)
+def weigh_levels(work: Work, node: Node, n_levels: int) -> None:
+    """Fill the listed levels' `sums` with only the stats that come before the outputs."""
     for at in range(n_levels * OUTPUTS):
         work.levels.sums[at] = 0.0
     for position in range(node.size):
         work.levels.sums[work.tree.spare[position] * OUTPUTS + WEIGHT] += work.node.amounts[position]
         work.levels.sums[work.tree.spare[position] * OUTPUTS + COUNT] += 1
-    return n_levels
 
 
 @step

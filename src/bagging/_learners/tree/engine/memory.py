@@ -15,12 +15,15 @@ def _address(context: Any, builder: Any, array: Any, args: Any, kind: Any) -> An
     return builder.bitcast(address, context.get_value_type(kind).as_pointer())
 
 
+def _load(result: Vector, array: Any, *others: Any) -> Any:
+    return result(array, types.int64, *others), lambda context, builder, _, args: builder.load(
+        _address(context, builder, array, args, result), align=array.dtype.bitwidth // 8
+    )
+
+
 def _loader(lanes: int) -> Any:
     def load(_: Any, array: Any, index: Any) -> Any:
-        result = Vector(array.dtype, lanes)
-        return result(array, types.int64), lambda context, builder, _, args: builder.load(
-            _address(context, builder, array, args, result), align=array.dtype.bitwidth // 8
-        )
+        return _load(Vector(array.dtype, lanes), array)
 
     return intrinsic(load)
 
@@ -30,9 +33,15 @@ load, load_wide, load_four = _loader(LANES), _loader(WIDE), _loader(4)
 
 
 @intrinsic
+def load_cuts(_: Any, array: Any, index: Any, sums: Any) -> Any:
+    """As `load`, with as many lanes as fill 128 bytes of `sums`. More would not stay in AVX2's registers."""
+    return _load(Vector(array.dtype, 1024 // sums.dtype.bitwidth), array, sums)
+
+
+@intrinsic
 def load_float(_: Any, array: Any, index: Any, like: Any) -> Any:
     """As `load` if `like` is a vector, and else `array[index]`; in both cases as float64."""
-    stored = Vector(array.dtype) if isinstance(like, Vector) else array.dtype
+    stored = Vector(array.dtype, like.lanes) if isinstance(like, Vector) else array.dtype
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         value = builder.load(_address(context, builder, array, args, stored), align=array.dtype.bitwidth // 8)
@@ -54,20 +63,32 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, types.int64, vector), emit
 
 
+def _picked(array: Any) -> Any:
+    """A uint16 is read with the one after it, since whole words are quicker to put into lanes."""
+    return types.int32 if array.dtype == types.uint16 else array.dtype
+
+
+def _pick(context: Any, builder: Any, array: Any, value: Any, places: list[Any]) -> Any:
+    """Emit the vector of the array's elements at these places."""
+    vector = ir.Constant(context.get_value_type(Vector(_picked(array), len(places))), ir.Undefined)
+    for number, at in enumerate(places):
+        address = _address(context, builder, array, (value, at), _picked(array))
+        vector = builder.insert_element(vector, builder.load(address, align=2), WORD(number))
+    return vector
+
+
 @intrinsic
-def gather(_: Any, array: Any, start: Any, rows: Any, index: Any) -> Any:
-    """The vector of `array[start + row * LANES]`, for the rows from `rows[index]` on."""
+def gather(_: Any, array: Any, start: Any, step: Any, rows: Any, index: Any) -> Any:
+    """The vector of `array[start + row * step]`, for the rows from `rows[index]` on."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        vector, long = ir.Constant(context.get_value_type(Vector(array.dtype)), ir.Undefined), args[1].type
+        places, long = [], args[1].type
         for number in range(LANES):
-            row = builder.load(element(context, builder, rows, args[2], builder.add(args[3], long(number))))
-            at = builder.add(args[1], builder.mul(builder.zext(row, long), long(LANES)))
-            value = builder.load(element(context, builder, array, args[0], at))
-            vector = builder.insert_element(vector, value, WORD(number))
-        return vector
+            row = builder.load(element(context, builder, rows, args[3], builder.add(args[4], long(number))))
+            places.append(builder.add(args[1], builder.mul(builder.zext(row, long), args[2])))
+        return _pick(context, builder, array, args[0], places)
 
-    return Vector(array.dtype)(array, types.int64, rows, types.int64), emit
+    return Vector(_picked(array))(array, types.int64, types.int64, rows, types.int64), emit
 
 
 @intrinsic
@@ -82,18 +103,14 @@ def extend(_: Any, vector: Any) -> Any:
 @intrinsic
 def take(_: Any, array: Any, start: Any, offsets: Any) -> Any:
     """`array[start + offsets]`, for one offset or a vector of them."""
-    result = Vector(array.dtype) if isinstance(offsets, Vector) else array.dtype
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        def one(offset: Any) -> Any:
-            at = builder.add(args[1], builder.sext(offset, args[1].type))
-            return builder.load(element(context, builder, array, args[0], at))
-
         if not isinstance(offsets, Vector):
-            return one(args[2])
-        vector = ir.Constant(context.get_value_type(result), ir.Undefined)
-        for number in map(WORD, range(LANES)):
-            vector = builder.insert_element(vector, one(builder.extract_element(args[2], number)), number)
-        return vector
+            at = builder.add(args[1], builder.sext(args[2], args[1].type))
+            return builder.load(element(context, builder, array, args[0], at))
+        each = (builder.extract_element(args[2], WORD(number)) for number in range(offsets.lanes))
+        places = [builder.add(args[1], builder.sext(offset, args[1].type)) for offset in each]
+        return _pick(context, builder, array, args[0], places)
 
+    result = Vector(_picked(array), offsets.lanes) if isinstance(offsets, Vector) else array.dtype
     return result(array, types.int64, offsets), emit

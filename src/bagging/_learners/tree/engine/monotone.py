@@ -19,11 +19,9 @@ from bagging._util.types import Array, Floats
 
 @inline
 def if_monotone(
-    rare: RareWork | None, node: Node, sums: Array, at: int, stride: int, columns: Any, gains: Any
+    rare: RareWork, node: Node, sums: Array, at: int, stride: int, columns: Any, gains: Any
 ) -> Any:
     """The gains of these columns' cuts, with `NO_GAIN` for those that break a constraint."""
-    if rare is None:
-        return gains
     if not rare.monotone:
         return gains
     weight, total = (

@@ -1,13 +1,17 @@
 """Stage 2, for each node: sum its targets, and lay them out for the search or write them as a leaf."""
 
+from typing import Any
+
 import numpy as np
 from numba import int64
 
+from bagging._learners.tree.engine.lanes import bits, count_bits, lane_numbers, sum_lanes
 from bagging._learners.tree.engine.logarithm import x_log_x
+from bagging._learners.tree.engine.memory import gather, load, store
 from bagging._learners.tree.engine.state import COUNT, OUTPUTS, WEIGHT, Node, Problem
-from bagging._learners.tree.engine.vectors import minimum
+from bagging._learners.tree.engine.vectors import LANES, minimum, where, zeros
 from bagging._learners.tree.engine.work import Work
-from bagging._util.kernel import inline, section, step
+from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
 
@@ -21,14 +25,26 @@ def summarize(problem: Problem, work: Work, start: int, size: int, seed: int) ->
 
 @inline
 def _summarize_classes(problem: Problem, work: Work, start: int, size: int, seed: int) -> Node:
-    slot, position, weight, min_weight = 0, 0, 0.0, work.tree.weights[work.tree.rows[start]]
+    rows, amounts, nothing = work.tree.rows, work.node.amounts, zeros(work.node.amounts, lane_numbers())
+    for position in range(0, size, LANES):
+        store(amounts, position, gather(work.tree.weights, 0, 1, rows, start + position))
+    slot, position, weight, min_weight = 0, 0, 0.0, 1.0
+    if work.node.counts is None:
+        min_weight = amounts[0]
+        for other in range(size):
+            min_weight = minimum(min_weight, amounts[other])
     while position < size:
-        label, total = problem.labels[work.tree.rows[start + position]], min_weight - min_weight
-        while position < size and problem.labels[work.tree.rows[start + position]] == label:
-            amount = work.tree.weights[work.tree.rows[start + position]]
-            work.node.amounts[position], work.node.slots[position] = amount, slot
-            total, min_weight, position = total + amount, minimum(min_weight, amount), position + 1
-        work.node.totals[slot], work.node.runs[slot + 1] = total, position
+        label, sums = problem.labels[rows[start + position]], nothing
+        while True:
+            is_own = (load(rows, start + position) < problem.class_ends[label]) & (
+                lane_numbers() < size - position
+            )
+            sums += where(is_own, load(amounts, position), nothing)
+            if bits(is_own) != 2**LANES - 1:
+                break
+            position += LANES
+        position, total = position + count_bits(bits(is_own)), sum_lanes(sums)
+        work.node.totals[slot], work.node.runs[slot + 1], work.node.slots[label] = total, position, slot
         slot, weight = slot + 1, weight + total
     entropy = x_log_x(weight) if problem.entropy else 0.0
     for k in range(slot):
@@ -52,8 +68,9 @@ def _summarize_numbers(problem: Problem, work: Work, start: int, size: int, seed
             weight += amount
             total += amount * difference
             min_weight = minimum(min_weight, amount)
-            pure &= difference == 0
-        mean = total / weight
+        for position in range(size if pure and total == 0 else 0):
+            pure &= amounts[at + position] == 0
+        pure, mean = pure and total == 0, total / weight
         for position in range(size):
             amounts[at + position] = amounts[position] * (amounts[at + position] - mean)
         work.node.totals[k] = pivot + mean
@@ -74,7 +91,8 @@ def add_row(problem: Problem, work: Work, node: Node, position: int, sums: Array
     sums[at + WEIGHT] += work.node.amounts[position]
     sums[at + COUNT] += 1
     if problem.classify:
-        sums[at + OUTPUTS + work.node.slots[position]] += work.node.amounts[position]
+        slot = work.node.slots[problem.labels[work.tree.rows[node.start + position]]]
+        sums[at + OUTPUTS + slot] += work.node.amounts[position]
     else:
         for k in range(node.outputs):
             sums[at + OUTPUTS + k] += work.node.amounts[(1 + k) * node.size + position]
@@ -90,7 +108,15 @@ def write_leaf(problem: Problem, work: Work, node: Node, at: int, table_start: i
         _write_outputs(problem, work, node, at, table_start)
 
 
-@section
+@inline
+def write_single_row(problem: Problem, work: Work, record: Any, leaf: Any) -> None:
+    """Half of a full regression tree's nodes are such leaves, which need no summary."""
+    row = work.tree.rows[record.start]
+    record.weight, record.score, leaf.child, leaf.test = work.tree.weights[row], 0.0, 0, 0
+    leaf.value = problem.labels[row] if problem.classify else problem.targets[row] * problem.unit + 0.0
+
+
+@inline
 def leaf_variance(problem: Problem, work: Work, node: Node) -> float:
     """The mean squared error of a regression's node, in the targets' own units."""
     total = 0.0

@@ -15,32 +15,57 @@ from bagging._learners.tree.engine.lanes import (
     permute,
 )
 from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
-from bagging._learners.tree.engine.memory import extend, gather, load, store
+from bagging._learners.tree.engine.memory import load, store
 from bagging._learners.tree.engine.state import HEAVIER, RIGHT, Matrix, Ranks
-from bagging._learners.tree.engine.tiles import lane_start, rank_at
+from bagging._learners.tree.engine.tiles import gather_ranks, lane_start
 from bagging._learners.tree.engine.vectors import LANES, splat, where
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, step
 
-# For each mask, its set lanes and then the others, four bits to a lane
-_SET_FIRST = np.argsort(-(np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1), stable=True)
-_SET_FIRST = (_SET_FIRST << 4 * np.arange(LANES)).sum(axis=1).astype(np.int32)
+# For each mask, its set lanes and then the others
+_IS_SET = np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1
+_SET_FIRST = np.argsort(-_IS_SET, stable=True).astype(np.int32).ravel()
 
 
 @inline
-def partition(ranks: Ranks, work: Work, index: int) -> int:
-    """Put the left child's rows first, and return where they end. Both sides keep their order."""
-    record = work.tree.records[index]
-    end, following = int64(record.end), load(work.tree.rows, record.end)  # vectors are written over these
-    number = ranks.lane_of[record.column]
+def partition(ranks: Ranks, work: Work, record: Any) -> None:
+    """Put the left child's rows first, up to `record.middle`. Both sides keep their order."""
+    number, following = ranks.lane_of[record.column], load(work.tree.rows, record.end)
     if number < ranks.first_category:
-        middle = _split_ranks(ranks, work, record, lane_start(ranks, number))
+        record.middle = _split_ranks(ranks, work, record, lane_start(ranks, number))
     else:
-        middle = _split_levels(ranks, work, record, lane_start(ranks, number))
+        record.middle = _split_levels(ranks, work, record, lane_start(ranks, number))
+    append_right(work, record, following)
+
+
+@inline
+def move_rows(work: Work, position: int, middle: int, n_right: int, left: Any, right: Any) -> tuple[int, int]:
+    """Move a vector's left rows to `middle`, and its right rows to `spare`. Returns the new ends."""
+    rows = load(work.tree.rows, position)
+    store(work.tree.rows, middle, _set_first(rows, left))
+    store(work.tree.spare, n_right, _set_first(rows, right))
+    return middle + count_bits(bits(left)), n_right + count_bits(bits(right))
+
+
+@inline
+def append_right(work: Work, record: Any, following: Any) -> None:
+    """Bring the right rows back. `following` are the rows after the node, over which vectors were written."""
+    middle, end = int64(record.middle), int64(record.end)
     for position in range(middle, end, LANES):
         store(work.tree.rows, position, load(work.tree.spare, position - middle))
     store(work.tree.rows, end, following)
-    return middle
+
+
+@step
+def undo_partition(work: Work, record: Any) -> None:
+    """For a node that stays a leaf after all. Its rows rose, and so do those of each side."""
+    rows, left, right = work.tree.rows, int64(record.start), int64(record.middle)
+    for at in range(record.end - record.start):
+        is_left = right == record.end or (left < record.middle and rows[left] < rows[right])
+        work.tree.spare[at] = rows[left if is_left else right]
+        left, right = left + is_left, right + (not is_left)
+    for at in range(record.end - record.start):
+        rows[record.start + at] = work.tree.spare[at]
 
 
 @inline
@@ -51,18 +76,13 @@ def _split_ranks(ranks: Ranks, work: Work, record: Any, start: int) -> int:
     below, above, row_below, row_above = splat(-1), splat(2**31 - 1), splat(0), splat(0)
     for position in range(record.start, end, LANES):
         rows = load(work.tree.rows, position)
-        if ranks.is_short:
-            own = extend(gather(ranks.short_tiles, start, work.tree.rows, position))
-        else:
-            own = gather(ranks.tiles, start, work.tree.rows, position)
+        own = gather_ranks(ranks, work, start, position)
         own, is_row = where(own == 0, missing, own), lane_numbers() < end - position
         left, right = is_row & (own <= cut), is_row & (own > cut)
         is_below, is_above = left & (own > below), right & (own < above)
         below, row_below = where(is_below, own, below), where(is_below, rows, row_below)
         above, row_above = where(is_above, own, above), where(is_above, rows, row_above)
-        store(work.tree.rows, middle, _set_first(rows, left))
-        store(work.tree.spare, n_right, _set_first(rows, right))
-        middle, n_right = middle + count_bits(bits(left)), n_right + count_bits(bits(right))
+        middle, n_right = move_rows(work, position, middle, n_right, left, right)
     record.below = lane(row_below, lowest_bit(bits(below == largest(below))))
     record.above = lane(row_above, lowest_bit(bits(0 - above == largest(0 - above))))
     return middle
@@ -70,7 +90,7 @@ def _split_ranks(ranks: Ranks, work: Work, record: Any, start: int) -> int:
 
 @inline
 def _set_first(rows: Any, mask: Any) -> Any:
-    return permute(rows, splat(_SET_FIRST[np.uint8(bits(mask))]) >> 4 * lane_numbers() & LANES - 1)
+    return permute(rows, load(_SET_FIRST, bits(mask) * LANES))
 
 
 @inline
@@ -78,7 +98,9 @@ def _split_levels(ranks: Ranks, work: Work, record: Any, start: int) -> int:
     subset, missing_right, middle, n_right = record.cut, record.missing, int64(record.start), 0
     for position in range(record.start, record.end):
         row = int64(work.tree.rows[position])
-        right = holds(work.out.subsets, subset, rank_at(ranks, start + row * LANES) - 1) ^ missing_right
+        at = start + row * LANES * ranks.halves
+        rank = ranks.tiles[at] if ranks.halves == 1 else ranks.long_tiles[at >> 1]
+        right = holds(work.out.subsets, subset, rank - 1) ^ missing_right
         work.tree.rows[middle] = work.tree.spare[n_right] = row
         middle, n_right = middle + 1 - right, n_right + right
     return middle

@@ -40,9 +40,9 @@ def element(context: Any, builder: Any, kind: Any, array: Any, index: Any, count
     return builder.gep(array, [index])
 
 
-def _bare_type(kind: Any) -> Any:
+def bare_type(kind: Any) -> Any:
     if isinstance(kind, types.BaseNamedTuple):
-        return types.BaseTuple.from_types([_bare_type(field) for field in kind], kind.instance_class)
+        return types.BaseTuple.from_types([bare_type(field) for field in kind], kind.instance_class)
     if not isinstance(kind, types.Array):
         return kind
     if CHECKED:
@@ -54,12 +54,12 @@ def _bare_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.BaseNamedTuple):
         fields = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
         return context.make_tuple(
-            builder, _bare_type(kind), [_bare_value(context, builder, *f) for f in fields]
+            builder, bare_type(kind), [_bare_value(context, builder, *f) for f in fields]
         )
     if not isinstance(kind, types.Array):
         return value
     if CHECKED:
-        return context.compile_internal(builder, lambda a: a.reshape(-1), _bare_type(kind)(kind), [value])
+        return context.compile_internal(builder, lambda a: a.reshape(-1), bare_type(kind)(kind), [value])
     return context.make_array(kind)(context, builder, value).data
 
 
@@ -69,7 +69,7 @@ def bare(_: Any, value: Any) -> Any:
 
     Only for a kernel's arguments: Numba frees a local array after its last use as an array.
     """
-    return _bare_type(value)(value), lambda context, builder, _, args: _bare_value(
+    return bare_type(value)(value), lambda context, builder, _, args: _bare_value(
         context, builder, value, args[0]
     )
 

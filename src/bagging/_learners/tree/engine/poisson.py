@@ -1,7 +1,6 @@
 """The Poisson deviance as a criterion. On the 0/1 indicators of several outputs' classes it is their entropy.
 
-A side that would have the sum e at the node's mean, and has c, lowers the deviance by c ln(c / e). Numba
-leaves out the branches that test `rare` for None, so other trees do not wait for this code to compile.
+A side that would have the sum e at the node's mean, and has c, lowers the deviance by c ln(c / e).
 """
 
 from typing import Any
@@ -11,25 +10,16 @@ from bagging._learners.tree.engine.memory import load_float
 from bagging._learners.tree.engine.state import NO_GAIN, OUTPUTS, Node
 from bagging._learners.tree.engine.vectors import maximum, minimum, where
 from bagging._learners.tree.engine.work import RareWork
-from bagging._util.kernel import inline, step
+from bagging._util.kernel import step
 from bagging._util.types import Array
 
 LEAST_MEAN = 1e-200  # stands in for 0 in a divisor
 _ROUNDING = 1e-12  # a smaller share of the node's sum cannot be told from 0
 
 
-@inline
-def deviance_gain(
-    rare: RareWork | None, node: Node, sums: Array, at: int, stride: int, weight: Any, otherwise: Any
-) -> Any:
-    """As `gain`, for each unit of the node's weight. Under another criterion it is `otherwise`."""
-    if rare is None:
-        return otherwise
-    return _gain(rare, node, sums, at, stride, weight) if rare.poisson else otherwise
-
-
 @step
-def _gain(rare: RareWork, node: Node, sums: Array, at: int, stride: int, weight: Any) -> Any:
+def deviance_gain(rare: RareWork, node: Node, sums: Array, at: int, stride: int, weight: Any) -> Any:
+    """As `gain`, for each unit of the node's weight."""
     total, least_share = weight - weight, weight - weight + 1.0
     for k in range(node.outputs):
         mean, d = maximum(rare.means[k], LEAST_MEAN), load_float(sums, at + (OUTPUTS + k) * stride, weight)

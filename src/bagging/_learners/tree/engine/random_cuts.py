@@ -1,22 +1,22 @@
 """Stages 3 to 5 for extra trees (Geurts, Ernst and Wehenkel 2006): one random cut for each column tried.
 
 They read the table itself, and need no ranks. One pass over a node's rows finds the lowest and the highest
-value of `LANES` columns, and a second sums the left sides of their cuts. A category's levels get random
+value of four columns, and a second sums the left sides of their cuts. A category's levels get random
 values, new in each node, so that a cut between those is a random subset.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import int64
+from numba import int32, int64
 
 from bagging._learners.tree.engine.gain import gain, score, scramble
-from bagging._learners.tree.engine.lanes import bits, lane, largest, lowest_bit
-from bagging._learners.tree.engine.layout import CATEGORY, goes_right
-from bagging._learners.tree.engine.levels import weigh_levels, write_subset
-from bagging._learners.tree.engine.memory import load, store, take
+from bagging._learners.tree.engine.lanes import bits, four, lane, lane_numbers, largest, lowest_bit
+from bagging._learners.tree.engine.levels import list_levels, weigh_levels, write_subset
+from bagging._learners.tree.engine.memory import load, load_four, store, take
 from bagging._learners.tree.engine.monotone import if_monotone
 from bagging._learners.tree.engine.node import terms
+from bagging._learners.tree.engine.partition import append_right, move_rows
 from bagging._learners.tree.engine.search import draw_column
 from bagging._learners.tree.engine.state import (
     COUNT,
@@ -36,112 +36,134 @@ from bagging._learners.tree.engine.vectors import (
     add_where,
     maximum,
     minimum,
-    splat,
+    splat_four,
     to_float,
     to_int,
+    to_long,
     where,
+    zeros,
 )
 from bagging._learners.tree.engine.work import Work
-from bagging._util.kernel import inline, section, step
+from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
-_ALL_LANES = 2**LANES - 1
-
-
-@section
-def search_randomly(
-    matrix: Matrix, problem: Problem, work: Work, node: Node, at: int, n_pool: int
-) -> BestSplit:
-    """As `search`. It also writes the split's test to `nodes[at]`, for `partition_by_values`."""
-    best, threshold, drawn = BestSplit(NO_GAIN / 2, 0, 0, 0), 0.0, 0
-    while best.score < 0 and drawn < n_pool:
-        n_lanes = min(problem.max_features, n_pool - drawn)
-        for number in range(n_lanes):
-            work.tile.columns[number] = draw_column(work, node, drawn + number, n_pool)
-        store(work.tile.columns, n_lanes, splat(work.tile.columns[n_lanes - 1]))  # repeats fill the last tile
-        drawn += n_lanes
-        for first in range(0, n_lanes, LANES):
-            columns = load(work.tile.columns, first)
-            scores, cuts, sides = _try_tile(matrix, problem, work, node, columns)
-            if largest(scores) > best.score:
-                number = lowest_bit(bits(scores == largest(scores)))
-                best = BestSplit(largest(scores), int64(lane(columns, number)), 0, int64(lane(sides, number)))
-                threshold = lane(cuts, number)
-    split = work.out.nodes[at]
-    split.value, split.test = threshold, best.missing == RIGHT
-    if best.score >= 0 and matrix.is_category[best.column]:
-        missing = _write_levels(matrix, work, node, best.column, threshold)
-        best = BestSplit(best.score, best.column, work.out.used[2], missing)
-        split.value, split.test = best.cut, CATEGORY + missing
-    return best
+_FOUR = 4  # columns at a time: forests draw few, and each is a load of its own
+_DENSE = 16  # a node with more than one row in so many reads the table column by column
 
 
 @inline
-def _try_tile(matrix: Matrix, problem: Problem, work: Work, node: Node, columns: Any) -> tuple[Any, Any, Any]:
-    """Each lane's score, its threshold, and the side of its missing values."""
+def search_randomly(
+    matrix: Matrix, problem: Problem, work: Work, node: Node, split: Any, n_pool: int
+) -> tuple[BestSplit, int]:
+    """As `search`. The threshold goes to `split`. Also returns where the column starts in `values`."""
+    best, best_at, at = BestSplit(NO_GAIN / 2, 0, 0, 0), 0, 0
+    done, wanted = 0, min(problem.max_features, n_pool)
+    while done < wanted:
+        a = draw_column(work, node, done, n_pool)
+        b = draw_column(work, node, done + 1, n_pool) if done + 1 < wanted else a
+        c = draw_column(work, node, done + 2, n_pool) if done + 2 < wanted else a
+        d = draw_column(work, node, done + 3, n_pool) if done + 3 < wanted else a
+        done, columns = min(done + _FOUR, wanted), four(int32(a), int32(b), int32(c), int32(d))
+        scores, cuts, sides = _try_tile(matrix, problem, work, node, columns, at)
+        if largest(scores) > best.score:
+            number = lowest_bit(bits(scores == largest(scores)))
+            best = BestSplit(largest(scores), int64(lane(columns, number)), 0, int64(lane(sides, number)))
+            split.value, best_at, at = lane(cuts, number), at + number, 0 if at else _FOUR * node.size
+        if done == wanted and best.score < 0:
+            wanted = min(wanted + problem.max_features, n_pool)
+    if best.score >= 0 and matrix.is_category[best.column]:
+        missing = _write_levels(matrix, work, node, best.column, split.value)
+        best = BestSplit(best.score, best.column, work.out.used[2], missing)
+    return best, best_at
+
+
+@inline
+def _try_tile(
+    matrix: Matrix, problem: Problem, work: Work, node: Node, columns: Any, start: int
+) -> tuple[Any, Any, Any]:
+    """Fill `values` from `start` on. Returns each lane's score, threshold and side for missing values."""
     values, seeds = work.tile.values, scramble(columns + node.seed)
-    low, high, is_whole = splat(np.inf), splat(-np.inf), columns == columns
-    for position in range(node.size):
-        row = matrix.order[work.tree.rows[node.start + position]]
-        x = take(matrix.X, row * matrix.n_columns, columns)
-        store(values, position * LANES, x)
-        low, high, is_whole = minimum(x, low), maximum(x, high), is_whole & (x == x)  # NaN changes neither
+    if node.size * _DENSE > matrix.n_rows:
+        offsets = to_long(columns) * matrix.n_rows
+        low, high, is_whole = _copy_values(matrix.by_column, offsets, 1, None, work, node, start)
+    else:
+        low, high, is_whole = _copy_values(
+            matrix.X, columns, matrix.n_columns, matrix.order, work, node, start
+        )
     is_category = take(matrix.is_category, 0, columns) > 0
     if bits(is_category):
-        low, high, is_whole = _shuffle_levels(values, node.size, is_category, seeds)
+        low, high, is_whole = _shuffle_levels(values, start, node.size, is_category, seeds)
 
     draw = scramble(seeds ^ 0x5BD1E995)
     share = to_float(draw) * 2.0**-31
     cuts = low * (1.0 - share) + high * share
-    cuts, sides, has_cut = where((low <= cuts) & (cuts < high), cuts, low), splat(HEAVIER), low < high
-    if bits(is_whole) != _ALL_LANES:
+    cuts, sides, has_cut = where((low <= cuts) & (cuts < high), cuts, low), splat_four(HEAVIER), low < high
+    if bits(is_whole) != 2**_FOUR - 1:
         # Missing values take a random side. If all the others are equal, they are set apart on the right.
         sides = where(is_whole, sides, where(has_cut, scramble(draw) >> 30, RIGHT))
         cuts, has_cut = where(has_cut, cuts, np.inf), where(is_whole, has_cut, low <= high)
-        gap = where(sides == LEFT, splat(-np.inf), np.nan)
-        for at in range(0, node.size * LANES, LANES):
-            x = load(values, at)
+        gap = where(sides == LEFT, splat_four(-np.inf), np.nan)
+        for at in range(start, start + node.size * _FOUR, _FOUR):
+            x = load_four(values, at)
             store(values, at, where(x == x, x, gap))
     if not bits(has_cut):
-        return splat(NO_GAIN), cuts, sides
+        return splat_four(NO_GAIN), cuts, sides
 
     left = work.column.left
-    _sum_left(problem, work, node, cuts)
-    gains = gain(problem, work, node, left, 0, LANES, load(left, WEIGHT))
-    gains = if_monotone(work.rare, node, left, 0, LANES, columns, gains)
+    _sum_left(problem, work, node, start, cuts)
+    gains = gain(problem, work, node, left, 0, _FOUR, load_four(left, WEIGHT))
+    if work.rare is not None:
+        gains = if_monotone(work.rare, node, left, 0, _FOUR, columns, gains)
     return where(has_cut & (gains >= 0), score(node, columns, gains), NO_GAIN), cuts, sides
 
 
-@section
-def _sum_left(problem: Problem, work: Work, node: Node, cuts: Any) -> None:
+@inline
+def _copy_values(
+    X: Array, offsets: Any, row_step: int, order: Array | None, work: Work, node: Node, start: int
+) -> tuple[Any, Any, Any]:
+    """Returns each lane's lowest and highest value, and whether none is missing."""
+    low, high, gaps = splat_four(np.inf), splat_four(-np.inf), splat_four(0.0)
+    for position in range(node.size):
+        row = work.tree.rows[node.start + position]
+        x = take(X, (row if order is None else order[row]) * row_step, offsets)
+        store(work.tile.values, start + position * _FOUR, x)
+        low, high, gaps = (
+            minimum(x, low),
+            maximum(x, high),
+            where(x == x, gaps, x),
+        )  # NaN changes only the last
+    return low, high, gaps == gaps
+
+
+@inline
+def _sum_left(problem: Problem, work: Work, node: Node, start: int, cuts: Any) -> None:
     """Fill `left` with the stats of each lane's left side."""
-    values, amounts, weight = work.tile.values, work.node.amounts, splat(0.0)
+    values, amounts = work.tile.values, work.node.amounts
+    weight = zeros(amounts, cuts)
     for k in range(node.outputs):
         offset, begin, end = terms(problem, work, node, k)
-        total = splat(0.0)
-        if problem.classify or k:
-            for position in range(begin, end):
-                total = add_where(load(values, position * LANES) <= cuts, total, amounts[offset + position])
-            weight += total if problem.classify else splat(0.0)
-        else:
-            for position in range(begin, end):
-                is_left = load(values, position * LANES) <= cuts
-                total = add_where(is_left, total, amounts[offset + position])
-                weight = add_where(is_left, weight, amounts[position])
-        store(work.column.left, (OUTPUTS + k) * LANES, total)
-    count = splat(0.0)
+        total = own = zeros(amounts, cuts)
+        for position in range(begin, end):
+            is_left = load_four(values, start + position * _FOUR) <= cuts
+            total = add_where(is_left, total, amounts[offset + position])
+            own = add_where(is_left, own, amounts[position])
+        weight = weight + total if problem.classify else own
+        store(work.column.left, (OUTPUTS + k) * _FOUR, to_float(total))
+    count = splat_four(0.0)
     for position in range(node.size if problem.min_leaf > 1 else 0):
-        count = add_where(load(values, position * LANES) <= cuts, count, 1.0)
-    store(work.column.left, WEIGHT * LANES, weight)
-    store(work.column.left, COUNT * LANES, count)
+        count = add_where(load_four(values, start + position * _FOUR) <= cuts, count, 1.0)
+    store(work.column.left, WEIGHT * _FOUR, to_float(weight))
+    store(work.column.left, COUNT * _FOUR, count)
 
 
 @step
-def _shuffle_levels(values: Array, size: int, is_category: Any, seeds: Any) -> tuple[Any, Any, Any]:
+def _shuffle_levels(
+    values: Array, start: int, size: int, is_category: Any, seeds: Any
+) -> tuple[Any, Any, Any]:
     """Give the levels their random values. Returns the lowest, the highest, and whether none is missing."""
-    low, high, is_whole = splat(np.inf), splat(-np.inf), seeds == seeds
-    for at in range(0, size * LANES, LANES):
-        x = load(values, at)
+    low, high, is_whole = splat_four(np.inf), splat_four(-np.inf), seeds == seeds
+    for at in range(start, start + size * _FOUR, _FOUR):
+        x = load_four(values, at)
         ranks = to_int(where(is_category & (x == x), x + 1.0, 0.0))  # missing is one more level
         x = where(is_category, _level_values(ranks, seeds), x)
         store(values, at, x)
@@ -158,26 +180,28 @@ def _level_values(ranks: Any, seeds: Any) -> Any:
 def _write_levels(matrix: Matrix, work: Work, node: Node, column: int, threshold: float) -> int:
     """Write the subset that the threshold makes, and return the side of missing values."""
     for position in range(node.size):
-        x = matrix.X[matrix.order[work.tree.rows[node.start + position]] * matrix.n_columns + column]
-        work.tile.ranks[position * LANES] = int(x) + 1 if x == x else 0
-    n_levels, seed = weigh_levels(work, node, 0), scramble(column + node.seed)
+        x = matrix.by_column[column * matrix.n_rows + work.tree.rows[node.start + position]]
+        work.tile.ranks[position] = int(x) + 1 if x == x else 0
+    n_levels, seed = list_levels(work, node, 0, 1), scramble(column + node.seed)
+    weigh_levels(work, node, n_levels)
     for level in range(n_levels):
         work.levels.sides[level] = _level_values(work.levels.present[level], seed) > threshold
     return write_subset(work, node, n_levels, OUTPUTS)
 
 
 @inline
-def partition_by_values(matrix: Matrix, work: Work, index: int, at: int) -> int:
-    """As `partition`, by the test in `nodes[at]`."""
-    record, rows, spare = work.tree.records[index], work.tree.rows, work.tree.spare
-    middle, n_right, column = int64(record.start), 0, int64(record.column)
-    for position in range(record.start, record.end):
-        row = rows[position]
-        x = matrix.X[matrix.order[row] * matrix.n_columns + column]
-        right = goes_right(work.out.nodes[at], work.out.subsets, x)
-        rows[middle] = spare[n_right] = row
-        middle, n_right = middle + 1 - right, n_right + right
-    for position in range(n_right):
-        rows[middle + position] = spare[position]
-    record.below = -1
-    return middle
+def partition_by_values(work: Work, record: Any, start: int, threshold: float) -> None:
+    """As `partition`, by the column that starts at `values[start]`."""
+    end, following = int64(record.end), load(work.tree.rows, record.end)
+    middle, n_right = int64(record.start), 0
+    for position in range(record.start, end, LANES):
+        is_row, is_left = (
+            lane_numbers() < end - position,
+            take(work.tile.values, start, lane_numbers() * _FOUR) <= threshold,
+        )
+        middle, n_right = move_rows(
+            work, position, middle, n_right, is_row & is_left, is_row ^ (is_row & is_left)
+        )
+        start += LANES * _FOUR
+    record.middle, record.below = middle, -1
+    append_right(work, record, following)

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from bagging._learners.tree.engine.pointers import bare
+from bagging._learners.tree.engine.lanes import largest
+from bagging._learners.tree.engine.memory import load
+from bagging._learners.tree.engine.periods import period_of
+from bagging._learners.tree.engine.pointers import bare, prefetch
 from bagging._learners.tree.engine.state import MAX_BINS, Ranks
-from bagging._learners.tree.engine.vectors import LANES
+from bagging._learners.tree.engine.vectors import LANES, maximum, minimum, splat, to_float, to_int, where
 from bagging._learners.tree.engine.work import aligned
 from bagging._util.kernel import kernel
 from bagging._util.threads import map_in_threads
@@ -24,12 +27,15 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     distinct, has_missing = np.zeros(n_columns, np.int32), np.zeros(n_columns, bool)
 
     def rank(columns: Array) -> None:
-        values = np.empty((len(columns), n_rows))
-        ranked = _rank_whole_numbers(flat, columns, values, by_column, distinct, has_missing)
-        for column, own in zip(columns[~ranked], (values[k] for k in np.flatnonzero(~ranked)), strict=True):
+        values = np.empty((len(columns), n_rows + LANES))
+        ranked, spare = np.empty(len(columns), bool), np.empty(n_rows + 2, np.int32)
+        _rank_whole_numbers(flat, columns, values, by_column, distinct, has_missing, ranked, spare)
+        for column, own in zip(
+            columns[~ranked], (values[k, :n_rows] for k in np.flatnonzero(~ranked)), strict=True
+        ):
             distinct[column] = _rank_sorted(own, own.argsort(), by_column[column])
 
-    together = max(1, min(LANES, 2**20 // n_rows)) if threads > 1 else max(1, 2**20 // n_rows)
+    together = max(1, min(2**20 // n_rows, max(2**16 // n_rows, LANES), -(-len(numbers) // threads)))
     map_in_threads(rank, [numbers[at : at + together] for at in range(0, len(numbers), together)], threads)
 
     for column in np.flatnonzero(is_category):
@@ -39,30 +45,40 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     # Columns of one kind and with about as many values share a tile, because a tile is searched in one way.
     varying = np.flatnonzero(distinct + has_missing > 1)
     varying = varying[np.argsort(-distinct[varying], kind="stable")]
-    number_lanes, category_lanes = (_padded(varying[is_category[varying] == kind]) for kind in (False, True))
-    column_of = np.concatenate([number_lanes, category_lanes], dtype=np.int32)
-    lane_of = np.full(n_columns, -1, np.int32)
-    lane_of[column_of[column_of >= 0]] = np.flatnonzero(column_of >= 0)
+    groups = [varying[is_category[varying] == kind] for kind in (False, True)]
+    by_tile = [own[at : at + LANES] for own in groups for at in range(0, len(own), LANES)]
+    periods = np.array([period_of(len(own)) for own in by_tile], np.int64)
+    places, lane_of = np.full((len(by_tile), LANES), -1, np.int32), np.full(n_columns, -1, np.int32)
+    for tile, (own, period) in enumerate(zip(by_tile, periods, strict=True)):
+        places[tile].reshape(-1, period)[:, : len(own)] = own
+        lane_of[own] = range(tile * LANES, tile * LANES + len(own))
+    column_of, first_category = places.reshape(-1), -(-len(groups[0]) // LANES) * LANES
     n_lanes, is_short = len(column_of), bool(distinct.max() < 2**16)
-    tiles = aligned(n_lanes * n_rows * (not is_short), np.int32)
-    short_tiles = aligned(n_lanes * n_rows * is_short, np.uint16)
+    halves, mask = (1, 2**16 - 1) if is_short else (2, -1)
+    tiles = aligned((n_lanes * n_rows + LANES) * halves, np.uint16)
+    own = tiles if is_short else tiles.view(np.int32)
     map_in_threads(
-        lambda first: _interleave(by_column, order, column_of, first, short_tiles if is_short else tiles),
-        range(0, n_lanes, LANES),
-        threads,
+        lambda first: _interleave(by_column, order, column_of, first, own), range(0, n_lanes, LANES), threads
     )
     # A tile's first column has its most values. With very few, comparing is quicker than counting.
     most = distinct[column_of[::LANES]] + 1
     count_ranks = most * (most > _MIN_COUNTED_RANKS) * (most <= MAX_BINS) * ~is_category[column_of[::LANES]]
     count_at = np.where(count_ranks > 0, LANES * (np.cumsum(count_ranks) - count_ranks), -1)
     return Ranks(
-        n_rows, n_lanes, len(number_lanes), tiles, short_tiles, is_short, column_of, lane_of,
-        count_ranks.astype(np.int64), count_at, LANES * int(count_ranks.sum()),
+        n_rows, n_lanes, first_category, tiles, tiles.view(np.int32), halves, mask, column_of, periods,
+        lane_of, count_ranks.astype(np.int64), count_at, LANES * int(count_ranks.sum()),
     )  # fmt: skip
 
 
-def _padded(columns: Array) -> Array:
-    return np.concatenate([columns, np.full(-len(columns) % LANES, -1)])
+def transposed(X: Floats, order: Array, threads: int) -> Floats:
+    """Flat, column by column, with the rows in this order."""
+    result, step = np.empty(X.shape[::-1]), max(_CELLS_PER_THREAD // X.shape[1], 4 * LANES)
+
+    def fill(start: int) -> None:
+        result[:, start : start + step] = X[order[start : start + step]].T
+
+    map_in_threads(fill, range(0, len(X), step), threads)
+    return result.reshape(-1)
 
 
 def read_only(array: Array) -> Array:
@@ -74,25 +90,32 @@ def read_only(array: Array) -> Array:
 
 @kernel
 def _rank_whole_numbers(
-    X: Floats, columns: Array, values: Floats, by_column: Array, distinct: Array, has_missing: Bools
-) -> Bools:
+    X: Floats, columns: Array, values: Floats, by_column: Array, distinct: Array, has_missing: Bools,
+    ranked: Bools, rank_of: Array,
+) -> None:  # fmt: skip
     """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers without a sort."""
     n_columns, n_rows = by_column.shape
     table = bare(X)
-    for row in range(n_rows):
+    for row in range(n_rows + LANES):  # the last row fills the last vector
+        at = min(row, n_rows - 1) * n_columns
+        prefetch(table, min(row + 16, n_rows - 1) * n_columns + columns[-1])
         for k in range(len(columns)):
-            value = table[row * n_columns + columns[k]]
+            value = table[at + columns[k]]
             values[k, row] = value if value == value else np.inf
-    ranked, rank_of = np.empty(len(columns), np.bool_), np.empty(n_rows + 2, np.int32)
     for k in range(len(columns)):
-        low, high, whole, missing = np.inf, -np.inf, True, False
-        for row in range(n_rows):
-            value = values[k, row]
-            low, high = min(low, value), max(high, value if value < np.inf else -np.inf)
-            whole &= value == np.floor(value)
-            missing |= value == np.inf
-        has_missing[columns[k]] = missing
-        ranked[k] = whole and 0 <= high - low < n_rows
+        lows, highs, gaps, fractions = splat(np.inf), splat(-np.inf), splat(-np.inf), splat(0.0)
+        for row in range(0, n_rows, LANES):
+            x = load(values[k], row)
+            lows, highs, gaps = (
+                minimum(lows, x),
+                maximum(highs, where(x < np.inf, x, highs)),
+                maximum(gaps, x),
+            )
+            small = where((x > -(2.0**31)) & (x < 2.0**31), x, 0.0)
+            fractions = where(to_float(to_int(small)) == small, fractions, 1.0)
+        low, high = -largest(0.0 - lows), largest(highs)
+        has_missing[columns[k]] = largest(gaps) == np.inf
+        ranked[k] = not largest(fractions) and 0 <= high - low < n_rows and low > -(2**31) and high < 2**31
         if not ranked[k]:
             continue
         own, span = by_column[columns[k]], int(high - low) + 2
@@ -107,7 +130,6 @@ def _rank_whole_numbers(
         for row in range(n_rows):
             own[row] = rank_of[own[row]]
         distinct[columns[k]] = rank_of[span - 1]
-    return ranked
 
 
 @kernel
@@ -128,6 +150,10 @@ def _interleave(by_column: Array, order: Array, column_of: Array, first: int, ti
     tile = bare(tiles)
     for start in range(0, n_rows, 512):
         for lane in range(first, first + LANES):
-            own, at, is_used = by_column[column_of[lane]], first * n_rows + lane - first, column_of[lane] >= 0
+            # Padding is a copy, since adding all rows to one bin is slow.
+            own, at = (
+                by_column[column_of[lane if column_of[lane] >= 0 else first]],
+                first * n_rows + lane - first,
+            )
             for row in range(start, min(start + 512, n_rows)):
-                tile[at + row * LANES] = own[np.uint32(order[row])] if is_used else 0
+                tile[at + row * LANES] = own[np.uint32(order[row])]

@@ -15,7 +15,17 @@ from bagging._learners.tree.engine.monotone import if_monotone
 from bagging._learners.tree.engine.node import add_row
 from bagging._learners.tree.engine.poisson import LEAST_MEAN
 from bagging._learners.tree.engine.sort import sort_keys
-from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Node, Problem
+from bagging._learners.tree.engine.state import (
+    COUNT,
+    NO_GAIN,
+    OUTPUTS,
+    WEIGHT,
+    BestSplit,
+    Cuts,
+    Node,
+    Problem,
+    Tile,
+)
 from bagging._learners.tree.engine.vectors import LANES, maximum, minimum, splat, where
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, step
@@ -26,42 +36,41 @@ _MARGIN = 1 + 1e-7  # on a bound, for rounding and the breaking of ties
 
 @step
 def refine(
-    problem: Problem, work: Work, node: Node, first: int, low: Any, width: Any, sides: Any, n_bins: int,
-    best: BestSplit,
-) -> BestSplit:  # fmt: skip
+    problem: Problem, work: Work, node: Node, tile: Tile, cuts: Cuts, lanes: Any, sides: Any, best: BestSplit
+) -> BestSplit:
     """The best split, given the best of those at the edges of the bins. `sides` are for missing values."""
-    bounds = where(width > 1, _bound_bins(problem, work, node, n_bins, best.score), NO_GAIN)
+    bounds = where(lanes, _bound_bins(problem, work, node, tile.period, cuts, best.score), NO_GAIN)
     while largest(bounds) >= max(best.score, 0.0):
-        number, least = lowest_bit(bits(bounds == largest(bounds))), max(best.score, 0.0)
-        column = int64(work.tile.columns[first + number])
-        value, cut = _search_bins(problem, work, node, number, column, lane(low, number), n_bins, least)
+        number = lowest_bit(bits(bounds == largest(bounds))) & tile.period - 1
+        column = int64(lane(tile.columns, number))
+        value, cut = _search_bins(problem, work, node, tile, cuts.stride, number, max(best.score, 0.0))
         if score(node, column, value) > best.score:
             best = BestSplit(score(node, column, value), column, cut, int64(lane(sides, number)))
-        bounds = where(lane_numbers() == number, NO_GAIN, bounds)
+        bounds = where(lane_numbers() & tile.period - 1 == number, NO_GAIN, bounds)
     return best
 
 
 @inline
-def _bound_bins(problem: Problem, work: Work, node: Node, n_bins: int, best: float) -> Any:
+def _bound_bins(problem: Problem, work: Work, node: Node, period: int, cuts: Cuts, best: float) -> Any:
     """Fill `bounds`, and return the highest of each lane."""
-    sums, stride = work.tile.sums, n_bins * LANES
+    sums, stride, end = work.tile.sums, cuts.stride, cuts.size * period
     positive = 0 if problem.classify else node.outputs * stride
     highest = splat(NO_GAIN)
     store(work.tile.bounds, 0, highest)
-    store(work.tile.bounds, stride - LANES, highest)
-    for at in range(LANES, stride - LANES, LANES):
-        before, after = _load(sums, at - LANES), _load(sums, at)
+    store(work.tile.bounds, end, highest)
+    for at in range(period, end, LANES):
+        before, after = _load(sums, at - period), _load(sums, at)
         least, most = before + node.min_weight, after - node.min_weight
         smaller = maximum(minimum(least, node.weight - most), node.min_weight)
         square = splat(0.0)
         for k in range(node.outputs):
             stat, share = (OUTPUTS + k) * stride + at, work.node.shares[k]
-            rise = (_load(sums, stat + positive) - _load(sums, stat + positive - LANES)) * (1 - share)
-            d_before, d_after = _load(sums, stat - LANES) - share * before, _load(sums, stat) - share * after
+            rise = (_load(sums, stat + positive) - _load(sums, stat + positive - period)) * (1 - share)
+            d_before, d_after = _load(sums, stat - period) - share * before, _load(sums, stat) - share * after
             reach = rise + maximum(d_before, 0.0 - d_after)
-            if problem.entropy | problem.poisson:
+            if problem.entropy or problem.poisson:
                 # A side whose sum is e + d, where e is expected, adds at most d^2 / max(2e - |d|, e).
-                mean = where(problem.poisson, maximum(work.node.totals[k], LEAST_MEAN), share)
+                mean = maximum(work.node.totals[k], LEAST_MEAN) if problem.poisson else share
                 square += reach * reach * smaller / maximum(2 * mean * smaller - reach, mean * smaller)
             else:
                 square += reach * reach
@@ -69,12 +78,12 @@ def _bound_bins(problem: Problem, work: Work, node: Node, n_bins: int, best: flo
         bound = square * (node.weight * _MARGIN) / maximum(balance, node.min_weight * node.min_weight)
         if problem.entropy and bits(bound >= best):
             # Entropy falls by no more than if the bin's rows were on neither side.
-            apart = entropy_gain(node, work.node.totals, sums, at - LANES, at, stride, bound)
+            apart = entropy_gain(node, work.node.totals, sums, at - period, at, stride, bound)
             bound = minimum(bound, apart * (node.weight * _MARGIN))
-        possible = after - before > 1.5 * node.min_weight  # two rows or more
+        possible = (after - before > 1.5 * node.min_weight) & (lane_numbers() < end - at)  # two rows or more
         if problem.min_leaf > 1:
             possible &= _load(sums, COUNT * stride + at) > problem.min_leaf
-            possible &= _load(sums, COUNT * stride + at - LANES) < node.size - problem.min_leaf
+            possible &= _load(sums, COUNT * stride + at - period) < node.size - problem.min_leaf
         bound = where(possible, bound, NO_GAIN)
         store(work.tile.bounds, at, bound)
         highest = maximum(highest, bound)
@@ -88,29 +97,30 @@ def _load(sums: Array, at: int) -> Any:
 
 @inline
 def _search_bins(
-    problem: Problem, work: Work, node: Node, number: int, column: int, low: int, n_bins: int, least: float
+    problem: Problem, work: Work, node: Node, tile: Tile, stride: int, number: int, least: float
 ) -> tuple[float, int]:
     """Sort the rows of one lane's bins that may gain `least`, and return the best gain and cut in them."""
-    count = 0
+    count, low, period = 0, lane(tile.low, number), tile.period
     for position in range(node.size):
         work.tree.spare[count] = position
-        count += work.tile.bounds[work.tile.bins[position * LANES + number]] >= least
+        count += work.tile.bounds[work.tile.bins[position * period + number]] >= least
     for index in range(count):
         position = int64(work.tree.spare[index])
-        work.column.keys[index] = (int64(work.tile.ranks[position * LANES + number] - low) << 32) + position
+        work.column.keys[index] = (int64(work.tile.ranks[position * period + number] - low) << 32) + position
     keys = sort_keys(work.column.keys, work.column.sorted_keys, work.column.digits, count)
 
     left, bin_at, highest, cut = work.column.left, -1, NO_GAIN, 0
     for index in range(count - 1):
         rank, position = keys[index] >> 32, keys[index] & 0xFFFFFFFF
-        if work.tile.bins[position * LANES + number] != bin_at:
-            bin_at = work.tile.bins[position * LANES + number]
+        if work.tile.bins[position * period + number] != bin_at:
+            bin_at = work.tile.bins[position * period + number]
             for stat in range(OUTPUTS + node.outputs):
-                left[stat] = work.tile.sums[stat * n_bins * LANES + bin_at - LANES]
+                left[stat] = work.tile.sums[stat * stride + bin_at - period]
         add_row(problem, work, node, position, left, 0)
         if keys[index + 1] >> 32 != rank:
             value = gain(problem, work, node, left, 0, 1, left[WEIGHT])
-            value = if_monotone(work.rare, node, left, 0, 1, column, value)
+            if work.rare is not None:
+                value = if_monotone(work.rare, node, left, 0, 1, lane(tile.columns, number), value)
             cut = where(value > highest, rank, cut)
             highest = maximum(highest, value)
     return highest, low + cut

@@ -4,7 +4,7 @@ All arrays are flat. A comment such as `[cut, lane]` gives the indices of one, w
 A *row* is one of the learning set, and a *position* is a row's place among the rows of the current node.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,10 @@ LEFT, RIGHT, HEAVIER = 0, 1, 2
 
 RECORD = np.dtype(
     [("score", "f8"), ("weight", "f8"), ("constant", "i8")]
-    + [(name, "i4") for name in ("start", "end", "depth", "column", "cut", "missing", "below", "above")]
+    + [
+        (name, "i4")
+        for name in ("start", "middle", "end", "depth", "column", "cut", "missing", "below", "above")
+    ]
     + [("is_larger", "?")],
     align=True,
 )
@@ -39,6 +42,7 @@ class Matrix(NamedTuple):
     n_rows: int
     n_columns: int
     X: Array  # [the user's row, column]
+    by_column: Array  # [column, row]: the same values, only for random cuts
     order: Array  # [row]: the user's row. The kernels number the rows class by class.
     is_category: Array  # [column]: 1 or 0
     max_levels: int  # of any category
@@ -53,10 +57,12 @@ class Ranks(NamedTuple):
     n_rows: int
     n_lanes: int
     first_category: int  # the lanes of numbers come before this one
-    tiles: Array  # [lane // LANES, row, lane % LANES]
-    short_tiles: Array  # takes the place of `tiles` if all ranks fit 16 bits
-    is_short: bool
-    column_of: Array  # [lane]; -1 for padding
+    tiles: Array  # [lane // LANES, row, lane % LANES, half] of uint16
+    long_tiles: Array  # the same memory as int32
+    halves: int  # of a rank: 1 if all fit 16 bits, and else 2
+    mask: int  # of the bits that belong to a rank, in the word that starts with it
+    column_of: Array  # [lane]; -1 for padding. A tile of few columns repeats them.
+    periods: Array  # [tile]
     lane_of: Array  # [column]; -1 for a constant
     count_ranks: Array  # [tile]: how many ranks it has, if few enough for `subtraction.py`, and else 0
     count_at: Array  # [tile]: where it starts in one class's part of `NodeWork.counts`, or -1
@@ -64,13 +70,14 @@ class Ranks(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """The targets, and the rules of growth."""
+    """The targets, and the rules of growth. The first three are constants of a kernel, or else 0 or 1."""
 
-    classify: bool
-    entropy: bool  # of classes
-    poisson: bool  # the deviance of targets
+    classify: bool | int
+    entropy: bool | int  # of classes
+    poisson: bool | int  # the deviance of targets
     n_outputs: int
     labels: Array  # [row]
+    class_ends: Array  # [class]: the row after its last
     targets: Array  # [row, output], scaled to about 1
     unit: float  # undoes that scale
     max_depth: int
@@ -94,6 +101,24 @@ class Node(NamedTuple):
     entropy: float  # times the weight; only under that criterion
     pure: bool
     seed: int  # draws the columns, and breaks ties
+
+
+class Tile(NamedTuple):
+    """The columns being searched, whose ranks are in `TileWork`. Vectors repeat as `periods.py` says."""
+
+    period: int
+    columns: Any  # -1 in a lane that is only padding
+    low: Any  # each lane's lowest rank in the node. Missing values count as the rank just below all others.
+    high: Any
+    has_missing: Any
+
+
+class Cuts(NamedTuple):
+    """The cuts of a tile, whose left sides' stats are in `TileWork.sums`."""
+
+    ranks: Array  # [cut, lane]: the highest rank that goes left
+    size: int
+    stride: int  # from one stat to the next
 
 
 class BestSplit(NamedTuple):

@@ -9,11 +9,11 @@ from typing import Any
 from numba import int64
 
 from bagging._learners.tree.engine.histogram import add_to_bins
-from bagging._learners.tree.engine.lanes import lane_numbers, widen
-from bagging._learners.tree.engine.memory import load, load_wide, store
+from bagging._learners.tree.engine.lanes import bits, lane_numbers
+from bagging._learners.tree.engine.memory import load, store
 from bagging._learners.tree.engine.state import OUTPUTS, Node, Problem, Ranks
 from bagging._learners.tree.engine.tiles import copy_tile
-from bagging._learners.tree.engine.vectors import LANES, WIDE, minimum, splat, where, zeros
+from bagging._learners.tree.engine.vectors import LANES, minimum, splat, where, zeros
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import step
 
@@ -37,17 +37,17 @@ def update_counts(ranks: Ranks, problem: Problem, work: Work, node: Node) -> Non
 @step
 def _count(ranks: Ranks, problem: Problem, work: Work, begin: int, end: int, sign: int) -> None:
     for tile in range(ranks.n_lanes // LANES):
-        is_narrow = ranks.column_of[tile * LANES + 2] < 0
+        used = bits(load(ranks.column_of, tile * LANES) >= 0) & (1 << ranks.periods[tile]) - 1
         for start in range(begin, end if ranks.count_at[tile] >= 0 else begin, _RUN):
             size = min(_RUN, end - start)
-            copy_tile(ranks, work, start, size, tile * LANES)
-            for at in range(0, size * LANES, WIDE):
-                store(work.tile.bins, at, load_wide(work.tile.ranks, at) * LANES + widen(lane_numbers()))
+            copy_tile(ranks, work, start, size, tile * LANES, LANES)
+            for at in range(0, size * LANES, LANES):
+                store(work.tile.bins, at, load(work.tile.ranks, at) * LANES + lane_numbers())
             for position in range(size):
                 row = work.tree.rows[start + position]
                 stat = problem.labels[row] * ranks.count_size + ranks.count_at[tile]
                 amount = sign * work.tree.weights[row]
-                add_to_bins(work.node.counts, stat, work.tile.bins, position * LANES, amount, is_narrow)
+                add_to_bins(work.node.counts, stat, work.tile.bins, position * LANES, amount, used)
 
 
 @step

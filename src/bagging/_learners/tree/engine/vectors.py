@@ -113,13 +113,18 @@ def add_where(_: Any, mask: Any, total: Any, amount: Any) -> Any:
     return total(mask, total, amount), emit
 
 
-@intrinsic
-def splat(_: Any, number: Any) -> Any:
-    """A float64 or int32 vector with `number` in every lane."""
-    result = Vector(types.float64 if is_float(number) else types.int32)
-    return result(number), lambda context, builder, _, args: _convert(
-        context, builder, args[0], number, result
-    )
+def _splatter(lanes: int) -> Any:
+    def splat(_: Any, number: Any) -> Any:
+        result = Vector(types.float64 if is_float(number) else types.int32, lanes)
+        return result(number), lambda context, builder, _, args: _convert(
+            context, builder, args[0], number, result
+        )
+
+    return intrinsic(splat)
+
+
+splat, splat_four = _splatter(LANES), _splatter(4)
+"""A float64 or int32 vector with a number in every lane."""
 
 
 @intrinsic
@@ -146,7 +151,9 @@ maximum, minimum = _extreme(">"), _extreme("<")
 
 def _cast(dtype: Any, instruction: str) -> Any:
     def cast(_: Any, value: Any) -> Any:
-        result = Vector(dtype) if isinstance(value, Vector) else dtype
+        result = Vector(dtype, value.lanes) if isinstance(value, Vector) else dtype
+        if result == value:
+            return result(value), lambda _, __, ___, args: args[0]
         return result(value), lambda context, builder, _, args: getattr(builder, instruction)(
             args[0], context.get_value_type(result)
         )
@@ -155,6 +162,7 @@ def _cast(dtype: Any, instruction: str) -> Any:
 
 
 to_float, to_int = _cast(types.float64, "sitofp"), _cast(types.int32, "fptosi")
+to_long = _cast(types.int64, "sext")
 
 
 @intrinsic
@@ -163,7 +171,11 @@ def split_float(_: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def shaped(width: int) -> Any:
-            return ir.VectorType(ir.IntType(width), LANES) if isinstance(value, Vector) else ir.IntType(width)
+            return (
+                ir.VectorType(ir.IntType(width), value.lanes)
+                if isinstance(value, Vector)
+                else ir.IntType(width)
+            )
 
         whole, floats = shaped(64), args[0].type
         raw = builder.bitcast(args[0], whole)

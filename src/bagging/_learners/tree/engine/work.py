@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging._learners.tree.engine.layout import NODE
 from bagging._learners.tree.engine.state import MAX_BINS, OUTPUTS, RECORD, Matrix, Problem, Ranks
-from bagging._learners.tree.engine.vectors import LANES
+from bagging._learners.tree.engine.vectors import LANES, WIDE
 from bagging._util.types import Array
 
 _MIN_COUNTED_ROWS = 256
@@ -25,21 +25,20 @@ class TreeWork(NamedTuple):
 class NodeWork(NamedTuple):
     amounts: Array  # [1 + target, position]: the weight, then weight times centred target
     ones: Array  # summed in place of the weights, to count rows
-    slots: Array  # [position]: the row's class, numbered among those that are present in the node
+    slots: Array  # [class]: its number among those that are present in the node
     runs: Array  # [slot]: its first position
     totals: Array  # [slot]: a class's weight, or a target's mean
     shares: Array  # [slot]: a class's share of the weight, or 0
-    counts: Array  # [class, tile, rank, lane], for `subtraction.py`
+    counts: Array | None  # [class, tile, rank, lane], for `subtraction.py`
     counted: Array  # the start and end of the run of rows that are in `counts`
     min_counted: int  # the fewest rows in a node that uses them
 
 
 class TileWork(NamedTuple):
-    lanes: Array  # the lanes to search in this node, `LANES` at a time
-    columns: Array  # the column of each of those
+    starts: Array  # [lane]: where a drawn column starts in the prepared tiles
     ranks: Array  # [position, lane]
-    values: Array  # [position, lane]: takes the place of `ranks` for random cuts
-    bins: Array  # [position, lane]: bin * LANES + lane
+    values: Array  # [2, position, lane]: for random cuts, the values of the best tile so far and of the next
+    bins: Array  # [position, lane]: bin * period + lane
     cuts: Array  # [cut, lane]: the highest rank that goes left
     sums: Array  # [stat, cut, lane]: over the rows that go left
     bin_terms: Array  # [bin, lane, term]: a regression's histogram
@@ -79,10 +78,10 @@ class CellWork(NamedTuple):
 class RareWork(NamedTuple):
     """For the rules that few trees have: `poisson.py` and `monotone.py`."""
 
-    poisson: bool
-    positive: bool  # no child may have a mean of 0
+    poisson: int
+    positive: int  # no child may have a mean of 0
     means: Array  # the same array as `NodeWork.totals`
-    monotone: bool
+    monotone: int
     directions: Array  # [1 + column]: 1 if the prediction must rise with it, -1 if it must fall, or 0
     limits: Array  # [node, 2]: the least and the most that it may predict
     current: Array  # those of the node being searched, and its sum of the constrained output
@@ -140,16 +139,17 @@ def allocate(
         spare=aligned(rows + 2 * LANES, i4), records=np.empty(2 * rows, RECORD), columns=aligned(lanes, i4),
     )  # fmt: skip
     node = NodeWork(
-        amounts=aligned((1 + targets) * rows, amount), ones=np.ones(rows * (problem.min_leaf > 1), amount),
-        slots=aligned(rows, i4), runs=np.zeros(outputs + 1, i4), totals=aligned(outputs),
-        shares=np.zeros(outputs), counts=aligned(outputs * count_size * (min_counted <= rows), amount),
-        counted=np.zeros(2, np.int64), min_counted=min_counted,
+        amounts=aligned((1 + targets) * rows + LANES, amount), slots=aligned(outputs, i4),
+        ones=np.ones(rows * (problem.min_leaf > 1), amount), runs=np.zeros(outputs + 1, i4),
+        totals=aligned(outputs), shares=np.zeros(outputs), counted=np.zeros(2, np.int64),
+        counts=aligned(outputs * count_size * (min_counted <= rows), i4) if amount is i4 else None,
+        min_counted=min_counted,
     )  # fmt: skip
     tile = TileWork(
-        lanes=np.zeros(lanes, i4), columns=np.zeros(lanes, i4), ranks=aligned((rows + 4) * LANES, i4),
-        bins=aligned((rows + 4) * LANES, np.uint16), cuts=aligned(bins, i4), bounds=aligned(bins),
-        sums=aligned(n_stats * bins, amount), bin_terms=aligned(4 * bins * (targets > 0), amount),
-        values=aligned(0 if ranks else rows * LANES),
+        starts=np.zeros(LANES, np.int64), ranks=aligned((rows + 4) * LANES, i4),
+        values=aligned(0 if ranks else (rows + LANES) * LANES), bins=aligned((rows + 4) * LANES, np.uint16),
+        cuts=aligned(bins + WIDE, i4), sums=aligned(n_stats * bins + WIDE, amount),
+        bin_terms=aligned(4 * bins * (targets > 0), amount), bounds=aligned(bins + WIDE),
     )  # fmt: skip
     tile.bin_terms[:] = 0
     keys, sorted_keys = np.empty((2, rows + LANES), np.int64)
@@ -164,20 +164,27 @@ def allocate(
         leaf_impurity=aligned(capacity[0]), used=np.zeros(4, np.int64), capacity=np.array(capacity, np.int64),
     )  # fmt: skip
     column = ColumnWork(keys, sorted_keys, digits=aligned(256, i4), left=aligned(n_stats * LANES))
-    cells = None
-    if ranks and problem.classify and min(outputs, levels) > MANY:
-        cells = CellWork(
-            levels=aligned(rows, i4), slots=aligned(rows, i4), sums=aligned(rows), previous=aligned(rows, i4),
-            last=aligned(levels, i4), starts=aligned(outputs + 1, i4), is_exact=aligned(outputs, i4),
-            ceilings=aligned(levels),
-        )  # fmt: skip
-    return Work(tree, node, tile, column, by_level, out, cells, None)
+    return Work(tree, node, tile, column, by_level, out, None, None)
 
 
-def with_rare_rules(work: Work, poisson: bool, positive: bool, directions: Array | None) -> Work:
-    """`directions` has an entry for each column."""
-    padded = np.zeros(1) if directions is None else np.append(0.0, directions)  # a padding lane has column -1
-    limits, monotone = aligned(2 * len(work.tree.records)), directions is not None
-    return work._replace(
-        rare=RareWork(poisson, positive, work.node.totals, monotone, padded, limits, aligned(3))
+def needs_cells(matrix: Matrix, n_classes: int) -> bool:
+    return min(n_classes, matrix.max_levels + 1, matrix.n_rows) > MANY
+
+
+def with_rare_parts(work: Work, poisson: bool, positive: bool, directions: Array | None) -> Work:
+    """The memory for the kernel that serves all rules. `directions` has an entry for each column."""
+    rows, levels, outputs, i4 = (
+        len(work.tree.weights),
+        len(work.levels.means),
+        len(work.node.totals),
+        np.int32,
     )
+    cells = CellWork(
+        levels=aligned(rows, i4), slots=aligned(rows, i4), sums=aligned(rows), previous=aligned(rows, i4),
+        last=aligned(levels, i4), starts=aligned(outputs + 1, i4), is_exact=aligned(outputs, i4),
+        ceilings=aligned(levels),
+    )  # fmt: skip
+    padded = np.zeros(1) if directions is None else np.append(0.0, directions)  # a padding lane has column -1
+    limits, monotone = aligned(2 * len(work.tree.records)), int(directions is not None)
+    rare = RareWork(int(poisson), int(positive), work.node.totals, monotone, padded, limits, aligned(3))
+    return work._replace(cells=cells, rare=rare)
