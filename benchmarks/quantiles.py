@@ -1,7 +1,8 @@
 """The pinball loss of `predict_quantiles`, over that of quantile-forest. Lower is better.
 
 Run as `python benchmarks/quantiles.py FOLDER`. It takes the folder's Parquet files whose column `target`
-holds numbers. Both sides have 100 trees and their defaults; the peer gets categories as codes.
+holds numbers. Both sides have 100 trees and their defaults; the peer gets categories as codes, and the
+median for a gap.
 """
 
 import sys
@@ -28,10 +29,9 @@ def tables(folder):
 
 
 def as_numbers(frame):
-    is_numeric = pd.api.types.is_numeric_dtype
-    return frame.apply(
-        lambda cells: cells if is_numeric(cells) else pd.factorize(cells, sort=True)[0]
-    ).to_numpy(float)
+    codes = {name: pd.factorize(frame[name], sort=True)[0] for name in frame.select_dtypes(exclude="number")}
+    numbers = frame.assign(**codes).astype(float)
+    return numbers.fillna(numbers.median()).to_numpy()
 
 
 def pinball(y, quantiles):
