@@ -1,0 +1,130 @@
+"""Installs the package as a user does, outside the checkout, and runs the README's job and a tour there.
+
+    python tests/check_install.py oldest python3.11
+    python tests/check_install.py newest python3.15
+
+It needs `uv`, which can choose the lowest versions that pyproject.toml allows. A wheel of the working tree
+runs as it is. The last commit, installed from a git URL, runs with bounds checks on a generic processor.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+RESOLUTIONS = {"oldest": "lowest-direct", "newest": "highest"}
+SETTINGS = {"wheel": {}, "git": {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}}
+
+
+def check(end, python, source, folder):
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    venv, pins = folder / "venv", folder / "pins.txt"
+    environment = inherited | SETTINGS[source] | {"VIRTUAL_ENV": str(venv)}
+
+    def run(*command):
+        print(f"[{end}, {source}]", *command, flush=True)
+        subprocess.run(command, cwd=folder, env=environment, check=True)
+
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    run("uv", "venv", "-q", "--python", python, venv)
+    choice = ["--resolution", RESOLUTIONS[end], "--only-binary", ":all:", "--extra=onnx", "--extra=dask"]
+    run("uv", "pip", "compile", "-q", ROOT / "pyproject.toml", *choice, "-o", pins)
+    if source == "wheel":
+        run("uv", "build", "-q", ROOT, "-o", folder / "dist")
+        url = next(folder.glob("dist/*.whl")).as_uri()
+    else:
+        run("git", "clone", "-q", ROOT, "clone")
+        url = f"git+{(folder / 'clone').as_uri()}"
+
+    run("uv", "pip", "install", "-q", "-c", pins, f"bagging @ {url}")  # the README's job needs no extra
+    commands, program = readme_job()
+    for command in commands:
+        run(venv / "bin/bagging", *shlex.split(command, comments=True))
+    (folder / "readme.py").write_text(program, "utf-8")
+    run(venv / "bin/python", "readme.py")
+
+    run("uv", "pip", "install", "-q", "-c", pins, f"bagging[onnx,dask] @ {url}")
+    run(venv / "bin/python", shutil.copy(__file__, folder), "--tour")
+
+
+def readme_job():
+    """The arguments of each `bagging` command in the README's shell blocks, and its Python."""
+    text = (ROOT / "README.md").read_text("utf-8")
+    shell, program = (
+        "\n".join(re.findall(rf"(?ms)^```{kind}\n(.*?)^```", text)) for kind in ("sh", "python")
+    )
+    commands = re.findall(r"(?m)(?:^|bin/|&& )bagging ([^&\n]+)", shell)
+    assert commands
+    assert program
+    return commands, program
+
+
+def tour():
+    """Each kind of model learns, survives a file, and agrees with its export. Runs in the new environment."""
+    import numpy as np
+    import polars as pl
+    from distributed import Client
+    from onnx.reference import ReferenceEvaluator
+
+    import bagging
+    import bagging.dask
+
+    assert Path(bagging.__file__).is_relative_to(sys.prefix)
+    bagging.read_table("examples/penguins.csv").write_parquet("penguins.parquet")
+    table = bagging.read_table("penguins.parquet").drop_nulls("body_mass_g")
+    for kind, target, least in ("Classifier", "species", 0.9), ("Regressor", "body_mass_g", 0.7):
+        X, y = table.drop(target), table[target]
+        bag = getattr(bagging, f"Bagging{kind}")
+        models = {
+            "forest": getattr(bagging, f"RandomForest{kind}")(30),
+            "extra trees": getattr(bagging, f"ExtraTrees{kind}")(30, bootstrap=True),
+            "networks": bag(getattr(bagging, f"Network{kind}")(), 12),
+            "neighbours": bag(getattr(bagging, f"Neighbors{kind}")(), 30),
+            "linear": bag(getattr(bagging, f"Linear{kind}")(knots=3), 30),
+            "auto": getattr(bagging, f"AutoBagging{kind}")(effort="fast"),
+        }
+        for name, model in models.items():
+            model.set_params(random_state=0).fit(X, y)
+            print(f"{kind}, {name}: {model.oob_score_:.3f}", flush=True)
+            assert model.oob_score_ > least
+            method = "predict_proba" if kind == "Classifier" else "predict"
+            expected = getattr(model, method)(X)
+            bagging.save(model, "model.bag")
+            assert (getattr(bagging.load("model.bag"), method)(X) == expected).all()
+            why = bagging.explain(model, X[:2], background=None if name == "forest" else X[:10])
+            assert np.allclose(why.base_values + why.values.sum(axis=1), expected[:2], atol=1e-4)
+            if kind == "Regressor":
+                assert (np.diff(model.predict_quantiles(X, [0.1, 0.5, 0.9])) >= 0).all()
+            if name != "neighbours":
+                numbers = X.select(pl.selectors.numeric()).to_numpy()
+                exported = ReferenceEvaluator(bagging.to_onnx(model.fit(numbers, y)))
+                found = exported.run(None, {"X": numbers[:5]})[-1]
+                assert np.allclose(found, getattr(model, method)(numbers[:5]), rtol=1e-4, atol=1e-4)
+
+    forest = bagging.RandomForestRegressor(10, random_state=0)
+    local = forest.fit(X, y).predict(X)
+    with Client(processes=False, n_workers=2, host="127.0.0.1", dashboard_address=None) as client:
+        assert (bagging.dask.fit(forest, X, y, client=client).predict(X) == local).all()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("end", choices=RESOLUTIONS, help="which versions of the dependencies")
+    parser.add_argument("python", help="an interpreter's name or absolute path")
+    parser.add_argument("--only", choices=SETTINGS, help="one way to install, rather than both")
+    options = parser.parse_args()
+    for source in [options.only] if options.only else SETTINGS:
+        folder = Path(tempfile.mkdtemp(prefix=f"bagging-{options.end}-{source}-"))
+        check(options.end, options.python, source, folder)
+        shutil.rmtree(folder)  # only after a success, so that a failure can be looked into
+    print("Everything ran.")
+
+
+if __name__ == "__main__":
+    tour() if sys.argv[1:] == ["--tour"] else main()
