@@ -108,5 +108,6 @@ def _read(context: Any, builder: Any, struct: _Struct, words: Any, name: str) ->
         return word(at, context.get_value_type(kind))
     array = context.make_array(kind)(context, builder)
     size = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-    context.populate_array(array, word(at, array.data.type), [word(at + 1, _WORD)], [size], size, None)
+    data, length = word(at, array.data.type), word(at + 1, _WORD)
+    context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
     return array._getvalue()
