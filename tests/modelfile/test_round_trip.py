@@ -186,6 +186,22 @@ class Subclass(BaggingRegressor):
     pass
 
 
+class OwnTree(TreeRegressor):
+    pass
+
+
+class OwnSelection(ForwardSelection):
+    pass
+
+
+@pytest.mark.parametrize("learner", [OwnTree, OwnSelection])
+def test_a_subclass_of_a_learner_pickles_alone_and_as_a_member(learner):
+    for model in learner().fit(*HILLS), BaggingRegressor(learner(), 2).fit(*HILLS):
+        twin = pickle.loads(pickle.dumps(model))
+        assert type(getattr(twin, "estimators_", [twin])[0]) is learner
+        assert np.array_equal(twin.predict(HILLS[0]), model.predict(HILLS[0]))
+
+
 def test_pickles_name_nothing_inside_the_package():
     names = {part for part in pickle.dumps(regressor().fit(FRAME, SCORES), 0).split() if b"bagging." in part}
     assert {name[name.index(b"bagging.") :] for name in names} == {b"bagging._pickling"}

@@ -42,8 +42,14 @@ COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.command
 def learner_for(estimator: Any) -> "type[Learner]":
     """A user's subclass of our estimators may fit otherwise, so the adapter takes it, like any other."""
     kind = type(estimator)
-    own = (entry for entry in LEARNERS.values() if kind.__name__ in entry.estimators)
-    return next(own if kind.__module__.startswith("bagging.") else iter(()), LEARNERS["others"]).load()
+    return inherited_learner(kind) if kind.__module__.startswith("bagging.") else LEARNERS["others"].load()
+
+
+def inherited_learner(kind: type) -> "type[Learner]":
+    """The learner behind the `fit` of one of our classes, which a user's subclass inherits."""
+    names = {base.__name__ for base in kind.__mro__ if base.__module__.startswith("bagging.")}
+    own = (entry for entry in LEARNERS.values() if names.intersection(entry.estimators))
+    return next(own, LEARNERS["others"]).load()
 
 
 def key_of(members: "Members") -> str:

@@ -8,9 +8,9 @@ from sklearn.utils import Tags, check_random_state
 
 from bagging._core import Draw, Learner, Members
 from bagging._data import PreparedData, open_source, read_saved_task, read_target, read_weights, write_task
-from bagging._learners.registry import learner_for
+from bagging._learners.registry import inherited_learner
 from bagging._learners.storage import read_members, write_members
-from bagging._state import Field, Model, Writer, public_base
+from bagging._state import Field, Model, Writer
 from bagging._util.threads import map_in_threads, thread_count
 from bagging._util.types import Array, Floats, Table
 
@@ -49,7 +49,7 @@ class Standalone(Model):
 
     @classmethod
     def _learner(cls) -> type[Learner]:
-        return learner_for(object.__new__(public_base(cls)))
+        return inherited_learner(cls)
 
     def _write_fitted(self, out: Writer) -> dict[str, Any]:
         return {"outputs": write_task(out, self._members.task), "members": write_members(out, self._members)}

@@ -8,7 +8,7 @@ from sklearn.base import is_classifier
 from bagging._core import Members, Task
 from bagging._data import Header
 from bagging._learners.concatenation import Concatenation, parts_of
-from bagging._learners.registry import LEARNERS, key_of, learner_for
+from bagging._learners.registry import LEARNERS, inherited_learner, key_of
 from bagging._state import Field, Writer, read_value
 
 
@@ -29,6 +29,6 @@ def read_members(field: Field, task: Task, header: Header | None = None) -> Memb
 def read_template(field: Field, kind: type[Members], task: Task) -> Any:
     """The unfitted estimator behind members of this kind."""
     template = read_value(field)
-    is_right = learner_for(template).members is kind and is_classifier(template) == task.classify
+    is_right = inherited_learner(type(template)).members is kind and is_classifier(template) == task.classify
     field.require(is_right, "is not this learner's estimator for this task")
     return template
