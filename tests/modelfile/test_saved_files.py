@@ -49,3 +49,9 @@ def test_an_old_file_of_the_command_predicts_the_same(folder, capsys):
     found, expected = pl.read_csv(capsys.readouterr().out.encode()), pl.read_csv(folder / "command.csv")
     assert found["prediction"].equals(expected["prediction"])
     np.testing.assert_allclose(found.drop("prediction"), expected.drop("prediction"), rtol=1e-7)
+
+
+def test_an_old_pickle_of_importance_prints():
+    text = str(pickle.loads((FOLDERS[0] / "importance.pickle").read_bytes()))
+    assert "Rise in error rate" in text
+    assert "flipper_length_mm               25.3%" in text

@@ -67,6 +67,11 @@ class Importance(Shown):
     _change: str  # what the figures are, such as "rise in error rate"
     _is_percent: bool
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (classify := state.pop("_classify", None)) is not None:  # pickled by version 0.1
+            state |= {"_change": f"rise in {loss_name(classify)}", "_is_percent": classify}
+        vars(self).update(state)
+
     def plot(self, ax: Any = None) -> Any:
         """Draw the 20 largest with two standard errors each way, and return the Matplotlib axes."""
         top = self._top(_LISTED)
