@@ -58,8 +58,7 @@ def test_a_search_in_two_processes():
 
 def test_several_processes_compile_into_one_cache(tmp_path):
     script = (
-        "import logging, bagging; logging.basicConfig(); logging.getLogger('bagging').setLevel('INFO');"
-        "print(bagging.ForwardSelection(1).fit([[0], [1], [2]], [1, 3, 5]).coef_.round(9))"
+        "import bagging; print(bagging.ForwardSelection(1).fit([[0], [1], [2]], [1, 3, 5]).coef_.round(9))"
     )
 
     def run(_=None):

@@ -7,6 +7,7 @@ import sys
 import numba
 import pytest
 
+from bagging._util import kernel_cache
 from bagging._util.kernel import kernel
 from bagging._util.kernel_cache import sources_of
 
@@ -45,6 +46,16 @@ def test_a_file_that_can_be_neither_read_nor_written_is_a_miss(cached):
     cached.unlink()
     cached.mkdir()
     assert not is_a_hit()
+
+
+def test_a_folder_that_cannot_be_written_is_still_read(cached, tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel_cache, "user_cache_dir", lambda *_: tmp_path / "own")
+    for writable in ([], [tmp_path / "own"]):
+        monkeypatch.setattr(kernel_cache, "is_writable", writable.__contains__)
+        assert is_a_hit()
+    (tmp_path / "own").mkdir()
+    kernel(double)(1.5)
+    assert [len(list(folder.iterdir())) for folder in (cached.parent, tmp_path / "own")] == [1, 1]
 
 
 def test_the_file_of_another_signature_is_a_miss(cached):

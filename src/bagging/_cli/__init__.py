@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bagging._cli.compile import compile_kernels
 from bagging._cli.diagnose import diagnose
 from bagging._cli.evaluate import evaluate
 from bagging._cli.explain import explain
@@ -36,6 +37,7 @@ app.command()(show)
 app.command(short_help="Tell which learners bagging helps on a table.")(diagnose)
 app.command()(export)
 app.command(short_help="Run the experiments of Breiman's paper.")(paper)
+app.command("compile")(compile_kernels)
 
 
 def _show_version(asked: bool) -> None:

@@ -6,12 +6,12 @@ It uses parts of Numba that are not public, so `pyproject.toml` bounds its versi
 import gc
 import operator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 from numba import types
 from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.lowering import Lower
@@ -80,9 +80,25 @@ class _StepLibrary(JITCodeLibrary):
 
 
 class _Lower(Lower):
-    """Unrolling doubles the time to compile, and gains nothing in loops that are vectors already."""
+    def delvar(self, name: str) -> None:
+        """Only what has a reference count needs code at the end of its life."""
+        if self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo():
+            super().delvar(name)
+
+    def lower_binop(self, result: Any, expression: Any, function: Any) -> Any:
+        """Numba would work out the types again, several times, to treat a constant exponent apart."""
+        if function in (operator.pow, operator.ipow):
+            return super().lower_binop(result, expression, function)
+        signature, kind = (
+            self.fndesc.calltypes[expression],
+            self.context.typing_context.resolve_value_type(function),
+        )
+        operands = list(map(self._cast_var, (expression.lhs, expression.rhs), signature.args))
+        value = self.context.get_function(kind, signature)(self.builder, operands)
+        return self.context.cast(self.builder, value, signature.return_type, result)
 
     def pre_lower(self) -> None:
+        """Unrolling doubles the time to compile, and gains nothing in loops that are vectors already."""
         super().pre_lower()
         self.function.attributes.add("optsize")
 
@@ -97,7 +113,40 @@ class _Lowering(NativeLowering):
         return super().run_pass(state)
 
 
-class StepCompiler(CompilerBase):
+class _RememberedCalls:
+    """Numba's typing context. That tries every known form of a function, at each call and in each round."""
+
+    signatures: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context, name)
+
+    def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
+        key = function, tuple(args), tuple(dict(keywords).items())
+        if key not in self.signatures:
+            self.signatures[key] = self.context.resolve_function_type(function, args, keywords)
+        return self.signatures[key]
+
+
+class KernelCompiler(Compiler):
+    def __init__(self, typing_context: Any, *others: Any) -> None:
+        super().__init__(_RememberedCalls(typing_context), *others)
+
+    def compile_extra(self, function: Any) -> Any:
+        """Looking for garbage among the compiler's many small objects would take a tenth of its time."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
+class StepCompiler(KernelCompiler):
     def define_pipelines(self) -> list[Any]:
         manager, passes = DefaultPassBuilder.define_nopython_pipeline(self.state), []
         for kind, text in manager.passes:
@@ -109,13 +158,3 @@ class StepCompiler(CompilerBase):
         manager.passes = passes
         manager.finalize()
         return [manager]
-
-    def compile_extra(self, function: Any) -> Any:
-        """Looking for garbage among the compiler's many small objects would take a tenth of its time."""
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if was_enabled:
-                gc.enable()

@@ -2,24 +2,28 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-from bagging._util.compiler import StepCompiler
+from bagging._util.compiler import KernelCompiler, StepCompiler
 from bagging._util.kernel_cache import KernelCache
+
+_WHY = (
+    "Compiling bagging's kernels for this processor, which takes some seconds. Later runs reuse the result."
+)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
     if numba.config.DISABLE_JIT:
         return _refuse
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    with suppress(RuntimeError):  # no folder is writable
-        compiled._cache = KernelCache(function)
+    compiled = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=KernelCompiler
+    )
+    compiled._cache = KernelCache(function)
     return compiled
 
 
@@ -53,7 +57,7 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.is_said and started.data["dispatcher"].py_func.__module__.startswith("bagging."):
             self.is_said = True
-            logging.getLogger("bagging").info("Compiling for this processor. Later runs reuse the result.")
+            logging.getLogger("bagging").warning(_WHY)  # Python prints it even if logging is not set up
 
     def on_end(self, _: Any) -> None:
         pass

@@ -1,14 +1,17 @@
 """The disk cache of compiled kernels. It is never stale, and whatever is wrong with it is a cache miss.
 
 Numba's own cache watches only the file that defines a kernel, not those of the functions that it calls. It
-also hands whatever it reads to LLVM, which aborts the process on damaged code. So this module replaces its
-storage. Numba has no public hook for that, which is one reason why `pyproject.toml` bounds its version.
+hands whatever it reads to LLVM, which aborts the process on damaged code. And it does not read a folder that
+it cannot write, such as that of a container image. So this module replaces it. Numba has no public hook for
+that, which is one reason why `pyproject.toml` bounds its version.
 """
 
 import functools
 import hashlib
+import os
 import pickle
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import resources
@@ -17,8 +20,10 @@ from typing import Any
 
 import llvmlite
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
+from numba.misc.appdirs import user_cache_dir
 
 from bagging._util.atomic import atomic_write
 
@@ -26,42 +31,53 @@ _IMPORT = re.compile(rb"^ *from (bagging[\w.]*) import (\([^)]*|.*)", re.MULTILI
 _CHECKSUM_BYTES = 32
 
 
-class KernelCache(FunctionCache):
-    """Raises RuntimeError if no folder is writable."""
+def cache_folders() -> list[Path]:
+    """Those that are read, in order. They end with the first that can be written, if any can."""
+    chosen = [Path(numba.config.CACHE_DIR, "bagging")] if numba.config.CACHE_DIR else []
+    folders = [*chosen, Path(__file__).parents[1] / "__pycache__", Path(user_cache_dir("bagging", False))]
+    return next((folders[: k + 1] for k, folder in enumerate(folders) if is_writable(folder)), folders)
+
+
+def is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK)
+    return False
+
+
+class KernelCache(NullCache):
+    """One file for each signature and processor, with a checksum."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _Files(
-            Path(self.cache_path), self._impl.filename_base, _digest(function.__module__)
-        )
+        self.function, self.digest = function, _digest(function.__module__)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # such as a full disk
-            super().save_overload(signature, compiled)
-
-
-class _Files:
-    """One file for each signature and processor, with a checksum. Numba's key names both."""
-
-    def __init__(self, folder: Path, stem: str, digest: bytes) -> None:
-        self.folder, self.stem, self.digest = folder, stem, digest
-
-    def load(self, key: Any) -> Any:
-        with suppress(OSError):
-            content = (path := self._path(key)).read_bytes()
-            if content[:_CHECKSUM_BYTES] == _checksum(path, content[_CHECKSUM_BYTES:]):
-                return pickle.loads(content[_CHECKSUM_BYTES:])
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        for folder in cache_folders():
+            with suppress(OSError):
+                content = (path := folder / self._name(signature, context.codegen())).read_bytes()
+                if content[:_CHECKSUM_BYTES] == _checksum(path, payload := content[_CHECKSUM_BYTES:]):
+                    return CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
-    def save(self, key: Any, compiled: Any) -> None:
-        path, payload = self._path(key), dumps(compiled)
-        with atomic_write(path) as file:
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        assert not compiled.library.has_dynamic_globals  # addresses, which hold only in this process
+        path, payload = (
+            cache_folders()[-1] / self._name(signature, compiled.codegen),
+            dumps(compiled._reduce()),
+        )
+        with suppress(OSError), atomic_write(path) as file:  # the disk may be full
             file.write(_checksum(path, payload) + payload)
 
-    def _path(self, key: Any) -> Path:
-        tools = numba.__version__, llvmlite.__version__, numba.config.BOUNDSCHECK
-        name = hashlib.sha256(self.digest + repr((key, tools)).encode()).hexdigest()
-        return self.folder / f"{self.stem}.{name[:16]}.nbc"
+    def _name(self, signature: Any, codegen: Any) -> str:
+        tools = (
+            sys.implementation.cache_tag,
+            numba.__version__,
+            llvmlite.__version__,
+            numba.config.BOUNDSCHECK,
+        )
+        key = self.function.__module__, self.digest, signature, codegen.magic_tuple(), tools
+        return f"{self.function.__name__}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

@@ -76,7 +76,7 @@ def bare(_: Any, value: Any) -> Any:
 
 @intrinsic
 def _pointer(_: Any, address: Any, like: Any) -> Any:
-    result = types.CPointer(like.dtype)
+    result = types.CPointer(like.dtype) if CHECKED else bare_type(like)
     return result(types.int64, like), lambda context, builder, _, args: builder.inttoptr(
         args[0], context.get_value_type(result)
     )
@@ -85,7 +85,9 @@ def _pointer(_: Any, address: Any, like: Any) -> Any:
 @inline
 def at_address(address: int, length: int, like: Any) -> Any:
     """The array that starts at `address`, with elements like those of `like`. The caller keeps it alive."""
-    return bare(numba.carray(_pointer(address, like), length))
+    if CHECKED:
+        return bare(numba.carray(_pointer(address, like), length))
+    return _pointer(address, like)
 
 
 @intrinsic
