@@ -85,18 +85,6 @@ class _Lower(Lower):
         if self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo():
             super().delvar(name)
 
-    def lower_binop(self, result: Any, expression: Any, function: Any) -> Any:
-        """Numba would work out the types again, several times, to treat a constant exponent apart."""
-        if function in (operator.pow, operator.ipow):
-            return super().lower_binop(result, expression, function)
-        signature, kind = (
-            self.fndesc.calltypes[expression],
-            self.context.typing_context.resolve_value_type(function),
-        )
-        operands = list(map(self._cast_var, (expression.lhs, expression.rhs), signature.args))
-        value = self.context.get_function(kind, signature)(self.builder, operands)
-        return self.context.cast(self.builder, value, signature.return_type, result)
-
     def pre_lower(self) -> None:
         """Unrolling doubles the time to compile, and gains nothing in loops that are vectors already."""
         super().pre_lower()
