@@ -34,7 +34,7 @@ def run(exported, X):
 
 
 def as_matrix(exported, frame):
-    """By the rules of docs/onnx.md."""
+    """By the rules of docs/shipping.md."""
     columns = []
     for column in json.loads({p.key: p.value for p in exported.metadata_props}["columns"]):
         values = frame[column["name"]]

@@ -106,7 +106,7 @@ def test_a_bag_too_large_to_save_is_refused_before_it_is_fitted():
 
 
 def test_the_docs_state_the_limits():
-    page = (Path(__file__).parents[2] / "docs" / "model-files.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "shipping.md").read_text()
     for what, most in limits.LIMITS.items():
         assert f"| {what[0].upper()}{what[1:]} | {most:,}" in page
 

@@ -23,7 +23,7 @@ from bagging._util.words import listing
 _ROWS_PER_BATCH = 2**16
 _CELLS_PER_BATCH = 2**21
 _MANY_LEVELS = 100
-FOREST_CATEGORIES = 24  # the forests' `max_categories`; docs/guide.md has the measurements
+FOREST_CATEGORIES = 24  # the forests' `max_categories`; docs/forests.md has the measurements
 
 
 class TreeLearner(Learner):
