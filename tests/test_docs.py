@@ -1,6 +1,7 @@
 """The manual and the examples run, and the manual's links lead somewhere."""
 
 import doctest
+import inspect
 import os
 import re
 import shutil
@@ -11,9 +12,18 @@ from pathlib import Path
 import pytest
 
 import bagging
+import bagging.dask
+import bagging.datasets
+import bagging.sampling
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PUBLIC = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module in (bagging, bagging.sampling, bagging.datasets, bagging.dask)
+    for name in module.__all__
+    if callable(getattr(module, name))
+}
 
 
 def blocks(page):
@@ -40,12 +50,31 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-@pytest.mark.parametrize("name", bagging.__all__)
-def test_docstrings_exist_and_their_examples_hold(name):
-    public = getattr(bagging, name)
-    assert public.__doc__
-    for test in doctest.DocTestFinder(recurse=False).find(public, name, globs={name: public}):
-        assert not doctest.DocTestRunner().run(test).failed
+@pytest.mark.parametrize("path", PUBLIC)
+def test_docstrings_describe_every_argument(path):
+    public = PUBLIC[path]
+    public = public.draw if public is bagging.sampling.Sampler else public
+    section = re.search(
+        r"^Parameters\n-+\n(.*?)(?=^\w+\n-+$|\Z)", inspect.getdoc(public), re.DOTALL | re.MULTILINE
+    )
+    headings = re.findall(r"^[^\s:][^:\n]*", section[1] if section else "", re.MULTILINE)
+    described = set(re.findall(r"\w+", " ".join(headings)))
+    assert described == set(inspect.signature(public).parameters) - {"self"}
+
+
+@pytest.mark.parametrize("path", PUBLIC)
+def test_docstrings_have_an_example_that_holds(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = PUBLIC[path]
+    example = doctest.DocTestParser().get_doctest(public.__doc__, {public.__name__: public}, path, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("path", PUBLIC)
+def test_the_reference_names_all_that_is_public(path):
+    assert re.search(rf"\b{PUBLIC[path].__name__}[(`]", (ROOT / "docs" / "reference.md").read_text("utf-8"))
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,21 @@ __all__ = ["Balanced", "Blocks", "Poisson", "Sampler", "Stratified"]
 
 
 class Sampler(Protocol):
-    """What the estimators ask of a sampler.
+    """What the estimators ask of a sampler: a method `draw`.
 
     It may also have `out_of_bag(counts)`, which returns a boolean mask of the rows that may judge the
     member. Without it, those are the rows with a count of zero.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagging import BaggingRegressor
+    >>> class EveryOtherRow:
+    ...     def draw(self, rng, n_rows, n_draws, y, weights):
+    ...         return (np.arange(n_rows) + rng.integers(2)) % 2
+    >>> model = BaggingRegressor(sampler=EveryOtherRow(), random_state=0).fit(np.eye(6), np.arange(6))
+    >>> len(model.estimators_samples_[0])
+    3
     """
 
     def draw(self, rng: Generator, n_rows: int, n_draws: int, y: Array, weights: Floats | None) -> Ints:
@@ -82,6 +93,7 @@ class Stratified(_ByClass):
 
     Examples
     --------
+    >>> import numpy as np
     >>> y = np.repeat([0, 1], [8, 2])
     >>> counts = Stratified().draw(np.random.default_rng(0), 10, 10, y, None)
     >>> np.bincount(y, counts)
@@ -103,6 +115,15 @@ class Balanced(_ByClass):
     correct_prior : bool, default=False
         Members learn as if all classes were equally common. True maps the bag's probabilities back to
         the real class shares.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagging import BaggingClassifier
+    >>> X, y = np.arange(100).reshape(-1, 1), np.repeat([0, 1], [90, 10])
+    >>> model = BaggingClassifier(sampler=Balanced(), random_state=0).fit(X, y)
+    >>> np.bincount(y[model.estimators_samples_[0]])
+    array([10, 10])
     """
 
     correct_prior: bool = False
@@ -131,6 +152,15 @@ class Blocks:
         Rows in a run. Make it longer than the series' memory.
     gap : int, optional
         A row is out-of-bag only if no drawn row is within `gap` rows. The default is half the length.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagging import BaggingRegressor
+    >>> X, y = np.arange(200).reshape(-1, 1), np.sin(np.arange(200))
+    >>> model = BaggingRegressor(sampler=Blocks(5), max_samples=5, random_state=0).fit(X, y)
+    >>> np.diff(model.estimators_samples_[0])
+    array([1, 1, 1, 1])
     """
 
     length: int
@@ -168,6 +198,13 @@ class Poisson:
     """An independent Poisson count for each row. On average they add up to `max_samples`.
 
     A draw is never empty.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> counts = Poisson().draw(np.random.default_rng(0), 10_000, 20_000, np.zeros(10_000), None)
+    >>> print(counts.mean().round(), counts.var().round())
+    2.0 2.0
     """
 
     def draw(self, rng: Generator, n_rows: int, n_draws: int, y: Array, weights: Floats | None) -> Ints:

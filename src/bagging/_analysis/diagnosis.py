@@ -101,6 +101,14 @@ def diagnose(
         With `single_error`, `bagged_error`, the `standard_error` of their difference, `instability` from 0
         to 1, `plot`, and a `verdict`: "helps" or "hurts" if the difference exceeds both two standard errors
         and 5% of the single error, and else "no effect".
+
+    Examples
+    --------
+    >>> from bagging import TreeClassifier
+    >>> from bagging.datasets import make_waveform
+    >>> X, y = make_waveform(600, random_state=0)
+    >>> diagnose(TreeClassifier(), X, y, random_state=0).verdict
+    'helps'
     """
     classify = _classifies(estimator, y)
     model: Any = (BaggingClassifier if classify else BaggingRegressor)(

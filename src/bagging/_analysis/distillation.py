@@ -50,6 +50,16 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     TreeClassifier or TreeRegressor
         Read it with `export_text()`. Its `fidelity_` is the share of held-out synthetic rows on which it
         agrees with the bag or, for regression, its R² against the bag's predictions.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from bagging import RandomForestClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RandomForestClassifier(random_state=0).fit(X, y)
+    >>> tree = distill(model, X, max_leaves=3)
+    >>> tree.get_n_leaves(), tree.fidelity_ > 0.9
+    (3, True)
     """
     bag, X = bag_of(model), as_table(X)
     if isinstance(max_leaves, bool) or not isinstance(max_leaves, Integral) or max_leaves < 2:

@@ -17,19 +17,28 @@ def merge(models: Iterable[AnyBag]) -> AnyBag:
 
     Parameters
     ----------
-    models : list of BaggingClassifier, or of BaggingRegressor
-        Fitted bags. They may differ in `n_estimators`, `oob_score`, `warm_start`, `n_jobs` and `verbose`,
-        and must differ in `random_state`. They are not changed.
+    models : list of bags or forests
+        Fitted, and all of one class. They may differ in `n_estimators`, `oob_score`, `warm_start`, `n_jobs`
+        and `verbose`, and must differ in `random_state`. They are not changed.
 
     Returns
     -------
-    BaggingClassifier or BaggingRegressor
-        A bag of all their members, in order. If all have out-of-bag results, these are pooled.
+    bag or forest
+        One with all their members, in order. If all have out-of-bag results, these are pooled.
 
     Raises
     ------
     ValueError
         If the bags do not belong together.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from bagging import RandomForestClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> halves = [RandomForestClassifier(20, random_state=seed).fit(X, y) for seed in (0, 1)]
+    >>> len(merge(halves).estimators_)
+    40
     """
     if isinstance(models, BaseBagging):
         raise TypeError("merge takes a list of bags, as in merge([a, b]).")

@@ -19,7 +19,7 @@ def to_onnx(model: Any) -> "ModelProto":
 
     Parameters
     ----------
-    model : a bag, or one of this package's learners other than neighbours
+    model : bag, forest, automatic bag, or one of this package's learners other than neighbours
         A bag's members must be such learners, or scikit-learn's `LinearRegression`, `Ridge`, `Lasso` or
         `ElasticNet`.
 
@@ -35,6 +35,15 @@ def to_onnx(model: Any) -> "ModelProto":
         If the model is of another type.
     ValueError
         If it is not fitted, its members cannot be exported, or it is too large for ONNX.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from bagging import TreeClassifier
+    >>> exported = to_onnx(TreeClassifier().fit([[0], [1]], ["no", "yes"]))
+    >>> [output.name for output in exported.graph.output]
+    ['prediction', 'probabilities']
+    >>> _ = Path("tree.onnx").write_bytes(exported.SerializeToString())
     """
     if not is_public(type(model)):
         raise TypeError(

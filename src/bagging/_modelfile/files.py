@@ -40,6 +40,12 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         If the model is of another type, even a subclass.
     ValueError
         If it is not fitted, is past a limit, or holds something that a file cannot, such as a lambda.
+
+    Examples
+    --------
+    >>> from bagging import TreeRegressor
+    >>> model = TreeRegressor().fit([[0], [1]], [10, 20])
+    >>> save(model, "tree.bag")
     """
     if not is_public(type(model)) and not is_wrapper(model):
         raise TypeError(
@@ -75,6 +81,13 @@ def load(path: str | os.PathLike[str], trusted: Iterable[str | type] = ()) -> An
     ------
     ValueError
         If the file is damaged, no model file, from a newer version, past a limit, or holds untrusted types.
+
+    Examples
+    --------
+    >>> from bagging import TreeRegressor, save
+    >>> save(TreeRegressor().fit([[0], [1]], [10, 20]), "tree.bag")
+    >>> load("tree.bag").predict([[1]])
+    array([20.])
     """
     names = _type_names(trusted)
     with open(path, "rb") as file:

@@ -41,6 +41,14 @@ def report(
     -------
     Report
         `save(path)` writes one HTML file. A notebook shows the page, and `print` its main findings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from bagging import RandomForestClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RandomForestClassifier(random_state=0).fit(X, y)
+    >>> report(model, X, y, title="Which iris is it?").save("report.html")
     """
 
     def name_row(row: int) -> str:

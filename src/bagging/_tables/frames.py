@@ -69,6 +69,13 @@ def read_table(
     ------
     ValueError
         If the file can be read in more than one way. The message names the argument that settles it.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("sales.csv").write_text("shop;amount\\nNorth;1.234,50\\nSouth;?\\n")
+    >>> read_table("sales.csv").rows()
+    [('North', 1234.5), ('South', None)]
     """
     missing, not_missing, categorical, drop = (
         [texts] if isinstance(texts, str) else list(map(str, texts))

@@ -53,6 +53,17 @@ def fit(
         If a draw is too large for a worker, or an option does not work on a Dask collection.
     ConnectionError
         If the scheduler cannot be reached.
+
+    Examples
+    --------
+    >>> from distributed import Client
+    >>> from bagging import RandomForestClassifier
+    >>> from bagging.datasets import make_waveform
+    >>> X, y = make_waveform(random_state=0)
+    >>> with Client(processes=False, host="tcp://127.0.0.1", dashboard_address=None) as client:
+    ...     model = fit(RandomForestClassifier(20, random_state=0), X, y, client=client)
+    >>> len(model.estimators_)
+    20
     """
     if not isinstance(estimator, BaseBagging | BaseAutoBagging):
         raise TypeError(
@@ -62,7 +73,7 @@ def fit(
     if isinstance(estimator, BaseAutoBagging) and (fit_params or is_dask_collection(X)):
         raise ValueError(
             "An automatic bag takes a table in memory, and no arguments for its members. For a Dask "
-            "collection, call its compute(), or fit a BaggingClassifier or BaggingRegressor."
+            "collection, call its compute(), or fit a forest or a bag of one learner."
         )
     if is_dask_collection(X):
         extras = {"sample_weight": sample_weight, "groups": groups, **fit_params}

@@ -27,8 +27,8 @@ def predict(model: EnsembleModel, X: Any, *, method: str = "predict", level: flo
 
     Parameters
     ----------
-    model : BaggingClassifier or BaggingRegressor
-        A fitted bag, wherever it was fitted.
+    model : bag, forest or automatic bag
+        Fitted, on a cluster or not.
     X : Dask DataFrame or Dask Array
         With the columns of the fit.
     method : str, default="predict"
@@ -41,6 +41,17 @@ def predict(model: EnsembleModel, X: Any, *, method: str = "predict", level: flo
     Dask Series, DataFrame or Array
         For an array, an array. For a frame, with its index: a series named "prediction", or a frame with a
         column for each class or target, or with "lower" and "upper".
+
+    Examples
+    --------
+    >>> import dask.array
+    >>> from bagging import RandomForestClassifier
+    >>> from bagging.datasets import make_waveform
+    >>> X, y = make_waveform(random_state=0)
+    >>> model = RandomForestClassifier(20, random_state=0).fit(X, y)
+    >>> lazy = predict(model, dask.array.from_array(X, chunks=100), method="predict_proba")
+    >>> lazy.compute().shape
+    (300, 3)
     """
     if not isinstance(model, EnsembleModel):
         raise TypeError(

@@ -32,6 +32,13 @@ def make_waveform(n_samples: int = 300, *, random_state: Any = None) -> tuple[Fl
     X : ndarray of shape (rows, 21)
     y : ndarray of shape (rows,)
         The classes 0, 1 and 2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X, y = make_waveform(300, random_state=0)
+    >>> X.shape, np.unique(y)
+    ((300, 21), array([0, 1, 2]))
     """
     rng = _generator(random_state)
     y, share = rng.integers(3, size=n_samples), rng.random((n_samples, 1))
@@ -49,6 +56,15 @@ def waveform_probabilities(X: ArrayLike) -> Floats:
     Returns
     -------
     ndarray of shape (rows, 3)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagging.datasets import make_waveform
+    >>> X, y = make_waveform(1000, random_state=0)
+    >>> likeliest = waveform_probabilities(X).argmax(axis=1)
+    >>> print(np.mean(likeliest != y).round(1))
+    0.1
     """
     rows = np.asarray(X, dtype=np.float64)
     if rows.shape[1:] != (21,):
@@ -87,6 +103,13 @@ def make_subset_regression(
     y : ndarray of shape (rows,)
     coef : ndarray of shape (30,)
         The true coefficients. There is no intercept.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X, y, coef = make_subset_regression(h=1, random_state=0)
+    >>> X.shape, np.flatnonzero(coef)
+    ((60, 30), array([ 4, 14, 24]))
     """
     if not h >= 1 or not -1 < rho < 1:
         raise ValueError(f"h must be at least 1 and rho between -1 and 1, not {h!r} and {rho!r}.")
