@@ -41,11 +41,9 @@ def _distinct_counts(rng: Generator, n_items: int, n_draws: int, weights: Floats
             "Lower max_samples, or set bootstrap=True."
         )
     times = rng.random(len(runners))
-    counts = np.zeros(n_items, np.intp)
-    if n_draws == n_items:
-        return counts + 1
     if weights is not None:
         times = np.log(-np.log1p(-times)) - np.log(weights[runners])
+    counts = np.zeros(n_items, np.intp)
     counts[runners[np.argpartition(times, n_draws - 1)[:n_draws]]] = 1
     return counts
 

@@ -167,6 +167,8 @@ class DrawPlan:
 
     def _unit_counts(self, rng: Generator, member: int, chances: Floats | None) -> Ints:
         if self.sampler is None:
+            if not self.replace and self.n_draws == self.n_units:  # as in extra trees
+                return np.ones(self.n_units, np.intp)
             return draw_counts(rng, self.n_units, self.n_draws, chances, replace=self.replace)
         if length := self.traits.round_length:
             turn = (member - self.starts[bisect(self.starts, member) - 1]) % length

@@ -14,7 +14,7 @@ from bagging._learners.tree.constraints import clip_to_limits
 from bagging._learners.tree.engine.grow import grow
 from bagging._learners.tree.engine.layout import NODE, Statistics, Tree
 from bagging._learners.tree.engine.packing import Packed
-from bagging._learners.tree.engine.ranks import rank_columns, read_only, transposed
+from bagging._learners.tree.engine.ranks import rank_columns, transposed
 from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
 from bagging._learners.tree.engine.work import Work, allocate, needs_cells, with_rare_parts
 from bagging._learners.tree.ordered_levels import cuts_to_subsets
@@ -39,7 +39,7 @@ class Grower:
         ordered = np.flatnonzero(columns.is_category & ~is_category).tolist()
         self._ordered_levels = {column: np.arange(float(len(columns.levels[column]))) for column in ordered}
         self.ranks: Ranks | None = None
-        by_column = np.zeros(0)
+        by_column = np.zeros((0, len(X)))
         if rules.splitter == "best":
             # X is kept with its ranks, so its id stays its own. Only classes change the order of the rows.
             key = "ranks", id(X), has_labels(target.task) and target, is_category.tobytes()
@@ -50,23 +50,16 @@ class Grower:
             order = _order(target)
             by_column = transposed(X, order, threads)
         max_levels = max((len(columns.levels[column]) for column in np.flatnonzero(is_category)), default=0)
-        self.matrix = Matrix(
-            len(X),
-            X.shape[1],
-            read_only(X.reshape(-1)),
-            by_column,
-            order,
-            is_category.astype(np.int32),
-            max_levels,
-        )
+        flags = is_category.astype(np.int32), np.isnan(by_column.min(axis=1)).astype(np.int32)
+        self.matrix = Matrix(len(X), X.shape[1], X.reshape(-1), by_column, order, *flags, max_levels)
         self.problem = _problem(target, order, rules)
         self._packed = Packed(self.matrix), self.ranks and Packed(self.ranks)
         has_cells = (
             self.ranks is not None and self.problem.classify and needs_cells(self.matrix, target.n_outputs)
         )
         self._is_rare = self.problem.poisson or directions is not None or has_cells
-        flags: Any = {name: int(getattr(self.problem, name)) for name in ("classify", "entropy", "poisson")}
-        self._problems = Packed(self.problem), Packed(self.problem._replace(**flags))
+        runtime: Any = {name: int(getattr(self.problem, name)) for name in ("classify", "entropy", "poisson")}
+        self._problems = Packed(self.problem), Packed(self.problem._replace(**runtime))
         self._idle: list[Packed] = []
 
     def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
@@ -75,7 +68,7 @@ class Grower:
         if features is None:
             has_pool = problem.max_features < n_columns or self.ranks is None
             features = np.tile(np.arange(n_columns * has_pool), (n_trees, 1))
-        are_counts = bool(problem.classify) and weights.dtype.kind == "i" and weights.sum() < 2**31
+        are_counts = bool(problem.classify) and weights.dtype.kind == "i" and _add_up_to_less(weights, 2**31)
         is_general = self._is_general(are_counts)
         amount = np.int32 if are_counts and not is_general else np.float64
         arguments = np.asarray(weights, amount), np.sort(features).astype(np.int32), np.array(seeds, np.int64)
@@ -155,6 +148,11 @@ def as_numbers(target: Target) -> Floats:
 def unit_of(values: Floats) -> float:
     """A power of two changes no digit, and keeps the squares of huge and tiny targets in range."""
     return math.ldexp(0.5, math.frexp(np.abs(values).max())[1])
+
+
+def _add_up_to_less(counts: Array, limit: int) -> bool:
+    """In each row. The highest count is quicker to find, and nearly always shows it."""
+    return int(counts.max()) * counts.shape[1] < limit or counts.sum(axis=1).max() < limit
 
 
 def _order(target: Target) -> Array:

@@ -53,7 +53,7 @@ def search_categories(
     while largest(scores) > best.score:
         number = lowest_bit(bits(scores == largest(scores)))
         column, n_levels = int64(lane(tile.columns, number)), list_levels(work, node, number, tile.period)
-        if work.cells is not None and problem.classify and min(node.outputs, n_levels) > MANY:
+        if work.cells is not None and problem.classify and minimum(node.outputs, n_levels) > MANY:
             best = search_cells(problem, work, work.cells, node, n_levels, column, best)
         else:
             best = _search_lane(problem, work, node, n_levels, column, best)
@@ -71,7 +71,7 @@ def _search_lane(
         problem.min_leaf > 1 or problem.min_share > 0 or problem.poisson != 0
     )  # may forbid the best run
     every_subset = n_levels <= 5 or (n_levels <= _FEW_LEVELS and (orders > 1 or is_limited))
-    for turn in range(1 if every_subset else min(orders, MAX_ORDERS)):
+    for turn in range(1 if every_subset else minimum(orders, MAX_ORDERS)):
         if every_subset:
             value, chosen = _try_every_subset(problem, work, node, n_levels)
         else:
@@ -141,11 +141,11 @@ def _try_every_subset(problem: Problem, work: Work, node: Node, n_levels: int) -
     left, sums = work.column.left, work.levels.sums
     for stat in range(n_stats):
         total = splat(0.0)
-        for index in range(min(n_levels, 3)):
+        for index in range(minimum(n_levels, 3)):
             total = add_where(lane_numbers() & 1 << index > 0, total, sums[index * n_stats + stat])
         store(left, stat * LANES, total)
     highest, chosen = splat(NO_GAIN), splat(0)
-    for turn in range(max(end // LANES, 1)):
+    for turn in range(maximum(end // LANES, 1)):
         others = turn ^ (turn >> 1)  # Gray's code moves one level at a time
         for stat in range(n_stats if turn else 0):
             sign, at = 2.0 * (others >> lowest_bit(turn) & 1) - 1, (3 + lowest_bit(turn)) * n_stats + stat

@@ -11,6 +11,7 @@ from bagging._learners.tree.engine.poisson import leaf_deviance
 from bagging._learners.tree.engine.random_cuts import partition_by_values, search_randomly
 from bagging._learners.tree.engine.search import search
 from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
+from bagging._learners.tree.engine.vectors import maximum
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, kernel, step
 from bagging._util.types import Array, Floats
@@ -28,11 +29,12 @@ def grow(
     """
     work.out.used[0] = work.out.used[1] = work.out.used[2] = work.out.used[3] = 0
     for tree in range(len(seeds)):
-        size = 0
+        size, heaviest = 0, weights[0, 0] * 0
         for row in range(matrix.n_rows):
             weight = bare(weights)[tree * matrix.n_rows + matrix.order[row]]
             work.tree.rows[size], work.tree.weights[row] = row, weight
-            size += weight > 0
+            size, heaviest = size + (weight > 0), maximum(heaviest, weight)
+        work.tree.is_unweighted[0] = heaviest == 1
         n_pool = 0
         for index in range(pools.shape[1]):
             if index == 0 or pools[tree, index] != pools[tree, index - 1]:

@@ -9,7 +9,7 @@ from bagging._learners.tree.engine.lanes import bits, count_bits, lane_numbers, 
 from bagging._learners.tree.engine.logarithm import x_log_x
 from bagging._learners.tree.engine.memory import gather, load, store
 from bagging._learners.tree.engine.state import COUNT, OUTPUTS, WEIGHT, Node, Problem
-from bagging._learners.tree.engine.vectors import LANES, minimum, where, zeros
+from bagging._learners.tree.engine.vectors import LANES, minimum, splat, where, zeros
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, step
 from bagging._util.types import Array
@@ -27,7 +27,10 @@ def summarize(problem: Problem, work: Work, start: int, size: int, seed: int) ->
 def _summarize_classes(problem: Problem, work: Work, start: int, size: int, seed: int) -> Node:
     rows, amounts, nothing = work.tree.rows, work.node.amounts, zeros(work.node.amounts, lane_numbers())
     for position in range(0, size, LANES):
-        store(amounts, position, gather(work.tree.weights, 0, 1, rows, start + position))
+        if work.node.counts is not None and work.tree.is_unweighted[0]:
+            store(amounts, position, nothing + 1)
+        else:
+            store(amounts, position, gather(work.tree.weights, 0, 1, rows, start + position))
     slot, position, weight, min_weight = 0, 0, 0.0, 1.0
     if work.node.counts is None:
         min_weight = amounts[0]
@@ -40,11 +43,12 @@ def _summarize_classes(problem: Problem, work: Work, start: int, size: int, seed
                 lane_numbers() < size - position
             )
             sums += where(is_own, load(amounts, position), nothing)
+            store(work.node.slots, position, splat(slot))
             if bits(is_own) != 2**LANES - 1:
                 break
             position += LANES
         position, total = position + count_bits(bits(is_own)), sum_lanes(sums)
-        work.node.totals[slot], work.node.runs[slot + 1], work.node.slots[label] = total, position, slot
+        work.node.totals[slot], work.node.runs[slot + 1] = total, position
         slot, weight = slot + 1, weight + total
     entropy = x_log_x(weight) if problem.entropy else 0.0
     for k in range(slot):
@@ -91,8 +95,7 @@ def add_row(problem: Problem, work: Work, node: Node, position: int, sums: Array
     sums[at + WEIGHT] += work.node.amounts[position]
     sums[at + COUNT] += 1
     if problem.classify:
-        slot = work.node.slots[problem.labels[work.tree.rows[node.start + position]]]
-        sums[at + OUTPUTS + slot] += work.node.amounts[position]
+        sums[at + OUTPUTS + work.node.slots[position]] += work.node.amounts[position]
     else:
         for k in range(node.outputs):
             sums[at + OUTPUTS + k] += work.node.amounts[(1 + k) * node.size + position]

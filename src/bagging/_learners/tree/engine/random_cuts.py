@@ -40,6 +40,7 @@ from bagging._learners.tree.engine.vectors import (
     to_float,
     to_int,
     to_long,
+    to_short,
     where,
     zeros,
 )
@@ -48,7 +49,7 @@ from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
 _FOUR = 4  # columns at a time: forests draw few, and each is a load of its own
-_DENSE = 16  # a node with more than one row in so many reads the table column by column
+_DENSE = 64  # a node with more than one row in so many reads the table by columns, and others by rows
 
 
 @inline
@@ -57,20 +58,20 @@ def search_randomly(
 ) -> tuple[BestSplit, int]:
     """As `search`. The threshold goes to `split`. Also returns where the column starts in `values`."""
     best, best_at, at = BestSplit(NO_GAIN / 2, 0, 0, 0), 0, 0
-    done, wanted = 0, min(problem.max_features, n_pool)
+    done, wanted = 0, minimum(problem.max_features, n_pool)
     while done < wanted:
         a = draw_column(work, node, done, n_pool)
         b = draw_column(work, node, done + 1, n_pool) if done + 1 < wanted else a
         c = draw_column(work, node, done + 2, n_pool) if done + 2 < wanted else a
         d = draw_column(work, node, done + 3, n_pool) if done + 3 < wanted else a
-        done, columns = min(done + _FOUR, wanted), four(int32(a), int32(b), int32(c), int32(d))
+        done, columns = minimum(done + _FOUR, wanted), four(int32(a), int32(b), int32(c), int32(d))
         scores, cuts, sides = _try_tile(matrix, problem, work, node, columns, at)
         if largest(scores) > best.score:
             number = lowest_bit(bits(scores == largest(scores)))
             best = BestSplit(largest(scores), int64(lane(columns, number)), 0, int64(lane(sides, number)))
             split.value, best_at, at = lane(cuts, number), at + number, 0 if at else _FOUR * node.size
         if done == wanted and best.score < 0:
-            wanted = min(wanted + problem.max_features, n_pool)
+            wanted = minimum(wanted + problem.max_features, n_pool)
     if best.score >= 0 and matrix.is_category[best.column]:
         missing = _write_levels(matrix, work, node, best.column, split.value)
         best = BestSplit(best.score, best.column, work.out.used[2], missing)
@@ -85,13 +86,11 @@ def _try_tile(
     values, seeds = work.tile.values, scramble(columns + node.seed)
     if node.size * _DENSE > matrix.n_rows:
         offsets = to_long(columns) * matrix.n_rows
-        low, high, is_whole = _copy_values(matrix.by_column, offsets, 1, None, work, node, start)
+        low, high = _copy_values(matrix.by_column, offsets, 1, None, work, node, start)
     else:
-        low, high, is_whole = _copy_values(
-            matrix.X, columns, matrix.n_columns, matrix.order, work, node, start
-        )
-    is_category = take(matrix.is_category, 0, columns) > 0
-    if bits(is_category):
+        low, high = _copy_values(matrix.X, columns, matrix.n_columns, matrix.order, work, node, start)
+    is_whole, is_category = columns == columns, take(matrix.is_category, 0, columns) > 0
+    if bits(is_category) | bits(take(matrix.has_missing, 0, columns) > 0):
         low, high, is_whole = _shuffle_levels(values, start, node.size, is_category, seeds)
 
     draw = scramble(seeds ^ 0x5BD1E995)
@@ -120,19 +119,15 @@ def _try_tile(
 @inline
 def _copy_values(
     X: Array, offsets: Any, row_step: int, order: Array | None, work: Work, node: Node, start: int
-) -> tuple[Any, Any, Any]:
-    """Returns each lane's lowest and highest value, and whether none is missing."""
-    low, high, gaps = splat_four(np.inf), splat_four(-np.inf), splat_four(0.0)
+) -> tuple[Any, Any]:
+    """Returns each lane's lowest and highest value."""
+    low, high = splat_four(np.inf), splat_four(-np.inf)
     for position in range(node.size):
         row = work.tree.rows[node.start + position]
         x = take(X, (row if order is None else order[row]) * row_step, offsets)
         store(work.tile.values, start + position * _FOUR, x)
-        low, high, gaps = (
-            minimum(x, low),
-            maximum(x, high),
-            where(x == x, gaps, x),
-        )  # NaN changes only the last
-    return low, high, gaps == gaps
+        low, high = minimum(x, low), maximum(x, high)  # NaN changes neither
+    return low, high
 
 
 @inline
@@ -143,30 +138,40 @@ def _sum_left(problem: Problem, work: Work, node: Node, start: int, cuts: Any) -
     for k in range(node.outputs):
         offset, begin, end = terms(problem, work, node, k)
         total = own = zeros(amounts, cuts)
-        for position in range(begin, end):
-            is_left = load_four(values, start + position * _FOUR) <= cuts
-            total = add_where(is_left, total, amounts[offset + position])
-            own = add_where(is_left, own, amounts[position])
+        if work.node.counts is not None and work.tree.is_unweighted[0]:
+            total = _count_left(values, start, begin, end, cuts)
+        else:
+            for position in range(begin, end):
+                is_left = load_four(values, start + position * _FOUR) <= cuts
+                total = add_where(is_left, total, amounts[offset + position])
+                own = add_where(is_left, own, amounts[position])
         weight = weight + total if problem.classify else own
         store(work.column.left, (OUTPUTS + k) * _FOUR, to_float(total))
-    count = splat_four(0.0)
-    for position in range(node.size if problem.min_leaf > 1 else 0):
-        count = add_where(load_four(values, start + position * _FOUR) <= cuts, count, 1.0)
+    count = to_float(_count_left(values, start, 0, node.size if problem.min_leaf > 1 else 0, cuts))
     store(work.column.left, WEIGHT * _FOUR, to_float(weight))
     store(work.column.left, COUNT * _FOUR, count)
+
+
+@inline
+def _count_left(values: Array, start: int, begin: int, end: int, cuts: Any) -> Any:
+    count = to_long(splat_four(0))  # as wide as the values, so that their masks need no packing
+    for at in range(start + begin * _FOUR, start + end * _FOUR, _FOUR):
+        count = add_where(load_four(values, at) <= cuts, count, 1)
+    return to_short(count)
 
 
 @step
 def _shuffle_levels(
     values: Array, start: int, size: int, is_category: Any, seeds: Any
 ) -> tuple[Any, Any, Any]:
-    """Give the levels their random values. Returns the lowest, the highest, and whether none is missing."""
+    """Give any levels their random values. Returns the lowest, the highest, and whether none is missing."""
     low, high, is_whole = splat_four(np.inf), splat_four(-np.inf), seeds == seeds
     for at in range(start, start + size * _FOUR, _FOUR):
         x = load_four(values, at)
-        ranks = to_int(where(is_category & (x == x), x + 1.0, 0.0))  # missing is one more level
-        x = where(is_category, _level_values(ranks, seeds), x)
-        store(values, at, x)
+        if bits(is_category):
+            ranks = to_int(where(is_category & (x == x), x + 1.0, 0.0))  # missing is one more level
+            x = where(is_category, _level_values(ranks, seeds), x)
+            store(values, at, x)
         low, high, is_whole = minimum(x, low), maximum(x, high), is_whole & (x == x)
     return low, high, is_whole
 
@@ -181,7 +186,7 @@ def _write_levels(matrix: Matrix, work: Work, node: Node, column: int, threshold
     """Write the subset that the threshold makes, and return the side of missing values."""
     for position in range(node.size):
         x = matrix.by_column[column * matrix.n_rows + work.tree.rows[node.start + position]]
-        work.tile.ranks[position] = int(x) + 1 if x == x else 0
+        work.tile.ranks[position] = int64(x) + 1 if x == x else 0
     n_levels, seed = list_levels(work, node, 0, 1), scramble(column + node.seed)
     weigh_levels(work, node, n_levels)
     for level in range(n_levels):

@@ -71,14 +71,14 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
 
 
 def transposed(X: Floats, order: Array, threads: int) -> Floats:
-    """Flat, column by column, with the rows in this order."""
+    """(columns, rows), with the rows in this order."""
     result, step = np.empty(X.shape[::-1]), max(_CELLS_PER_THREAD // X.shape[1], 4 * LANES)
 
     def fill(start: int) -> None:
         result[:, start : start + step] = X[order[start : start + step]].T
 
     map_in_threads(fill, range(0, len(X), step), threads)
-    return result.reshape(-1)
+    return result
 
 
 def read_only(array: Array) -> Array:
@@ -97,8 +97,8 @@ def _rank_whole_numbers(
     n_columns, n_rows = by_column.shape
     table = bare(X)
     for row in range(n_rows + LANES):  # the last row fills the last vector
-        at = min(row, n_rows - 1) * n_columns
-        prefetch(table, min(row + 16, n_rows - 1) * n_columns + columns[-1])
+        at = minimum(row, n_rows - 1) * n_columns
+        prefetch(table, minimum(row + 16, n_rows - 1) * n_columns + columns[-1])
         for k in range(len(columns)):
             value = table[at + columns[k]]
             values[k, row] = value if value == value else np.inf
@@ -118,11 +118,11 @@ def _rank_whole_numbers(
         ranked[k] = not largest(fractions) and 0 <= high - low < n_rows and low > -(2**31) and high < 2**31
         if not ranked[k]:
             continue
-        own, span = by_column[columns[k]], int(high - low) + 2
+        own, span = by_column[columns[k]], to_int(high - low) + 2
         for at in range(span):
             rank_of[at] = 0
         for row in range(n_rows):
-            own[row] = int(values[k, row] - low) + 1 if values[k, row] < np.inf else 0
+            own[row] = to_int(values[k, row] - low) + 1 if values[k, row] < np.inf else 0
             rank_of[own[row]] = 1
         rank_of[0] = 0
         for at in range(1, span):
@@ -155,5 +155,5 @@ def _interleave(by_column: Array, order: Array, column_of: Array, first: int, ti
                 by_column[column_of[lane if column_of[lane] >= 0 else first]],
                 first * n_rows + lane - first,
             )
-            for row in range(start, min(start + 512, n_rows)):
+            for row in range(start, minimum(start + 512, n_rows)):
                 tile[at + row * LANES] = own[np.uint32(order[row])]

@@ -40,10 +40,10 @@ def refine(
 ) -> BestSplit:
     """The best split, given the best of those at the edges of the bins. `sides` are for missing values."""
     bounds = where(lanes, _bound_bins(problem, work, node, tile.period, cuts, best.score), NO_GAIN)
-    while largest(bounds) >= max(best.score, 0.0):
+    while largest(bounds) >= maximum(best.score, 0.0):
         number = lowest_bit(bits(bounds == largest(bounds))) & tile.period - 1
         column = int64(lane(tile.columns, number))
-        value, cut = _search_bins(problem, work, node, tile, cuts.stride, number, max(best.score, 0.0))
+        value, cut = _search_bins(problem, work, node, tile, cuts.stride, number, maximum(best.score, 0.0))
         if score(node, column, value) > best.score:
             best = BestSplit(score(node, column, value), column, cut, int64(lane(sides, number)))
         bounds = where(lane_numbers() & tile.period - 1 == number, NO_GAIN, bounds)

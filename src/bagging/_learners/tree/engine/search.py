@@ -15,8 +15,13 @@ from bagging._learners.tree.engine.numbers import search_numbers
 from bagging._learners.tree.engine.periods import period_of
 from bagging._learners.tree.engine.state import MAX_BINS, NO_GAIN, BestSplit, Cuts, Node, Problem, Ranks, Tile
 from bagging._learners.tree.engine.subtraction import read_counts, update_counts
-from bagging._learners.tree.engine.tiles import copy_tile, gather_tile, lane_start, lowest_value
-from bagging._learners.tree.engine.vectors import LANES, splat, where
+from bagging._learners.tree.engine.tiles import (
+    copy_tile,
+    gather_tile,
+    lane_start,
+    lowest_value,
+)
+from bagging._learners.tree.engine.vectors import LANES, minimum, splat, where
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline
 
@@ -41,7 +46,7 @@ def search(ranks: Ranks, problem: Problem, work: Work, node: Node, record: Any, 
     ):
         has_counts = True
         update_counts(ranks, problem, work, node)
-    done, wanted = 0, min(problem.max_features, n_pool) if n_pool else ranks.n_lanes  # columns, or lanes
+    done, wanted = 0, minimum(problem.max_features, n_pool) if n_pool else ranks.n_lanes  # columns, or lanes
     while done < wanted:
         flag, counted = 0, -1
         if n_pool:
@@ -64,15 +69,15 @@ def search(ranks: Ranks, problem: Problem, work: Work, node: Node, record: Any, 
             else:
                 low, high = copy_tile(ranks, work, node.start, node.size, first, period)
                 lowest = lowest_value(work, node, period) if bits((low == 0) & (high > 0)) else low
-        has_missing = (low == 0) & (high > 0)
         if bits((low < high) & (columns >= 0)):
-            tile = Tile(period, columns, where(has_missing, lowest - 1, low), high, has_missing)
+            has_missing = (low == 0) & (high > 0)
             n_counted = ranks.count_ranks[counted] if counted >= 0 else 0
+            tile = Tile(period, columns, where(has_missing, lowest - 1, low), high, has_missing)
             best = _search_tile(problem, work, node, tile, is_number, n_counted, best)
         else:
             record.constant |= flag
         if done == wanted and n_pool and best.score < 0:
-            wanted = min(wanted + problem.max_features, n_pool)
+            wanted = minimum(wanted + problem.max_features, n_pool)
     return best
 
 
@@ -111,14 +116,14 @@ def _search_tile(
     numbers, span, width = varies & is_number, int64(largest(tile.high - tile.low)), splat(1)
     categories = (varies ^ numbers) & (lane_numbers() < tile.period)
     # With `has_steps` the cuts are consecutive ranks. With `by_level` each level also has a cut of its own.
-    by_level = not bits(numbers) and span < min(_LEVELS_PER_ROW * node.size, MAX_BINS - 2)
+    by_level = not bits(numbers) and span < minimum(_LEVELS_PER_ROW * node.size, MAX_BINS - 2)
     has_steps = by_level or span < node.size
     if n_counted:
         cuts = Cuts(work.tile.cuts, int64(largest(tile.high)), n_counted * LANES)
     elif node.size <= _FEW_ROWS or span <= _FEW_VALUES:
         cuts = sum_by_comparing(problem, work, node, tile, span * has_steps)
     else:
-        n_bins = span + 2 if by_level else min(MAX_BINS, 8 + int(3 * node.size / (node.outputs + 10)))
+        n_bins = span + 2 if by_level else minimum(MAX_BINS, 8 + int64(3 * node.size / (node.outputs + 10)))
         (cuts, width), has_steps = sum_by_bins(problem, work, node, tile, n_bins), True
 
     bounds = splat(np.inf)

@@ -1,7 +1,7 @@
 """Sorts that need no memory of their own."""
 
 from bagging._learners.tree.engine.memory import load_wide, store
-from bagging._learners.tree.engine.vectors import WIDE, add_where, zeros
+from bagging._learners.tree.engine.vectors import WIDE, add_where, minimum, zeros
 from bagging._util.kernel import step
 from bagging._util.types import Array
 
@@ -50,7 +50,7 @@ def sort_keys(keys: Array, spare: Array, digits: Array, count: int) -> Array:
 def sort_levels(values: Array, order: Array, spare: Array, count: int) -> None:
     """Write the positions of `values` to `order`, from the lowest value up. Equal values keep their order."""
     for start in range(0, count, _RUN):
-        end = min(start + _RUN, count)
+        end = minimum(start + _RUN, count)
         for index in range(start, end):
             value, smaller = values[index], start
             for other in range(start, end):
@@ -61,7 +61,7 @@ def sort_levels(values: Array, order: Array, spare: Array, count: int) -> None:
         for index in range(count):
             spare[index] = order[index]
         for start in range(0, count, 2 * run):
-            a, middle, end = start, min(start + run, count), min(start + 2 * run, count)
+            a, middle, end = start, minimum(start + run, count), minimum(start + 2 * run, count)
             b = middle
             for index in range(start, end):
                 takes_a = b == end or (a < middle and values[spare[a]] <= values[spare[b]])

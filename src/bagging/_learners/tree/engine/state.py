@@ -45,6 +45,7 @@ class Matrix(NamedTuple):
     by_column: Array  # [column, row]: the same values, only for random cuts
     order: Array  # [row]: the user's row. The kernels number the rows class by class.
     is_category: Array  # [column]: 1 or 0
+    has_missing: Array  # [column]: 1 or 0, only for random cuts
     max_levels: int  # of any category
 
 

@@ -39,7 +39,7 @@ def _count(ranks: Ranks, problem: Problem, work: Work, begin: int, end: int, sig
     for tile in range(ranks.n_lanes // LANES):
         used = bits(load(ranks.column_of, tile * LANES) >= 0) & (1 << ranks.periods[tile]) - 1
         for start in range(begin, end if ranks.count_at[tile] >= 0 else begin, _RUN):
-            size = min(_RUN, end - start)
+            size = minimum(_RUN, end - start)
             copy_tile(ranks, work, start, size, tile * LANES, LANES)
             for at in range(0, size * LANES, LANES):
                 store(work.tile.bins, at, load(work.tile.ranks, at) * LANES + lane_numbers())

@@ -162,7 +162,7 @@ def _cast(dtype: Any, instruction: str) -> Any:
 
 
 to_float, to_int = _cast(types.float64, "sitofp"), _cast(types.int32, "fptosi")
-to_long = _cast(types.int64, "sext")
+to_long, to_short = _cast(types.int64, "sext"), _cast(types.int32, "trunc")
 
 
 @intrinsic

@@ -15,6 +15,7 @@ MANY = 16  # with more classes and more levels than this, the table of their sum
 
 class TreeWork(NamedTuple):
     weights: Array  # [row]
+    is_unweighted: Array  # one element: if the weights are counts, whether none is above 1
     rows: Array  # the drawn rows. Those of each node are a run, which a split reorders in place.
     spare: Array  # as long as `rows`, for any stage to use
     records: Array  # [node]
@@ -25,7 +26,7 @@ class TreeWork(NamedTuple):
 class NodeWork(NamedTuple):
     amounts: Array  # [1 + target, position]: the weight, then weight times centred target
     ones: Array  # summed in place of the weights, to count rows
-    slots: Array  # [class]: its number among those that are present in the node
+    slots: Array  # [position]: the row's class, numbered among those that are present in the node
     runs: Array  # [slot]: its first position
     totals: Array  # [slot]: a class's weight, or a target's mean
     shares: Array  # [slot]: a class's share of the weight, or 0
@@ -137,9 +138,10 @@ def allocate(
     tree = TreeWork(
         weights=aligned(rows, amount), rows=np.zeros(rows + 2 * LANES, i4), frontier=aligned(rows + 1, i4),
         spare=aligned(rows + 2 * LANES, i4), records=np.empty(2 * rows, RECORD), columns=aligned(lanes, i4),
+        is_unweighted=aligned(1, i4),
     )  # fmt: skip
     node = NodeWork(
-        amounts=aligned((1 + targets) * rows + LANES, amount), slots=aligned(outputs, i4),
+        amounts=aligned((1 + targets) * rows + LANES, amount), slots=aligned(rows + LANES, i4),
         ones=np.ones(rows * (problem.min_leaf > 1), amount), runs=np.zeros(outputs + 1, i4),
         totals=aligned(outputs), shares=np.zeros(outputs), counted=np.zeros(2, np.int64),
         counts=aligned(outputs * count_size * (min_counted <= rows), i4) if amount is i4 else None,
