@@ -8,6 +8,7 @@ runs as it is. The last commit, installed from a git URL, runs with bounds check
 """
 
 import argparse
+import json
 import os
 import re
 import shlex
@@ -68,9 +69,7 @@ def readme_job():
 def tour():
     """Each kind of model learns, survives a file, and agrees with its export. Runs in the new environment."""
     import numpy as np
-    import polars as pl
     from distributed import Client
-    from onnx.reference import ReferenceEvaluator
 
     import bagging
     import bagging.dask
@@ -102,15 +101,25 @@ def tour():
             if kind == "Regressor":
                 assert (np.diff(model.predict_quantiles(X, [0.1, 0.5, 0.9])) >= 0).all()
             if name != "neighbours":
-                numbers = X.select(pl.selectors.numeric()).to_numpy()
-                exported = ReferenceEvaluator(bagging.to_onnx(model.fit(numbers, y)))
-                found = exported.run(None, {"X": numbers[:5]})[-1]
-                assert np.allclose(found, getattr(model, method)(numbers[:5]), rtol=1e-4, atol=1e-4)
+                assert np.allclose(run_export(bagging.to_onnx(model), X[:5]), expected[:5], 1e-4, 1e-4)
 
     forest = bagging.RandomForestRegressor(10, random_state=0)
     local = forest.fit(X, y).predict(X)
     with Client(processes=False, n_workers=2, host="127.0.0.1", dashboard_address=None) as client:
         assert (bagging.dask.fit(forest, X, y, client=client).predict(X) == local).all()
+
+
+def run_export(exported, X):
+    """By ONNX's own evaluator, since ONNX Runtime comes late to a new Python."""
+    from onnx.reference import ReferenceEvaluator
+
+    columns = next(json.loads(entry.value) for entry in exported.metadata_props if entry.key == "columns")
+    numbers = X.with_columns(
+        X[column["name"]].replace_strict(column["levels"], column["codes"], default=None)
+        for column in columns
+        if column["kind"] == "category"
+    )
+    return ReferenceEvaluator(exported).run(None, {"X": numbers.to_numpy().astype(float)})[-1]
 
 
 def main():
