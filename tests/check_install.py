@@ -83,7 +83,7 @@ def tour():
         models = {
             "forest": getattr(bagging, f"RandomForest{kind}")(30),
             "extra trees": getattr(bagging, f"ExtraTrees{kind}")(30, bootstrap=True),
-            "networks": bag(getattr(bagging, f"Network{kind}")(), 12),
+            "networks": bag(getattr(bagging, f"Network{kind}")(), 20),
             "neighbours": bag(getattr(bagging, f"Neighbors{kind}")(), 30),
             "linear": bag(getattr(bagging, f"Linear{kind}")(knots=3), 30),
             "auto": getattr(bagging, f"AutoBagging{kind}")(effort="fast"),
@@ -105,7 +105,7 @@ def tour():
 
     forest = bagging.RandomForestRegressor(10, random_state=0)
     local = forest.fit(X, y).predict(X)
-    with Client(processes=False, n_workers=2, host="127.0.0.1", dashboard_address=None) as client:
+    with Client(processes=False, n_workers=2, host="tcp://127.0.0.1", dashboard_address=None) as client:
         assert (bagging.dask.fit(forest, X, y, client=client).predict(X) == local).all()
 
 
