@@ -41,3 +41,19 @@ def test_the_classes_that_levels_tell_apart_are_far_apart():
     y = np.where(rng().random(3000) < 0.5, 0, 1 + codes % 2)
     values = encode(codes, y, classify=True).matrix[:, 0]
     assert abs(np.corrcoef(values, codes % 2)[0, 1]) > 0.95
+
+
+@pytest.mark.parametrize("structure", ["rows", "weights", "groups"])
+def test_columns_of_noise_get_no_means(structure):
+    units, n_varied = np.arange(1200) // (4 if structure == "groups" else 1), 0
+    for seed in range(60):
+        codes, y = rng(seed).integers(0, 40, 1200)[units], rng(seed + 99).normal(size=1200)[units]
+        weights = rng(seed).lognormal(size=1200) if structure == "weights" else None
+        n_varied += any(encode(codes, y, sample_weight=weights, groups=units).columns.means[0])
+    assert n_varied <= 3
+
+
+def test_one_level_that_differs_is_enough():
+    codes = np.arange(2000) % 100
+    means = encode(codes, rng().normal(size=2000) + 4 * (codes == 7)).columns.means[0]
+    assert np.argmax(means) == 7

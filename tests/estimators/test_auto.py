@@ -227,3 +227,34 @@ def test_several_targets_in_any_units_count_the_same():
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         AutoBaggingRegressor(**arguments).fit(*hills(20))
+
+
+def test_a_sparse_matrix_is_predicted_whichever_bags_were_kept():
+    X, y = hills(200)
+    model = auto(False, effort="fast").fit(X, y)
+    assert "networks" in model.weights_
+    assert model.predict_interval(sparse.csr_array(X)) == pytest.approx(model.predict_interval(X))
+
+
+def test_rows_of_weight_zero_are_predicted_and_have_no_say():
+    (X, y), weights = hills(200), np.arange(200) % 2
+    model, other = (auto(False, effort="fast").fit(X, own, weights) for own in (y, np.where(weights, y, 1e9)))
+    assert model.oob_prediction_[::2] == pytest.approx(model.predict(X[::2]))
+    assert other.leaderboard_.loss[-1] == pytest.approx(model.leaderboard_.loss[-1], rel=0.2)
+
+
+def test_the_leaderboard_says_when_the_blend_is_mostly_a_constant(fitted):
+    X, y = rng().normal(size=(300, 3)), rng(1).normal(size=300)
+    assert "a constant guess" in repr(auto(False, {"trees": TreeRegressor()}).fit(X, y).leaderboard_)
+    assert "a constant guess" not in repr(fitted[0].leaderboard_)
+
+
+def test_if_all_candidates_fail_each_cause_is_given():
+    with pytest.raises(ValueError, match=r"(?s)'alpha' parameter.*'ridge'.*'kernel'.*'C' parameter"):
+        auto(False, {"kernel": SVR(C=-1), "ridge": Ridge(alpha=-1)}).fit(*hills(20))
+
+
+def test_a_bag_in_folds_has_no_standard_errors(fitted):
+    model, X, _ = fitted
+    with pytest.raises(ValueError, match="independent draws"):
+        next(iter(model.bags_.values())).predict_std(X)

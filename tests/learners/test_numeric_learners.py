@@ -168,10 +168,18 @@ def test_memory_hardly_grows_with_the_members(family):
     assert peaks[2] < peaks[1] + 4 * X.nbytes
 
 
-def test_a_sparse_matrix_is_refused(family):
+def test_a_sparse_matrix_is_predicted_but_not_fitted(family):
     X, y = hills(50)
     with pytest.raises(TypeError, match="sparse"):
         bag_of(family, False).fit(sparse.csr_array(X), y)
+    for model in (bag_of(family, False).fit(X, y), getattr(bagging, family + "Regressor")().fit(X, y)):
+        assert (model.predict(sparse.csr_array(X)) == model.predict(X)).all()
+
+
+def test_knots_on_numbers_near_the_largest():
+    X, y = hills(200)
+    model = bagging.LinearRegressor(knots=3)
+    assert clone(model).fit(X * 1e307, y).predict(X * 1e307) == pytest.approx(model.fit(X, y).predict(X))
 
 
 def test_rare_levels_count_if_asked(family):

@@ -26,8 +26,7 @@ from bagging._ensemble import (
     readable_data,
 )
 from bagging._util.blas import one_blas_thread
-from bagging._util.types import Floats, Ints
-from bagging._util.words import counted
+from bagging._util.types import Bools, Floats, Ints
 
 _LEAST_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
 
@@ -37,6 +36,10 @@ class _Entrant:
     candidate: Candidate
     fit: Fit
     bag: Bag
+
+
+def _cause(error: Exception) -> str:
+    return "\n".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
 
 
 class Race:
@@ -79,8 +82,7 @@ class Race:
                 self._heat(names, advance)
             blend = self._blend()
         for name, error in self.failures.items():
-            message = f"The candidate {name!r} failed, and is left out. {type(error).__name__}: {error}"
-            warnings.warn(message, stacklevel=4)
+            warnings.warn(f"The candidate {name!r} failed, and is left out. {_cause(error)}", stacklevel=4)
         if blend.unjudged:
             warnings.warn(
                 blend.unjudged.cause + ". Leave `sampler` out, so that every row is judged.", stacklevel=4
@@ -122,9 +124,9 @@ class Race:
             self.entrants.pop(name, None)
             self.failures[name] = error
             if all(own.corrects or other in self.failures for other, own in self.candidates.items()):
-                error.add_note(
-                    f"No candidate is left: {counted(len(self.failures), 'candidate')} failed, last {name!r}."
-                )
+                error.add_note(f"That was the candidate {name!r}, and no other is left.")
+                for other, earlier in list(self.failures.items())[:-1]:
+                    error.add_note(f"The candidate {other!r} failed before it. {_cause(earlier)}")
                 raise
 
     def _start(self, name: str) -> Fit:
@@ -148,11 +150,16 @@ class Race:
             raise ValueError("Its members see all rows, so its out-of-bag results are optimistic.")
         return self.make_fit(settings, data)
 
-    def _evidence(self) -> tuple[Evidence, Ints]:
-        """With the numbers of its rows, which are those that count and that some bag judged."""
+    def _stacked(self) -> tuple[Floats, Bools, Bools]:
+        """The entrants' out-of-bag outputs, which of them are corrections, and the rows that were judged."""
         is_correction = np.array([bool(own.candidate.corrects) for own in self.entrants.values()])
         each = [own.bag.oob_outputs for own in self.entrants.values()]
         outputs, is_judged = stacked(each, is_correction, self.task)
+        return outputs, is_correction, is_judged
+
+    def _evidence(self) -> tuple[Evidence, Ints]:
+        """With the numbers of its rows, which are those that count and that some bag judged."""
+        outputs, is_correction, is_judged = self._stacked()
         weights = self.weights
         if self.traits.balances and not self.traits.corrects_prior:  # the user counts each class the same
             labels = self.data.target.values
@@ -165,13 +172,19 @@ class Race:
     def _blend(self) -> Blend:
         evidence, rows = self._evidence()
         stacker, crossed = fit_stacker(evidence, self.data.folds(FOLDS)[rows])
+        outputs = np.full_like(self.truth, np.nan)
+        outputs[rows] = crossed
+        if not self.weights.all():  # rows of weight zero had no say, so the final weights are honest for them
+            every, _, is_judged = self._stacked()
+            spare = is_judged & (self.weights == 0)
+            outputs[spare] = stacker.apply(list(every[:, spare]))
         weights = stacker.weighting.weights
         kept = {
             name: own for (name, own), weight in zip(self.entrants.items(), weights, strict=True) if weight
         }
         stacker = replace(stacker, weighting=replace(stacker.weighting, weights=weights[weights > 0]))
-        sums, rows = Accumulator.empty(self.data.target), rows[~np.isnan(crossed[:, 0])]
-        sums.total[rows], sums.weight[rows], sums.count[rows] = crossed[: len(rows)], 1, 1
+        sums, is_known = Accumulator.empty(self.data.target), ~np.isnan(outputs[:, 0])
+        sums.total[is_known], sums.weight[is_known], sums.count[is_known] = outputs[is_known], 1, 1
         bags, scale = {name: own.bag for name, own in kept.items()}, None
         if not self.task.classify:
             first = next(iter(kept.values())).fit
@@ -189,9 +202,12 @@ class Race:
             own = widened(entrant.bag.oob_outputs, self.task)
             return own + outputs_of(entrant.candidate.corrects) if entrant.candidate.corrects else own
 
-        with np.errstate(over="ignore"):
-            every = [*map(outputs_of, self.entrants), outputs]
-            losses = [average(squared(own - self.truth), self.weights) / self.task.n_targets for own in every]
+        def loss(own: Floats) -> float:
+            with np.errstate(over="ignore"):
+                losses = np.where(self.weights > 0, squared(own - self.truth), 0)
+                return average(losses, self.weights) / self.task.n_targets
+
+        losses = [*(loss(outputs_of(name)) for name in self.entrants), loss(outputs)]
         sizes = [len(own.bag.members) for own in self.entrants.values()]
         corrections = tuple(name for name, own in self.entrants.items() if own.candidate.corrects)
         n_kept = sum(len(bag.members) for bag in kept.values())

@@ -3,8 +3,11 @@
 from dataclasses import astuple
 from typing import Any
 
+import numpy as np
+
 from bagging._blend.blend import Blend, Standings, common_columns
 from bagging._blend.calibration import Calibration
+from bagging._blend.candidates import BLEND
 from bagging._blend.stacking import Stacker
 from bagging._blend.weighting import Weighting
 from bagging._ensemble import (
@@ -54,6 +57,9 @@ def read_blend(field: Field, *, classify: bool) -> Blend:
     task, n_rows = first.task, first.plan.n_rows
     is_right = task.classify == classify and all(_is_like(bag, first) for bag in bags.values())
     field["bags"].require(is_right, "are not for one task and table")
+    are_known = all(bag.accumulator is not None for bag in bags.values())
+    field["bags"].require(are_known, "lack out-of-bag results")
+    field["tried"].require(next(iter(bags)) not in standings.corrections, "calls the first bag a correction")
     weights, centre = field["weights"].floats((len(bags),), 0), field["centre"].floats((task.n_outputs,))
     weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]))
     stacker = Stacker(weighting, _read_calibration(field["calibration"]) if classify else None)
@@ -64,12 +70,17 @@ def read_blend(field: Field, *, classify: bool) -> Blend:
 def _is_like(bag: Bag, first: Bag) -> bool:
     is_residual = first.task.classify and not bag.task.classify
     n_outputs = 1 if is_residual and first.task.n_outputs == 2 else first.task.n_outputs
+    if bag.task.classify and not (
+        first.task.classify and np.array_equal(bag.task.classes, first.task.classes)
+    ):
+        return False
     return (bag.task.n_outputs, bag.header, bag.plan.n_rows) == (n_outputs, first.header, first.plan.n_rows)
 
 
 def _read_standings(field: Field) -> Standings:
     sizes = tuple(size.number(1, MAX_MEMBERS) for size in field["members"].items())
     names, losses = field["names"].texts(len(sizes)), field["losses"].any_floats((len(sizes),))
+    field["names"].require(len(set(names)) == len(names) and names[-1:] == (BLEND,), "is no leaderboard")
     return Standings(names, losses, sizes, tuple(name.choice(names) for name in field["corrections"].items()))
 
 

@@ -152,7 +152,7 @@ def numeric_inputs(
 
 def check_dense(matrix: Any) -> Floats:
     if not isinstance(matrix, np.ndarray):
-        raise TypeError("This learner does not take a sparse matrix. Pass X.toarray(), or use trees.")
+        raise TypeError("This learner cannot be fitted to a sparse matrix. Pass X.toarray(), or use trees.")
     return matrix
 
 
@@ -188,6 +188,6 @@ def _number_inputs(x: Floats, weights: Floats, scaling: Scaling) -> Iterator[tup
                 start,
                 stop,
                 median,
-                (weights * x.clip(start, stop)).sum() / reached[-1],
+                (weights / reached[-1] * x.clip(start, stop)).sum(),
                 1 / max(stop - start, 1e-300),
             )

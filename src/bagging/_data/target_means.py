@@ -4,7 +4,9 @@ Among thousands of levels, some subset always fits the noise. A mean for each le
 is shrunk towards the mean of all rows, by as much as the levels' differences are likely to be chance.
 
 A learning row gets the means of the other folds. With its own target in its mean, the column would look
-better than it is, both to the members and to the out-of-bag score.
+better than it is, both to the members and to the out-of-bag score. Even so, a chance agreement between
+two folds shows in the rows of both, so a member can learn it from one and be right on the other. A column
+therefore gets means only if its folds agree more than chance explains.
 """
 
 import math
@@ -19,6 +21,7 @@ from bagging._util.types import Floats, Ints
 
 FOLDS = 10
 _POWER_STEPS = 30
+_LEAST_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
 
 
 def with_target_means(
@@ -65,7 +68,7 @@ class _Levels(NamedTuple):
 
     def means(self, scores: Floats, folds: Ints) -> tuple[Any, Floats]:
         """Each level's shrunken mean less the overall one; and for each row, that of the other folds."""
-        prior = self._prior_rows(scores)
+        prior = self._prior_rows(scores) if self._agreement(scores, folds) > _LEAST_AGREEMENT else math.inf
 
         def fitted(is_used: Any) -> tuple[Floats, Floats]:
             sizes, sums = self.sums(is_used), self.sums(is_used * scores)
@@ -77,6 +80,23 @@ class _Levels(NamedTuple):
             # A level that only this fold has is missing, as an unseen one is in new rows.
             crossed[folds == fold] = np.where(sizes > 0, means, np.nan)[self.codes[folds == fold]]
         return tuple(fitted(True)[0].tolist()), crossed
+
+    def _agreement(self, scores: Floats, folds: Ints) -> float:
+        """The products of a level's sums in different folds, added up, in standard errors.
+
+        Folds are independent even where rows are not, so this holds for any weights, groups and blocks.
+        """
+        pairs, variance = np.zeros((2, self.n_levels))
+        earlier, earlier_squares = np.zeros((2, self.n_levels))
+        for fold in np.unique(folds):
+            sizes, sums = self.sums(folds == fold), self.sums((folds == fold) * scores)
+            sums -= sizes * sums.sum() / (sizes.sum() or 1)
+            pairs += earlier * sums
+            variance += earlier_squares * sums**2
+            earlier += sums
+            earlier_squares += sums**2
+        shares = 1 / (self.sums(1) + 1)  # so that a few large levels do not drown the others
+        return float((shares * pairs).sum() / (math.sqrt((shares**2 * variance).sum()) or 1))
 
     def _prior_rows(self, scores: Floats) -> float:
         """The variance within levels over that between them, by the analysis of variance; at least 1."""

@@ -106,6 +106,8 @@ class Bag(Ensemble):
                 "Standard errors need every member's count of every row, which a bag fitted to a Dask "
                 "collection does not hold. Use predict_interval or predict_set, or fit to data in memory."
             )
+        if self.plan.traits.round_length:
+            raise ValueError("Standard errors need independent draws, which an automatic bag does not make.")
         return Jackknife.of(self.plan, len(self.members))
 
     @cached_property

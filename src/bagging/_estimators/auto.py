@@ -93,7 +93,10 @@ class BaseAutoBagging(EnsembleModel):
 
     @property
     def weights_(self) -> dict[str, float]:
-        """The weights of the kept bags. They add up to 1, and those of trees on residuals come on top."""
+        """The weights of the kept bags. They add up to 1, and those of trees on residuals come on top.
+
+        A prediction is the weighted sum after calibration, which pulls it towards the mean or away from it.
+        """
         blend = self._fitted()
         return dict(zip(blend.bags, blend.stacker.weighting.weights.tolist(), strict=True))
 
@@ -105,7 +108,10 @@ class BaseAutoBagging(EnsembleModel):
     @property
     def leaderboard_(self) -> Leaderboard:
         """Every candidate that was tried, and the blend."""
-        return Leaderboard.of(self._fitted().standings, self.weights_, classify=self._classify)
+        blend = self._fitted()
+        return Leaderboard.of(
+            blend.standings, self.weights_, blend.stacker.weighting.slope, classify=self._classify
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name in _ONLY_OF_A_BAG:

@@ -10,13 +10,16 @@ from bagging._blend import Standings
 from bagging._display import BLUE, GREY, Sheet, Shown, bars, figure
 from bagging._util.types import Floats
 
+_DARK = "#14283c"
+_LOW_SLOPE = 0.5
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard(Shown):
     """The candidates from the best down, and then the blend.
 
     `loss` is the out-of-bag mean squared error, or the Brier score. For trees on residuals it is that of the
-    networks with their correction. A dropped candidate has the `weight` 0, and the blend has 1.
+    bag that they correct, with their correction. A dropped candidate has the `weight` 0, and the blend has 1.
     """
 
     names: list[str]
@@ -24,32 +27,47 @@ class Leaderboard(Shown):
     weight: Floats
     members: list[int]
     _classify: bool
+    _slope: float  # the share of the weighted bags' distance from a constant guess that the blend keeps
 
     @classmethod
-    def of(cls, standings: Standings, weights: Mapping[str, float], *, classify: bool) -> Self:
+    def of(cls, standings: Standings, weights: Mapping[str, float], slope: float, *, classify: bool) -> Self:
         order = np.argsort(standings.losses[:-1], kind="stable").tolist()
         shares = np.array([*(weights.get(standings.names[k], 0.0) for k in order), 1.0])
         names, sizes = ([part[k] for k in (*order, -1)] for part in (standings.names, standings.sizes))
-        return cls(names, standings.losses[[*order, -1]], shares, sizes, classify)  # type: ignore[arg-type]
+        return cls(names, standings.losses[[*order, -1]], shares, sizes, classify, slope)  # type: ignore[arg-type]
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw the losses, with dropped candidates in grey, and return the Matplotlib axes."""
-        ax = bars(ax, self.names, self.loss, color=[BLUE if weight else GREY for weight in self.weight])
-        ax.bar_label(ax.containers[-1], [figure(loss) for loss in self.loss], padding=3)
-        ax.margins(x=0.15)
+        """Draw the losses, each with its candidate's weight, and return the Matplotlib axes."""
+        colors = [BLUE if weight else GREY for weight in self.weight[:-1]]
+        ax = bars(ax, self.names, self.loss, color=[*colors, _DARK])
+        labels = [
+            f"{loss:.3g}" + (text and f" ({text})")
+            for loss, text in zip(self.loss, self._weights(), strict=True)
+        ]
+        ax.bar_label(ax.containers[-1], labels, padding=3, size="small")
+        ax.margins(x=0.5)
         ax.set_xlabel(f"out-of-bag {self._loss_name()}")
         return ax
 
     def _loss_name(self) -> str:
         return "Brier score" if self._classify else "mean squared error"
 
+    def _weights(self) -> list[str]:
+        return [*(f"{weight:.0%}" if weight else "dropped" for weight in self.weight[:-1]), ""]
+
     def _columns(self) -> dict[str, Any]:
         return {"name": self.names, "loss": self.loss, "weight": self.weight, "members": self.members}
 
     def _sheet(self) -> Sheet:
-        weights = [f"{weight:.0%}" if weight else "dropped" for weight in self.weight[:-1]]
-        rows = list(zip(self.names, self.members, map(figure, self.loss), [*weights, ""], strict=True))
+        rows = list(zip(self.names, self.members, map(figure, self.loss), self._weights(), strict=True))
         header = ["Candidate", "Members", self._loss_name().capitalize(), "Weight"]
-        is_more = self.weight[:-1].sum() > 1 + 1e-9
-        note = "Trees on residuals are added on top, so the weights come to more than 100%." * bool(is_more)
+        notes = {
+            "Trees on residuals are added on top, so the weights come to more than 100%.": (
+                self.weight[:-1].sum() > 1 + 1e-9
+            ),
+            f"The candidates found little, so the blend is {1 - self._slope:.0%} a constant guess.": (
+                self._slope < _LOW_SLOPE
+            ),
+        }
+        note = " ".join(filter(notes.get, notes))
         return Sheet("Leaderboard, by out-of-bag loss", header, rows, note)

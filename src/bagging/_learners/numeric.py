@@ -10,6 +10,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from bagging._core import Draw, Learner, Members, Task
 from bagging._data import (
@@ -20,7 +21,6 @@ from bagging._data import (
     NumericEncoding,
     PreparedData,
     Scaling,
-    check_dense,
     numeric_inputs,
     read_columns,
     write_columns,
@@ -30,7 +30,7 @@ from bagging._learners.storage import read_template
 from bagging._state import Field, Writer, write_value
 from bagging._util.blas import one_blas_thread
 from bagging._util.threads import map_in_threads
-from bagging._util.types import Array, Bools, Floats, Ints, Table
+from bagging._util.types import Array, Bools, Floats, Ints
 
 LARGEST = 1e100  # input, whose square leaves room for sums
 _BLOCK_CELLS = 2**18
@@ -119,12 +119,9 @@ class NumericMembers(Members):
 
         return stacked(pieces) if len(runs) == 1 else Concatenation(tuple(map(stacked, runs)))
 
-    def encode(self, X: Table) -> Floats:
-        return check_dense(self.columns.encode(X))
-
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
         data = data if rows is None else data[rows]
-        total = np.zeros((len(data), self.task.n_outputs))
+        total = np.zeros((data.shape[0], self.task.n_outputs))
         self.add_up(data, total, np.ones(1), hard=hard, first=member)
         return total
 
@@ -140,12 +137,12 @@ class NumericMembers(Members):
             self.add_block(inputs, total[rows], weights, first, None if mask is None else mask[:, rows], hard)
 
         with one_blas_thread():
-            map_in_threads(add, range(0, len(data), step), threads)
+            map_in_threads(add, range(0, data.shape[0], step), threads)
 
-    def inputs(self, data: Floats) -> Floats:
-        """Encoded rows as inputs that no sum of products makes infinite."""
+    def inputs(self, data: Any) -> Floats:
+        """A block of encoded rows as inputs that no sum of products makes infinite."""
         with np.errstate(over="ignore"):
-            inputs = self.numeric.transform(data)
+            inputs = self.numeric.transform(data.toarray() if sparse.issparse(data) else data)
         return np.clip(inputs, -LARGEST, LARGEST, out=inputs)
 
     def block_rows(self) -> int:

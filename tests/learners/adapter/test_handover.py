@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from samples import blobs, hills
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -69,3 +70,31 @@ def test_the_error_is_that_of_the_users_own_table():
     X = pd.DataFrame({"a": ["one", "two"] * 10})
     with pytest.raises(ValueError, match="Invalid classes"):
         BaggingClassifier(Numbered(), 2, random_state=0).fit(X, ["x", "y"] * 10)
+
+
+def test_an_error_that_the_labels_hid_is_added():
+    X = pd.DataFrame({"a": ["one", "two"] * 10})
+    with pytest.raises(ValueError, match="fails too: could not convert string"):
+        BaggingClassifier(Numbered(), 2, random_state=0).fit(X, ["x", "y"] * 10)
+
+
+class Boosting(DummyRegressor):
+    """It reads tables as LightGBM does, and predicts each level's mean."""
+
+    __module__ = "lightgbm.sklearn"
+
+    def fit(self, X, y):
+        if not isinstance(X, pd.DataFrame):
+            pytest.fail("LightGBM would end the process.")
+        assert X.dtypes.iloc[1].kind == "f"
+        self.means_ = pd.Series(y).groupby(X.iloc[:, 0].cat.remove_unused_categories().to_numpy()).mean()
+        return self
+
+    def predict(self, X):
+        return self.means_[X.iloc[:, 0].cat.remove_unused_categories().to_numpy()].to_numpy()
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_lightgbm_gets_text_as_the_categories_of_pandas(frame):
+    X, y = frame({"town": ["a", "b"] * 20, "flag": [1.0, None] * 20}), np.tile([1.0, 5.0], 20)
+    assert BaggingRegressor(Boosting(), 2, random_state=0).fit(X, y).predict(X[1:2]) == pytest.approx([5])

@@ -80,7 +80,7 @@ class Settings:
         if fit_params and not self.learner.takes_params:
             raise TypeError(f"fit got arguments that {name} does not take: {sorted(fit_params)}.")
         if is_public(type(self.estimator)) and is_classifier(self.estimator) != self.classify:
-            raise ValueError(f"{name} cannot be the estimator of a {self.name}.")
+            raise ValueError(f"{name} cannot be the estimator of this {self.name}: it is for the other task.")
         needs = {
             "oob_score=True": self.oob_score != "auto" and self.oob_score,
             f"voting='{self.voting}'": self.voting.needs_out_of_bag,

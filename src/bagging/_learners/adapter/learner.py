@@ -43,7 +43,9 @@ class Adapter(Learner):
         }
         self.splitters = find_splitters(estimator, params, repeats=not self.takes_weights)
         has_counts = any(map(is_count, self.splitters.values()))
-        self.handovers = handovers(self.data, classify=self.task.classify, has_fold_counts=has_counts)
+        self.handovers = handovers(
+            estimator, self.data, classify=self.task.classify, has_fold_counts=has_counts
+        )
 
     @classmethod
     def encoding(cls, estimator: Any) -> None:
@@ -71,6 +73,8 @@ class Adapter(Learner):
             if errors:  # the next member starts with the form that worked
                 self.handovers = sorted(self.handovers, key=lambda other: other != handover)
             return member
+        if self.task.classify and str(errors[1]) != str(errors[0]):
+            errors[0].add_note(f"With the labels 0, 1, ... it fails too: {errors[1]}")
         errors[0].add_note(
             f"Raised by a member of the bag ({type(self.template).__name__}), "
             f"whose draw has {len(distinct)} distinct rows of {len(self.y)}."

@@ -200,6 +200,6 @@ class AdaptedMembers(Members):
         if (strange := known[positions] != labels).any():
             raise ValueError(
                 f"A member predicted {labels[strange][0]}, which is not among the labels of y. "
-                "The estimator of a BaggingClassifier must be a classifier."
+                "A learner that is bagged for classes must be a classifier."
             )
         return member.seen[positions] if member.numbered else positions

@@ -87,7 +87,9 @@ class Neighborhoods(NumericMembers):
     def _answer(self, question: Question, deliver: Deliver) -> None:
         """Each query is delivered in member order."""
         mask, n_asked = question.mask, len(question.members)
-        waiting: Ints = np.arange(len(question.data)) if mask is None else np.flatnonzero(mask.any(axis=0))
+        waiting: Ints = (
+            np.arange(question.data.shape[0]) if mask is None else np.flatnonzero(mask.any(axis=0))
+        )
         with one_blas_thread():
             if self.features is None:
                 deepest = _DEEPEST * self.template.n_neighbors if len(self) > 1 else math.inf
