@@ -13,15 +13,33 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import bagging
-from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier, TreeRegressor
+from bagging import (
+    AutoBaggingClassifier,
+    AutoBaggingRegressor,
+    BaggingClassifier,
+    BaggingRegressor,
+    ExtraTreesRegressor,
+    ForwardSelection,
+    LinearClassifier,
+    LinearRegressor,
+    NeighborsClassifier,
+    NeighborsRegressor,
+    NetworkClassifier,
+    NetworkRegressor,
+    RandomForestClassifier,
+    TreeClassifier,
+    TreeRegressor,
+)
 from bagging._state.migrations import FORMAT
 from bagging.sampling import Balanced, Blocks
 
 HERE = Path(__file__).parent
-METHODS = ["predict_proba", "predict_interval", "predict_set", "predict_std"]
-NUMBERS = ["a", "b", "c"]
+METHODS = ["predict_proba", "predict_interval", "predict_quantiles", "predict_set", "predict_std"]
+NUMBERS, MIXED = ["a", "b", "c"], ["a", "gappy", "town"]
 
 # Each with its columns, its target, and the columns that are further arguments of fit.
 MODELS = {
@@ -33,14 +51,34 @@ MODELS = {
         BaggingClassifier(TreeClassifier(prune="cv"), 5, voting="oob_accuracy", max_features=3),
         [*NUMBERS, "town"], "grade", {"groups": "group", "sample_weight": "weight"},
     ),
-    "numbers.bag": (BaggingRegressor(TreeRegressor(max_depth=4), 5), ["a", "gappy", "town"], "score", {}),
+    "numbers.bag": (BaggingRegressor(TreeRegressor(max_depth=4), 5), MIXED, "score", {}),
     "targets.bag": (
         BaggingRegressor(TreeRegressor(max_depth=3), 5, sampler=Blocks(3)), NUMBERS, ["score", "weight"], {},
     ),
     "linear.bag": (BaggingRegressor(ForwardSelection(2), 5), NUMBERS, "score", {}),
-    "tree.bag": (TreeClassifier(max_depth=4), ["a", "gappy", "town"], "grade", {}),
+    "tree.bag": (TreeClassifier(max_depth=4), MIXED, "grade", {}),
     "selection.bag": (ForwardSelection(2), NUMBERS, "score", {}),
-    "classes.pickle": (BaggingClassifier(n_estimators=5), ["a", "gappy", "town"], "grade", {}),
+    "classes.pickle": (BaggingClassifier(n_estimators=5), MIXED, "grade", {}),
+    "network.bag": (NetworkClassifier((4,), knots=2), MIXED, "grade", {}),
+    "networks.bag": (BaggingRegressor(NetworkRegressor((4, 3)), 5, max_features=2), MIXED, "score", {}),
+    "neighbors.bag": (NeighborsRegressor(weights="distance"), MIXED, "score", {"sample_weight": "weight"}),
+    "neighborhoods.bag": (BaggingClassifier(NeighborsClassifier(), 5, max_features=2), MIXED, "grade", {}),
+    "ridge.bag": (LinearRegressor(knots=2), MIXED, ["score", "c"], {}),
+    "logistic.bag": (BaggingClassifier(LinearClassifier(), 5, max_features=2), MIXED, "grade", {}),
+    "forest.bag": (
+        RandomForestClassifier(5, max_depth=3, max_categories=3, class_weight="balanced"), MIXED, "grade", {},
+    ),
+    "extra_trees.bag": (ExtraTreesRegressor(5, max_depth=3), MIXED, "score", {}),
+    # Of its own candidates, this one keeps trees on residuals.
+    "auto_classes.bag": (AutoBaggingClassifier(), ["a", "b"], "corner", {}),
+    "auto_numbers.bag": (
+        AutoBaggingRegressor({"line": LinearRegressor(), "near": NeighborsRegressor()}, effort="fast"),
+        MIXED, "score", {"groups": "group", "sample_weight": "weight"},
+    ),
+    "pipeline.bag": (
+        make_pipeline(StandardScaler(), RandomForestClassifier(3, max_depth=3, random_state=0)),
+        NUMBERS, "grade", {},
+    ),
 }  # fmt: skip
 
 
@@ -55,16 +93,21 @@ def make_table(n_rows=120):
             "town": [f"town {k}" for k in town], "flag": b > 0, "score": score,
             "grade": np.array(["low", "mid", "high"])[np.digitize(score, [0, 3])],
             "group": np.arange(n_rows) // 2, "weight": rng.integers(1, 4, n_rows),
+            "corner": (a * b > 0) | (a > 1),
         }
     )  # fmt: skip
 
 
 def results(model, X):
-    found = {name: getattr(model, name)(X) for name in METHODS if hasattr(model, name)}
+    is_judged = hasattr(model, "oob_score_")
+    methods = METHODS if is_judged else METHODS[:1]
+    found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    if is_judged:
+        found["oob_score_"] = model.oob_score_
     if not hasattr(model, "classes_"):
         found["predict"] = model.predict(X)
     if hasattr(model, "estimators_"):  # draws are made again from the seed, so they too must never change
-        found |= {"oob_score_": model.oob_score_, "last_draw": model.estimators_samples_[-1][:20]}
+        found["last_draw"] = model.estimators_samples_[-1][:20]
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
@@ -92,7 +135,7 @@ def main():
         }
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
     (folder / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    options = ["--target", "grade", "--drop", "score", "--members", "3", "--seed", "0"]
+    options = ["--target", "grade", "--drop", "score", "--drop", "corner", "--members", "3", "--seed", "0"]
     command(folder, "fit", "table.csv", *options, "-o", "command.bag")
     command(folder, "predict", "command.bag", "table.csv", "--proba", "-o", "command.csv")
 

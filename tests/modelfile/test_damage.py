@@ -21,7 +21,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeW
 
 SAVED = Path(__file__).parent / "saved" / f"format-{FORMAT}"
 TABLE = pl.read_csv(SAVED / "table.csv")[:40]
-NAMES = ["classes.bag", "votes.bag", "numbers.bag", "targets.bag", "linear.bag", "tree.bag"]
+NAMES = ["classes.bag", "votes.bag", "numbers.bag", "targets.bag", "linear.bag", "tree.bag", "network.bag",
+         "networks.bag", "neighbors.bag", "neighborhoods.bag", "ridge.bag", "logistic.bag", "forest.bag",
+         "extra_trees.bag", "auto_classes.bag", "auto_numbers.bag"]  # fmt: skip
 ODD_VALUES = [None, True, -1, 0, 1, 2, 3, 2**31, 10**30, 0.5, float("nan"), "", "trees", "linear",
               "encoded", "prediction", [], [[]], [0, 0], {}, {"tuple": []}, {"dict": [[[], 1]]},
               {"any": [[], 1]}]  # fmt: skip
@@ -87,13 +89,14 @@ def assert_walkable(forest):
 
 
 def use(model):
-    state = model._fitted()
-    spread = getattr(state, "residual_scale", None)
-    for forest in [getattr(state, "members", state), spread and spread.forest]:
-        if hasattr(forest, "trees"):
-            assert_walkable(forest)
+    if hasattr(model, "bags_"):
+        assert "blend" in repr(model.leaderboard_)
+        for bag in model.bags_.values():
+            assert_all_walkable(bag)
+    assert_all_walkable(model)
     for method in (
         "predict",
+        "predict_proba",
         "predict_members",
         "predict_interval",
         "predict_quantiles",
@@ -110,6 +113,14 @@ def use(model):
             assert member.export_text() if hasattr(member, "export_text") else member.n_features_in_
 
 
+def assert_all_walkable(model):
+    state = model._fitted()
+    spread = getattr(state, "residual_scale", None)
+    for forest in [getattr(state, "members", state), spread and spread.forest]:
+        if hasattr(forest, "trees"):
+            assert_walkable(forest)
+
+
 @pytest.mark.parametrize("change", [change_document, change_array])
 @pytest.mark.parametrize("name", NAMES)
 def test_right_checksums_and_wrong_contents(name, change, tmp_path):
@@ -121,16 +132,17 @@ def test_wrong_contents_of_format_1(change, tmp_path):
     assert_refused_or_usable(SAVED.parent / "format-1" / "numbers.bag", change, tmp_path, version=1)
 
 
-@pytest.mark.parametrize("change", [change_document, change_array])
-@pytest.mark.parametrize(
-    "learner", ["LinearClassifier", "NeighborsClassifier", "NeighborsRegressor", "NetworkRegressor"]
-)
-def test_wrong_contents_of_learners_on_the_numeric_encoding(learner, change, tmp_path):
-    X = TABLE.select(bagging.load(SAVED / "numbers.bag").feature_names_in_)
-    Bagging = bagging.BaggingClassifier if "Classifier" in learner else bagging.BaggingRegressor
-    model = Bagging(getattr(bagging, learner)(), 2, max_features=0.8, oob_score=False, random_state=0)
-    bagging.save(model.fit(X, np.arange(len(X)) % 3), tmp_path / "whole.bag")
-    assert_refused_or_usable(tmp_path / "whole.bag", change, tmp_path)
+def test_a_saved_pipeline_that_is_damaged(tmp_path):
+    document, entries = unpack(SAVED / "pipeline.bag")
+    [(name, whole)] = entries.items()
+    for inner in (b"", whole[: len(whole) // 2], whole.replace(b"Pipeline", b"Pipelinx")):
+        with pytest.raises(ValueError, match="Cannot load"):
+            bagging.load(pack(tmp_path / "m.bag", document, {name: inner}))
+    for seed in range(20):
+        changed, kept = copy.deepcopy(document), dict(entries)
+        change_document(changed, kept, rng(seed))
+        with suppress(ValueError):
+            assert len(bagging.load(pack(tmp_path / "m.bag", changed, kept))) == 2
 
 
 def assert_refused_or_usable(path, change, tmp_path, version=FORMAT):

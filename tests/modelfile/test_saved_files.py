@@ -32,7 +32,7 @@ def test_an_old_file_predicts_the_same_and_can_grow(path):
     table, expected = pl.read_csv(path.parent / "table.csv"), FILES[path]
     for name, value in expected["results"].items():
         found = model.estimators_samples_[-1][:20] if name == "last_draw" else getattr(model, name)
-        found = found(table[:8]) if callable(found) else found
+        found = found(table[list(model.feature_names_in_)][:8]) if callable(found) else found
         # Processors differ in the last bits of sums of products.
         np.testing.assert_allclose(np.asarray(found, float), value, rtol=1e-7, atol=1e-10, err_msg=name)
     if hasattr(model, "estimators_"):
