@@ -18,7 +18,7 @@ EFFORTS = ("fast", "normal", "best")
 ENCODING = Encoding(max_categories=MAX_LEVELS)  # of all the package's own candidates
 
 _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
-_FOREST_SIZES, _OTHER_SIZES, _ADDITIVE_SIZES = (48, 72, 144), (4, 8, 24), (4, 4, 8)  # by effort
+_FOREST_SIZES, _OTHER_SIZES, _ADDITIVE_SIZES = (48, 72, 144), (4, 12, 24), (4, 4, 8)  # by effort
 _FOREST_FOLDS, _OTHER_FOLDS = 3, 4
 _FIRST_TREES = 24
 _LEVELS: dict[str, Any] = {"max_categories": MAX_LEVELS}

@@ -21,6 +21,8 @@ _BLIND_STEPS = 100  # which are then taken
 _PATIENCE = 1.5  # times the steps to the best point
 _COOLING = 0.3  # likewise
 _LEAST_PATIENCE, _MORE_COOLING = 64, 32  # steps
+# In deviations of the target. Larger errors count linearly, or one outlier would decide when to stop.
+_HUBER_SCALE = 0.25
 _WARM_UP = 10  # steps over which the rate rises
 _STEPS_AT_ONCE = 256  # after which a fit can be cancelled
 _BATCH_SIZES = (64, 512)  # least and most
@@ -129,7 +131,9 @@ class _Trainee:
                 outputs = forward(
                     self.plain(parameters), state.sizes, inputs, classify=self.examples.classify
                 )
-                return weights @ np.square(outputs - truth).sum(axis=1)
+                errors = (outputs - truth).astype(np.float64)
+                losses = np.square(errors) if self.examples.classify else np.hypot(errors, _HUBER_SCALE)
+                return weights @ losses.sum(axis=1)
 
         least, n_best, best = loss(state.parameters), 0, state.parameters.copy()
         while self.n_steps < most_steps and self.n_steps <= _PATIENCE * n_best + _LEAST_PATIENCE:
