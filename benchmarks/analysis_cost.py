@@ -1,6 +1,6 @@
 """What analysis costs, as multiples of a default fit of 100 trees. Lower is better.
 
-Run as `python benchmarks/analysis_cost.py`. Its output is the tables in docs/analysis.md.
+Run as `python benchmarks/analysis_cost.py`.
 """
 
 import tempfile
