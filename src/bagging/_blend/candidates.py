@@ -93,7 +93,7 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         "extra trees": (forest(0.7, 1, splitter="random"), 1, True),
         "networks": (_sized(network(), level), 0, has_networks),
         "wide networks": (_sized(network((128, 64), knots=0), 1), 2, has_networks),
-        "additive model": (additive, 1, has_additive),
+        "additive model": (additive, int(task.n_outputs > 2), has_additive),
         "trees on additive residuals": (trees_on("additive model", 10), 1, has_additive and has_residuals),
         "trees on network residuals": (trees_on("networks", 20), 2, has_networks and has_residuals),
     }

@@ -169,9 +169,16 @@ class Race:
             raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
         return evidence if len(rows) == len(weights) else evidence.take(rows), rows
 
+    def _folds(self, rows: Ints) -> Ints:
+        """For the honest score. Where rows are independent, each fold gets its share of a rare class."""
+        data, folds = self.data, self.data.folds(FOLDS)[rows]
+        if self.task.classify and data.groups is None and not data.block_length:
+            folds[np.lexsort((folds, data.target.values[rows]))] = np.arange(len(rows)) % FOLDS
+        return folds
+
     def _blend(self) -> Blend:
         evidence, rows = self._evidence()
-        stacker, crossed = fit_stacker(evidence, self.data.folds(FOLDS)[rows])
+        stacker, crossed = fit_stacker(evidence, self._folds(rows))
         outputs = np.full_like(self.truth, np.nan)
         outputs[rows] = crossed
         if not self.weights.all():  # rows of weight zero had no say, so the final weights are honest for them
