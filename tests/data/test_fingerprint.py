@@ -10,7 +10,8 @@ from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
 
 from bagging import BaggingClassifier
-from bagging._data.fingerprint import checksum
+from bagging._core import Target
+from bagging._data.fingerprint import Fingerprint, checksum
 
 
 def test_it_is_the_crc_of_the_cells():
@@ -43,3 +44,8 @@ def test_only_the_learning_set_is_accepted(member):
     for data in [(nudged, y), (X[::-1], y[::-1]), (X, y + 1), (X[1:], y[1:]), (X, y, weights[::-1])]:
         with pytest.raises(ValueError, match="fitted on"):
             bag.learning_set(*data)
+
+
+def test_threads_give_the_same_fingerprint():
+    X, target = np.random.default_rng(0).normal(size=(3301, 1000)), Target.of_numbers(np.zeros((3301, 1)))
+    assert Fingerprint.of(X, target, None, None, threads=3) == Fingerprint.of(X, target, None, None)

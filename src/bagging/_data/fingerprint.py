@@ -15,9 +15,11 @@ from scipy import sparse
 
 from bagging._core import Target
 from bagging._data.containers import is_frame
+from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Floats, Ints
 
 _CELLS_AT_ONCE = 2**15
+_CELLS_PER_THREAD = 2**20
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,16 @@ class Fingerprint:
     groups: int | None
 
     @classmethod
-    def of(cls, data: Any, target: Target, chances: Floats | None, groups: Ints | None) -> "Fingerprint":
+    def of(
+        cls, data: Any, target: Target, chances: Floats | None, groups: Ints | None, threads: int = 1
+    ) -> "Fingerprint":
         """`data` is what `Members.encode` gives."""
         task, labels = target.task, 0
         if task.classify:
             for classes in [task.classes] if task.n_targets == 1 else task.classes:
                 labels = checksum(classes, labels)
         return cls(
-            checksum(data),
+            _checksum_in_threads(data, threads),
             checksum(target.values, labels),
             None if chances is None else checksum(chances.astype(np.float32)),  # rescaling moves last bits
             None if groups is None else checksum(groups),
@@ -63,6 +67,16 @@ def checksum(table: Any, crc: int = 0) -> int:
         values = np.add(block, 0.0, dtype="<f8", order="C")  # a copy, in which -0 is 0
         values[np.isnan(values)] = np.nan
         crc = crc32(values.data, crc)
+    return crc
+
+
+def _checksum_in_threads(table: Any, threads: int) -> int:
+    n_parts = min(threads, table.size // _CELLS_PER_THREAD) if type(table) is np.ndarray else 1
+    if n_parts < 2:
+        return checksum(table)
+    parts, crc = np.array_split(table, n_parts), 0
+    for part, own in zip(parts, map_in_threads(checksum, parts, threads), strict=True):
+        crc = chain(crc, own, part.size)
     return crc
 
 

@@ -1,5 +1,6 @@
 """The base of every public estimator."""
 
+from functools import cache
 from inspect import getmembers_static
 from typing import Any, ClassVar, Self
 
@@ -29,6 +30,12 @@ class Model(BaseEstimator):
         for name, member in getmembers_static(cls):
             if is_fitted_attribute(name, member) and member.fset is None:
                 setattr(cls, name, assignable(name, member))
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads the signature for every clone, which is a tenth of a small bag's fit."""
+        return super()._get_param_names()
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == self._state:  # a new fit replaces the attributes that were assigned

@@ -197,14 +197,15 @@ def test_categories_with_many_levels():
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_columns_of_a_pool_share_tiles_with_categories(criterion):
+@pytest.mark.parametrize("n_drawn", [1, 2, 3, 5, 11])
+def test_columns_of_a_pool_share_tiles_with_categories(criterion, n_drawn):
     """A bag's column subsets and `max_features` take another way to the same search."""
     Bagging = BaggingRegressor if criterion == "squared_error" else BaggingClassifier
     Tree = TreeRegressor if criterion == "squared_error" else TreeClassifier
     X, y, _ = table(1, 2000, 12, criterion, 1 if criterion == "squared_error" else 2)
     X[:, :4] = rng().integers(0, [2, 6, 20, 90], (2000, 4))
     tree = Tree(criterion=criterion, max_depth=3, min_samples_leaf=30, categorical_features=[0, 1, 2, 3])
-    bag = Bagging(tree, 3, max_features=11, bootstrap=False, random_state=0).fit(X, y)
+    bag = Bagging(tree, 3, max_features=n_drawn, bootstrap=False, random_state=0).fit(X, y)
     for member, columns in zip(bag.estimators_, bag.estimators_features_, strict=True):
         alone = clone(tree).set_params(categorical_features=list(columns < 4)).fit(X[:, columns], y)
         assert member.predict(X[:, columns]) == pytest.approx(alone.predict(X[:, columns]))

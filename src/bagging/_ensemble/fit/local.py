@@ -41,7 +41,9 @@ class Fit:
             template, data, self.plan = forest_weights(template, data, self.plan)
         self.threads = settings.learner.count_threads(settings.n_jobs)
         self.learner = settings.learner(template, data, self.threads)
-        self.fingerprint = Fingerprint.of(self.learner.data, data.target, data.weights, data.groups)
+        self.fingerprint = Fingerprint.of(
+            self.learner.data, data.target, data.weights, data.groups, self.threads
+        )
         self.runner: Runner = run_in_threads if self.learner.releases_gil else run_with_joblib
 
     @property

@@ -1,10 +1,11 @@
 """The door to the growing kernels: it owns their memory and hands out finished trees."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ from bagging._learners.tree.view import TreeView, has_labels
 from bagging._util.types import Array, Floats, Ints
 
 MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
+
+
+class _Kernel(NamedTuple):
+    """A form of `grow`. The commonest have one each, and all others share a general one."""
+
+    amount: type  # of the weights: int32 for counts of classes, which is quicker, or float64
+    is_general: bool
 
 
 class Grower:
@@ -54,71 +62,54 @@ class Grower:
         self.matrix = Matrix(len(X), X.shape[1], X.reshape(-1), by_column, order, *flags, max_levels)
         self.problem = _problem(target, order, rules)
         self._packed = Packed(self.matrix), self.ranks and Packed(self.ranks)
-        has_cells = (
-            self.ranks is not None and self.problem.classify and needs_cells(self.matrix, target.n_outputs)
-        )
-        self._is_rare = self.problem.poisson or directions is not None or has_cells
         runtime: Any = {name: int(getattr(self.problem, name)) for name in ("classify", "entropy", "poisson")}
-        self._problems = Packed(self.problem), Packed(self.problem._replace(**runtime))
-        self._idle: list[Packed] = []
+        self._problems = {False: Packed(self.problem), True: Packed(self.problem._replace(**runtime))}
+        self._idle: dict[_Kernel, list[Packed]] = defaultdict(list)
 
     def grow(self, weights: Array, features: Ints | None, seeds: Sequence[int]) -> list[Tree]:
         """A tree for each row of `weights`, on the columns in the same row of `features` or on all."""
-        n_trees, n_columns, problem = len(weights), self.matrix.n_columns, self.problem
+        n_trees, n_columns, kernel = len(weights), self.matrix.n_columns, self._kernel(weights)
         if features is None:
-            has_pool = problem.max_features < n_columns or self.ranks is None
+            has_pool = self.problem.max_features < n_columns or self.ranks is None
             features = np.tile(np.arange(n_columns * has_pool), (n_trees, 1))
-        are_counts = bool(problem.classify) and weights.dtype.kind == "i" and _add_up_to_less(weights, 2**31)
-        is_general = self._is_general(are_counts)
-        amount = np.int32 if are_counts and not is_general else np.float64
-        arguments = np.asarray(weights, amount), np.sort(features).astype(np.int32), np.array(seeds, np.int64)
-        ends = np.zeros((n_trees, 4), np.int64)
-        work = self._work(2 * weights.size, amount, is_general)
-        while not grow(*self._packed, self._problems[is_general], work, *arguments, ends):
-            if problem.stop[0]:
+        pools = np.sort(features).astype(np.int32)
+        draws = np.asarray(weights, kernel.amount), pools, np.array(seeds, np.int64)
+        work, ends = self._work(kernel, 2 * weights.size), np.zeros((n_trees, 4), np.int64)
+        while not grow(*self._packed, self._problems[kernel.is_general], work, *draws, ends):
+            if self.problem.stop[0]:
                 raise InterruptedError("The fit was cancelled.")
-            work = self._allocate(tuple(work.fields.out.capacity * (1, 4, 4)), amount, is_general)
-        trees = self._copy_out(work.fields, ends)
-        self._idle.append(work)
+            work = self._allocate(kernel, tuple(work.fields.out.capacity * (1, 4, 4)))
+        trees, classify = self._copy_out(work.fields, ends), bool(self.problem.classify)
+        self._idle[kernel].append(work)
         if self.directions is not None:
-            trees = [
-                clip_to_limits(TreeView(tree, bool(problem.classify)), self.directions) for tree in trees
-            ]
+            trees = [clip_to_limits(TreeView(tree, classify), self.directions) for tree in trees]
         if self._ordered_levels:
-            trees = [
-                cuts_to_subsets(TreeView(tree, bool(problem.classify)), self._ordered_levels)
-                for tree in trees
-            ]
+            trees = [cuts_to_subsets(TreeView(tree, classify), self._ordered_levels) for tree in trees]
         return trees
 
     def cancel(self) -> None:
         self.problem.stop[0] = 1
 
-    def _is_general(self, are_counts: bool) -> bool:
-        """The commonest trees have a kernel each, and all others share a general one."""
-        if self._is_rare or (self.problem.entropy and not (are_counts and self.ranks)):
-            return True
-        return bool(self.problem.classify and not (are_counts or self.ranks))
+    def _kernel(self, weights: Array) -> _Kernel:
+        problem, is_best = self.problem, self.ranks is not None
+        has_cells = is_best and problem.classify and needs_cells(self.matrix, problem.n_outputs)
+        if has_cells or problem.poisson or self.directions is not None or (problem.entropy and not is_best):
+            return _Kernel(np.float64, is_general=True)
+        if problem.classify and weights.dtype.kind == "i" and _add_up_to_less(weights, 2**31):
+            return _Kernel(np.int32, is_general=False)
+        return _Kernel(np.float64, is_general=bool(problem.entropy or (problem.classify and not is_best)))
 
-    def _work(self, n_nodes: int, amount: type, is_general: bool) -> Packed:
+    def _work(self, kernel: _Kernel, n_nodes: int) -> Packed:
         """Memory that was used before is already mapped, and in the cache."""
         with suppress(IndexError):
-            work = self._idle.pop()
-            if work.fields.out.capacity[0] >= n_nodes and (
-                work.fields.tile.sums.dtype,
-                bool(work.fields.rare),
-            ) == (amount, is_general):
+            if (work := self._idle[kernel].pop()).fields.out.capacity[0] >= n_nodes:
                 return work
-        return self._allocate(
-            (n_nodes, 4 * n_nodes, 2 * n_nodes + self.matrix.max_levels), amount, is_general
-        )
+        return self._allocate(kernel, (n_nodes, 4 * n_nodes, 2 * n_nodes + self.matrix.max_levels))
 
-    def _allocate(self, capacity: tuple[int, int, int], amount: type, is_general: bool) -> Packed:
-        work = allocate(self.matrix, self.ranks, self.problem, capacity, amount)
-        if is_general:
-            work = with_rare_parts(
-                work, bool(self.problem.poisson), self.criterion == "poisson", self.directions
-            )
+    def _allocate(self, kernel: _Kernel, capacity: tuple[int, int, int]) -> Packed:
+        work = allocate(self.matrix, self.ranks, self.problem, capacity, kernel.amount)
+        if kernel.is_general:
+            work = with_rare_parts(work, self.problem, self.criterion == "poisson", self.directions)
         return Packed(work)
 
     def _copy_out(self, work: Work, ends: Ints) -> list[Tree]:

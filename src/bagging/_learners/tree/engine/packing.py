@@ -54,6 +54,7 @@ def _lay_out(value: Any, words: list[int]) -> Any:
         words.append(value if isinstance(value, int) else int(np.float64(value).view(np.int64)))
         return types.int64 if isinstance(value, int) else types.float64
     if isinstance(value, np.ndarray):
+        assert value.flags.c_contiguous
         words += value.ctypes.data, value.size
         if value.dtype not in _KNOWN:
             _KNOWN[value.dtype] = bare_type(types.Array(numba.from_dtype(value.dtype), 1, "C"))

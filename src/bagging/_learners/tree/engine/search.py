@@ -15,12 +15,7 @@ from bagging._learners.tree.engine.numbers import search_numbers
 from bagging._learners.tree.engine.periods import period_of
 from bagging._learners.tree.engine.state import MAX_BINS, NO_GAIN, BestSplit, Cuts, Node, Problem, Ranks, Tile
 from bagging._learners.tree.engine.subtraction import read_counts, update_counts
-from bagging._learners.tree.engine.tiles import (
-    copy_tile,
-    gather_tile,
-    lane_start,
-    lowest_value,
-)
+from bagging._learners.tree.engine.tiles import copy_tile, gather_tile, lane_start, lowest_value
 from bagging._learners.tree.engine.vectors import LANES, minimum, splat, where
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline
@@ -37,14 +32,9 @@ def search(ranks: Ranks, problem: Problem, work: Work, node: Node, record: Any, 
 
     `n_pool` is 0 if every column is searched, a prepared tile at a time.
     """
-    best, has_counts = BestSplit(NO_GAIN / 2, 0, 0, 0), False
-    if (
-        work.node.counts is not None
-        and node.size >= work.node.min_counted
-        and record.is_larger
-        and not n_pool
-    ):
-        has_counts = True
+    best = BestSplit(NO_GAIN / 2, 0, 0, 0)
+    has_counts = node.size >= work.node.min_counted and record.is_larger and not n_pool
+    if work.node.counts is not None and has_counts:
         update_counts(ranks, problem, work, node)
     done, wanted = 0, minimum(problem.max_features, n_pool) if n_pool else ranks.n_lanes  # columns, or lanes
     while done < wanted:
@@ -55,9 +45,7 @@ def search(ranks: Ranks, problem: Problem, work: Work, node: Node, record: Any, 
             lowest = lowest_value(work, node, period) if bits((low == 0) & (high > 0)) else low
         else:
             first, done = done, done + LANES
-            behind = (
-                wanted - done
-            ) // LANES  # the tile's bit in `record.constant`, which counts from the last
+            behind = (wanted - done) // LANES  # `record.constant` counts the tiles from the last
             flag = 1 << behind if behind < 64 else 0
             if record.constant & flag:
                 continue

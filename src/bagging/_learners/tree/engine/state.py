@@ -30,9 +30,9 @@ RECORD = np.dtype(
 )
 """A node while its tree grows: its rows, its best split, and the two rows on either side of the threshold.
 
-`constant` has a bit for each of the last 64 tiles, which is set if no column of that tile varies in the node.
-`is_larger` is False if its sibling has more rows. `below` is -1 after a random cut, whose threshold is known.
-In a leaf, `score` is the impurity of a regression.
+The rows from `middle` on are the right child's. `constant` has a bit for each of the last 64 tiles, which is
+set if no column of that tile varies in the node. `is_larger` is False if its sibling has more rows. `below`
+is -1 after a random cut, whose threshold is known. In a leaf, `score` is the impurity of a regression.
 """
 
 

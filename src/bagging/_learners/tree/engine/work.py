@@ -30,7 +30,7 @@ class NodeWork(NamedTuple):
     runs: Array  # [slot]: its first position
     totals: Array  # [slot]: a class's weight, or a target's mean
     shares: Array  # [slot]: a class's share of the weight, or 0
-    counts: Array | None  # [class, tile, rank, lane], for `subtraction.py`
+    counts: Array | None  # [class, tile, rank, lane], for `subtraction.py`; None unless weights are counts
     counted: Array  # the start and end of the run of rows that are in `counts`
     min_counted: int  # the fewest rows in a node that uses them
 
@@ -173,7 +173,7 @@ def needs_cells(matrix: Matrix, n_classes: int) -> bool:
     return min(n_classes, matrix.max_levels + 1, matrix.n_rows) > MANY
 
 
-def with_rare_parts(work: Work, poisson: bool, positive: bool, directions: Array | None) -> Work:
+def with_rare_parts(work: Work, problem: Problem, positive: bool, directions: Array | None) -> Work:
     """The memory for the kernel that serves all rules. `directions` has an entry for each column."""
     rows, levels, outputs, i4 = (
         len(work.tree.weights),
@@ -188,5 +188,7 @@ def with_rare_parts(work: Work, poisson: bool, positive: bool, directions: Array
     )  # fmt: skip
     padded = np.zeros(1) if directions is None else np.append(0.0, directions)  # a padding lane has column -1
     limits, monotone = aligned(2 * len(work.tree.records)), int(directions is not None)
-    rare = RareWork(int(poisson), int(positive), work.node.totals, monotone, padded, limits, aligned(3))
+    rare = RareWork(
+        int(problem.poisson), int(positive), work.node.totals, monotone, padded, limits, aligned(3)
+    )
     return work._replace(cells=cells, rare=rare)
