@@ -93,7 +93,7 @@ class Bag(Ensemble):
         if self.accumulator is None:
             raise ValueError(
                 "Intervals, quantiles and sets rest on out-of-bag results, and this bag has none. "
-                "Fit it with oob_score=True."
+                + self._remedy
             )
         if self.plan.traits.round_length and self.residual_scale is None and not self.task.classify:
             raise ValueError("This bag is a part of an automatic bag, which has the intervals. Ask that one.")
@@ -115,6 +115,10 @@ class Bag(Ensemble):
         weights = vote_weights(self.member_weights)
         return weights, float(np.cumsum(weights)[-1])  # added in the order of the votes, so no share passes 1
 
+    @property
+    def _remedy(self) -> str:
+        return f"Fit it with {'' if self.plan.leaves_rows_out else 'bootstrap=True and '}oob_score=True."
+
     def out_of_bag(self) -> Accumulator:
         if self.sample is not None:
             raise AttributeError(
@@ -122,7 +126,7 @@ class Bag(Ensemble):
                 "table fits in memory, pass it to bagging.out_of_bag(model, X, y)."
             )
         if self.accumulator is None:
-            raise AttributeError("This bag has no out-of-bag results. Fit it with oob_score=True.")
+            raise AttributeError("This bag has no out-of-bag results. " + self._remedy)
         return self.accumulator
 
     def corrected(self, outputs: Floats) -> Floats:
