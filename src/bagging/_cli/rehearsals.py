@@ -36,10 +36,8 @@ def rehearsals() -> list[Any]:
 def rehearse(learner: Any) -> None:
     """Fit a bag of this learner, and use it in every way."""
     logging.getLogger("bagging").setLevel(logging.ERROR)
-    rng, kind = (
-        np.random.default_rng(0),
-        bagging.BaggingClassifier if is_classifier(learner) else bagging.BaggingRegressor,
-    )
+    kind = bagging.BaggingClassifier if is_classifier(learner) else bagging.BaggingRegressor
+    rng = np.random.default_rng(0)
     X, long = rng.random((_ROWS, 2)), rng.random((_LONG, 2))
     with warnings.catch_warnings(action="ignore"):
         model = kind(learner, 4, n_jobs=1, random_state=0).fit(X, y := np.arange(_ROWS) % 2)
@@ -47,5 +45,6 @@ def rehearse(learner: Any) -> None:
         bagging.out_of_bag(model, X, y).importance()
         bagging.explain(model, X[:2], background=X[:2])
         if isinstance(learner, TreeClassifier | TreeRegressor):
+            model.predict(np.where(long < 0.1, np.nan, long))
             bagging.explain(model, X[:2])
             learner.set_params(max_depth=1).fit(long, np.arange(_LONG) % 2)

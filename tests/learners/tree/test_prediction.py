@@ -46,23 +46,30 @@ def test_one_row_and_many_give_the_same_bits_as_a_plain_walk(X, y, max_depth):
         assert np.array_equal(predict(X[5 : 5 + size]), expected[5 : 5 + size])
 
 
-@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("gaps", ["nowhere", "at fit", "always"])
+@pytest.mark.parametrize("n_trees", [7, 9], ids=["walk", "sweep"])
 @pytest.mark.parametrize("task", ["pure", "mixed", "votes", "numbers", "targets", "one leaf"])
-def test_a_large_batch_is_exact_at_the_thresholds(task, gaps):
+def test_a_large_batch_is_exact_at_the_thresholds(task, n_trees, gaps):
     X = rng().choice([-1e300, -3, -1, -5e-324, 1, 1 + 2**-52, 2, 1e300], (300, 4))
     X[:, 1], X[:, 2] = rng(1).choice([-1, 1], 300), rng(2).normal(size=300)
-    X[rng(3).random(X.shape) < 0.1 * gaps] = np.nan
+    X[rng(3).random(X.shape) < 0.1 * (gaps != "nowhere")] = np.nan
     if task in ("pure", "mixed", "votes"):
         tree, y = TreeClassifier(min_samples_leaf=1 if task == "pure" else 5), rng(4).integers(0, 3, 300)
-        model = BaggingClassifier(tree, 9, voting="oob_accuracy" if task == "votes" else "soft")
+        model = BaggingClassifier(tree, n_trees, voting="oob_accuracy" if task == "votes" else "soft")
     else:
-        model, y = BaggingRegressor(n_estimators=9), rng(4).normal(size=(300, 1 + (task == "targets")))
+        model, y = BaggingRegressor(n_estimators=n_trees), rng(4).normal(size=(300, 1 + (task == "targets")))
     model.set_params(random_state=0, n_jobs=2).fit(X, y * (task != "one leaf"))
     forest = model._bag.members
     cuts = np.concatenate([[0.0, -0.0], *(tree.nodes["value"] for tree in forest.trees)])
     cuts = cuts[np.isfinite(cuts)]
-    cells = [cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf), [np.nan, -np.nan] * 200 * gaps]
+    cells = [
+        cuts,
+        np.nextafter(cuts, np.inf),
+        np.nextafter(cuts, -np.inf),
+        [np.nan, -np.nan] * 200 * (gaps == "always"),
+    ]
     new = rng(5).choice(np.concatenate(cells), (4003, 4))
     assert batch_rows(forest._addresses, 2000, 4)
+    assert (forest._sweep is not None) == (n_trees == 9)
     predict = getattr(model, "predict_proba", model.predict)
     assert np.array_equal(predict(new), np.concatenate([predict(part) for part in np.array_split(new, 9)]))

@@ -17,6 +17,7 @@ from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.permutation import Walks, add_rises
 from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
 from bagging._learners.tree.engine.ranks import read_only
+from bagging._learners.tree.engine.sweep import Sweep
 from bagging._learners.tree.export import add_trees
 from bagging._learners.tree.node_arrays import NodeArrays
 from bagging._learners.tree.node_storage import read_trees, write_trees
@@ -104,12 +105,14 @@ class Forest(Members):
             return
         threads = min(threads, walks // _WALKS_PER_THREAD)
         step = -(-n_rows // (threads * -(-walks // (threads * _WALKS_PER_CALL))))
-        batch = 0 if len(mask) else batch_rows(addresses, step, X.shape[1])
+        sweep, batch = (None, 0) if len(mask) else (self._sweep, batch_rows(addresses, step, X.shape[1]))
         step = batch or step
 
         def add(start: int) -> None:
             end = min(start + step, n_rows)
-            if batch:
+            if sweep and not np.isnan(X[start:end].max()):
+                sweep.add(addresses, first, weights, X[start:end], classify, hard, total[start:end])
+            elif batch:
                 add_batch(addresses, weights, X[start:end], classify, hard, total[start:end])
             else:
                 memory = scratch(len(weights))
@@ -169,6 +172,10 @@ class Forest(Members):
     def node_arrays(self) -> NodeArrays:
         """Those of the first tree."""
         return NodeArrays.of(self.view(0), self.task, len(self.columns.kinds))
+
+    @cached_property
+    def _sweep(self) -> Sweep | None:
+        return Sweep.of(self.trees, len(self.columns.kinds))
 
     @cached_property
     def _addresses(self) -> Ints:

@@ -21,14 +21,14 @@ def _load(result: Vector, array: Any, *others: Any) -> Any:
     )
 
 
-def _loader(lanes: int) -> Any:
+def loader(lanes: int) -> Any:
     def load(_: Any, array: Any, index: Any) -> Any:
         return _load(Vector(array.dtype, lanes), array)
 
     return intrinsic(load)
 
 
-load, load_wide, load_four = _loader(LANES), _loader(WIDE), _loader(4)
+load, load_wide, load_four = loader(LANES), loader(WIDE), loader(4)
 """The vector that starts at `array[index]`."""
 
 

@@ -10,6 +10,7 @@ from bagging._learners.tree.engine.walk import (
     NODES_PER_LINE,
     ROW,
     add_leaf,
+    add_leaves,
     nodes_of,
     part_of,
     walk_block,
@@ -66,7 +67,7 @@ def add_outputs(
         plain &= flat[at] == flat[at]
 
     for tree in range(n_trees):
-        nodes, table, weight = nodes_of(parts, tree), part_of(parts, tree, 1, total), weights[tree]
+        nodes = nodes_of(parts, tree)
         if trees[tree, 1] < 16 * (end - begin):  # most of it is needed, and reading in order is quicker
             for at in range(0, trees[tree, 1], NODES_PER_LINE):
                 prefetch(nodes, at)
@@ -81,5 +82,4 @@ def add_outputs(
                 for at in range((row - count) * n_columns, row * n_columns, _VALUES_PER_LINE):
                     prefetch(flat, at)
             walk_block(nodes, part_of(parts, tree, 2, block), plain, flat, n_columns, block, count)
-            for index in range(count):
-                add_leaf(nodes[block[LEAF + index]], table, weight, how, sums, block[ROW + index])
+            add_leaves(parts, tree, weights[tree], how, sums, 0, block, LEAF, ROW, count)
