@@ -1,4 +1,7 @@
-"""A tree's time on a category of 2,000 levels, as the classes grow tenfold and tenfold again."""
+"""A tree's time on a category of 2,000 levels, as the classes grow tenfold and tenfold again.
+
+More classes make a deeper tree, and a row is searched once for each split on its way down.
+"""
 
 from functools import partial
 
@@ -19,10 +22,13 @@ def learning_set(n_rows, n_classes):
 
 
 def table(sizes=(20_000, 200_000)):
-    print_header("Rows", "Classes", "Fit, s", "Over a tenth of the classes")
-    tree = TreeClassifier(categorical_features=[0], random_state=0)
+    print_header("Rows", "Classes", "Fit, s", "Growth", "Mean depth", "ns for each row and split")
     for n_rows in sizes:
-        times = best_times({k: partial(tree.fit, *learning_set(n_rows, k)) for k in CLASSES}, repeats=2)
+        trees = {k: TreeClassifier(categorical_features=[0], random_state=0) for k in CLASSES}
+        times = best_times({k: partial(trees[k].fit, *learning_set(n_rows, k)) for k in CLASSES}, repeats=2)
         for k, own in times.items():
-            growth = f"{own / times[k // 10]:.1f}x" if k // 10 in times else ""
-            print_row(f"{n_rows:,}", k, f"{own:.2f}", growth)
+            nodes, growth = trees[k].tree_, f"{own / times[k // 10]:.1f}x" if k // 10 in times else ""
+            visits = nodes.n_node_samples[nodes.children_left > 0].sum()
+            print_row(
+                f"{n_rows:,}", k, f"{own:.2f}", growth, round(visits / n_rows), round(own / visits * 1e9)
+            )

@@ -6,16 +6,14 @@ estimate of each class's variance and of each cut's gain, and the few that come 
 highest are then worked out as `categories.py` does.
 """
 
+from bagging._learners.tree.engine.estimates import ROUNDING, estimate_gain, move_left, sum_terms
 from bagging._learners.tree.engine.gain import gain, score, within_limits
 from bagging._learners.tree.engine.levels import MAX_ORDERS, weigh_levels, write_subset
-from bagging._learners.tree.engine.logarithm import x_log_x
 from bagging._learners.tree.engine.sort import sort_levels
 from bagging._learners.tree.engine.state import COUNT, NO_GAIN, OUTPUTS, WEIGHT, BestSplit, Node, Problem
 from bagging._learners.tree.engine.work import CellWork, Work
 from bagging._util.kernel import inline, step
 from bagging._util.types import Array
-
-_ROUNDING = 1e-10  # of the node's weight: more than any estimate is off
 
 
 @step
@@ -69,7 +67,7 @@ def _next_class(work: Work, cells: CellWork, node: Node, n_levels: int) -> int:
     for k in range(node.outputs):
         highest = max(highest, variances[k])
     for k in range(node.outputs):
-        if not cells.is_exact[k] and variances[k] >= highest - _ROUNDING * node.weight:
+        if not cells.is_exact[k] and variances[k] >= highest - ROUNDING * node.weight:
             _spread_class(work, cells, k, n_levels)
             variances[k], cells.is_exact[k] = 0.0, True
             for level in range(n_levels):
@@ -92,25 +90,19 @@ def _spread_class(work: Work, cells: CellWork, k: int, n_levels: int) -> None:
 
 @inline
 def _estimate_gains(problem: Problem, work: Work, cells: CellWork, node: Node, n_levels: int) -> float:
-    """Fill `ceilings`, and return a gain that some cut is sure to reach. A cell changes one class's terms."""
-    left, totals, on_left, on_right, floor = work.column.left, work.node.totals, 0.0, 0.0, 0.0
+    """Fill `ceilings`, and return a gain that some cut is sure to reach."""
+    left, floor = work.column.left, 0.0
     _clear(left, node)
-    for k in range(node.outputs):
-        on_right += _term(problem.entropy, totals[k])
-    whole = _purity(problem.entropy, on_right, node.weight)
+    terms = sum_terms(problem, work, node)
     for turn in range(n_levels - 1):
         cell = _add_weight(work, cells, turn)
         while cell >= 0:
-            k = cells.slots[cell]
-            before, after = left[OUTPUTS + k], left[OUTPUTS + k] + cells.sums[cell]
-            on_left += _term(problem.entropy, after) - _term(problem.entropy, before)
-            on_right += _term(problem.entropy, totals[k] - after) - _term(problem.entropy, totals[k] - before)
-            left[OUTPUTS + k], cell = after, cells.previous[cell]
-        weight, rest = left[WEIGHT], max(node.weight - left[WEIGHT], node.min_weight)
-        value = _purity(problem.entropy, on_left, weight) + _purity(problem.entropy, on_right, rest) - whole
-        error = _ROUNDING * node.weight * node.weight / min(weight, rest)
+            terms = move_left(problem, work, terms, cells.slots[cell], cells.sums[cell])
+            left[OUTPUTS + cells.slots[cell]] += cells.sums[cell]
+            cell = cells.previous[cell]
+        value, error = estimate_gain(problem, node, terms, left[WEIGHT])
         cells.ceilings[turn] = value + error
-        floor = max(floor, within_limits(problem, work, node, left, COUNT, weight, value - error))
+        floor = max(floor, within_limits(problem, work, node, left, COUNT, left[WEIGHT], value - error))
     return floor
 
 
@@ -147,14 +139,3 @@ def _add_weight(work: Work, cells: CellWork, turn: int) -> int:
     work.column.left[WEIGHT] += work.levels.sums[level * OUTPUTS + WEIGHT]
     work.column.left[COUNT] += work.levels.sums[level * OUTPUTS + COUNT]
     return cells.last[level]
-
-
-@inline
-def _term(entropy: bool, weight: float) -> float:
-    return x_log_x(max(weight, 0.0)) if entropy else weight * weight
-
-
-@inline
-def _purity(entropy: bool, terms: float, weight: float) -> float:
-    """A split gains its sides' purity less the node's. `terms` is the sum of `_term` over the classes."""
-    return terms - x_log_x(weight) if entropy else terms / weight

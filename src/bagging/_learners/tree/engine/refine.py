@@ -8,6 +8,7 @@ from typing import Any
 
 from numba import int64
 
+from bagging._learners.tree.engine.estimates import estimate_gain, move_left, sum_terms
 from bagging._learners.tree.engine.gain import entropy_gain, gain, score
 from bagging._learners.tree.engine.lanes import bits, lane, lane_numbers, largest, lowest_bit
 from bagging._learners.tree.engine.memory import load_float, store
@@ -27,7 +28,7 @@ from bagging._learners.tree.engine.state import (
     Tile,
 )
 from bagging._learners.tree.engine.vectors import LANES, maximum, minimum, splat, where
-from bagging._learners.tree.engine.work import Work
+from bagging._learners.tree.engine.work import MANY, Work
 from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
@@ -110,13 +111,22 @@ def _search_bins(
     keys = sort_keys(work.column.keys, work.column.sorted_keys, work.column.digits, count)
 
     left, bin_at, highest, cut = work.column.left, -1, NO_GAIN, 0
+    has_many, terms = node.outputs > MANY, (0.0, 0.0, 0.0)
     for index in range(count - 1):
         rank, position = keys[index] >> 32, keys[index] & 0xFFFFFFFF
         if work.tile.bins[position * period + number] != bin_at:
             bin_at = work.tile.bins[position * period + number]
             for stat in range(OUTPUTS + node.outputs):
                 left[stat] = work.tile.sums[stat * stride + bin_at - period]
+            if problem.classify and has_many:
+                terms = sum_terms(problem, work, node)
+        if problem.classify and has_many:
+            terms = move_left(problem, work, terms, work.node.slots[position], work.node.amounts[position])
         add_row(problem, work, node, position, left, 0)
+        if problem.classify and has_many:
+            estimate, error = estimate_gain(problem, node, terms, left[WEIGHT])
+            if estimate + error < maximum(highest, least):
+                continue
         if keys[index + 1] >> 32 != rank:
             value = gain(problem, work, node, left, 0, 1, left[WEIGHT])
             if work.rare is not None:

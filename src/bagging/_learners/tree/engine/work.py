@@ -10,7 +10,7 @@ from bagging._learners.tree.engine.vectors import LANES, WIDE
 from bagging._util.types import Array
 
 _MIN_COUNTED_ROWS = 256
-MANY = 16  # with more classes and more levels than this, the table of their sums is mostly empty
+MANY = 16  # with more classes than this, `estimates.py` is quicker than a pass over them
 
 
 class TreeWork(NamedTuple):
