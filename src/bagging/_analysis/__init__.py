@@ -14,7 +14,7 @@ from bagging._analysis.explaining import (
     signed,
 )
 from bagging._analysis.later import LaterTrial, date_warning, try_later
-from bagging._analysis.mixing import column_names, has_columns
-from bagging._analysis.out_of_bag import OPTIMISTIC, OutOfBag, out_of_bag
+from bagging._analysis.out_of_bag import out_of_bag
+from bagging._analysis.out_of_bag_data import OPTIMISTIC, OutOfBagData
 from bagging._analysis.results import Importance
 from bagging._analysis.thresholds import Thresholds

@@ -13,8 +13,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
-from bagging._analysis.mixing import check_columns, crossed
-from bagging._analysis.out_of_bag import bag_of
+from bagging._analysis.mixing import crossed
+from bagging._analysis.out_of_bag_data import bag_of
 from bagging._data import Columns, as_table, take_rows
 from bagging._ensemble import Ensemble, read_seed
 from bagging._learners.tree import TreeClassifier, TreeRegressor, TreeView
@@ -64,7 +64,7 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     bag, X = bag_of(model), as_table(X)
     if isinstance(max_leaves, bool) or not isinstance(max_leaves, Integral) or max_leaves < 2:
         raise ValueError(f"max_leaves must be a whole number of at least 2, not {max_leaves!r}.")
-    check_columns(bag)
+    bag.check_columns()
     bag.task.refuse_several_labels("distill")
     X = X if bag.columns else bag.header.align(X)
     rng = np.random.default_rng(read_seed(random_state))

@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 from sklearn import clone
 
-from bagging._analysis.mixing import column_names, has_columns
-from bagging._analysis.out_of_bag import OutOfBag
+from bagging._analysis.out_of_bag_data import OutOfBagData
 from bagging._analysis.scoring import score_outputs
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import Target, standard_error
@@ -106,7 +105,7 @@ def _mean_outputs(target: Target, weights: Floats) -> Floats:
     return np.average(target.values, axis=0, weights=weights)
 
 
-def date_warning(oob: OutOfBag) -> str:
+def date_warning(oob: OutOfBagData) -> str:
     """Empty if no date matters."""
     if not (names := _dates_that_matter(oob)):
         return ""
@@ -116,23 +115,22 @@ def date_warning(oob: OutOfBag) -> str:
     )
 
 
-def _dates_that_matter(oob: OutOfBag) -> list[str]:
+def _dates_that_matter(oob: OutOfBagData) -> list[str]:
     """The date columns on which the model leans, unless it draws blocks of rows in time order."""
-    bag = oob._bag
-    if bag.plan.traits.block_length or not has_columns(bag):
+    bag = oob.bag
+    if bag.plan.traits.block_length or not bag.has_columns:
         return []
     columns = np.flatnonzero(_is_date(oob))
     if not len(columns):
         return []
 
-    falls, errors = oob._falls(oob._minus_squared_loss, columns, seed=0)
-    least = np.fmax(_CLEAR * errors, -_MATTERS * oob._minus_squared_loss(bag.oob_outputs, oob._rows))
-    names = column_names(bag, oob._X)
-    return [names[column] for column in columns[falls > least]]
+    falls, errors = oob.falls(oob.minus_squared_loss, columns, seed=0)
+    least = np.fmax(_CLEAR * errors, -_MATTERS * oob.minus_squared_loss(bag.oob_outputs, oob.rows))
+    return [oob.names[column] for column in columns[falls > least]]
 
 
-def _is_date(oob: OutOfBag) -> list[bool]:
-    if oob._bag.columns:
-        return [kind == "date" for kind in oob._bag.columns.kinds]
-    dtypes = nw.from_native(oob._X).schema.dtypes() if is_frame(oob._X) else []
+def _is_date(oob: OutOfBagData) -> list[bool]:
+    if oob.bag.columns:
+        return [kind == "date" for kind in oob.bag.columns.kinds]
+    dtypes = nw.from_native(oob.X).schema.dtypes() if is_frame(oob.X) else []
     return [dtype in (nw.Date, nw.Datetime) for dtype in dtypes]

@@ -7,31 +7,8 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._core import is_pairwise
 from bagging._data import is_frame, take_rows
-from bagging._ensemble import Ensemble
 from bagging._util.types import Ints, Table
-
-
-def has_columns(bag: Ensemble) -> bool:
-    return bag.header.n_columns is not None and not is_pairwise(getattr(bag, "estimator", None))
-
-
-def check_columns(bag: Ensemble) -> None:
-    if not has_columns(bag):
-        raise ValueError(
-            "This needs a table with a column for each input, and the bag was fitted on texts, records or a "
-            "precomputed kernel. Turn them into columns before the bag."
-        )
-
-
-def column_names(bag: Ensemble, X: Table) -> list[str]:
-    """A frame's own, or x0, x1, ... as in scikit-learn."""
-    check_columns(bag)
-    assert bag.header.n_columns
-    if bag.header.names or is_frame(X):
-        return [str(name) for name in bag.header.names or nw.from_native(X).columns]
-    return [f"x{column}" for column in range(bag.header.n_columns)]
 
 
 def with_each_column(own: Table, other: Table, columns: Ints) -> Iterator[tuple[int, Table]]:

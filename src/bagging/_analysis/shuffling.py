@@ -11,7 +11,7 @@ from bagging._analysis.mixing import with_each_column
 from bagging._blend import Blend
 from bagging._core import Target
 from bagging._data import take_rows
-from bagging._ensemble import Accumulator, Bag, masks_at_once
+from bagging._ensemble import Accumulator, Bag, Ensemble, masks_at_once
 from bagging._util.types import Floats, Ints
 
 Score = Callable[[Floats, Ints], float]  # of all rows' outputs, on some of the rows
@@ -69,9 +69,10 @@ class BlendVotes:
             yield results[0][0], self.blend.combine_out_of_bag([outputs for _, outputs in results])
 
 
-def votes_of(ensemble: Any, data: Any, target: Target, threads: int) -> OutOfBagVotes | BlendVotes:
+def votes_of(ensemble: Ensemble, data: Any, target: Target, threads: int) -> OutOfBagVotes | BlendVotes:
     if isinstance(ensemble, Blend):
         return BlendVotes(ensemble, data, target, threads)
+    assert isinstance(ensemble, Bag)
     return OutOfBagVotes(ensemble, data, threads)
 
 

@@ -4,7 +4,7 @@ import math
 import warnings
 from typing import Any
 
-from bagging._analysis import LaterTrial, OutOfBag, date_warning, try_later
+from bagging._analysis import LaterTrial, OutOfBagData, date_warning, try_later
 from bagging._cli.output import figure, note, say, say_table
 from bagging._tables import LearningTable
 from bagging._util.words import counted
@@ -29,7 +29,7 @@ def later_figures(trial: LaterTrial, model: Any, task: LearningTable) -> dict[st
     }
     if task.classify and trial.target.n_outputs == 2:
         figures["later_roc_auc"] = trial.roc_auc(1)
-        figures["oob_roc_auc"] = OutOfBag(model, task.X, task.y).score("roc_auc")
+        figures["oob_roc_auc"] = OutOfBagData(model, task.X, task.y).score("roc_auc")
     return figures
 
 
@@ -49,5 +49,5 @@ def say_later(summary: dict[str, Any], classify: bool) -> None:
 def warn_of_dates(model: Any, task: LearningTable) -> None:
     if all(column.kind != "date" for column in task.layout.columns) or math.isnan(model.oob_score_):
         return
-    if text := date_warning(OutOfBag(model, task.X, task.y)):
+    if text := date_warning(OutOfBagData(model, task.X, task.y)):
         warnings.warn(text, stacklevel=1)

@@ -92,6 +92,12 @@ class Header:
             )
         return None
 
+    def names_for(self, X: Table) -> list[str]:
+        """To show in results: our names, or else a frame's own, or x0, x1, ... as in scikit-learn."""
+        if self.names or is_frame(X):
+            return [str(name) for name in self.names or nw.from_native(X).columns]
+        return [f"x{column}" for column in range(self.n_columns or 0)]
+
     def align(self, X: Table) -> Table:
         """X with these columns, in its own container unless the fit had no names for them."""
         if (places := self.places(given := Header.of(X))) is not None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Learner, Members, Target, Task, vote_weights
+from bagging._core import Learner, Members, Target, Task, is_pairwise, vote_weights
 from bagging._data import (
     Columns,
     Fingerprint,
@@ -58,6 +58,10 @@ class Bag(Ensemble):
     @property
     def columns(self) -> Columns | None:
         return self.members.columns
+
+    @property
+    def has_columns(self) -> bool:
+        return super().has_columns and not is_pairwise(self.estimator)
 
     @property
     def n_members(self) -> int:

@@ -79,6 +79,18 @@ class Ensemble(ABC):
     def oob_outputs(self) -> Floats:
         """(rows, outputs), NaN where a row was never out-of-bag."""
 
+    @property
+    def has_columns(self) -> bool:
+        """Whether it reads a table with a column for each input, and not texts, records or a kernel."""
+        return self.header.n_columns is not None
+
+    def check_columns(self) -> None:
+        if not self.has_columns:
+            raise ValueError(
+                "This needs a table with a column for each input, and the bag was fitted on texts, records "
+                "or a precomputed kernel. Turn them into columns before the bag."
+            )
+
     @cached_property
     def unjudged(self) -> Unjudged | None:
         sums = self.accumulator

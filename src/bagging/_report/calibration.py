@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis import OutOfBag
+from bagging._analysis import OutOfBagData
 from bagging._util.types import Array, Floats
 
 MAX_CURVES = 4
@@ -12,7 +12,7 @@ _BINS = 10
 _ROWS_PER_BIN = 10
 
 
-class Calibration(NamedTuple):
+class CalibrationCurve(NamedTuple):
     """Means in bins of what was said."""
 
     label: str
@@ -21,17 +21,17 @@ class Calibration(NamedTuple):
     error: Floats  # the standard error of `happened`
 
 
-def curves(oob: OutOfBag) -> list[Calibration]:
+def curves(oob: OutOfBagData) -> list[CalibrationCurve]:
     """Of the first target, or of single classes: pooled, their errors would cancel.
 
     Of two classes, one mirrors the other. Of many, these are the rarest and those that are furthest off.
     """
-    rows, edges = oob._rows, np.arange(1, _BINS) / _BINS
-    outputs, truth, weights = oob._bag.oob_outputs[rows], oob._target.values[rows], oob._weights[rows]
-    if not oob._classify:
+    rows, edges = oob.rows, np.arange(1, _BINS) / _BINS
+    outputs, truth, weights = oob.bag.oob_outputs[rows], oob.target.values[rows], oob.weights[rows]
+    if not oob.classify:
         said = outputs[:, 0]
-        return [Calibration("", *binned_means(said, truth[:, 0], weights, np.quantile(said, edges)))]
-    sizes, labels = np.bincount(truth, weights), oob._bag.task.classes
+        return [CalibrationCurve("", *binned_means(said, truth[:, 0], weights, np.quantile(said, edges)))]
+    sizes, labels = np.bincount(truth, weights), oob.bag.task.classes
 
     def misfit(k: int) -> float:
         """The probability that is misplaced, over the size of the class."""
@@ -41,7 +41,8 @@ def curves(oob: OutOfBag) -> list[Calibration]:
     rarest, *others = sorted(np.flatnonzero(sizes).tolist(), key=lambda k: (sizes[k], -k))
     chosen = [rarest, *sorted(others, key=misfit, reverse=True)][: MAX_CURVES if len(labels) > 2 else 1]
     return [
-        Calibration(str(labels[k]), *binned_means(outputs[:, k], truth == k, weights, edges)) for k in chosen
+        CalibrationCurve(str(labels[k]), *binned_means(outputs[:, k], truth == k, weights, edges))
+        for k in chosen
     ]
 
 

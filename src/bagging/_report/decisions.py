@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis import LaterTrial, OutOfBag, Thresholds
+from bagging._analysis import LaterTrial, OutOfBagData, Thresholds
 from bagging._data import take_rows
 from bagging._display import figure
 from bagging._ensemble import Bag
@@ -18,11 +18,11 @@ _RANGES = 5
 _ROWS_PER_RANGE = 30
 
 
-def thresholds(oob: OutOfBag, later: LaterTrial | None) -> dict[str, Thresholds]:
+def thresholds(oob: OutOfBagData, later: LaterTrial | None) -> dict[str, Thresholds]:
     """For the rarer of two classes, by the rows that they are measured on. The first is the one to go by."""
-    if not oob._classify or (k := main_output(oob)) is None:
+    if not oob.classify or (k := main_output(oob)) is None:
         return {}
-    label, found = oob._bag.task.classes.tolist()[k], {}
+    label, found = oob.bag.task.classes.tolist()[k], {}
     if later:
         with suppress(ValueError):  # the rows are of one class
             found["the latest rows"] = later.thresholds(k)
@@ -31,22 +31,22 @@ def thresholds(oob: OutOfBag, later: LaterTrial | None) -> dict[str, Thresholds]
     return found
 
 
-def coverage(oob: OutOfBag, later: LaterTrial | None) -> list[list[str]] | None:
+def coverage(oob: OutOfBagData, later: LaterTrial | None) -> list[list[str]] | None:
     """How often the first target's intervals hold it, by prediction. None if there are no intervals."""
-    if oob._classify or (isinstance(oob._bag, Bag) and oob._bag.partitioned):
+    if oob.classify or (isinstance(oob.bag, Bag) and oob.bag.partitioned):
         return None
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         try:
             if later:
-                ends = later.model.predict_interval(take_rows(oob._X, later.rows), LEVEL)
+                ends = later.model.predict_interval(take_rows(oob.X, later.rows), LEVEL)
             else:
-                ends = oob._bag.scores.learning_intervals(LEVEL, oob._bag.oob_outputs)
+                ends = oob.bag.scores.learning_intervals(LEVEL, oob.bag.oob_outputs)
         except ValueError:  # a fit without out-of-bag results, or with too few rows
             return None
     target, outputs, weights = (
         (later.target, later.outputs, later.weights)
         if later
-        else (oob._target, oob._bag.oob_outputs, oob._weights)
+        else (oob.target, oob.bag.oob_outputs, oob.weights)
     )
     lower, upper = ends.reshape(len(target), -1, 2)[:, 0].T
     truth, said, rows = target.values[:, 0], outputs[:, 0], np.flatnonzero(~np.isnan(lower) & (weights > 0))

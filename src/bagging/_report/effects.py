@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis import Importance, OutOfBag, PartialDependence, cell_text, partial_dependence
+from bagging._analysis import Importance, OutOfBagData, PartialDependence, cell_text, partial_dependence
 from bagging._data import take_rows
 from bagging._display import figure
 from bagging._report.findings import main_output
@@ -34,16 +34,16 @@ class Effect(NamedTuple):
         return self.grid.dtype.kind == "O"
 
 
-def sample_of(oob: OutOfBag) -> Table:
+def sample_of(oob: OutOfBagData) -> Table:
     """Rows that stand for all: drawn by their weights, if they have any."""
-    size = int(np.clip(_SAMPLE_CELLS // (oob._bag.header.n_columns or 1), *_SAMPLE_ROWS))
-    rng, weights = np.random.default_rng(0), oob._weights
+    size = int(np.clip(_SAMPLE_CELLS // (oob.bag.header.n_columns or 1), *_SAMPLE_ROWS))
+    rng, weights = np.random.default_rng(0), oob.weights
     if np.ptp(weights):
-        return take_rows(oob._X, rng.choice(len(weights), size, p=weights / weights.sum()))
-    return take_rows(oob._X, rng.permutation(len(weights))[:size])
+        return take_rows(oob.X, rng.choice(len(weights), size, p=weights / weights.sum()))
+    return take_rows(oob.X, rng.permutation(len(weights))[:size])
 
 
-def main_effects(model: Any, oob: OutOfBag, importance: Importance, sample: Table) -> list[Effect]:
+def main_effects(model: Any, oob: OutOfBagData, importance: Importance, sample: Table) -> list[Effect]:
     """Of the columns that clearly matter. Of several classes, each is for the one that it moves most."""
     is_clear, effects = importance.mean > 2 * importance.standard_error, []
     for column in (j for j in importance._top(_EFFECTS).tolist() if is_clear[j]):
@@ -117,8 +117,8 @@ def shared_limits(effects: list[Effect]) -> tuple[float, float]:
     return means.min() - margin, means.max() + margin
 
 
-def label_of(oob: OutOfBag, k: int) -> str:
-    return (str(oob._bag.task.classes[k]) or " ") if oob._classify else ""
+def label_of(oob: OutOfBagData, k: int) -> str:
+    return (str(oob.bag.task.classes[k]) or " ") if oob.classify else ""
 
 
 def amount(value: float, label: str) -> str:

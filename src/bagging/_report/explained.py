@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis import OutOfBag, explain, needs_background, signed
+from bagging._analysis import OutOfBagData, explain, needs_background, signed
 from bagging._data import take_rows
 from bagging._report.effects import amount, label_of
 from bagging._report.findings import main_output
@@ -18,7 +18,9 @@ _CANDIDATES = 30
 _MAX_SAMPLED_COLUMNS = 200  # with more, a model that is not made of trees takes too long to explain
 
 
-def rows(model: Any, oob: OutOfBag, sample: Table, name_row: Callable[[int], str]) -> list[dict[str, Any]]:
+def rows(
+    model: Any, oob: OutOfBagData, sample: Table, name_row: Callable[[int], str]
+) -> list[dict[str, Any]]:
     """Each with its largest Shapley values. No rows if the cells are too many, or of no kind that we read."""
     background = sample if needs_background(model, sample) else None
     if background is not None and sample.shape[1] > _MAX_SAMPLED_COLUMNS:
@@ -28,9 +30,9 @@ def rows(model: Any, oob: OutOfBag, sample: Table, name_row: Callable[[int], str
         for title, k, goal in _goals(oob):
             cases.setdefault(_pick_row(model, oob, k, goal), (title, k))
         try:
-            why = explain(model, take_rows(oob._X, np.array(list(cases))), background)
+            why = explain(model, take_rows(oob.X, np.array(list(cases))), background)
         except (ValueError, TypeError):
-            if oob._bag.columns is None:
+            if oob.bag.columns is None:
                 return []
             raise
     longest = max(np.abs(why._values[place, :, k]).max() for place, (_, k) in enumerate(cases.values())) or 1
@@ -52,27 +54,27 @@ def rows(model: Any, oob: OutOfBag, sample: Table, name_row: Callable[[int], str
     return shown
 
 
-def _goals(oob: OutOfBag) -> list[tuple[str, int, float]]:
+def _goals(oob: OutOfBagData) -> list[tuple[str, int, float]]:
     """For each row to show: its title, the output, and the value that it should have."""
-    outputs, weights = oob._bag.oob_outputs[oob._rows], oob._weights[oob._rows]
+    outputs, weights = oob.bag.oob_outputs[oob.rows], oob.weights[oob.rows]
     if (k := main_output(oob)) is None:
         commonest = np.argsort(-np.bincount(outputs.argmax(axis=1), weights), kind="stable")[:3].tolist()
         own = {k: outputs[outputs.argmax(axis=1) == k, k] for k in commonest}
         return [("Typical", k, float(np.median(said))) for k, said in own.items() if len(said)]
     low, middle, high = np.quantile(outputs[:, k], [0.02, 0.5, 0.98])
-    middle = (low + high) / 2 if oob._classify else middle
+    middle = (low + high) / 2 if oob.classify else middle
     is_between = np.any((low < outputs[:, k]) & (outputs[:, k] < high))
     return [("High", k, high), *[("Middle", k, middle)] * bool(is_between), ("Low", k, low)]
 
 
-def _pick_row(model: Any, oob: OutOfBag, k: int, goal: float) -> int:
+def _pick_row(model: Any, oob: OutOfBagData, k: int, goal: float) -> int:
     """A row near the goal, whose prediction is much the same as out-of-bag.
 
     Most members have seen a learning row. For another one, the values might explain what they memorised.
     """
-    unseen = oob._bag.oob_outputs[:, k]
-    count = min(_CANDIDATES, len(oob._rows) // 10 + 1)
-    rows = oob._rows[np.argsort(np.abs(unseen[oob._rows] - goal), kind="stable")[:count]]
-    said = (model.predict_proba if oob._classify else model.predict)(take_rows(oob._X, rows))
+    unseen = oob.bag.oob_outputs[:, k]
+    count = min(_CANDIDATES, len(oob.rows) // 10 + 1)
+    rows = oob.rows[np.argsort(np.abs(unseen[oob.rows] - goal), kind="stable")[:count]]
+    said = (model.predict_proba if oob.classify else model.predict)(take_rows(oob.X, rows))
     gaps = np.abs(said.reshape(len(rows), -1)[:, k] - unseen[rows]) + np.abs(unseen[rows] - goal) / 2
     return int(rows[gaps.argmin()])

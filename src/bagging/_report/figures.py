@@ -11,9 +11,9 @@ from matplotlib import style
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from bagging._analysis import OutOfBag, Thresholds
+from bagging._analysis import OutOfBagData, Thresholds
 from bagging._display import BLUE, GREY, as_percent
-from bagging._report.calibration import Calibration
+from bagging._report.calibration import CalibrationCurve
 from bagging._report.effects import Effect
 
 COLOURS = (BLUE, "#d98e04", "#1a9e77", "#b8469b")  # one for each curve of calibration
@@ -29,17 +29,17 @@ _MAX_POINTS = 1000
 _FEW_POINTS = 13
 
 
-def draw_all(oob: OutOfBag, curves: list[Calibration], cuts: list[Thresholds]) -> dict[str, str]:
+def draw_all(oob: OutOfBagData, curves: list[CalibrationCurve], cuts: list[Thresholds]) -> dict[str, str]:
     """Each chart as a data address."""
     charts = {"calibration": partial(_calibration, oob, curves)}
-    if not oob._classify:
+    if not oob.classify:
         charts["residuals"] = partial(_residuals, oob)
     if cuts:
         charts["thresholds"] = partial(_precision_and_recall, cuts)
     return {name: _image(draw) for name, draw in charts.items()}
 
 
-def draw_curve(oob: OutOfBag) -> str:
+def draw_curve(oob: OutOfBagData) -> str:
     return _image(partial(_curve, oob))
 
 
@@ -81,28 +81,26 @@ def _precision_and_recall(cuts: list[Thresholds], ax: Any) -> None:
     cuts[0].plot(ax)
 
 
-def _curve(oob: OutOfBag, ax: Any) -> None:
+def _curve(oob: OutOfBagData, ax: Any) -> None:
     curve = oob.curve()
-    if oob._classify:
+    if oob.classify:
         curve.plot(ax)
     else:
         type(curve)(np.sqrt(curve), False).plot(ax).set_ylabel("out-of-bag RMSE")
     ax.set_ylim(bottom=0, top=1.05 * ax.get_ylim()[1])
 
 
-def _residuals(oob: OutOfBag, ax: Any) -> None:
-    rows = np.random.default_rng(0).permutation(oob._rows)[:_MAX_POINTS]
-    predicted = oob._bag.oob_outputs[rows, 0]
+def _residuals(oob: OutOfBagData, ax: Any) -> None:
+    rows = np.random.default_rng(0).permutation(oob.rows)[:_MAX_POINTS]
+    predicted = oob.bag.oob_outputs[rows, 0]
     ax.axhline(0, color=GREY, linewidth=1)
-    ax.plot(
-        predicted, oob._target.values[rows, 0] - predicted, ".", color=BLUE, alpha=0.35, markeredgewidth=0
-    )
+    ax.plot(predicted, oob.target.values[rows, 0] - predicted, ".", color=BLUE, alpha=0.35, markeredgewidth=0)
     ax.set(xlabel="predicted", ylabel="actual minus predicted")
     ax.locator_params(axis="x", nbins=5)
 
 
-def _calibration(oob: OutOfBag, curves: list[Calibration], ax: Any) -> None:
-    if oob._classify:
+def _calibration(oob: OutOfBagData, curves: list[CalibrationCurve], ax: Any) -> None:
+    if oob.classify:
         ax.set(xlabel="probability given to the class", ylabel="how often it was that class")
         as_percent(ax.xaxis)
         as_percent(ax.yaxis)
@@ -114,5 +112,5 @@ def _calibration(oob: OutOfBag, curves: list[Calibration], ax: Any) -> None:
         ends = [means.min(), means.max()]
     ax.plot(ends, ends, "--", color=GREY, linewidth=1)
     for (_, x, y, error), colour in zip(curves, COLOURS, strict=False):
-        reach = np.minimum([y, 1 - y], 2 * error).clip(0) if oob._classify else 2 * error
+        reach = np.minimum([y, 1 - y], 2 * error).clip(0) if oob.classify else 2 * error
         ax.errorbar(x, y, reach, fmt="o-", color=colour, markersize=4, elinewidth=0.7)

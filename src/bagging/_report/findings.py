@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBag, as_matrix, date_warning
+from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBagData, as_matrix, date_warning
 from bagging._core import Members
 from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Bag
@@ -23,9 +23,9 @@ _MINOR = 0.1  # of the largest importance
 _NAMED_COLUMNS = 3
 
 
-def setting(oob: OutOfBag) -> str:
+def setting(oob: OutOfBagData) -> str:
     """What was fitted to what."""
-    bag, plan = oob._bag, oob._bag.plan
+    bag, plan = oob.bag, oob.bag.plan
     if not isinstance(bag, Bag):
         members = counted(bag.n_members, "member")
     elif bag.members.noun == Members.noun:
@@ -44,17 +44,17 @@ def setting(oob: OutOfBag) -> str:
     )
 
 
-def main_output(oob: OutOfBag) -> int | None:
+def main_output(oob: OutOfBagData) -> int | None:
     """The one that the page follows: the first target, or the rarer of two classes. None of more classes."""
-    if not oob._classify:
+    if not oob.classify:
         return 0
-    sizes = np.bincount(oob._target.values, oob._weights, oob._target.n_outputs)
+    sizes = np.bincount(oob.target.values, oob.weights, oob.target.n_outputs)
     return int(sizes[1] <= sizes[0]) if len(sizes) == 2 else None
 
 
-def headline(oob: OutOfBag, later: LaterTrial | None = None) -> list[tuple[str, str]]:
+def headline(oob: OutOfBagData, later: LaterTrial | None = None) -> list[tuple[str, str]]:
     """Three errors, each with whose it is."""
-    errors, name = oob._errors, "error" if oob._classify else "RMSE"
+    errors, name = oob.errors, "error" if oob.classify else "RMSE"
     if later:
         return [
             (_error(oob, later.loss), f"{name} on later rows"),
@@ -71,47 +71,47 @@ def headline(oob: OutOfBag, later: LaterTrial | None = None) -> list[tuple[str, 
     ]
 
 
-def findings(oob: OutOfBag, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
+def findings(oob: OutOfBagData, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
     quality = [_later_quality(oob, later)] if later else [_quality(oob), *_rare_class(oob)]
     return [*quality, *([_reliance(importance)] if importance else [])]
 
 
-def cautions(oob: OutOfBag, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
+def cautions(oob: OutOfBagData, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
     time = _drift(oob, later) if later else filter(None, [date_warning(oob)])
     return [*time, *_weaknesses(oob, later), *_doubts(oob, importance)]
 
 
-def _member(oob: OutOfBag) -> str:
-    return oob._bag.members.noun if isinstance(oob._bag, Bag) else Members.noun
+def _member(oob: OutOfBagData) -> str:
+    return oob.bag.members.noun if isinstance(oob.bag, Bag) else Members.noun
 
 
-def _error(oob: OutOfBag, loss: float) -> str:
-    return figure(loss, percent=True) if oob._classify else figure(math.sqrt(loss))
+def _error(oob: OutOfBagData, loss: float) -> str:
+    return figure(loss, percent=True) if oob.classify else figure(math.sqrt(loss))
 
 
-def _quality(oob: OutOfBag) -> str:
-    errors, reach = oob._errors, 2 * oob._errors.standard_error
+def _quality(oob: OutOfBagData) -> str:
+    errors, reach = oob.errors, 2 * oob.errors.standard_error
     bag = _error(oob, errors.bag)
     bounds = ""
     if reach > 0:
-        low, high = np.clip([errors.bag - reach, errors.bag + reach], 0, 1 if oob._classify else np.inf)
+        low, high = np.clip([errors.bag - reach, errors.bag + reach], 0, 1 if oob.classify else np.inf)
         bounds = f" (likely between {_error(oob, low)} and {_error(oob, high)})"
-    if not oob._classify:
+    if not oob.classify:
         return (
             f"On new rows, expect the bag to be off by about {bag}{bounds}, as a root mean square; "
             f"R² is {figure(oob.score())}. Always guessing the mean is off by {_error(oob, errors.constant)}."
         )
-    commonest = oob._bag.task.classes[np.bincount(oob._target.values, oob._weights).argmax()]
+    commonest = oob.bag.task.classes[np.bincount(oob.target.values, oob.weights).argmax()]
     return (
         f"On new rows, expect the bag to be wrong {bag} of the time{bounds}. Always guessing "
         f"“{commonest}” is wrong {_error(oob, errors.constant)} of the time."
     )
 
 
-def _later_quality(oob: OutOfBag, later: LaterTrial) -> str:
+def _later_quality(oob: OutOfBagData, later: LaterTrial) -> str:
     error = _error(oob, later.loss)
     result = (
-        f"was wrong {error} of the time" if oob._classify else f"was off by {error}, as a root mean square"
+        f"was wrong {error} of the time" if oob.classify else f"was off by {error}, as a root mean square"
     )
     text = (
         f"A model like this one was fitted to the earlier rows and tried on the latest {len(later.rows):,} "
@@ -122,29 +122,29 @@ def _later_quality(oob: OutOfBag, later: LaterTrial) -> str:
     return text
 
 
-def _aucs(oob: OutOfBag, later: LaterTrial) -> tuple[float, float]:
+def _aucs(oob: OutOfBagData, later: LaterTrial) -> tuple[float, float]:
     """On later rows and out-of-bag, for two classes."""
-    if not oob._classify or (k := main_output(oob)) is None or math.isnan(auc := later.roc_auc(k)):
+    if not oob.classify or (k := main_output(oob)) is None or math.isnan(auc := later.roc_auc(k)):
         return math.nan, math.nan
     return auc, oob.score("roc_auc")
 
 
-def _drift(oob: OutOfBag, later: LaterTrial) -> Iterator[str]:
-    errors, (auc, oob_auc) = oob._errors, _aucs(oob, later)
+def _drift(oob: OutOfBagData, later: LaterTrial) -> Iterator[str]:
+    errors, (auc, oob_auc) = oob.errors, _aucs(oob, later)
     reach = 2 * np.nan_to_num(np.hypot(later.standard_error, errors.standard_error))
     if later.loss > max((1 + _DRIFT) * errors.bag, errors.bag + reach) or auc < oob_auc - _AUC_DRIFT:
         yield "The model does worse on later rows, so the out-of-bag figures on this page flatter it."
 
 
-def _rare_class(oob: OutOfBag) -> Iterator[str]:
+def _rare_class(oob: OutOfBagData) -> Iterator[str]:
     """The overall error says little of it."""
-    errors = oob._errors
+    errors = oob.errors
     if errors.rare_class is None or math.isnan(errors.on_rare_class):
         return
-    truth, outputs = oob._target.values[oob._rows], oob._bag.oob_outputs[oob._rows]
+    truth, outputs = oob.target.values[oob.rows], oob.bag.oob_outputs[oob.rows]
     if (truth == errors.rare_class).all():
         return
-    label = oob._bag.task.classes.tolist()[errors.rare_class]
+    label = oob.bag.task.classes.tolist()[errors.rare_class]
     found = f"The bag finds {1 - errors.on_rare_class:.0%} of the rarest class, “{label}”"
     if (outputs.argmax(axis=1) == errors.rare_class).any():
         found += f", and is right {oob.score('precision', pos_label=label):.0%} of the times that it says so"
@@ -152,17 +152,17 @@ def _rare_class(oob: OutOfBag) -> Iterator[str]:
     yield f"{found}. Its ROC AUC for that class is {auc:.3f}; chance is 0.5."
 
 
-def size(oob: OutOfBag) -> str:
+def size(oob: OutOfBagData) -> str:
     """Whether more members would help."""
-    count, noun, needed = oob._bag.n_members, _member(oob), oob._moments.members_needed(TOLERANCE)
+    count, noun, needed = oob.bag.n_members, _member(oob), oob.moments.members_needed(TOLERANCE)
     if math.isnan(needed):
         return f"There are too few {noun}s to tell how many are needed. Fit more."
-    loss = "error of the probabilities" if oob._classify else "squared error"
+    loss = "error of the probabilities" if oob.classify else "squared error"
     if needed <= count:
         return (
             f"More {noun}s would not help: no number of them would lower the {loss} by over {TOLERANCE:.0%}."
         )
-    floor, variance = oob._moments.floor_and_variance()
+    floor, variance = oob.moments.floor_and_variance()
     gain = variance / (count * floor + variance)
     enough = (
         f"About {10 * math.ceil(needed / 10):,}"
@@ -184,10 +184,10 @@ def _reliance(importance: Importance) -> str:
     return f"It relies most on {', '.join(others)}{' and ' * bool(others)}{last}."
 
 
-def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
-    errors = oob._errors
-    is_balanced, is_blend = oob._bag.plan.traits.balances, not isinstance(oob._bag, Bag)
-    is_corrected = is_blend or getattr(oob._bag, "prior", None) is not None  # a blend is calibrated
+def _weaknesses(oob: OutOfBagData, later: LaterTrial | None) -> Iterator[str]:
+    errors = oob.errors
+    is_balanced, is_blend = oob.bag.plan.traits.balances, not isinstance(oob.bag, Bag)
+    is_corrected = not isinstance(oob.bag, Bag) or oob.bag.prior is not None  # a blend is calibrated
     loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
     if loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant):
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
@@ -197,7 +197,7 @@ def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
     if is_balanced and not is_corrected:
         return
     if errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
-        label = oob._bag.task.classes[errors.rare_class]
+        label = oob.bag.task.classes[errors.rare_class]
         draws = "" if is_blend else " or balanced draws" + " without correct_prior" * is_corrected
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
@@ -206,18 +206,18 @@ def _weaknesses(oob: OutOfBag, later: LaterTrial | None) -> Iterator[str]:
         )
 
 
-def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:
+def _doubts(oob: OutOfBagData, importance: Importance | None) -> Iterator[str]:
     """Reasons to distrust the figures."""
-    plan, errors = oob._bag.plan, oob._errors
-    if oob._is_optimistic:
+    plan, errors = oob.bag.plan, oob.errors
+    if oob.is_optimistic:
         yield OPTIMISTIC
-    if oob._unjudged:
-        yield oob._unjudged
-    elif n_unscored := int(np.count_nonzero(oob._weights)) - len(oob._rows):
+    if oob.unjudged:
+        yield oob.unjudged
+    elif n_unscored := int(np.count_nonzero(oob.weights)) - len(oob.rows):
         yield f"The figures leave out {counted(n_unscored, 'row')} that no member could judge. Fit more."
-    if (n_units := len(np.unique(plan.independent_units()[oob._rows]))) < _FEW_UNITS:
+    if (n_units := len(np.unique(plan.independent_units()[oob.rows]))) < _FEW_UNITS:
         yield f"With only {counted(n_units, plan.unit_name[:-1])}, all figures are rough."
-    is_perfect = errors.bag < _ALMOST_PERFECT ** (1 if oob._classify else 2) * errors.constant
+    is_perfect = errors.bag < _ALMOST_PERFECT ** (1 if oob.classify else 2) * errors.constant
     if is_perfect and importance and len(importance.names) > 1:
         [top] = importance._top(1)
         if importance.mean[top] > _DOMINANT * np.maximum(importance.mean, 0).sum():
@@ -232,10 +232,10 @@ def _doubts(oob: OutOfBag, importance: Importance | None) -> Iterator[str]:
         )
 
 
-def _share_of_copies(oob: OutOfBag) -> float:
+def _share_of_copies(oob: OutOfBagData) -> float:
     """Zero where no column has many values, since distinct cases then often look alike."""
     try:
-        matrix = oob._data if oob._bag.columns else as_matrix(oob._bag, oob._X)[1]
+        matrix = oob.data if oob.bag.columns else as_matrix(oob.bag, oob.X)[1]
     except (ValueError, TypeError):  # texts, or cells that only another learner can read
         return 0.0
     if not isinstance(matrix, np.ndarray):

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
-from bagging._analysis import Importance, LaterTrial, OutOfBag, has_columns
+from bagging._analysis import Importance, LaterTrial, OutOfBagData
 from bagging._ensemble import Bag
 from bagging._report import calibration, decisions, effects, explained, figures, findings, tables
 from bagging._util.atomic import atomic_write
@@ -67,14 +67,14 @@ class Report:
         self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, *, title: str,
         name_row: Callable[[int], str], later: LaterTrial | None = None,
     ) -> None:  # fmt: skip
-        oob = OutOfBag(model, X, y, sample_weight, groups)
-        oob._bag.task.refuse_several_labels("report")
+        oob = OutOfBagData(model, X, y, sample_weight, groups)
+        oob.bag.task.refuse_several_labels("report")
         self._parts: dict[str, Any] = {"title": title, "setting": findings.setting(oob)}
         self._importance = importance = (
-            tables.importance_of(oob) if oob._bag.is_judged and has_columns(oob._bag) else None
+            tables.importance_of(oob) if oob.bag.is_judged and oob.bag.has_columns else None
         )
-        if not oob._bag.is_judged:
-            self._parts |= {"headline": [], "findings": [], "cautions": [oob._unjudged]}
+        if not oob.bag.is_judged:
+            self._parts |= {"headline": [], "findings": [], "cautions": [oob.unjudged]}
             return
         self._parts |= {
             "headline": findings.headline(oob, later),
@@ -127,31 +127,31 @@ class Report:
         return "\n\n".join(paragraphs + ([repr(self._importance)] if self._importance else []))
 
 
-def _performance(oob: OutOfBag, later: LaterTrial | None) -> dict[str, Any]:
+def _performance(oob: OutOfBagData, later: LaterTrial | None) -> dict[str, Any]:
     curves, cuts = calibration.curves(oob), decisions.thresholds(oob, later)
     leading = next(iter(cuts.values()), None)
     return {
-        "classify": oob._classify,
+        "classify": oob.classify,
         "is_later": later is not None,
-        "n_outputs": oob._bag.task.n_outputs,
-        "first_target": "" if oob._classify or oob._bag.task.n_outputs == 1 else " of the first target",
+        "n_outputs": oob.bag.task.n_outputs,
+        "first_target": "" if oob.classify or oob.bag.task.n_outputs == 1 else " of the first target",
         "figures": figures.draw_all(oob, curves, list(cuts.values())),
         "colours": figures.COLOURS,
         "calibrated": [curve.label for curve in curves],
         "thresholds": leading and {"label": leading._label, "sheet": leading._sheet(), "sources": list(cuts)},
         "coverage": decisions.coverage(oob, later),
-        "confusion": tables.confusion(oob) if oob._classify else None,
+        "confusion": tables.confusion(oob) if oob.classify else None,
     }
 
 
-def _fit(model: Any, oob: OutOfBag) -> dict[str, Any]:
-    if isinstance(oob._bag, Bag):
+def _fit(model: Any, oob: OutOfBagData) -> dict[str, Any]:
+    if isinstance(oob.bag, Bag):
         return {"leaderboard": None, "size": findings.size(oob), "curve": figures.draw_curve(oob)}
     return {"leaderboard": model.leaderboard_._sheet()}
 
 
 def _drivers(
-    model: Any, oob: OutOfBag, importance: Importance, name_row: Callable[[int], str]
+    model: Any, oob: OutOfBagData, importance: Importance, name_row: Callable[[int], str]
 ) -> dict[str, Any]:
     sample, shown = effects.sample_of(oob), []
     if found := effects.main_effects(model, oob, importance, sample):

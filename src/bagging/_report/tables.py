@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._analysis import Importance, OutOfBag, column_names, distill
+from bagging._analysis import Importance, OutOfBagData, distill
 from bagging._data import is_frame, take_rows
 from bagging._ensemble import Bag
 from bagging._util.types import Ints, Table
@@ -24,10 +24,10 @@ _LEAVES = (8, 20)  # least and most
 _ROUNDING = 1e-6  # of the largest rise: a member with less error has none to take a share of
 
 
-def confusion(oob: OutOfBag) -> dict[str, Any]:
+def confusion(oob: OutOfBagData) -> dict[str, Any]:
     """Rows by true and predicted class. Of many classes, the rarer are pooled."""
-    labels, truth = [str(label) for label in oob._bag.task.classes], oob._target.values[oob._rows]
-    places, predicted = np.arange(len(labels)), oob._bag.oob_outputs[oob._rows].argmax(axis=1)
+    labels, truth = [str(label) for label in oob.bag.task.classes], oob.target.values[oob.rows]
+    places, predicted = np.arange(len(labels)), oob.bag.oob_outputs[oob.rows].argmax(axis=1)
     if is_pooled := len(labels) > _MAX_CLASSES:
         kept = np.sort(
             np.argsort(-np.bincount(truth, minlength=len(labels)), kind="stable")[: _MAX_CLASSES - 1]
@@ -35,7 +35,7 @@ def confusion(oob: OutOfBag) -> dict[str, Any]:
         places[:] = len(kept)
         places[kept] = np.arange(len(kept))
         labels = [*(labels[k] for k in kept), f"{len(labels) - len(kept)} others"]
-    weights = oob._weights[oob._rows] / oob._weights[oob._rows].mean()
+    weights = oob.weights[oob.rows] / oob.weights[oob.rows].mean()
     counts = np.zeros((len(labels), len(labels)))
     np.add.at(counts, (places[truth], places[predicted]), weights)
     right = np.bincount(places[truth], weights * (truth == predicted), len(labels))
@@ -51,25 +51,25 @@ def confusion(oob: OutOfBag) -> dict[str, Any]:
         "labels": labels,
         "rows": rows,
         "pooled": is_pooled,
-        "weighted": oob._bag.plan.weights is not None,
+        "weighted": oob.bag.plan.weights is not None,
     }
 
 
-def importance_of(oob: OutOfBag) -> Importance:
+def importance_of(oob: OutOfBagData) -> Importance:
     """A member's or, since a blend has no typical one, the whole model's."""
-    if isinstance(oob._bag, Bag):
+    if isinstance(oob.bag, Bag):
         return oob.importance()
-    names, score = column_names(oob._bag, oob._X), oob._minus_squared_loss
-    rises = np.array(oob._falls(score, np.arange(len(names)), seed=0))
-    mean, error = rises / (-score(oob._bag.oob_outputs, oob._rows) or 1)
+    names, score = oob.names, oob.minus_squared_loss
+    rises = np.array(oob.falls(score, np.arange(len(names)), seed=0))
+    mean, error = rises / (-score(oob.bag.oob_outputs, oob.rows) or 1)
     return Importance(
-        names, mean, error, f"relative rise in {'Brier loss' if oob._classify else 'squared error'}", True
+        names, mean, error, f"relative rise in {'Brier loss' if oob.classify else 'squared error'}", True
     )
 
 
-def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
+def importance_bars(oob: OutOfBagData, importance: Importance) -> dict[str, Any]:
     """A squared error means little to a reader, so its rise is given as a share of a member's own."""
-    top, unit = importance._top(_MAX_BARS), 1 if importance._is_percent else oob._errors.member
+    top, unit = importance._top(_MAX_BARS), 1 if importance._is_percent else oob.errors.member
     longest = max(importance.mean.max(), 0) or 1
     bars = [
         {
@@ -80,27 +80,29 @@ def importance_bars(oob: OutOfBag, importance: Importance) -> dict[str, Any]:
         }
         for j in top
     ]
-    own = "rise in a member's error rate" if oob._classify else "relative rise in a member's squared error"
-    measure = own if isinstance(oob._bag, Bag) else importance._change
+    own = "rise in a member's error rate" if oob.classify else "relative rise in a member's squared error"
+    measure = own if isinstance(oob.bag, Bag) else importance._change
     return {"bars": bars, "measure": measure, "total": len(importance.names)}
 
 
-def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
+def suspects(
+    oob: OutOfBagData, importance: Importance | None, name_row: Callable[[int], str]
+) -> dict[str, Any]:
     """The rows that the bag misses by most, with their main inputs."""
-    bag, truth = oob._bag, oob._target.values
+    bag, truth = oob.bag, oob.target.values
     rows, tied = _worst_rows(oob)
     columns = importance._top(_SUSPECTS_COLUMNS) if importance else np.arange(0)
     table = []
     for row in rows.tolist():
         outputs = bag.oob_outputs[row]
-        if not oob._classify:
+        if not oob.classify:
             answers = [", ".join(map(_number, numbers)) for numbers in (truth[row], outputs)]
         else:
             answers = [
                 bag.task.classes[truth[row]],
                 f"{bag.task.classes[outputs.argmax()]} ({outputs.max():.0%})",
             ]
-        table.append([name_row(row), *answers, *map(_cell, _inputs(oob._X, row, columns))])
+        table.append([name_row(row), *answers, *map(_cell, _inputs(oob.X, row, columns))])
     return {
         "columns": [importance.names[j] for j in columns] if importance else [],
         "rows": table,
@@ -108,38 +110,38 @@ def suspects(oob: OutOfBag, importance: Importance | None, name_row: Callable[[i
     }
 
 
-def small_tree(model: Any, oob: OutOfBag) -> dict[str, Any] | None:
+def small_tree(model: Any, oob: OutOfBagData) -> dict[str, Any] | None:
     """None if the table has cells that a tree cannot read."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            tree = distill(model, oob._X, int(np.clip(2 * oob._bag.task.n_outputs, *_LEAVES)))
+            tree = distill(model, oob.X, int(np.clip(2 * oob.bag.task.n_outputs, *_LEAVES)))
     except (ValueError, TypeError):
-        if oob._bag.columns is None:
+        if oob.bag.columns is None:
             return None
         raise
-    fidelity = f"{tree.fidelity_:.0%}" if oob._classify else f"{tree.fidelity_:.2f}"
+    fidelity = f"{tree.fidelity_:.0%}" if oob.classify else f"{tree.fidelity_:.2f}"
     return {
         "lines": list(tree._outline()),
         "fidelity": fidelity,
     }
 
 
-def _worst_rows(oob: OutOfBag) -> tuple[Ints, int]:
+def _worst_rows(oob: OutOfBagData) -> tuple[Ints, int]:
     """Also the number of further rows that are missed by as much as the last.
 
     For classes, the recorded one has the least probability, and then another has the most. Many rows may
     get no vote at all: of those, the first are the ones that most members judged.
     """
-    outputs, target = oob._bag.oob_outputs[oob._rows], oob._target[oob._rows]
+    outputs, target = oob.bag.oob_outputs[oob.rows], oob.target[oob.rows]
     losses = target.losses(outputs)
     keys = [-losses]
-    if oob._classify:
+    if oob.classify:
         keys += [outputs[np.arange(len(outputs)), target.values], -outputs.max(axis=1)]
-    order = np.lexsort([-oob._bag.out_of_bag().count[oob._rows], *keys[::-1]])
+    order = np.lexsort([-oob.bag.out_of_bag().count[oob.rows], *keys[::-1]])
     order = order[losses[order] > 0]
     shown, others = order[:_SUSPECTS], order[_SUSPECTS:]
     tied = np.all([key[others] == key[shown[-1]] for key in keys], axis=0).sum() if len(others) else 0
-    return oob._rows[shown], int(tied)
+    return oob.rows[shown], int(tied)
 
 
 def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:

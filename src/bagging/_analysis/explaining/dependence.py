@@ -8,14 +8,7 @@ import numpy as np
 
 from bagging._analysis.explaining.pictures import MAX_COLOURS, as_axis
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, predictor_of
-from bagging._analysis.explaining.wording import (
-    cell_text,
-    find_output,
-    names_of,
-    output_name,
-    output_title,
-    read_cells,
-)
+from bagging._analysis.explaining.wording import cell_text, find_output, output_name, output_title, read_cells
 from bagging._analysis.mixing import with_each_column
 from bagging._core import FIXED_SEED, Task
 from bagging._data import as_table, count_rows, take_rows
@@ -58,7 +51,7 @@ def partial_dependence(model: Any, X: Table, column: str | int) -> "PartialDepen
     ([0.0, 1.0], [1.0, 11.0])
     """
     own = predictor_of(model, X := as_table(X))
-    names, n_rows = names_of(own, X), count_rows(X)
+    names, n_rows = own.header.names_for(X), count_rows(X)
     [cells] = read_cells(own, X, [column := _find_column(names, column)])
     donors, counts = _choose_grid(cells)
     if not len(donors):

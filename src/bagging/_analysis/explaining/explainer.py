@@ -8,7 +8,7 @@ import numpy as np
 from bagging._analysis.explaining.explanation import Explanation, join_explanations
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor, predictor_of
 from bagging._analysis.explaining.sampled import SampledShapley
-from bagging._analysis.explaining.wording import names_of, read_cells
+from bagging._analysis.explaining.wording import read_cells
 from bagging._data import as_table, count_rows, take_rows
 from bagging._learners.tree import Forest, TreeShapley
 from bagging._util.progress import progress_if_slow
@@ -71,7 +71,7 @@ class Explainer:
             self.method, self.prior = SampledShapley(own, others), None
 
     def in_chunks(self, X: Table) -> Iterator[Explanation]:
-        model, n_rows, names = self.model, count_rows(X), names_of(self.model, X)
+        model, n_rows, names = self.model, count_rows(X), self.model.header.names_for(X)
         step = max(CELLS_AT_ONCE // (model.n_columns * model.task.n_outputs), 1)
         with progress_if_slow(n_rows, "Explaining") as advance:
             for start in range(0, n_rows, step):

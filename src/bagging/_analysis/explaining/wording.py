@@ -2,22 +2,14 @@
 
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from scipy import sparse
 
 from bagging._analysis.explaining.predictor import Predictor
 from bagging._core import Classification, Task
-from bagging._data import Header, as_levels, as_numbers, is_frame, open_source
+from bagging._data import Header, as_levels, as_numbers, open_source
 from bagging._util.types import Array, Table
 from bagging._util.words import listing, quoted
-
-
-def names_of(model: Predictor, X: Table) -> list[str]:
-    """Those of the fit, or else a frame's own, or x0, x1, ... as in scikit-learn."""
-    if model.header.names or is_frame(X):
-        return [str(name) for name in model.header.names or nw.from_native(X).columns]
-    return [f"x{column}" for column in range(model.n_columns)]
 
 
 def read_cells(model: Predictor, X: Table, columns: Any) -> list[Array]:

@@ -1,0 +1,161 @@
+"""A fitted ensemble together with its learning set: what `OutOfBag` and the report compute from."""
+
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from bagging._analysis.baselines import Baselines, compare_errors
+from bagging._analysis.importance import permutation_importance
+from bagging._analysis.results import Curve, Importance
+from bagging._analysis.scoring import class_position, score_outputs
+from bagging._analysis.shuffling import Score, falls_in_score, votes_of
+from bagging._analysis.thresholds import Thresholds
+from bagging._core import average, squared
+from bagging._data import as_table
+from bagging._display import loss_name
+from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed
+from bagging._estimators import EnsembleModel
+from bagging._util.types import Floats, Ints, Table
+from bagging._util.words import listing
+
+OPTIMISTIC = "With prune='learning_set' the members have seen all rows, so out-of-bag results are optimistic."
+
+
+def bag_of(model: Any) -> Ensemble:
+    if not isinstance(model, EnsembleModel):
+        raise TypeError(
+            f"model must be a fitted bag, forest or automatic bag of this package, not "
+            f"{type(model).__module__}.{type(model).__name__}. Of a search, pass best_estimator_; of a "
+            "pipeline, pass its last step and the transformed X."
+        )
+    return model._fitted()
+
+
+class OutOfBagData:
+    """`X` is the user's table and `data` its encoding. `rows` are those that have weight and were left out.
+
+    `OutOfBag` documents the methods of the same names.
+    """
+
+    def __init__(self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None) -> None:
+        bag = bag_of(model)
+        self.data, self.target = bag.learning_set(X, y, sample_weight, groups)
+        self.X = bag.header.align(as_table(X))
+        self.classify, self.weights = bag.task.classify, bag.plan.row_weights()
+        self.is_optimistic = isinstance(bag, Bag) and bag.learner.sees_all_rows(bag.estimator)
+        self.threads = bag.count_threads(model.n_jobs)
+        if isinstance(bag, Bag) and bag.accumulator is None:
+            bag = replace(bag, accumulator=self._evaluation(bag).accumulate(bag.members), sample=None)
+        self.bag, self.rows = bag, np.flatnonzero((bag.out_of_bag().count > 0) & (self.weights > 0))
+        if not len(self.rows):
+            raise ValueError(
+                "No row was ever out-of-bag. Fit with bootstrap=True, a lower max_samples or more members."
+            )
+
+    def score(self, scoring: Any = None, *, pos_label: Any = None) -> float:
+        if (scoring is None and pos_label is None) or not self.bag.is_judged:
+            return self.bag.oob_score
+        return self._scorer(scoring, pos_label)(self.bag.oob_outputs, self.rows)
+
+    def thresholds(self, pos_label: Any = None) -> Thresholds:
+        task, rows = self.bag.task, self.rows
+        if not task.classify or task.n_targets > 1:
+            raise ValueError("Thresholds are for classification with one target.")
+        if not self.bag.is_judged:
+            raise ValueError(self.unjudged)
+        labels = task.classes.tolist()
+        if pos_label is None and len(labels) != 2:
+            raise ValueError(f"Name the class to find with pos_label: one of {listing(labels)}.")
+        k = 1 if pos_label is None else class_position(pos_label, task)
+        is_positive = self.target.values[rows] == k
+        return Thresholds.of(self.bag.oob_outputs[rows, k], is_positive, self.weights[rows], labels[k])
+
+    def curve(self) -> Curve:
+        bag, sums = self.one_bag, Accumulator.empty(self.target)
+        losses, errors = np.full(bag.plan.n_rows, np.nan), np.empty(len(bag.members))
+        masks = lru_cache(1)(bag.plan.masks)
+        for member in range(len(errors)):
+            self._evaluation(bag).run(bag.members, one := range(member, member + 1), masks, sums)
+            rows = np.flatnonzero(masks(one))
+            outputs = bag.corrected(sums.total.take(rows, axis=0) / sums.weight[rows, None])
+            losses[rows] = self.target[rows].losses(outputs)
+            errors[member] = average(losses, self.weights)
+        return Curve(errors if bag.is_judged else errors * np.nan, self.classify)
+
+    def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
+        names, seed = self.names, read_seed(random_state)
+        if scoring is None and pos_label is None:
+            if isinstance(self.bag, Bag):
+                mean, error = permutation_importance(self.bag, self.data, self.target, seed, self.threads)
+            else:
+                mean, error = self.falls(self._minus_loss, np.arange(len(names)), seed)
+            return Importance(names, mean, error, f"rise in {loss_name(self.classify)}", self.classify)
+        mean, error = self.falls(self._scorer(scoring, pos_label), np.arange(len(names)), seed)
+        name = "accuracy" if scoring is None else scoring if isinstance(scoring, str) else "score"
+        return Importance(names, mean, error, f"fall in {name}", False)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the columns. A bag that has none is refused."""
+        self.bag.check_columns()
+        return self.bag.header.names_for(self.X)
+
+    @property
+    def one_bag(self) -> Bag:
+        if not isinstance(self.bag, Bag):
+            raise TypeError(
+                "This compares the members of one bag, and an automatic bag blends several. Ask it of one of "
+                "them: bagging.out_of_bag(model.bags_[name], X, y)."
+            )
+        return self.bag
+
+    def _evaluation(self, bag: Bag) -> Evaluation:
+        return Evaluation(bag.plan, self.data, self.target, bag.voting, self.threads)
+
+    def _minus_loss(self, outputs: Floats, rows: Ints) -> float:
+        return -average(self.target[rows].losses(outputs[rows]), self.weights[rows])
+
+    def minus_squared_loss(self, outputs: Floats, rows: Ints) -> float:
+        """Of classes it is the Brier loss, which shows a change that the error rate is too coarse for."""
+        return -average(squared(self.target[rows].errors(outputs[rows])), self.weights[rows])
+
+    def _scorer(self, scoring: Any, pos_label: Any) -> Score:
+        scoring = "accuracy" if scoring is None else scoring
+        return lambda outputs, rows: score_outputs(
+            outputs[rows], self.target[rows], self.weights[rows], scoring, pos_label
+        )
+
+    def falls(self, score: Score, columns: Ints, seed: int) -> tuple[Floats, Floats]:
+        votes = votes_of(self.bag, self.data, self.target, self.threads)
+        return falls_in_score(votes, score, self.rows, self.bag.plan.independent_units(), columns, seed)
+
+    @cached_property
+    def unjudged(self) -> str:
+        """Why the figures are off or missing, if rows that matter were never out-of-bag."""
+        return self.bag.unjudged.explain(self.bag.plan, self.target) if self.bag.unjudged else ""
+
+    @cached_property
+    def _tried(self) -> tuple[Moments, Floats]:
+        """One pass over the members: their moments, and each row's sum of their losses."""
+        bag = self.one_bag
+        moments, losses = Moments(self.target, bag.plan), np.zeros(bag.plan.n_rows)
+        for member, rows in bag.plan.left_out(range(len(bag.members))):
+            outputs = bag.members.predict(member, self.data, rows, hard=bag.hard)
+            moments.add(rows, outputs)
+            losses[rows] += self.target[rows].losses(outputs)
+        return moments, losses
+
+    @property
+    def moments(self) -> Moments:
+        return self._tried[0]
+
+    @property
+    def member_losses(self) -> Floats:
+        moments, losses = self._tried
+        return losses / np.where(moments.count > 0, moments.count, np.nan)
+
+    @cached_property
+    def errors(self) -> Baselines:
+        return compare_errors(self.bag, self.data, self.target)
