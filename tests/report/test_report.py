@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor
-from bagging._analysis import OutOfBagData
+from bagging._analysis.out_of_bag_data import OutOfBagData
 from bagging._report import calibration, findings, tables
 from bagging.sampling import Balanced
 

@@ -8,8 +8,8 @@ from samples import rng
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier
-from bagging._analysis import OutOfBagData
 from bagging._analysis.later import try_later
+from bagging._analysis.out_of_bag_data import OutOfBagData
 from bagging._report import decisions, effects
 from bagging._report.page import Report
 

@@ -6,7 +6,6 @@ cross of two near neighbours (Bucila, Caruana and Niculescu-Mizil 2006).
 
 import warnings
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from bagging._analysis.out_of_bag_data import bag_of
 from bagging._data import Columns, as_table, take_rows
 from bagging._ensemble import Ensemble, read_seed
 from bagging._learners.tree import TreeClassifier, TreeRegressor, TreeView
+from bagging._util.arguments import is_whole, refusal
 from bagging._util.types import Array, Floats, Ints, Table
 
 _PER_ROW = 50
@@ -62,8 +62,8 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     (3, True)
     """
     bag, X = bag_of(model), as_table(X)
-    if isinstance(max_leaves, bool) or not isinstance(max_leaves, Integral) or max_leaves < 2:
-        raise ValueError(f"max_leaves must be a whole number of at least 2, not {max_leaves!r}.")
+    if not is_whole(max_leaves) or max_leaves < 2:
+        raise refusal("max_leaves", max_leaves, "a whole number of at least 2")
     bag.check_columns()
     bag.task.refuse_several_labels("distill")
     X = X if bag.columns else bag.header.align(X)

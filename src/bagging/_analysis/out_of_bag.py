@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from bagging._ensemble import (
     TOLERANCE,
     Bag,
 )
+from bagging._util.arguments import is_number, refusal
 from bagging._util.types import Table
 from bagging._util.words import counted
 
@@ -118,8 +118,8 @@ class OutOfBag(Shown):
         int
             At most 20 / `tol`, with a warning: if that loss is zero, no number is enough.
         """
-        if isinstance(tol, bool) or not isinstance(tol, Real) or not 1e-12 < tol < math.inf:
-            raise ValueError(f"tol must be a share above 0, such as 0.01, not {tol!r}.")
+        if not is_number(tol) or not 1e-12 < tol < math.inf:
+            raise refusal("tol", tol, "a share above 0, such as 0.01")
         needed, most = self._oob.moments.members_needed(tol), math.ceil(MAX_AUTO_MEMBERS * TOLERANCE / tol)
         if math.isnan(needed):
             raise ValueError(

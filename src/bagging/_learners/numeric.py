@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, fields, is_dataclass, replace
 from itertools import pairwise
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,6 +27,7 @@ from bagging._data import (
 from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.storage import read_template
 from bagging._state import Field, Writer, write_value
+from bagging._util.arguments import check_whole
 from bagging._util.blas import one_blas_thread
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats, Ints
@@ -188,18 +188,3 @@ def as_votes(outputs: Floats) -> Floats:
     """1 for the first of the largest along axis 1, and 0 for the others."""
     classes = np.arange(outputs.shape[1]).reshape(-1, *[1] * (outputs.ndim - 2))
     return (outputs.argmax(axis=1, keepdims=True) == classes).astype(np.float64)
-
-
-def check_argument(estimator: Any, name: str, is_valid: Any, expected: str) -> None:
-    if not is_valid:
-        raise ValueError(f"{name} must be {expected}, not {getattr(estimator, name)!r}.")
-
-
-def check_flag(estimator: Any, name: str) -> None:
-    check_argument(estimator, name, isinstance(getattr(estimator, name), bool | np.bool_), "True or False")
-
-
-def check_whole(estimator: Any, name: str, least: int, most: int) -> None:
-    value = getattr(estimator, name)
-    is_valid = isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most
-    check_argument(estimator, name, is_valid, f"a whole number from {least} to {most:,}")

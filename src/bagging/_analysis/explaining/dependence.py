@@ -1,7 +1,6 @@
 """`partial_dependence`: the mean prediction as one column varies (Friedman 2001)."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from bagging._analysis.mixing import with_each_column
 from bagging._core import FIXED_SEED, Task
 from bagging._data import as_table, count_rows, take_rows
 from bagging._display import BLUE, Sheet, Shown, axes, figure, legend, name_axis, name_rows
+from bagging._util.arguments import is_whole
 from bagging._util.progress import progress_if_slow
 from bagging._util.types import Array, Floats, Ints, Table
 from bagging._util.words import listing, quoted, shortened
@@ -158,11 +158,7 @@ class PartialDependence(Shown):
 def _find_column(names: list[str], column: Any) -> int:
     if isinstance(column, str) and column in names:
         return names.index(column)
-    if (
-        isinstance(column, Integral)
-        and not isinstance(column, bool)
-        and -len(names) <= int(column) < len(names)
-    ):
+    if is_whole(column) and -len(names) <= int(column) < len(names):
         return int(column) % len(names)
     raise ValueError(
         f"column must be the name or position of one of the model's columns, not {quoted(column)}. "

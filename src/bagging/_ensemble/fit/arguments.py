@@ -1,27 +1,19 @@
 """The estimators' arguments, each checked by itself."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from bagging._state import MAX_MEMBERS
+from bagging._util.arguments import is_flag, is_number, is_whole
 from bagging._vote_rules import Voting
 
 MAX_DRAWS = 2**31 - 1
 
 
-def is_whole(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
-
-
-def _is_flag(value: Any) -> bool:
-    return isinstance(value, bool | np.bool_)
-
-
 def _is_size(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < np.inf
+    return is_number(value) and 0 < float(value) < np.inf
 
 
 def is_instance_with(value: Any, *methods: str) -> bool:
@@ -54,13 +46,13 @@ _RULES = {
         "a count, or a share in (0, 1], of the columns for each member. To draw columns for each split, as "
         "a random forest does, set the tree's max_features, as in TreeClassifier(max_features='sqrt')",
     ),
-    "bootstrap": (_is_flag, "True or False"),
-    "bootstrap_features": (_is_flag, "True or False"),
-    "oob_score": (lambda v: _is_flag(v) or (isinstance(v, str) and v == "auto"), "'auto', True or False"),
-    "warm_start": (_is_flag, "True or False"),
+    "bootstrap": (is_flag, "True or False"),
+    "bootstrap_features": (is_flag, "True or False"),
+    "oob_score": (lambda v: is_flag(v) or (isinstance(v, str) and v == "auto"), "'auto', True or False"),
+    "warm_start": (is_flag, "True or False"),
     "n_jobs": (lambda v: v is None or (is_whole(v) and v != 0), "None or a whole number other than 0"),
     "random_state": (_is_random_state, "None, a whole number of at least 0, a RandomState or a Generator"),
-    "verbose": (lambda v: _is_flag(v) or (is_whole(v) and v >= 0), "a whole number of at least 0"),
+    "verbose": (lambda v: is_flag(v) or (is_whole(v) and v >= 0), "a whole number of at least 0"),
 }
 
 

@@ -11,9 +11,10 @@ from sklearn.base import is_classifier
 from bagging._core import Learner, Target, is_pairwise, traits_of
 from bagging._data import PreparedData
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.fit.arguments import MAX_DRAWS, is_whole, read_seed
+from bagging._ensemble.fit.arguments import MAX_DRAWS, read_seed
 from bagging._learners import learner_for
 from bagging._state import is_public
+from bagging._util.arguments import is_whole
 from bagging._util.types import Array, Floats, Ints
 from bagging._vote_rules import Voting
 

@@ -4,7 +4,6 @@ Each member is solved by itself on one BLAS thread, so its bits do not depend on
 """
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from bagging._learners.linear.logistic import Logistic
 from bagging._learners.linear.members import LinearModels
 from bagging._learners.linear.ridge import Ridge
 from bagging._learners.linear.validation import PENALTIES, held_out, row_weights
-from bagging._learners.numeric import NumericLearner, check_argument, check_flag, check_whole, features_of
+from bagging._learners.numeric import NumericLearner, features_of
+from bagging._util.arguments import check_argument, check_flag, check_whole, is_number
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Floats, Table
 
@@ -74,8 +74,7 @@ class LinearLearner(NumericLearner):
 
 def _check_arguments(estimator: Any) -> None:
     alpha = estimator.alpha
-    is_number = isinstance(alpha, Real) and not isinstance(alpha, bool) and 0 <= float(alpha) < np.inf
-    is_valid = is_number or (isinstance(alpha, str) and alpha == "auto")
+    is_valid = 0 <= float(alpha) < np.inf if is_number(alpha) else isinstance(alpha, str) and alpha == "auto"
     check_argument(estimator, "alpha", is_valid, "'auto' or a number of at least 0")
     check_whole(estimator, "knots", 0, _MAX_KNOTS)
     check_flag(estimator, "scale")

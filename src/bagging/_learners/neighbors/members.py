@@ -15,15 +15,9 @@ import numpy as np
 
 from bagging._core import Task
 from bagging._learners.neighbors.search import Found, Index
-from bagging._learners.numeric import (
-    LARGEST,
-    NumericMembers,
-    as_votes,
-    check_argument,
-    check_flag,
-    check_whole,
-)
+from bagging._learners.numeric import LARGEST, NumericMembers, as_votes
 from bagging._state import Field, Writer
+from bagging._util.arguments import check_argument, check_flag, check_whole
 from bagging._util.blas import one_blas_thread
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats, Ints

@@ -12,7 +12,8 @@ from bagging._learners.network.descent import Examples
 from bagging._learners.network.estimators import NetworkClassifier, NetworkRegressor
 from bagging._learners.network.members import MAX_WIDTH, Networks
 from bagging._learners.network.training import Recipe, train
-from bagging._learners.numeric import NumericLearner, check_argument, check_whole, features_of
+from bagging._learners.numeric import NumericLearner, features_of
+from bagging._util.arguments import check_argument, check_whole
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Array, Floats, Table
 

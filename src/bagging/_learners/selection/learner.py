@@ -1,7 +1,6 @@
 """Forward selection behind the learner seam."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from bagging._core import Draw, Learner, assign_folds
 from bagging._data import Encoding, PreparedData
 from bagging._learners.selection.kernels import enter, triangle
 from bagging._learners.selection.members import Selections, complete
+from bagging._util.arguments import check_argument, check_flag, is_whole
 from bagging._util.types import Array, Floats, Ints
 
 _FOLDS = 10
@@ -133,10 +133,9 @@ class SelectionLearner(Learner):
 
 def _check_arguments(estimator: Any) -> None:
     size = estimator.n_features
-    if size is not None and (isinstance(size, bool) or not isinstance(size, Integral) or int(size) < 0):
-        raise ValueError(f"n_features must be None or a whole number of at least 0, not {size!r}.")
-    if not isinstance(estimator.fit_intercept, bool | np.bool_):
-        raise ValueError(f"fit_intercept must be True or False, not {estimator.fit_intercept!r}.")
+    is_valid = size is None or (is_whole(size) and int(size) >= 0)
+    check_argument(estimator, "n_features", is_valid, "None or a whole number of at least 0")
+    check_flag(estimator, "fit_intercept")
 
 
 def _shortened(table: Floats) -> Floats:

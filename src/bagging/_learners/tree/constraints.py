@@ -8,8 +8,8 @@ from bagging._core import Task
 from bagging._data import Columns
 from bagging._learners.tree.engine.layout import Tree, set_leaves
 from bagging._learners.tree.engine.monotone import clip_means
-from bagging._learners.tree.rules import refusal
 from bagging._learners.tree.view import TreeView
+from bagging._util.arguments import refusal
 from bagging._util.types import Ints
 
 

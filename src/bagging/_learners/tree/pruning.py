@@ -7,8 +7,9 @@ import numpy as np
 
 from bagging._core import Target, assign_folds
 from bagging._learners.tree.engine.layout import Tree
-from bagging._learners.tree.rules import amount, refusal
+from bagging._learners.tree.rules import amount
 from bagging._learners.tree.subtrees import LearningSet, Subtrees
+from bagging._util.arguments import refusal
 from bagging._util.types import Floats, Ints
 
 FOLDS = 10

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bagging._util.arguments import is_number, is_whole, refusal
 from bagging._util.types import Floats
 
 _NO_LIMIT = 2**30
@@ -52,18 +53,14 @@ def check_poisson(values: Floats) -> None:
         raise ValueError('criterion="poisson" needs a target with some values above 0, but y has none.')
 
 
-def refusal(name: str, value: Any, allowed: str) -> ValueError:
-    return ValueError(f"{name} must be {allowed}, not {value!r}.")
-
-
 def count(name: str, value: Any, least: int, others: str = "") -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if not is_whole(value) or int(value) < least:
         raise refusal(name, value, f"a whole number of at least {least}{others}")
     return min(int(value), _NO_LIMIT)
 
 
 def amount(name: str, value: Any, most: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
+    if not is_number(value) or not 0 <= float(value) <= most:
         raise refusal(
             name, value, f"a number from 0 to {most}" if most < math.inf else "a number of at least 0"
         )

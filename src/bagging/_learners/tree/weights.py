@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
 from bagging._core import Draw, Target
-from bagging._learners.tree.rules import refusal
+from bagging._util.arguments import refusal
 from bagging._util.types import Array, Floats
 
 _LIGHTEST = 1e-60  # relative to the heaviest row, so that products of weights stay in range
