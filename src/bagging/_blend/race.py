@@ -14,18 +14,9 @@ from bagging._blend.stacking import FOLDS, fit_stacker
 from bagging._blend.weighting import Evidence, Weighting
 from bagging._core import Folds, Target, average, squared, traits_of
 from bagging._data import PreparedData
-from bagging._ensemble import (
-    Accumulator,
-    Advance,
-    Bag,
-    Fit,
-    Settings,
-    fit_residual_scale,
-    progress_bar,
-    read_seed,
-    readable_data,
-)
+from bagging._ensemble import Accumulator, Bag, Fit, Settings, fit_residual_scale, read_seed, readable_data
 from bagging._util.blas import one_blas_thread
+from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats, Ints
 
 _LEAST_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out

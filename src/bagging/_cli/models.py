@@ -15,6 +15,7 @@ from bagging._cli.wrapped import first_reader, known_columns
 from bagging._estimators import EnsembleModel
 from bagging._learners import COMMANDS
 from bagging._tables import Block, Column, Layout
+from bagging._util.arrays import chunks
 
 _PROBABILITIES_AT_ONCE = 2**22
 
@@ -80,8 +81,7 @@ def read_for(
 
 def probabilities_in_chunks(model: Any, X: Any) -> Iterator[tuple[slice, Any]]:
     """Each chunk's rows, and their probabilities. With many classes, those of a whole block are too large."""
-    for start in range(0, len(X), step := max(_PROBABILITIES_AT_ONCE // len(model.classes_), 1)):
-        rows = slice(start, start + step)
+    for rows in chunks(len(X), _PROBABILITIES_AT_ONCE // len(model.classes_)):
         yield rows, model.predict_proba(X[rows])
 
 

@@ -39,8 +39,8 @@ def paper(
     as_json: Json = False,
 ) -> None:  # fmt: skip
     """Run the experiments of Breiman's "Bagging Predictors" (1996), and show printed beside measured."""
-    from bagging._ensemble import progress_bar
     from bagging._paper import experiments, results
+    from bagging._util.progress import progress_bar
 
     names = [experiment] if experiment else list(experiments.EXPERIMENTS)
     plans = {name: experiments.plan(name, data, repetitions) for name in names}

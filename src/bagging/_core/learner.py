@@ -14,6 +14,7 @@ import numpy as np
 from sklearn import clone
 
 from bagging._core.task import Task
+from bagging._util.caches import state_without_caches
 from bagging._util.threads import thread_count
 from bagging._util.types import Array, Bools, Floats, Ints, Table
 
@@ -41,6 +42,8 @@ class Members(ABC):
     task: Task
     columns: "Columns | None"  # by which a table becomes a matrix; None if the members get it as it is
     noun: ClassVar[str] = "member"  # in messages
+
+    __getstate__ = state_without_caches  # which may be large, or hold addresses in memory
 
     @property
     def header(self) -> "Header":

@@ -3,7 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -12,8 +12,9 @@ import numpy as np
 from bagging._data.containers import Header
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Kind, Level, Values, as_levels, as_numbers, has_text
+from bagging._util.caches import state_without_caches
 from bagging._util.types import Bools, Floats, Table
-from bagging._util.words import listing
+from bagging._util.words import column_label, listing
 
 _FLOAT64 = np.dtype(np.float64)
 _BLOCK = 1 << 16  # values checked for infinity at once; the answers stay in the cache
@@ -137,8 +138,7 @@ class Columns:
             pick(self.means),
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # without the caches
+    __getstate__ = state_without_caches
 
     @cached_property
     def header(self) -> Header:
@@ -171,9 +171,6 @@ class Columns:
     def _rare_sets(self) -> list[frozenset[int]]:
         return [frozenset(checksums) for checksums in self.rare or [()] * len(self.kinds)]
 
-    def _label(self, column: int) -> str:
-        return repr(self.names[column]) if self.names else str(column)
-
     def _warn_of_empty(self, min_category_size: int) -> None:
         keys = self.names or range(len(self.kinds))
         if empty := [keys[j] for j, rare in enumerate(self.rare) if rare and not self.levels[j]]:
@@ -184,12 +181,12 @@ class Columns:
 
     def _encode_column(self, column: int, values: Values) -> Floats:
         if self.kinds[column] != "category":
-            return as_numbers(values, self.kinds[column], self._label(column))
+            return as_numbers(values, self.kinds[column], column_label(self.names, column))
         coded, positions = as_levels(values), self._positions[column]
         rare = self._rare_sets[column]
         if new := [v for v in coded.distinct if v not in positions and _checksum(v) not in rare]:
             _warn(
-                f"Column {self._label(column)} holds {listing(new)}, which fit did not see. "
+                f"Column {column_label(self.names, column)} holds {listing(new)}, which fit did not see. "
                 "An unseen level counts as missing."
             )
         return coded.spread(positions.get(level, np.nan) for level in coded.distinct)
@@ -210,7 +207,7 @@ class Columns:
                     else (np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at])
                 )
                 raise ValueError(
-                    f"Input X contains infinity in column {self._label(column)}, row {row}. "
+                    f"Input X contains infinity in column {column_label(self.names, column)}, row {row}. "
                     "Replace it with a number, or with NaN for a missing value."
                 )
         return matrix

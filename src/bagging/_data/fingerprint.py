@@ -15,11 +15,13 @@ from scipy import sparse
 
 from bagging._core import Target
 from bagging._data.containers import is_frame
+from bagging._util.arrays import chunks
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Floats, Ints
 
 _CELLS_AT_ONCE = 2**15
 _CELLS_PER_THREAD = 2**20
+_FRAME_CELLS_AT_ONCE = 2**21  # a frame is read by column, and each call is slow
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,13 @@ def checksum(table: Any, crc: int = 0) -> int:
         return checksum(matrix.data, checksum(matrix.indices, checksum(matrix.indptr, crc)))
     if is_frame(table):
         frame = nw.from_native(table)
-        blocks = (_frame_numbers(frame[rows]) for rows in _slices(len(frame), frame.shape[1] / 64))
+        size = _FRAME_CELLS_AT_ONCE // (frame.shape[1] or 1)
+        blocks = (_frame_numbers(frame[rows]) for rows in chunks(len(frame), size))
     else:
         cells = table if isinstance(table, np.ndarray) else np.fromiter(table, object)
-        blocks = (_numbers(cells[rows]) for rows in _slices(len(cells), cells[:1].size))
+        blocks = (
+            _numbers(cells[rows]) for rows in chunks(len(cells), _CELLS_AT_ONCE // (cells[:1].size or 1))
+        )
     for block in blocks:
         values = np.add(block, 0.0, dtype="<f8", order="C")  # a copy, in which -0 is 0
         values[np.isnan(values)] = np.nan
@@ -97,11 +102,6 @@ def _times(a: int, b: int) -> int:
         product ^= b * (a >> bit & 1)
         b = (b >> 1) ^ (0xEDB88320 * (b & 1))
     return product
-
-
-def _slices(n_rows: int, cost_of_row: float) -> list[slice]:
-    step = max(int(_CELLS_AT_ONCE / (cost_of_row or 1)), 1)
-    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def _frame_numbers(frame: Any) -> Floats:

@@ -18,6 +18,7 @@ from bagging._core import FIXED_SEED, random_indices
 from bagging._data.columns import Columns, Encoded
 from bagging._data.prepared import PreparedData
 from bagging._state import Field, Writer
+from bagging._util.arrays import chunks
 from bagging._util.types import Array, Floats, Ints
 
 if TYPE_CHECKING:
@@ -95,8 +96,8 @@ class NumericEncoding:
     def transform(self, matrix: Any, dtype: Any = np.float64) -> Array:
         """(rows, inputs). A row's bits do not depend on the other rows."""
         inputs, n = np.empty((len(matrix), self.width), dtype), self.n_numbers
-        for start in range(0, len(matrix), step := max(_CELLS_AT_ONCE // (self.width + 1), 1)):
-            block = matrix[start : start + step]
+        for rows in chunks(len(matrix), _CELLS_AT_ONCE // (self.width + 1)):
+            block = matrix[rows]
             x, cells = block[:, self.sources[:n]], block[:, self.sources[n:]]
             np.copyto(x, self.fill, where=np.isnan(x))
             np.minimum(np.maximum(x, self.low, out=x), self.high, out=x)
@@ -104,8 +105,8 @@ class NumericEncoding:
             x -= self.centre * self.factor
             if self.squash:
                 x /= np.hypot(1, x / _SQUASH)
-            inputs[start : start + step, :n] = x
-            inputs[start : start + step, n:] = np.fmin(cells, np.inf) == self.levels
+            inputs[rows, :n] = x
+            inputs[rows, n:] = np.fmin(cells, np.inf) == self.levels
         return inputs
 
     def add_to_graph(self, graph: "Graph", columns: Columns) -> str:

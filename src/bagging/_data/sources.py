@@ -13,7 +13,7 @@ from scipy import sparse
 
 from bagging._data.values import COMPLEX, Coded, Values, from_array, from_objects, wrong_type
 from bagging._util.types import Array, Table
-from bagging._util.words import listing
+from bagging._util.words import column_label, listing
 
 _CATEGORIES = ("category", "str", "string", "dictionary")  # the names of these types in pandas
 
@@ -31,7 +31,7 @@ class Source(ABC):
         self.names = read_names(names)
 
     def label(self, column: int) -> str:
-        return repr(self.names[column]) if self.names else str(column)
+        return column_label(self.names, column)
 
     @abstractmethod
     def numbers(self, columns: Sequence[int] | None) -> Any:

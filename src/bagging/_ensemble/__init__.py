@@ -5,7 +5,6 @@ from bagging._ensemble.draws import DrawPlan, cutoff_key, drawn_rows
 from bagging._ensemble.ensemble import Ensemble
 from bagging._ensemble.fit import (
     TOLERANCE,
-    Advance,
     Batch,
     Fit,
     Job,
@@ -13,7 +12,6 @@ from bagging._ensemble.fit import (
     check_arguments,
     cut,
     is_instance_with,
-    progress_bar,
     read_seed,
 )
 from bagging._ensemble.merging import merge_bags

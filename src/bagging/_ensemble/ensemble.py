@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +15,7 @@ from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag import Accumulator, Unjudged, find_unjudged
 from bagging._ensemble.uncertainty import ConformalScores, ResidualScale
 from bagging._export import Graph
+from bagging._util.caches import state_without_caches
 from bagging._util.types import Array, Floats, Table
 
 _CHUNK_CELLS = 2**23
@@ -30,8 +30,7 @@ class Ensemble(ABC):
     accumulator: Accumulator | None
     residual_scale: ResidualScale | None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+    __getstate__ = state_without_caches
 
     @property
     @abstractmethod

@@ -9,6 +9,7 @@ from bagging._core import vote_weights
 from bagging._data import count_rows
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.ensemble import Ensemble
+from bagging._util.arrays import chunks
 from bagging._util.types import Bools, Floats, Ints, Table
 
 _CELLS_AT_ONCE = 2**22  # of the members' outputs
@@ -37,13 +38,12 @@ def class_sets(bag: Ensemble, X: Table, level: float, n_jobs: int | None, *, by_
 def standard_errors(bag: Bag, X: Table) -> Floats:
     """In the shape of the predictions or probabilities."""
     jackknife, n_members = bag.jackknife, len(bag.members)
-    step = max(_CELLS_AT_ONCE // (n_members * bag.task.n_outputs), 1)
     sums = np.zeros(2)  # of the unbiased estimates, and their number
 
     def of_chunk(data: Any) -> Floats:
         result = np.empty((count_rows(data), bag.task.n_outputs))
-        for start in range(0, len(result), step):
-            rows = np.arange(start, min(start + step, len(result)))
+        for some in chunks(len(result), _CELLS_AT_ONCE // (n_members * bag.task.n_outputs)):
+            rows = np.arange(some.start, some.stop)
             errors, estimates = jackknife.standard_errors(_deviations(bag, data, rows).reshape(n_members, -1))
             result[rows] = errors.reshape(len(rows), -1)
             sums[:] += estimates.sum(), len(estimates)

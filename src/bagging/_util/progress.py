@@ -1,14 +1,32 @@
-"""Progress on standard error, for work that turns out to be slow."""
+"""Progress on standard error: a bar that is asked for, or one for work that turns out to be slow."""
 
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import Any
+from typing import Any, TypeAlias
 
 _BAR_AFTER = 2.0  # seconds
 _LINE_EVERY = 15.0  # where a bar cannot move, as in a log
+
+
+Advance: TypeAlias = Callable[[int], None] | None
+"""Tells the progress bar, if there is one, how many more members are done."""
+
+
+@contextmanager
+def progress_bar(total: int | None, label: str = "Members", *, shown: bool) -> Iterator[Advance]:
+    if not shown:
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    with progress.Progress(label, *columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.advance(task, done)
 
 
 @contextmanager

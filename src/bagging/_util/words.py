@@ -19,3 +19,8 @@ def shortened(text: str, width: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def column_label(names: Sequence[str] | None, column: int) -> str:
+    """A column's name in quotes, or else its position."""
+    return repr(names[column]) if names else str(column)

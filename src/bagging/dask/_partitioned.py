@@ -9,7 +9,8 @@ import numpy as np
 
 from bagging._core import is_pairwise, join_members
 from bagging._data import Fingerprint, PreparedData, chain, checksum
-from bagging._ensemble import Bag, DrawPlan, cutoff_key, progress_bar
+from bagging._ensemble import Bag, DrawPlan, cutoff_key
+from bagging._util.progress import progress_bar
 from bagging.dask._budget import Budget
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 from bagging.dask._members import Checksums, Fitted, MemberRecipe, fit_round

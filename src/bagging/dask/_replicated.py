@@ -6,8 +6,9 @@ from typing import Any
 from dask.sizeof import sizeof
 
 from bagging._data import PreparedData
-from bagging._ensemble import Advance, Batch, DrawPlan, Job, cut
+from bagging._ensemble import Batch, DrawPlan, Job, cut
 from bagging._learners import learner_for
+from bagging._util.progress import Advance
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 
 _TASKS_PER_THREAD = 25  # at most; the last task of each thread may run while the others are idle

@@ -13,7 +13,7 @@ from dask.sizeof import sizeof
 from bagging._core import Classification, Target, Task
 from bagging._data import Columns, Encoding, Header, Kind, Level, as_table, checksum, count_rows, read_target
 from bagging._util.types import Array, Table
-from bagging._util.words import listing
+from bagging._util.words import column_label, listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 from bagging.dask._partitions import Partitions, in_partition
 
@@ -158,15 +158,11 @@ def _count_levels(levels: tuple[Level, ...], codes: Array) -> dict[Level, int]:
     return dict(zip(levels, np.bincount(codes[~np.isnan(codes)].astype(np.intp)).tolist(), strict=True))
 
 
-def _label(header: Header, column: int) -> str:
-    return repr(header.names[column] if header.names else column)
-
-
 def _check_levels(header: Header, column: int, n_levels: int) -> None:
     if n_levels > MAX_LEVELS:
         raise ValueError(
-            f"Column {_label(header, column)} has over {MAX_LEVELS:,} different values, too many for a "
-            "category in a partitioned table. If they are ids or free text, drop the column."
+            f"Column {column_label(header.names, column)} has over {MAX_LEVELS:,} different values, too "
+            "many for a category in a partitioned table. If they are ids or free text, drop the column."
         )
 
 
@@ -175,7 +171,7 @@ def _agree_on_kind(surveys: dict[int, _PartitionSurvey], column: int) -> Kind:
     if len(places) > 1:
         (a, here), (b, there), *_ = places.items()
         raise ValueError(
-            f"Column {_label(surveys[here].header, column)} is a {a} in partition {here} and a {b} in "
-            f"partition {there}. Give it one type with astype."
+            f"Column {column_label(surveys[here].header.names, column)} is a {a} in partition {here} and a "
+            f"{b} in partition {there}. Give it one type with astype."
         )
     return next(iter(places), "number")

@@ -11,6 +11,7 @@ from bagging._analysis.explaining.sampled import SampledShapley
 from bagging._analysis.explaining.wording import read_cells
 from bagging._data import as_table, count_rows, take_rows
 from bagging._learners.tree import Forest, TreeShapley
+from bagging._util.arrays import chunks
 from bagging._util.progress import progress_if_slow
 from bagging._util.types import Floats, Table
 
@@ -72,10 +73,9 @@ class Explainer:
 
     def in_chunks(self, X: Table) -> Iterator[Explanation]:
         model, n_rows, names = self.model, count_rows(X), self.model.header.names_for(X)
-        step = max(CELLS_AT_ONCE // (model.n_columns * model.task.n_outputs), 1)
         with progress_if_slow(n_rows, "Explaining") as advance:
-            for start in range(0, n_rows, step):
-                data = model.encode(rows := take_rows(X, slice(start, start + step)))
+            for some in chunks(n_rows, CELLS_AT_ONCE // (model.n_columns * model.task.n_outputs)):
+                data = model.encode(rows := take_rows(X, some))
                 base, values = self.method.explain(data, outputs := model.outputs(data), advance)
                 if self.prior is not None:
                     base, values = _with_prior(base, values, self.prior)

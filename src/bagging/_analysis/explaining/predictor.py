@@ -15,6 +15,7 @@ from bagging._core import Classification, Members, Regression, Task, is_pairwise
 from bagging._data import Columns, Header, as_table, copy_of, count_rows, take_rows
 from bagging._ensemble import Bag, Ensemble
 from bagging._state import Model
+from bagging._util.arrays import chunks
 from bagging._util.threads import thread_count
 from bagging._util.types import Array, Floats, Ints, Table
 
@@ -43,10 +44,8 @@ class Predictor:
     def outputs_of(self, n_rows: int, make: Callable[[Ints], Any]) -> Floats:
         """For the encoded rows that `make` gives for their numbers, a chunk at a time."""
         outputs = np.empty((n_rows, self.task.n_outputs))
-        for start in range(
-            0, n_rows, step := max(CELLS_AT_ONCE // (self.n_columns + self.task.n_outputs), 1)
-        ):
-            outputs[start : start + step] = self.outputs(make(np.arange(start, min(start + step, n_rows))))
+        for rows in chunks(n_rows, CELLS_AT_ONCE // (self.n_columns + self.task.n_outputs)):
+            outputs[rows] = self.outputs(make(np.arange(rows.start, rows.stop)))
         return outputs
 
     def predicted(self, X: Table, outputs: Floats) -> Ints:

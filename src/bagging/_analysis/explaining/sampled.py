@@ -19,6 +19,7 @@ from bagging._analysis.explaining.mixtures import Mixer
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor
 from bagging._core import FIXED_SEED
 from bagging._data import count_rows, take_rows
+from bagging._util.arrays import chunks
 from bagging._util.types import Floats, Ints
 
 _MAX_EXACT = 2**12  # predictions for each row
@@ -51,9 +52,8 @@ class SampledShapley:
 
     def explain(self, data: Any, outputs: Floats, advance: Callable[[float], None]) -> tuple[Floats, Floats]:
         """The base, and the (rows, columns, outputs) values of encoded rows that have these outputs."""
-        values, step = np.empty((len(outputs), *self.offset.shape)), self._batch(self.cost)
-        for start in range(0, len(values), step):
-            some = slice(start, start + step)
+        values = np.empty((len(outputs), *self.offset.shape))
+        for some in chunks(len(values), self._batch(self.cost)):
             mixer = Mixer(take_rows(data, some), self.sample)
             values[some] = (self._try_all if self.is_exhaustive else self._walk_to)(mixer, outputs[some])
             advance(len(values[some]))
@@ -61,7 +61,7 @@ class SampledShapley:
 
     def _batch(self, cost: int) -> int:
         """How many things to do at once, of which each takes so many predictions."""
-        return max(min(_PREDICTIONS_AT_ONCE, CELLS_AT_ONCE // self.model.task.n_outputs) // cost, 1)
+        return min(_PREDICTIONS_AT_ONCE, CELLS_AT_ONCE // self.model.task.n_outputs) // cost
 
     def _draw_orders(self, count: int) -> Ints:
         return np.argsort(self.rng.random((count, self.model.n_columns)), axis=1)
@@ -76,11 +76,11 @@ class SampledShapley:
         borders = np.union1d(np.arange(n_rows + 1) * size, np.arange(size + 1) * n_rows)
         sources, goals = by_output[borders[:-1] // size], borders[:-1] // n_rows
         shares, mixer = np.diff(borders) / borders[-1], Mixer(self.sample, background)
-        for start in range(0, len(shares), step := self._batch(self.model.n_columns)):
-            rows, partners = goals[start : start + step], sources[start : start + step]
+        for some in chunks(len(shares), self._batch(self.model.n_columns)):
+            rows, partners = goals[some], sources[some]
             orders = self._draw_orders(len(rows))
             gains = self._walk(mixer, rows, partners, orders, starts[partners], self.starts[rows])
-            self.offset += (shares[start : start + step, None, None] * gains).sum(axis=0)
+            self.offset += (shares[some, None, None] * gains).sum(axis=0)
 
     def _walk_to(self, mixer: Mixer, outputs: Floats) -> Floats:
         rows, walks = np.divmod(np.arange(len(outputs) * len(self.orders)), len(self.orders))

@@ -14,12 +14,13 @@ from bagging._data import (
 )
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.compatibility import differences
-from bagging._ensemble.fit.runners import Advance, Job, Runner, progress_bar, run_in_threads, run_with_joblib
+from bagging._ensemble.fit.runners import Job, Runner, run_in_threads, run_with_joblib
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.fit.weights import forest_weights
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
 from bagging._ensemble.uncertainty import Spread, fit_residual_scale, readable_data
+from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 
 _CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`

@@ -1,7 +1,7 @@
 """Where members are fitted. A runner is the one step of a fit that a cluster replaces."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from threading import Lock
@@ -13,6 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from bagging._core import Learner, Members, join_members
 from bagging._ensemble.draws import DrawPlan
+from bagging._util.progress import Advance
 from bagging._util.threads import map_in_threads, thread_count
 from bagging._util.types import Array
 
@@ -46,9 +47,6 @@ class Job:
             parts.append(self.learner.fit(draws))
         return Batch(join_members(parts), np.concatenate(masks) if masks else None)
 
-
-Advance: TypeAlias = Callable[[int], None] | None
-"""Tells the progress bar, if there is one, how many more members are done."""
 
 Runner: TypeAlias = Callable[[Job, range, int | None, Advance], list[Batch]]
 """`runner(job, numbers, n_jobs, advance)` gives the batches of the members `numbers`, in order."""
@@ -88,18 +86,3 @@ def run_with_joblib(job: Job, numbers: range, n_jobs: int | None, advance: Advan
             if advance:
                 advance(len(some))
     return batches
-
-
-@contextmanager
-def progress_bar(total: int | None, label: str = "Members", *, shown: bool) -> Iterator[Advance]:
-    """A bar on standard error."""
-    if not shown:
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    with progress.Progress(label, *columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda done: bar.advance(task, done)

@@ -9,6 +9,7 @@ import numpy as np
 from bagging._core import Members, Target, vote_weights
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag.accumulator import Accumulator, masks_at_once
+from bagging._util.arrays import chunks
 from bagging._util.types import Bools, Floats, Ints
 from bagging._vote_rules import Voting
 
@@ -39,8 +40,8 @@ class Evaluation:
                 weights[k] = train_accuracy(members, numbers[k], self.data, self.target, draw.counts)
         if sums is None and not self.voting.needs_out_of_bag:
             return weights
-        for start in range(0, len(numbers), step := masks_at_once(self.plan.n_rows)):
-            batch, own = numbers[start : start + step], weights[start : start + step]
+        for some in chunks(len(numbers), masks_at_once(self.plan.n_rows)):
+            batch, own = numbers[some], weights[some]
             mask = masks(batch)
             if self.voting is Voting.OOB_ACCURACY:
                 for k, member in enumerate(batch):

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import erfcx
 
 from bagging._ensemble.draws import DrawPlan
+from bagging._util.arrays import chunks
 from bagging._util.types import Array, Floats
 
 _CELLS_AT_ONCE = 2**22
@@ -133,9 +134,9 @@ def _unit_counts(plan: DrawPlan, n_members: int) -> Array:
 
 
 def _gram(counts: Array) -> Floats:
-    gram, step = np.zeros((len(counts), len(counts))), max(_CELLS_AT_ONCE // len(counts), 1)
-    for start in range(0, counts.shape[1], step):
-        block = counts[:, start : start + step].astype(np.float64)
+    gram = np.zeros((len(counts), len(counts)))
+    for units in chunks(counts.shape[1], _CELLS_AT_ONCE // len(counts)):
+        block = counts[:, units].astype(np.float64)
         block -= block.mean(axis=0)
         gram += block @ block.T
     return gram

@@ -11,6 +11,7 @@ import numpy as np
 from bagging._core import FIXED_SEED, Members
 from bagging._data import count_rows
 from bagging._ensemble.draws import DrawPlan
+from bagging._util.arrays import chunks
 from bagging._util.types import Bools, Floats, Ints
 
 # Model files hold quantiles at these levels.
@@ -57,8 +58,8 @@ def _quantiles(members: Members, data: Any, rows: Ints, masks: Bools) -> Floats:
     """Of c values, the one at position level (c + 1): its coverage does not depend on c."""
     n_targets = members.task.n_outputs
     result = np.empty((len(rows), n_targets, len(GRID)))
-    for start in range(0, len(rows), step := max(_CELLS_AT_ONCE // (len(masks) * n_targets), 1)):
-        some, own = rows[start : start + step], masks[:, start : start + step]
+    for chunk in chunks(len(rows), _CELLS_AT_ONCE // (len(masks) * n_targets)):
+        some, own = rows[chunk], masks[:, chunk]
         values = np.full((len(some), n_targets, len(masks)), np.nan)
         for member in np.flatnonzero(own.any(axis=1)).tolist():
             asked = np.flatnonzero(own[member])
@@ -69,5 +70,5 @@ def _quantiles(members: Members, data: Any, rows: Ints, masks: Bools) -> Floats:
         below, above = (
             np.take_along_axis(values, end(places).astype(np.intp), 2) for end in (np.floor, np.ceil)
         )
-        result[start : start + step] = below + places % 1 * (above - below)
+        result[chunk] = below + places % 1 * (above - below)
     return result

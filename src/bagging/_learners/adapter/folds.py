@@ -18,6 +18,7 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from bagging._data import count_rows, take_rows
+from bagging._util.arrays import runs
 from bagging._util.types import Bools, Ints, Table
 
 _ENCODER_TAKES_SPLITTER = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
@@ -62,7 +63,7 @@ class DistinctFolds:
         if groups is None and is_whole_draw:
             groups = self.groups
         for fold in self._split_distinct(X, y, groups, firsts):
-            train, test = (_with_copies(firsts[part], copies[part]) for part in fold)
+            train, test = (runs(firsts[part], copies[part]) for part in fold)
             yield train, test
 
     def _split_distinct(self, X: Table, y: Any, groups: Any, firsts: Ints) -> Iterable[Any]:
@@ -75,10 +76,6 @@ class DistinctFolds:
         if groups is not None and get_routing_for_object(cv).consumes("split", ["groups"]):
             return cv.split(take_rows(X, firsts), y, np.asarray(groups)[firsts])
         return cv.split(take_rows(X, firsts), y)
-
-
-def _with_copies(firsts: Ints, copies: Ints) -> Ints:
-    return np.repeat(firsts - (np.cumsum(copies) - copies), copies) + np.arange(copies.sum())
 
 
 def _differs_from_previous(X: Table, y: Any) -> Bools:

@@ -9,6 +9,7 @@ from bagging._core import Target
 from bagging._learners.linear.curvature import Curvature
 from bagging._learners.linear.descent import NEVER, Problem, Solution
 from bagging._learners.linear.validation import PENALTIES, strongest_within_chance
+from bagging._util.arrays import chunks
 from bagging._util.types import Array, Floats, Ints
 
 _TINY = 2**11  # cells of a table that is solved in float64, to its last digits
@@ -29,10 +30,8 @@ class Logistic:
         self.design: Array = np.ones((len(inputs), inputs.shape[1] + 1), "f8" if self.is_tiny else "f4")
         spread = np.ptp(inputs, axis=0) / 4
         self.spread = np.where(spread > 1e-30, spread, 1)
-        for start in range(0, len(inputs), step := 2**17 // self.design.shape[1] + 1):
-            self.design[start : start + step, :-1] = (
-                inputs[start : start + step] - self.centre
-            ) / self.spread
+        for rows in chunks(len(inputs), 2**17 // self.design.shape[1]):
+            self.design[rows, :-1] = (inputs[rows] - self.centre) / self.spread
         self.penalties = np.append(self.spread**-2, 0)
         self.start: Solution | None = None
 

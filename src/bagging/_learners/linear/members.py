@@ -9,6 +9,7 @@ from bagging._core import Task
 from bagging._export import Graph
 from bagging._learners.numeric import NumericMembers, as_votes
 from bagging._state import Field, Writer
+from bagging._util.arrays import chunks
 from bagging._util.types import Bools, Floats, Ints
 
 _SCORES_AT_ONCE = 2**17
@@ -35,8 +36,7 @@ class LinearModels(NumericMembers):
                 [outputs] = self._outputs(inputs[rows], coefs[k : k + 1], intercepts[k : k + 1], hard)
                 total[rows] += weights[k] * outputs.T
         elif self.task.classify:
-            for start in range(0, len(weights), step := max(_SCORES_AT_ONCE // total.size, 1)):
-                some = slice(start, start + step)
+            for some in chunks(len(weights), _SCORES_AT_ONCE // total.size):
                 outputs = self._outputs(inputs, coefs[some], intercepts[some], hard)
                 outputs *= weights[some, None, None]
                 outputs[0] += total.T

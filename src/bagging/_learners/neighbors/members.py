@@ -52,9 +52,6 @@ class Neighborhoods(NumericMembers):
     def __post_init__(self) -> None:
         object.__setattr__(self, "counts", np.asfortranarray(self.counts))  # a row's counts are read together
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__ if name in vars(self)}
-
     def narrowed(self, places: Ints) -> dict[str, Any]:
         return {"rows": self.rows.take(places, axis=1)}
 

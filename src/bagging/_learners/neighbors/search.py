@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bagging._util.arrays import chunks
 from bagging._util.types import Array, Floats, Ints
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it scrambles a number
@@ -33,12 +34,12 @@ class Index:
     def __init__(self, inputs: Floats, rows: Ints) -> None:
         """Only these `rows` of `inputs` are found."""
         step = _CELLS_AT_ONCE // (inputs.shape[1] + 1) + 1
-        keys = np.concatenate([_hashes(inputs[rows[at : at + step]]) for at in range(0, len(rows), step)])
+        keys = np.concatenate([_hashes(inputs[rows[some]]) for some in chunks(len(rows), step)])
         order = np.lexsort((rows.astype(np.uint64) * _GOLDEN, keys))
         self.inputs, self.rows = inputs, rows[order]
         is_new = np.append(True, np.diff(keys[order]) != 0)
-        for some in np.array_split(alike := np.flatnonzero(~is_new), len(alike) // step + 1):
-            is_new[some] = (inputs[self.rows[some]] != inputs[self.rows[some - 1]]).any(axis=1)
+        for own in np.array_split(alike := np.flatnonzero(~is_new), len(alike) // step + 1):
+            is_new[own] = (inputs[self.rows[own]] != inputs[self.rows[own - 1]]).any(axis=1)
         self.starts = np.flatnonzero(is_new)  # of each point's rows
         self.sizes, self.firsts = np.diff(self.starts, append=len(rows)), self.rows[self.starts]
         self.suits_tree = 0 < inputs.shape[1] <= math.log2(len(self.starts) / _POINTS_PER_CORNER)
@@ -60,10 +61,10 @@ class Index:
             points, bounds = search.propose(queries, depth)
             points = np.sort(points, axis=1)
         squares: Array = np.empty(points.shape)
-        for at in range(0, len(points), step := _CELLS_AT_ONCE // (points[0].size * queries[0].size + 1) + 1):
-            gaps = self.inputs[self.firsts[points[at : at + step]]]
-            gaps -= queries[at : at + step, None]
-            np.einsum("qpi,qpi->qp", gaps, gaps, out=squares[at : at + step])
+        for some in chunks(len(points), _CELLS_AT_ONCE // (points[0].size * queries[0].size + 1) + 1):
+            gaps = self.inputs[self.firsts[points[some]]]
+            gaps -= queries[some, None]
+            np.einsum("qpi,qpi->qp", gaps, gaps, out=squares[some])
         order = np.argsort(squares, axis=1, kind="stable")
         points, squares = (np.take_along_axis(own, order, axis=1) for own in (points, squares))
         squares[squares >= bounds[:, None]] = np.inf
@@ -118,9 +119,9 @@ class _Products:
         self.unit = np.maximum(inputs.max(axis=0) - self.centre, self.centre - inputs.min(axis=0)).max() or 1
         self.kept = 1 - (2 * width + 8) * float(np.finfo(dtype).eps)  # of the two squares
         self.points = np.empty((width + 1, len(rows)), dtype)
-        for at in range(0, len(rows), step := _CELLS_AT_ONCE // (width + 1) + 1):
-            points, squares = self._moved(inputs[rows[at : at + step]])
-            self.points[:-1, at : at + step], self.points[-1, at : at + step] = -2 * points.T, squares
+        for some in chunks(len(rows), _CELLS_AT_ONCE // (width + 1) + 1):
+            points, squares = self._moved(inputs[rows[some]])
+            self.points[:-1, some], self.points[-1, some] = -2 * points.T, squares
 
     def _moved(self, inputs: Floats) -> tuple[Floats, Floats]:
         moved = np.clip(inputs - self.centre, -_FAR * self.unit, _FAR * self.unit) / self.unit
@@ -136,10 +137,10 @@ class _Products:
         scores = np.empty((min(step, len(left)), -(-n_points // n_sets) * n_sets), left.dtype)
         scores[:, n_points:] = np.inf
         points, bounds = np.empty((len(left), count), np.intp), np.empty(len(left))
-        for at in range(0, len(left), step):
-            own = scores[: len(some := left[at : at + step])]
-            np.matmul(some, self.points, out=own[:, :n_points])
-            points[at : at + step], bounds[at : at + step] = _least(own, n_sets, count)
+        for some in chunks(len(left), step):
+            own = scores[: some.stop - some.start]
+            np.matmul(left[some], self.points, out=own[:, :n_points])
+            points[some], bounds[some] = _least(own, n_sets, count)
         return points, (bounds + squares - 100 * width * np.finfo(left.dtype).tiny) * self.unit**2
 
 

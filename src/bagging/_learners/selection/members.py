@@ -14,6 +14,7 @@ from bagging._learners.selection.kernels import evaluate
 from bagging._learners.storage import read_template
 from bagging._state import Field, Writer, write_value
 from bagging._util.types import Bools, Floats, Ints, Table
+from bagging._util.words import column_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,7 @@ def complete(data: Any, columns: Columns) -> Floats:
     if np.isnan(data.min()):
         row, column = np.argwhere(np.isnan(data))[0]
         raise ValueError(
-            f"Input X contains NaN in column {repr(columns.names[column]) if columns.names else column}, "
+            f"Input X contains NaN in column {column_label(columns.names, column)}, "
             f"row {row}. ForwardSelection takes no missing values: fill them in, as SimpleImputer does."
         )
     return data

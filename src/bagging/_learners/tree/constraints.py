@@ -11,6 +11,7 @@ from bagging._learners.tree.engine.monotone import clip_means
 from bagging._learners.tree.view import TreeView
 from bagging._util.arguments import refusal
 from bagging._util.types import Ints
+from bagging._util.words import column_label
 
 
 def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | None:
@@ -26,7 +27,7 @@ def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | No
         what = f"{task.n_targets} targets" if task.n_targets > 1 else f"{task.n_outputs} classes"
         raise ValueError(f"monotonic_cst needs one target or two classes, and y has {what}.")
     for column in np.flatnonzero(directions):
-        name = repr(columns.names[column]) if columns.names else column
+        name = column_label(columns.names, column)
         if any(isinstance(level, str) for level in columns.levels[column]):
             raise ValueError(
                 f"monotonic_cst constrains column {name}, whose levels are texts and have no order. "

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._learners.tree.sparse import dense_blocks
 from bagging._learners.tree.view import TreeView, has_labels
 from bagging._state import Field, Writer, write_value
+from bagging._util.arrays import chunks
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Bools, Floats, Ints
 
@@ -44,9 +45,6 @@ class Forest(Members):
     features: list[Ints | None]  # of each tree's draw
     seeds: list[int]
     noun = "tree"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # without the addresses
 
     def __len__(self) -> int:
         return len(self.trees)
@@ -200,5 +198,5 @@ def row_blocks(data: Any, rows: Ints) -> Iterator[tuple[slice, Floats]]:
     if not isinstance(data, np.ndarray):
         yield from dense_blocks(data[rows])
         return
-    for start in range(0, len(rows), step := max(_CELLS_IN_CACHE // data.shape[1], 1)):
-        yield slice(start, start + step), data.take(rows[start : start + step], axis=0)
+    for some in chunks(len(rows), _CELLS_IN_CACHE // data.shape[1]):
+        yield some, data.take(rows[some], axis=0)

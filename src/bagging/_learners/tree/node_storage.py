@@ -16,6 +16,7 @@ from bagging._learners.tree.engine.layout import NODE, Tree
 from bagging._learners.tree.statistics_storage import kind_of, read_statistics, write_statistics
 from bagging._learners.tree.view import TreeView, has_labels, pack_tests
 from bagging._state import Field, Writer
+from bagging._util.arrays import runs
 from bagging._util.types import Array, Bools, Floats, Ints
 
 # What a node is. For a split, the next number is the same split with missing values on the right.
@@ -62,12 +63,6 @@ def _edges(sizes: Any) -> Ints:
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
-def _runs(starts: Ints, sizes: Ints) -> Ints:
-    """All the positions in runs of these starts and sizes."""
-    edges = _edges(sizes)
-    return np.repeat(starts - edges[:-1], sizes) + np.arange(edges[-1])
-
-
 def _per_node(by_tree: Ints, chosen: Ints, edges: Ints) -> Ints:
     """For each of the chosen nodes, which rise, the entry of its tree."""
     return np.repeat(by_tree, np.diff(np.searchsorted(chosen, edges)))
@@ -86,7 +81,7 @@ def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str
     plain = np.flatnonzero(child == 0)
     chosen = np.flatnonzero(by_subset)
     starts = value[chosen].astype(np.int64) + _per_node(_edges(n_words)[:-1], chosen, edges)
-    words = subsets[_runs(starts + 1, subsets[starts])]
+    words = subsets[runs(starts + 1, subsets[starts])]
     rows = -1 - child[mixed] + _per_node(_edges(n_rows)[:-1], mixed, edges)
     return {
         "sizes": out.whole("sizes", sizes),
@@ -174,7 +169,7 @@ def _read_subsets(block: Field, n_levels: Ints) -> tuple[Ints, Ints]:
     starts = _edges(sizes + 1)
     subsets = np.empty(starts[-1], np.int64)
     subsets[starts[:-1]] = sizes
-    subsets[_runs(starts[:-1] + 1, sizes)] = places << 32 | bits
+    subsets[runs(starts[:-1] + 1, sizes)] = places << 32 | bits
     return subsets, starts
 
 

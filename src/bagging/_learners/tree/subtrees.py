@@ -14,6 +14,7 @@ from bagging._learners.tree.engine.prune import sum_upward, weakest_links
 from bagging._learners.tree.forest import leaves_of
 from bagging._learners.tree.grower import as_numbers, unit_of
 from bagging._learners.tree.view import TreeView, has_labels
+from bagging._util.arrays import runs
 from bagging._util.types import Array, Floats
 
 Cost = Literal["error", "impurity"]
@@ -122,5 +123,5 @@ def _pack_subsets(nodes: Array, subsets: Array) -> Array:
         return subsets[:0].copy()
     starts = nodes["value"][users].astype(np.intp)
     lengths = 1 + subsets[starts]
-    nodes["value"][users] = places = np.cumsum(lengths) - lengths
-    return subsets[np.repeat(starts - places, lengths) + np.arange(lengths.sum())]
+    nodes["value"][users] = np.cumsum(lengths) - lengths
+    return subsets[runs(starts, lengths)]
