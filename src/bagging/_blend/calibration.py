@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bagging._core import effective_size
 from bagging._export import Graph
 from bagging._util.types import Floats, Ints
 
@@ -39,7 +40,7 @@ def fit_calibrations(
     probabilities: Floats, labels: Ints, weights: Floats, folds: Ints
 ) -> tuple[Calibration, list[Calibration]]:
     """The one of least log loss on all rows; and for each fold, that on the other folds."""
-    n_rows, n_folds = weights.sum() ** 2 / np.square(weights).sum(), int(folds.max()) + 1
+    n_rows, n_folds = effective_size(weights), int(folds.max()) + 1
     most = max(_MOST_CELLS // probabilities.shape[1], _LEAST_ROWS)
     rows = np.arange(len(labels))
     if len(rows) > most:

@@ -45,9 +45,7 @@ class Race:
         data.target.task.refuse_several_labels(settings.name)
         self.seed, self.task = read_seed(settings.random_state), data.target.task
         plan = replace(settings, random_state=0).plan_draws(data, None)  # which refuses an unfit sampler
-        self.n_units = (
-            plan.n_units if (chances := plan.unit_weights()) is None else int(np.count_nonzero(chances))
-        )
+        self.n_units = plan.n_drawable
         if self.n_units < 2:
             unit = "sample" if data.groups is None else "group"
             raise ValueError(
@@ -58,10 +56,7 @@ class Race:
         )
         if self.traits.by_class or not self.traits.is_built_in:  # these draws need the real target
             self.candidates = {name: own for name, own in self.candidates.items() if not own.corrects}
-        self.truth, self.weights = (
-            -data.target.errors(np.zeros((plan.n_rows, self.task.n_outputs))),
-            plan.row_weights(),
-        )
+        self.truth, self.weights = data.target.as_outputs(), plan.row_weights()
         self.entrants: dict[str, _Entrant] = {}
         self.failures: dict[str, Exception] = {}
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import nnls
 
+from bagging._core import effective_size
 from bagging._export import Graph
 from bagging._util.types import Bools, Floats, Ints
 
@@ -26,11 +27,6 @@ class Evidence(NamedTuple):
         return self._replace(
             outputs=self.outputs[:, rows], truth=self.truth[rows], weights=self.weights[rows]
         )
-
-    @property
-    def n_rows(self) -> float:
-        """As many rows of equal weight would tell as much."""
-        return self.weights.sum() ** 2 / np.square(self.weights).sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +53,7 @@ class Weighting:
         inputs, goal = inputs.reshape(len(inputs), -1), ((truth - centre) * factors).ravel()
         gram, products = inputs @ inputs.T, inputs @ goal
         losses = np.where(is_direct, gram.diagonal() - 2 * products + goal @ goal, np.inf)
-        pull = max(_PULL * losses.min() / evidence.n_rows, 0)
+        pull = max(_PULL * losses.min() / effective_size(weights), 0)
         amounts = _solve(gram, products, is_direct, pull)
         if not (slope := float(amounts[is_direct].sum())):
             return cls(np.eye(len(amounts))[losses.argmin()], centre, 0.0)

@@ -210,3 +210,8 @@ class Learner(ABC):
 
 def join_members(parts: list[Members]) -> Members:
     return parts[0] if len(parts) == 1 else type(parts[0]).join(parts)
+
+
+def features_of(draws: Sequence[Draw]) -> Ints | None:
+    """(members, columns of a draw); None is all of them, in order."""
+    return None if draws[0].features is None else np.array([draw.features for draw in draws])

@@ -36,6 +36,10 @@ class Target:
         """The labels or numbers as the user gave them."""
         return self.task.original(self.values)
 
+    def as_outputs(self) -> Floats:
+        """(rows, outputs) of a model that is always right: the targets, or rows of 0 and 1. It is a copy."""
+        return -self.errors(np.zeros((len(self), self.n_outputs)))
+
     def errors(self, outputs: Floats) -> Floats:
         return self.task.errors(outputs, self.values)
 

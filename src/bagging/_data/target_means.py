@@ -33,7 +33,7 @@ def with_target_means(
     if not chosen:
         return encoded
     weights = np.ones(len(target)) if weights is None else weights / weights[weights > 0].mean()
-    truth = -target.errors(np.zeros((len(target), target.n_outputs)))
+    truth = target.as_outputs()
     truth /= np.abs(truth).max() or 1  # which keeps the squares in range
     truth -= np.average(truth, axis=0, weights=weights)
     matrix, means = matrix.copy(), [()] * len(columns.kinds)

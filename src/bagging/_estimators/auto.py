@@ -1,7 +1,7 @@
 """The automatic bag."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from sklearn.utils import Tags
 
@@ -58,7 +58,6 @@ _ONLY_OF_A_BAG = (
 class BaseAutoBagging(EnsembleModel):
     _blend: Blend
     _state = "_blend"
-    _classify: ClassVar[bool]
 
     def __init__(
         self, candidates: Mapping[str, Any] | None = None, *, effort: str = "normal",
@@ -175,8 +174,6 @@ class AutoBaggingClassifier(EnsembleClassifier, BaseAutoBagging):
     (True, 'blend')
     """
 
-    _classify = True
-
 
 class AutoBaggingRegressor(EnsembleRegressor, BaseAutoBagging):
     __doc__ = f"""The best regressor that one untuned fit gives, for one target or several.
@@ -192,5 +189,3 @@ class AutoBaggingRegressor(EnsembleRegressor, BaseAutoBagging):
     >>> AutoBaggingRegressor(effort="fast", random_state=0).fit(X, y).oob_score_ > 0.9
     True
     """
-
-    _classify = False

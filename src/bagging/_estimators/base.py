@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn import clone, get_config
@@ -81,7 +81,6 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
     warm_start: bool
     _bag: Bag
     _state = "_bag"
-    _classify: ClassVar[bool]
 
     def __new__(cls, *_: Any, **arguments: Any) -> Self:
         if arguments and (hint := point_to_tree(cls, arguments)):

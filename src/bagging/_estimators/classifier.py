@@ -50,8 +50,6 @@ class BaggingClassifier(EnsembleClassifier, BaseBagging):
     ['low', 'high']
     """
 
-    _classify = True
-
     def __init__(
         self, estimator: Any = None, n_estimators: int | str = 100, *, sampler: Sampler | None = None,
         voting: str = "soft", max_samples: float | None = None, max_features: float = 1.0,

@@ -14,7 +14,7 @@ class EnsembleModel(Model):
     """An estimator whose fitted state is an `Ensemble`."""
 
     n_jobs: int | None
-
+    _classify: ClassVar[bool]
     # Groups that are routed to a splitter reach the bag only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
 
@@ -41,6 +41,8 @@ class EnsembleModel(Model):
 
 
 class EnsembleClassifier(ClassifierMixin, EnsembleModel):
+    _classify = True
+
     def predict(self, X: Table, **params: Any) -> Array:
         """The likeliest class. A tie goes to the lowest label.
 
@@ -131,6 +133,8 @@ class EnsembleClassifier(ClassifierMixin, EnsembleModel):
 
 
 class EnsembleRegressor(RegressorMixin, EnsembleModel):
+    _classify = False
+
     def predict(self, X: Table, **params: Any) -> Floats:
         """The expected target, which in a bag is the members' mean prediction.
 

@@ -34,8 +34,6 @@ class BaggingRegressor(EnsembleRegressor, BaseBagging):
     True
     """
 
-    _classify = False
-
     def __init__(
         self, estimator: Any = None, n_estimators: int | str = 100, *, sampler: Sampler | None = None,
         max_samples: float | None = None, max_features: float = 1.0,

@@ -41,6 +41,14 @@ class Graph:
         """The mean prediction of linear regressions, from their `Members.linear_terms`."""
         return self.add("Add", self.add("MatMul", "X", coefs.mean(axis=0).T), intercepts.mean(axis=0))
 
+    def votes(self, scores: str, n_classes: int, *, hard: bool) -> str:
+        """From scores whose last axis of three is the classes: their softmax, or a 1 for the highest."""
+        if not hard:
+            return self.add("Softmax", scores, axis=2)
+        return self.cast(
+            self.add("Equal", self.add("ArgMax", scores, axis=2), np.arange(n_classes)), np.float64
+        )
+
     def matrix(self, columns: Columns) -> str:
         """X as `columns.encode` gives it: the users' codes of levels become the members'."""
         if columns not in self._matrices:

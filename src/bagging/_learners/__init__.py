@@ -3,4 +3,4 @@
 Learners and bags also use `standalone` and `storage`, which are too slow to import for the command's start.
 """
 
-from bagging._learners.registry import COMMANDS, LEARNERS, key_of, learner_for
+from bagging._learners.registry import COMMANDS, LEARNERS, learner_for

@@ -10,8 +10,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import Tags
 
-from bagging._core import Draw, Learner, Members, Task
+from bagging._core import Learner, Members, Task
 from bagging._data import (
     MAX_LEVELS,
     Columns,
@@ -25,7 +26,8 @@ from bagging._data import (
     write_columns,
 )
 from bagging._learners.concatenation import Concatenation, parts_of
-from bagging._learners.storage import read_template
+from bagging._learners.standalone import Standalone
+from bagging._learners.storage import read_features, read_template
 from bagging._state import Field, Writer, write_value
 from bagging._util.arguments import check_whole
 from bagging._util.blas import one_blas_thread
@@ -35,6 +37,15 @@ from bagging._util.types import Array, Bools, Floats, Ints
 LARGEST = 1e100  # input, whose square leaves room for sums
 _BLOCK_CELLS = 2**18
 _BLOCK_ROWS = (64, 4096)  # least and most
+
+
+class NumericEstimator(Standalone):
+    """The public estimator of such a learner."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
 class NumericLearner(Learner):
@@ -145,6 +156,10 @@ class NumericMembers(Members):
             inputs = self.numeric.transform(data.toarray() if sparse.issparse(data) else data)
         return np.clip(inputs, -LARGEST, LARGEST, out=inputs)
 
+    def shares(self, weights: Floats | None) -> Floats:
+        """Each member's share of the vote, from the `weights` of `add_to_graph`."""
+        return np.full(len(self), 1 / len(self)) if weights is None else weights / weights.sum()
+
     def block_rows(self) -> int:
         """It depends neither on the threads nor on the number of members, so the bits do not."""
         return min(max(_BLOCK_CELLS // (self.numeric.width + 1), _BLOCK_ROWS[0]), _BLOCK_ROWS[1])
@@ -163,8 +178,7 @@ class NumericMembers(Members):
     ) -> tuple[Any, Columns, Task, NumericEncoding, Ints | None]:
         """The fields of this class, in order."""
         columns, template = read_columns(field["columns"]), read_template(field["template"], cls, task)
-        features = field["features"].optional(Field.whole, (count, None), len(columns.kinds))
-        field["features"].require(features is None or features.size, "is empty")
+        features = read_features(field["features"], count, columns)
         return template, columns, task, NumericEncoding.read(field["inputs"], columns), features
 
 
@@ -172,10 +186,6 @@ def _equal(a: Any, b: Any) -> bool:
     if a is not b and is_dataclass(a):
         return all(_equal(getattr(a, field.name), getattr(b, field.name)) for field in fields(a))
     return a is b or np.array_equal(a, b)
-
-
-def features_of(draws: Sequence[Draw]) -> Ints | None:
-    return None if draws[0].features is None else np.array([draw.features for draw in draws])
 
 
 def as_copies(weights: Array) -> Array:

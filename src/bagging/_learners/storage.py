@@ -6,10 +6,11 @@ from typing import Any
 from sklearn.base import is_classifier
 
 from bagging._core import Members, Task
-from bagging._data import Header
+from bagging._data import Columns, Header
 from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.registry import LEARNERS, inherited_learner, key_of
 from bagging._state import Field, Writer, read_value
+from bagging._util.types import Ints
 
 
 def write_members(out: Writer, members: Members) -> dict[str, Any]:
@@ -32,3 +33,10 @@ def read_template(field: Field, kind: type[Members], task: Task) -> Any:
     is_right = inherited_learner(type(template)).members is kind and is_classifier(template) == task.classify
     field.require(is_right, "is not this learner's estimator for this task")
     return template
+
+
+def read_features(field: Field, n_members: int, columns: Columns) -> Ints | None:
+    """The columns of each member's draw."""
+    features = field.optional(Field.whole, (n_members, None), len(columns.kinds))
+    field.require(features is None or features.size, "is empty")
+    return features

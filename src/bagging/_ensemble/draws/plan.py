@@ -44,10 +44,14 @@ class DrawPlan:
         return traits_of(self.sampler)
 
     @property
-    def leaves_rows_out(self) -> bool:
+    def n_drawable(self) -> int:
+        """Units that have a chance."""
         chances = self.unit_weights()
-        n_drawable = self.n_units if chances is None else int(np.count_nonzero(chances))
-        return self.replace or self.n_draws < n_drawable or self.traits.balances
+        return self.n_units if chances is None else int(np.count_nonzero(chances))
+
+    @property
+    def leaves_rows_out(self) -> bool:
+        return self.replace or self.n_draws < self.n_drawable or self.traits.balances
 
     @property
     def unit_name(self) -> str:

@@ -122,8 +122,7 @@ def _factor(plan: DrawPlan) -> float:
             "Every draw holds all rows, or all of the rarest class, so the members do not show how the data "
             "could vary. Set bootstrap=True, or draw fewer rows with max_samples and the default sampler."
         )
-    chances = plan.unit_weights()
-    n_units = plan.n_units if chances is None else np.count_nonzero(chances)
+    n_units = plan.n_drawable
     return (n_units - 1) * n_units / (n_units - plan.n_draws) ** 2
 
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bagging._core import effective_size
 from bagging._util.types import Floats, Ints
 
 ROUNDING = 1e-12
@@ -28,9 +29,9 @@ class SortedScores(NamedTuple):
         return type(self)(*(part[rows] for part in self))
 
     def count_units(self) -> float:
-        """Kish's effective number."""
+        """Their effective number."""
         sizes = np.bincount(self.units, self.weights)
-        return float(sizes.sum() ** 2 / (sizes**2).sum()) if len(sizes) else 0.0
+        return effective_size(sizes) if len(sizes) else 0.0
 
     def is_enough(self, level: float) -> bool:
         n_units = self.count_units()
@@ -44,7 +45,7 @@ class SortedScores(NamedTuple):
         def reach(share: float) -> int:
             return min(int(np.searchsorted(shares, share - ROUNDING)), len(shares) - 1)
 
-        n_effective = weights.sum() ** 2 / (weights**2).sum()
+        n_effective = effective_size(weights)
         if n_units < n_effective * (1 - 1e-9):
             # A unit's rows count as one if they are covered or missed together, and as many if they are not.
             plain = reach(level)

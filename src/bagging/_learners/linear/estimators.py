@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from sklearn.utils import Tags
-
-from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
+from bagging._learners.numeric import NumericEstimator
+from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
 from bagging._util.types import Floats
 
 _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps get indicators.
@@ -29,7 +28,7 @@ _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps 
         has one slope, so not with knots, categories or gaps."""
 
 
-class BaseLinear(Standalone):
+class BaseLinear(NumericEstimator):
     def __init__(
         self, alpha: float | str = "auto", *, knots: int = 0, scale: bool = True, min_category_size: int = 5
     ) -> None:
@@ -54,11 +53,6 @@ class BaseLinear(Standalone):
         if members.task.classify and len(coefs) == 2:
             return coefs[1:] - coefs[:1], intercepts[1:] - intercepts[:1]
         return (coefs, intercepts) if members.task.classify or len(coefs) > 1 else (coefs[0], intercepts[0])
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class LinearClassifier(StandaloneClassifier, BaseLinear):

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Draw
+from bagging._core import Draw, features_of
 from bagging._data import PreparedData, Scaling
 from bagging._learners.linear.estimators import LinearClassifier, LinearRegressor
 from bagging._learners.linear.logistic import Logistic
 from bagging._learners.linear.members import LinearModels
 from bagging._learners.linear.ridge import Ridge
 from bagging._learners.linear.validation import PENALTIES, held_out, row_weights
-from bagging._learners.numeric import NumericLearner, features_of
+from bagging._learners.numeric import NumericLearner
 from bagging._util.arguments import check_argument, check_flag, check_whole, is_number
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Floats, Table

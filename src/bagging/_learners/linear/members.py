@@ -76,17 +76,13 @@ class LinearModels(NumericMembers):
 
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
         add, inputs = graph.add, self.numeric.add_to_graph(graph, self.columns)
-        shares = np.full(len(self), 1 / len(self)) if weights is None else weights / weights.sum()
+        shares = self.shares(weights)
         if not self.task.classify:
             coefs = np.tensordot(shares, self.coefs, 1).T
             return add("Add", add("MatMul", inputs, coefs), shares @ self.intercepts)
         scores = add("MatMul", inputs, self.coefs.reshape(self.intercepts.size, -1).T)
         scores = add("Add", add("Reshape", scores, np.array([0, *self.intercepts.shape])), self.intercepts)
-        if hard:
-            winners = add("Equal", add("ArgMax", scores, axis=2), np.arange(self.task.n_outputs))
-            outputs = graph.cast(winners, np.float64)
-        else:
-            outputs = add("Softmax", scores, axis=2)
+        outputs = graph.votes(scores, self.task.n_outputs, hard=hard)
         return add("ReduceSum", add("Mul", outputs, shares[:, None]), np.array([1]), keepdims=0)
 
     def write(self, out: Writer) -> dict[str, Any]:

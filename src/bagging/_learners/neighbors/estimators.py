@@ -1,8 +1,7 @@
 """The public estimators."""
 
-from sklearn.utils import Tags
-
-from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
+from bagging._learners.numeric import NumericEstimator
+from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
 
 _PARAMETERS = """The distance is Euclidean, and the table may hold categories, dates and gaps. In a bag, a row
     drawn twice counts twice, and one search serves all members. A saved model holds the learning rows.
@@ -19,7 +18,7 @@ _PARAMETERS = """The distance is Euclidean, and the table may hold categories, d
         A level with fewer rows counts as missing."""
 
 
-class BaseNeighbors(Standalone):
+class BaseNeighbors(NumericEstimator):
     def __init__(
         self,
         n_neighbors: int = 5,
@@ -32,11 +31,6 @@ class BaseNeighbors(Standalone):
         self.weights = weights
         self.scale = scale
         self.min_category_size = min_category_size
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class NeighborsClassifier(StandaloneClassifier, BaseNeighbors):

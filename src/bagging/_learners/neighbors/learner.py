@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Draw
+from bagging._core import Draw, features_of
 from bagging._data import PreparedData, Scaling
 from bagging._learners.neighbors.estimators import NeighborsClassifier, NeighborsRegressor
 from bagging._learners.neighbors.members import Neighborhoods, check_arguments
-from bagging._learners.numeric import NumericLearner, as_copies, features_of
+from bagging._learners.numeric import NumericLearner, as_copies
 from bagging._util.types import Array, Ints, Table
 
 _COUNTS_PER_BATCH = 2**18

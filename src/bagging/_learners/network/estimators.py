@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sklearn.utils import Tags
-
-from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
+from bagging._learners.numeric import NumericEstimator
+from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
 
 _PARAMETERS = """The table may hold categories, dates and gaps, in any units. The network decides
     when to stop, on a part of the rows that it is given, and then learns from that part too.
@@ -29,7 +28,7 @@ _PARAMETERS = """The table may hold categories, dates and gaps, in any units. Th
         Seeds the first weights and the order of the rows. In a bag, each member has its own."""
 
 
-class BaseNetwork(Standalone):
+class BaseNetwork(NumericEstimator):
     def __init__(
         self, hidden_layer_sizes: Sequence[int] = (64, 64), *, knots: int | str = "auto",
         learning_rate: float = 0.012, weight_decay: float = 0.03, max_epochs: int | None = None,
@@ -42,11 +41,6 @@ class BaseNetwork(Standalone):
         self.max_epochs = max_epochs
         self.min_category_size = min_category_size
         self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class NetworkClassifier(StandaloneClassifier, BaseNetwork):

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Draw, independent_units
+from bagging._core import Draw, features_of, independent_units
 from bagging._data import Encoded, PreparedData, Scaling, check_dense
 from bagging._learners.network.descent import Examples
 from bagging._learners.network.estimators import NetworkClassifier, NetworkRegressor
 from bagging._learners.network.members import MAX_WIDTH, Networks
 from bagging._learners.network.training import Recipe, train
-from bagging._learners.numeric import NumericLearner, features_of
+from bagging._learners.numeric import NumericLearner
 from bagging._util.arguments import check_argument, check_whole
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Array, Floats, Table
@@ -33,7 +33,7 @@ class NetworkLearner(NumericLearner):
         sizes = np.array([self.numeric.width, *hidden, self.task.n_outputs], np.int64)
         rate, decay = float(estimator.learning_rate), float(estimator.weight_decay)
         self.recipe = Recipe(sizes, rate, decay, estimator.max_epochs)
-        truth = -prepared.target.errors(np.zeros((len(self.inputs), self.task.n_outputs)))
+        truth = prepared.target.as_outputs()
         self.scales = np.outer([0.0, 1.0], np.ones(self.task.n_outputs))
         if not self.task.classify:
             truth, self.scales = _standardised(truth, prepared.weights)

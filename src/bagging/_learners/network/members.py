@@ -66,12 +66,9 @@ class Networks(NumericMembers):
             units = add("Add", units, biases[:, None].astype(np.float64))
         if not self.task.classify:
             outputs = add("Add", add("Mul", units, self.scales[:, 1:]), self.scales[:, :1])
-        elif hard:
-            winners = add("Equal", add("ArgMax", units, axis=2), np.arange(self.task.n_outputs))
-            outputs = graph.cast(winners, np.float64)
         else:
-            outputs = add("Softmax", units, axis=2)
-        shares = np.full(len(self), 1 / len(self)) if weights is None else weights / weights.sum()
+            outputs = graph.votes(units, self.task.n_outputs, hard=hard)
+        shares = self.shares(weights)
         return add("ReduceSum", add("Mul", outputs, shares[:, None, None]), np.array([0]), keepdims=0)
 
     def write(self, out: Writer) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._core import Draw, Learner, assign_folds
+from bagging._core import Draw, Learner, assign_folds, features_of
 from bagging._data import Encoding, PreparedData
 from bagging._learners.selection.kernels import enter, triangle
 from bagging._learners.selection.members import Selections, complete
@@ -56,9 +56,8 @@ class SelectionLearner(Learner):
 
     def fit(self, draws: Sequence[Draw]) -> Selections:
         coefs, intercepts = zip(*map(self._fit, draws), strict=True)
-        features = None if draws[0].features is None else np.array([draw.features for draw in draws])
         return Selections(
-            self.template, self.columns, self.task, np.array(coefs), np.array(intercepts), features
+            self.template, self.columns, self.task, np.array(coefs), np.array(intercepts), features_of(draws)
         )
 
     def path(self, draw: Draw) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Fitted linear models, and prediction with them."""
+"""Fitted forward selections, and prediction with them."""
 
 import copy
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from bagging._core import Members, Task
 from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
 from bagging._learners.selection.kernels import evaluate
-from bagging._learners.storage import read_template
+from bagging._learners.storage import read_features, read_template
 from bagging._state import Field, Writer, write_value
 from bagging._util.types import Bools, Floats, Ints, Table
 from bagging._util.words import column_label
@@ -85,8 +85,7 @@ class Selections(Members):
     @classmethod
     def read(cls, field: Field, count: int, task: Task, header: Any) -> Self:
         columns, template = read_columns(field["columns"]), read_template(field["template"], cls, task)
-        features = field["features"].optional(Field.whole, (count, None), len(columns.kinds))
-        field["features"].require(features is None or features.size, "is empty")
+        features = read_features(field["features"], count, columns)
         coefs = field["coefficients"].floats((count, task.n_outputs, len(columns.kinds)))
         return cls(template, columns, task, coefs, field["intercepts"].floats(coefs.shape[:2]), features)
 

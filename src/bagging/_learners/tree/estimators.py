@@ -86,7 +86,7 @@ class BaseTree(Standalone):
 
     def get_n_leaves(self) -> int:
         """The number of leaves."""
-        return (self._fitted().view(0).node_count + 1) // 2
+        return self._fitted().view(0).n_leaves
 
     def get_depth(self) -> int:
         """The most splits from the root to a leaf."""

@@ -82,9 +82,7 @@ def _layers(trees: Iterable[TreeView], weights: Floats, places: Ints, *, hard: b
     from 1, and a copy in the next column.
     """
     for tree, weight in zip(trees, weights, strict=True):
-        splits, leaves = np.flatnonzero(tree.is_split), np.flatnonzero(~tree.is_split)
-        sides, parents = _sides(tree), np.zeros(tree.node_count, np.int64)
-        parents[sides[:, splits]] = splits
+        leaves, sides, parents = np.flatnonzero(~tree.is_split), _sides(tree), tree.parent
         # Subsets at odd depths read the copy. ONNX Runtime fuses a parent's and a child's subset of one
         # column if their leaves have equal weights, even when these go to different outputs.
         columns = places[np.maximum(tree.feature, 0)] + (tree.by_subset & (tree.depth % 2 == 1))

@@ -87,7 +87,7 @@ class Forest(Members):
         self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
         first: int = 0, threads: int = 1,
     ) -> None:  # fmt: skip
-        if hard and self.task.n_targets > 1 and self.task.classify:  # the kernel knows one label in a leaf
+        if hard and isinstance(self.task, MultiClassification):  # the kernel knows one label in a leaf
             super().add_up(data, total, weights, hard=hard, mask=mask, first=first)
             return
         if type(data) is not np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import clone
 
-from bagging._core import Draw, Learner
+from bagging._core import Draw, Learner, features_of
 from bagging._data import Columns, Encoded, Encoding, PreparedData
 from bagging._learners.tree.constraints import read_directions
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
@@ -99,9 +99,8 @@ class TreeLearner(Learner):
     def fit(self, draws: Sequence[Draw]) -> Forest:
         features = [draw.features for draw in draws]
         seeds = [draw.seed for draw in draws]
-        pools = None if features[0] is None else np.array(features)
         weights, factors = self.row_weights.of(draws)
-        trees = self._grow(weights, pools, seeds)
+        trees = self._grow(weights, features_of(draws), seeds)
         for tree, factor in zip(trees, () if factors is None else factors, strict=False):
             assert tree.statistics is not None
             restore_scale(tree.statistics.weights, factor)

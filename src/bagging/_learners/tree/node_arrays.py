@@ -45,7 +45,7 @@ class NodeArrays:
             view.feature.astype(np.int64), threshold, view.missing_go_to_left, value, view.impurity,
             view.n_node_samples, view.weighted_n_node_samples, n_classes,
         )  # fmt: skip
-        sizes = view.node_count, (view.node_count + 1) // 2, int(view.depth.max()), n_columns, task.n_targets
+        sizes = view.node_count, view.n_leaves, int(view.depth.max()), n_columns, task.n_targets
         return cls(*map(read_only, arrays), *sizes)  # type: ignore[call-arg, arg-type]
 
     def __repr__(self) -> str:

@@ -9,6 +9,7 @@ from bagging._core import Task
 from bagging._data import Columns
 from bagging._learners.tree.text import conditions, prediction
 from bagging._learners.tree.view import TreeView
+from bagging._util.words import counted
 
 _INCHES = 1.45, 1.15  # for each box, across and down
 _MAX_WIDTH = 60  # inches
@@ -36,7 +37,7 @@ def plot_tree(tree: TreeView, columns: Columns, task: Task, ax: Any, max_depth: 
     }
     for node, x in across.items():
         y, n_rows = tree.depth[node], tree.n_node_samples[node]
-        lines = [*_wrap(prediction(tree.value[node], task)), f"{n_rows:,} row{'s' * int(n_rows != 1)}"]
+        lines = [*_wrap(prediction(tree.value[node], task)), counted(n_rows, "row")]
         if tree.is_split[node] and y < max_depth:
             lines = [*_wrap(conditions(tree, columns, node, digits=6)[0]), *lines]
             for child, answer in ((tree.children_left[node], "yes"), (tree.children_right[node], "no")):

@@ -48,6 +48,10 @@ class TreeView:
     def node_count(self) -> int:
         return len(self.tree.nodes)
 
+    @property
+    def n_leaves(self) -> int:
+        return (self.node_count + 1) // 2
+
     @cached_property
     def is_split(self) -> Bools:
         return self.tree.nodes["child"] > 0
