@@ -226,7 +226,7 @@ def test_x_and_y_that_do_not_match_are_refused(client):
     ("second", "words"),
     [
         ({"x": ["a", "b"], "y": [0, 1]}, "'x' is a number in partition 0 and a category in partition 1"),
-        ({"x": [1, np.inf], "y": [0, 1]}, "(?s)infinity in column 'x', row 1.*partition 1"),
+        ({"x": [1, np.inf], "y": [0, 1]}, "(?s)infinity in column 'x', row 1.*partition 1. Rows are counted"),
         ({"x": [1, 2], "y": [0, np.nan]}, "(?s)y contains NaN.*partition 1"),
     ],
 )

@@ -89,7 +89,7 @@ def in_partition(number: int) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        error.add_note(f"This is in partition {number}. LearningRows are counted from its start.")
+        error.add_note(f"This is in partition {number}. Rows are counted from its start.")
         raise
 
 

@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 
 class LearningRows(NamedTuple):
-    """LearningRows as a learner takes them."""
+    """Rows as a learner takes them."""
 
     X: Table
     y: Array  # `Target.values`
