@@ -72,3 +72,14 @@ def test_a_pipeline_that_gives_no_probabilities_is_refused(run, table):
     model = make_pipeline(SelectFromModel(bagging.ForwardSelection()), RidgeClassifier())
     bagging.save(model.fit(table[["size"]], table["y"] == "yes"), "m.bag")
     assert run("predict", "m.bag", "t.csv").refused("Pipeline has no predict_proba")
+
+
+def test_several_targets_of_classes_are_shown_and_sent_to_python(run):
+    X = pl.DataFrame({"x": np.arange(40.0)})
+    y = np.column_stack([np.arange(40) // 20, np.arange(40) // 14])
+    bagging.save(bag().fit(X, y), "m.bag")
+    X.with_columns(y=y[:, 0]).write_csv("t.csv")
+    assert run("show", "m.bag", "--json").json()["classes"] == [[0, 1], [0, 1, 2]]
+    assert "[0, 1], [0, 1, 2]" in run("show", "m.bag").out
+    assert run("predict", "m.bag", "t.csv").refused("several targets", "bagging.load")
+    assert run("evaluate", "m.bag", "t.csv", "-t", "y").refused("several targets", "bagging.load")

@@ -27,6 +27,10 @@ class Decision:
             raise ValueError(
                 f"This {type(model).__name__} has no {method}. Use it from Python, with bagging.load."
             )
+        if isinstance(getattr(model, "classes_", None), list):
+            raise ValueError(
+                "This model has several targets of classes. Use it from Python, with bagging.load."
+            )
         if self.threshold is None and self.positive is None:
             return
         if not hasattr(model, "classes_"):

@@ -16,7 +16,7 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
     summary = {
         "task": task_name(model),
         "target": layout.target.name if layout and layout.target else None,
-        "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
+        "classes": _labels(model.classes_) if hasattr(model, "classes_") else None,
         "rows": model._fitted().plan.n_rows if is_bag(model) else None,
         "members": model._fitted().n_members if is_bag(model) else None,
         "estimator": _one_line(getattr(model, "estimator_", model) if is_bag(model) else model),
@@ -37,6 +37,11 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
             say_leaderboard(model)
 
 
+def _labels(classes: Any) -> list[Any]:
+    """Several targets have a list each."""
+    return list(map(_labels, classes)) if isinstance(classes, list) else classes.tolist()
+
+
 def _one_line(thing: Any) -> str:
     if steps := getattr(thing, "steps", None):
         return " then ".join([*(type(step).__name__ for _, step in steps[:-1]), _one_line(steps[-1][1])])
@@ -45,15 +50,14 @@ def _one_line(thing: Any) -> str:
 
 def _say_summary(summary: dict[str, Any]) -> None:
     score = "Out-of-bag " + ("accuracy" if summary["classes"] else "R²")
+    is_one_bag = summary["members"] and "leaderboard" not in summary
     lines = {
         "Task": summary["task"],
         "Target": summary["target"],
         "Classes": summary["classes"] and listing(summary["classes"], 20),
         "Learning rows": summary["rows"] and f"{summary['rows']:,}",
         "Members": summary["members"],
-        "Each member" if summary["members"] and "leaderboard" not in summary else "Learner": summary[
-            "estimator"
-        ],
+        "Each member" if is_one_bag else "Learner": summary["estimator"],
         "Voting": summary["voting"],
         "Sampler": summary["sampler"],
         "Seed": summary["seed"],
