@@ -1,7 +1,7 @@
 """`bagging diagnose`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -54,7 +54,9 @@ def diagnose(
             n_estimators=members, n_jobs=jobs, random_state=seed,
         )  # fmt: skip
     if as_json:
-        say_json([{"learner": name, **_fields(result)} for name, result in results.items()])
+        say_json(
+            [{"learner": name, **result.to_frame().row(0, named=True)} for name, result in results.items()]
+        )
     else:
         _say_results(task, results, members)
 
@@ -69,10 +71,6 @@ def _sample(task: "LearningTable", size: int, seed: int | None) -> "LearningTabl
     rows = np.sort(np.argsort(np.random.default_rng(seed).random(len(task.y)) + is_idle)[:size])
     weights, groups = (None if values is None else values[rows] for values in (task.weights, task.groups))
     return replace(task, X=task.X[rows], y=task.y[rows], weights=weights, groups=groups)
-
-
-def _fields(result: "Diagnosis") -> dict[str, Any]:
-    return {name: value for name, value in vars(result).items() if not name.startswith("_")}
 
 
 def _say_results(task: "LearningTable", results: dict[str, "Diagnosis"], members: int) -> None:

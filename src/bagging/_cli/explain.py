@@ -17,8 +17,8 @@ from bagging._cli.options import (
     Output,
     TableOptions,
     Trusted,
-    check_ending,
     check_outputs,
+    table_output,
     with_option_groups,
 )
 from bagging._cli.output import note, write_rows
@@ -62,9 +62,8 @@ def explain(
     from bagging._cli.wrapped import as_fitted
     from bagging._tables import output_frame
 
-    output = None if str(output) == "-" else output
+    output, as_json = table_output(output, as_json)
     check_outputs([output, options.plot], filter(None, [model_file, data, options.background]))
-    check_ending(output, "CSV or JSON", ".csv")
     if options.plot and options.plot.suffix.lower()[1:] not in _PICTURES:
         raise ValueError(f"--plot writes a picture, so end the name {options.plot} in .png, .svg or .pdf.")
     if str(data) == str(options.background) == "-":
@@ -105,7 +104,7 @@ def explain(
                 if options.plot:
                     plotted.add(why)
 
-    write_rows(results(), output, as_json or (output is not None and output.suffix.lower() == ".json"))
+    write_rows(results(), output, as_json)
     if options.plot:
         _draw(plotted.rows, label, options.plot)
 

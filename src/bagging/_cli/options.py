@@ -138,6 +138,14 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         taken.append(output)
 
 
+def table_output(output: Path | None, as_json: bool) -> tuple[Path | None, bool]:
+    """Where a command's rows go, with None for standard output, and whether they are written as JSON."""
+    if output is None or str(output) == "-":
+        return None, as_json
+    check_ending(output, "CSV or JSON", ".csv")
+    return output, as_json or output.suffix.lower() == ".json"
+
+
 def check_ending(output: Path | None, what: str, ending: str) -> None:
     """Refuse the ending of another kind of file, which is often a slip that would overwrite one."""
     if output and output.suffix.lower() in set(_ENDINGS) - {ending}:

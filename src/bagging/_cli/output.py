@@ -65,6 +65,4 @@ def _jsonable(value: Any) -> Any:
 
 
 def say_leaderboard(model: Any) -> None:
-    say()
-    for line in repr(model.leaderboard_).splitlines():
-        say(line)
+    say(f"\n{model.leaderboard_!r}")

@@ -15,8 +15,8 @@ from bagging._cli.options import (
     Output,
     TableOptions,
     Trusted,
-    check_ending,
     check_outputs,
+    table_output,
     with_option_groups,
 )
 from bagging._cli.output import write_rows
@@ -56,10 +56,8 @@ def predict(
     from bagging._cli.models import is_bag, layout_of, load_model, read_for
     from bagging._cli.wrapped import as_fitted
 
-    output = None if str(output) == "-" else output
+    output, as_json = table_output(output, as_json)
     check_outputs([output], [model_file, data])
-    check_ending(output, "CSV or JSON", ".csv")
-    as_json = as_json or (output is not None and output.suffix.lower() == ".json")
     if extras.level is not None and not 0 < extras.level < 1:
         raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
     shares = _shares(extras.quantiles)
