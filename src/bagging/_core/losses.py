@@ -23,7 +23,7 @@ def standard_error(totals: Array, masses: Array) -> Floats:
     return np.hypot.reduce(excess, axis=0) * math.sqrt(n_units / (n_units - 1))
 
 
-def effective_size(weights: Floats) -> float:
+def effective_size(weights: Array) -> float:
     """Kish's effective sample size: as many rows of equal weight would tell as much."""
     return float(weights.sum() ** 2 / (weights**2).sum())
 

@@ -26,7 +26,7 @@ def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | No
     if task.n_targets > 1 or task.n_outputs > 2:
         what = f"{task.n_targets} targets" if task.n_targets > 1 else f"{task.n_outputs} classes"
         raise ValueError(f"monotonic_cst needs one target or two classes, and y has {what}.")
-    for column in np.flatnonzero(directions):
+    for column in np.flatnonzero(directions).tolist():
         name = column_label(columns.names, column)
         if any(isinstance(level, str) for level in columns.levels[column]):
             raise ValueError(
