@@ -237,7 +237,7 @@ def test_a_fault_in_one_partition_is_named(client, second, words):
 
 
 def test_a_column_of_ids_is_refused_before_it_fills_the_client(client, monkeypatch):
-    monkeypatch.setattr(_survey, "MAX_LEVELS", 50)
+    monkeypatch.setattr(_survey, "_MAX_LEVELS", 50)
     table = sorted_classes(100).assign(id=[f"row {k}" for k in range(100)])
     with pytest.raises(ValueError, match="'id' has over 50 different values"):
         fit(BaggingClassifier(), dd.from_pandas(table, npartitions=4), client)

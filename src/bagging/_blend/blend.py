@@ -70,9 +70,8 @@ class Blend(Ensemble):
 
     @cached_property
     def scores(self) -> ConformalScores:
-        return replace(
-            super().scores, n_voters=np.inf
-        )  # the effort sets their number, so it earns no warning
+        """The effort sets the number of members, so too few of them earn no warning."""
+        return replace(super().scores, n_voters=np.inf)
 
     def out_of_bag(self) -> Accumulator:
         return self.accumulator

@@ -12,8 +12,8 @@ _FLOORS = 10.0 ** np.arange(-4, 0, 0.5)
 _POWER_STEP = 0.1
 _POWERS = _POWER_STEP * np.arange(6, 31)
 _PRIOR = 2 * np.log(_POWERS) ** 2  # in rows' worth of log loss; it keeps a small table near the power 1
-_MOST_CELLS = 2**17  # two numbers need no more
-_LEAST_ROWS = 5000
+_MAX_CELLS = 2**17  # two numbers need no more
+_MIN_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def fit_calibrations(
 ) -> tuple[Calibration, list[Calibration]]:
     """The one of least log loss on all rows; and for each fold, that on the other folds."""
     n_rows, n_folds = effective_size(weights), int(folds.max()) + 1
-    most = max(_MOST_CELLS // probabilities.shape[1], _LEAST_ROWS)
+    most = max(_MAX_CELLS // probabilities.shape[1], _MIN_ROWS)
     rows = np.arange(len(labels))
     if len(rows) > most:
         rows = np.random.default_rng(0).choice(rows, most, replace=False)

@@ -23,9 +23,9 @@ _FOREST_FOLDS, _OTHER_FOLDS = 3, 4
 _FIRST_TREES = 24
 _LEVELS: dict[str, Any] = {"max_categories": MAX_LEVELS}
 _LONG_TABLE = 16_000  # rows, beyond which leaves grow with their square root
-_MOST_CORRECTED = 10  # classes or targets, each of which costs trees on residuals as much as one
-_KNOTS, _MOST_COEFFICIENTS = 7, 2000  # of the additive model
-_MOST_INPUTS = 10_000  # of a network
+_MAX_CORRECTED = 10  # classes or targets, each of which costs trees on residuals as much as one
+_KNOTS, _MAX_COEFFICIENTS = 7, 2000  # of the additive model
+_MAX_INPUTS = 10_000  # of a network
 
 
 class Candidate(NamedTuple):
@@ -80,12 +80,12 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         size = max(round(_FOREST_SIZES[level] / growth), _FIRST_TREES)
         return Candidate(tree, _FOREST_FOLDS, _FIRST_TREES, size, corrects=name)
 
-    knots = min(_MOST_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
+    knots = min(_MAX_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
     additive = _sized(linear(knots=knots if knots > 1 else 0), level)._replace(
         n_members=_ADDITIVE_SIZES[level]
     )
-    has_networks = isinstance(matrix, np.ndarray) and matrix.shape[1] <= _MOST_INPUTS
-    has_additive, has_residuals = has_networks and knots >= -1, task.n_outputs <= _MOST_CORRECTED
+    has_networks = isinstance(matrix, np.ndarray) and matrix.shape[1] <= _MAX_INPUTS
+    has_additive, has_residuals = has_networks and knots >= -1, task.n_outputs <= _MAX_CORRECTED
     # With each, the least effort at which it is tried, and whether it suits the table.
     table = {
         "forest": (forest(0.3, 1), 0, True),

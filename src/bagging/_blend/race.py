@@ -19,11 +19,11 @@ from bagging._util.blas import one_blas_thread
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats, Ints
 
-_LEAST_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
+_MIN_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
 
 
 @dataclass
-class _Entrant:
+class _Fitted:
     candidate: Candidate
     fit: Fit
     bag: Bag
@@ -57,7 +57,7 @@ class Race:
         if self.traits.by_class or not self.traits.is_built_in:  # these draws need the real target
             self.candidates = {name: own for name, own in self.candidates.items() if not own.corrects}
         self.truth, self.weights = data.target.as_outputs(), plan.row_weights()
-        self.entrants: dict[str, _Entrant] = {}
+        self.fitted: dict[str, _Fitted] = {}
         self.failures: dict[str, Exception] = {}
 
     def run(self) -> Blend:
@@ -65,7 +65,7 @@ class Race:
         with progress_bar(total, shown=bool(self.settings.verbose)) as advance, one_blas_thread():
             for is_correction in (False, True):
                 names = [name for name, own in self.candidates.items() if bool(own.corrects) == is_correction]
-                self._heat(names, advance)
+                self._fit_stage(names, advance)
             blend = self._blend()
         for name, error in self.failures.items():
             warnings.warn(f"The candidate {name!r} failed, and is left out. {_cause(error)}", stacklevel=4)
@@ -75,12 +75,13 @@ class Race:
             )
         return blend
 
-    def _heat(self, names: list[str], advance: Advance) -> None:
+    def _fit_stage(self, names: list[str], advance: Advance) -> None:
+        """Give these candidates their first members, and those that then earn a weight the rest."""
         for name in names:
             self._grow(name, self._sizes(self.candidates[name])[0], advance)
         if not names:
             return
-        weights = dict(zip(self.entrants, Weighting.fit(self._evidence()[0]).weights, strict=True))
+        weights = dict(zip(self.fitted, Weighting.fit(self._evidence()[0]).weights, strict=True))
         for name in names:
             n_first, n_members = self._sizes(self.candidates[name])
             if weights.get(name) and n_members > n_first:
@@ -92,22 +93,22 @@ class Race:
         """Members at first and in the end. Without a sampler they come in whole rounds of folds."""
         sizes = candidate.n_first, candidate.n_members
         if self.settings.sampler is not None:
-            return max(sizes[0], _LEAST_SAMPLED), max(sizes[1], 2 * _LEAST_SAMPLED)
+            return max(sizes[0], _MIN_SAMPLED), max(sizes[1], 2 * _MIN_SAMPLED)
         n_folds = min(candidate.n_folds, self.n_units)
         return sizes[0] // n_folds * n_folds, sizes[1] // n_folds * n_folds
 
     def _grow(self, name: str, n_more: int, advance: Advance) -> None:
-        candidate, old = self.candidates[name], self.entrants.get(name)
-        if candidate.corrects and candidate.corrects not in self.entrants:
+        candidate, old = self.candidates[name], self.fitted.get(name)
+        if candidate.corrects and candidate.corrects not in self.fitted:
             return
         try:
             fit = old.fit if old else self._start(name)
             bag = fit.grow(old.bag if old else None, n_more, advance)
             if not np.isfinite(bag.out_of_bag().total).all():
                 raise ValueError("Its members predicted NaN or infinity.")
-            self.entrants[name] = _Entrant(candidate, fit, bag)
+            self.fitted[name] = _Fitted(candidate, fit, bag)
         except Exception as error:
-            self.entrants.pop(name, None)
+            self.fitted.pop(name, None)
             self.failures[name] = error
             if all(own.corrects or other in self.failures for other, own in self.candidates.items()):
                 error.add_note(f"That was the candidate {name!r}, and no other is left.")
@@ -119,7 +120,7 @@ class Race:
         candidate, data = self.candidates[name], self.data
         if candidate.corrects:
             # Iterated bagging (Breiman 2001): residuals on a member's own draw would be too small.
-            residuals = np.nan_to_num(self.truth - self.entrants[candidate.corrects].bag.oob_outputs)
+            residuals = np.nan_to_num(self.truth - self.fitted[candidate.corrects].bag.oob_outputs)
             residuals = (
                 residuals[:, 1:].copy() if self.task.classify and self.task.n_outputs == 2 else residuals
             )
@@ -137,9 +138,9 @@ class Race:
         return self.make_fit(settings, data)
 
     def _stacked(self) -> tuple[Floats, Bools, Bools]:
-        """The entrants' out-of-bag outputs, which of them are corrections, and the rows that were judged."""
-        is_correction = np.array([bool(own.candidate.corrects) for own in self.entrants.values()])
-        each = [own.bag.oob_outputs for own in self.entrants.values()]
+        """The bags' out-of-bag outputs, which bags are corrections, and the rows that were judged."""
+        is_correction = np.array([bool(own.candidate.corrects) for own in self.fitted.values()])
+        each = [own.bag.oob_outputs for own in self.fitted.values()]
         outputs, is_judged = stacked(each, is_correction, self.task)
         return outputs, is_correction, is_judged
 
@@ -167,14 +168,12 @@ class Race:
         stacker, crossed = fit_stacker(evidence, self._folds(rows))
         outputs = np.full_like(self.truth, np.nan)
         outputs[rows] = crossed
-        if not self.weights.all():  # rows of weight zero had no say, so the final weights are honest for them
+        if not self.weights.all():  # rows of weight zero did not shape the weights, which are honest for them
             every, _, is_judged = self._stacked()
             spare = is_judged & (self.weights == 0)
             outputs[spare] = stacker.apply(list(every[:, spare]))
         weights = stacker.weighting.weights
-        kept = {
-            name: own for (name, own), weight in zip(self.entrants.items(), weights, strict=True) if weight
-        }
+        kept = {name: own for (name, own), weight in zip(self.fitted.items(), weights, strict=True) if weight}
         stacker = replace(stacker, weighting=replace(stacker.weighting, weights=weights[weights > 0]))
         sums, is_known = Accumulator.empty(self.data.target), ~np.isnan(outputs[:, 0])
         sums.total[is_known], sums.weight[is_known], sums.count[is_known] = outputs[is_known], 1, 1
@@ -191,17 +190,17 @@ class Race:
 
     def _standings(self, outputs: Floats, kept: Mapping[str, Bag]) -> Standings:
         def outputs_of(name: str) -> Floats:
-            entrant = self.entrants[name]
-            own = widened(entrant.bag.oob_outputs, self.task)
-            return own + outputs_of(entrant.candidate.corrects) if entrant.candidate.corrects else own
+            fitted = self.fitted[name]
+            own = widened(fitted.bag.oob_outputs, self.task)
+            return own + outputs_of(fitted.candidate.corrects) if fitted.candidate.corrects else own
 
         def loss(own: Floats) -> float:
             with np.errstate(over="ignore"):
                 losses = np.where(self.weights > 0, squared(own - self.truth), 0)
                 return average(losses, self.weights) / self.task.n_targets
 
-        losses = [*(loss(outputs_of(name)) for name in self.entrants), loss(outputs)]
-        sizes = [len(own.bag.members) for own in self.entrants.values()]
-        corrections = tuple(name for name, own in self.entrants.items() if own.candidate.corrects)
+        losses = [*(loss(outputs_of(name)) for name in self.fitted), loss(outputs)]
+        sizes = [len(own.bag.members) for own in self.fitted.values()]
+        corrections = tuple(name for name, own in self.fitted.items() if own.candidate.corrects)
         n_kept = sum(len(bag.members) for bag in kept.values())
-        return Standings((*self.entrants, BLEND), np.array(losses), (*sizes, n_kept), corrections)
+        return Standings((*self.fitted, BLEND), np.array(losses), (*sizes, n_kept), corrections)

@@ -11,7 +11,7 @@ from bagging._export import Graph
 from bagging._util.types import Bools, Floats, Ints
 
 _PULL = 10  # towards equal weights, in rows' worth of loss
-_LEAST_WEIGHT = 0.02  # a bag with less is not worth its time and its bytes
+_MIN_WEIGHT = 0.02  # a bag with less is not worth its time and its bytes
 
 
 class Evidence(NamedTuple):
@@ -79,7 +79,7 @@ def _solve(gram: Floats, products: Floats, is_direct: Bools, pull: float) -> Flo
         # A bag that hardly varies contributes nothing, whatever its weight.
         variances = gram.diagonal()[used]
         parts = own * np.where(direct, np.sqrt(variances / (variances[direct].max() or 1)), 1)
-        if parts.min() > _LEAST_WEIGHT * parts[direct].sum():
+        if parts.min() > _MIN_WEIGHT * parts[direct].sum():
             amounts[used] = own
             break
         used = np.delete(used, parts.argmin())

@@ -21,7 +21,7 @@ from bagging._util.types import Floats, Ints
 
 FOLDS = 10
 _POWER_STEPS = 30
-_LEAST_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
+_MIN_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
 
 
 def with_target_means(
@@ -68,7 +68,7 @@ class _Levels(NamedTuple):
 
     def means(self, scores: Floats, folds: Ints) -> tuple[Any, Floats]:
         """Each level's shrunken mean less the overall one; and for each row, that of the other folds."""
-        prior = self._prior_rows(scores) if self._agreement(scores, folds) > _LEAST_AGREEMENT else math.inf
+        prior = self._prior_rows(scores) if self._agreement(scores, folds) > _MIN_AGREEMENT else math.inf
 
         def fitted(is_used: Any) -> tuple[Floats, Floats]:
             sizes, sums = self.sums(is_used), self.sums(is_used * scores)

@@ -51,11 +51,8 @@ def to_onnx(model: Any) -> "ModelProto":
         )
     graph, fitted = Graph(), model._fitted()
     fitted.task.refuse_several_labels("to_onnx")
-    outputs, task, columns = (
-        fitted.add_to_graph(graph),
-        fitted.task,
-        fitted.columns or Columns.of_numbers(fitted.header),
-    )
+    outputs, task = fitted.add_to_graph(graph), fitted.task
+    columns = fitted.columns or Columns.of_numbers(fitted.header)
     metadata: dict[str, Any] = {"columns": describe(columns)}
     if task.classify:
         labels = _labels(task.classes)

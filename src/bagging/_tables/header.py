@@ -12,9 +12,7 @@ from bagging._util.words import counted, listing, quoted
 
 HEAD_ROWS = 200  # rows that are looked at
 INDEX_NAME = re.compile(r"__(index_level_\d+|null_dask_index)__")  # of a frame's unnamed index in Parquet
-_NO_NAME = re.compile(
-    r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+"
-)  # pandas and R write these for a name that they found empty
+_NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")  # what pandas and R write for an empty name
 _NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")  # a number, a date or a time
 
 Row = tuple[int, list[str]]  # its line, and its cells

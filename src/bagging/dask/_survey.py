@@ -17,7 +17,7 @@ from bagging._util.words import column_label, listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 from bagging.dask._partitions import Partitions, in_partition
 
-MAX_LEVELS = 100_000  # in a column; the client counts them all
+_MAX_LEVELS = 100_000  # in a column; the client counts them all
 
 
 class Reading(NamedTuple):
@@ -159,9 +159,9 @@ def _count_levels(levels: tuple[Level, ...], codes: Array) -> dict[Level, int]:
 
 
 def _check_levels(header: Header, column: int, n_levels: int) -> None:
-    if n_levels > MAX_LEVELS:
+    if n_levels > _MAX_LEVELS:
         raise ValueError(
-            f"Column {column_label(header.names, column)} has over {MAX_LEVELS:,} different values, too "
+            f"Column {column_label(header.names, column)} has over {_MAX_LEVELS:,} different values, too "
             "many for a category in a partitioned table. If they are ids or free text, drop the column."
         )
 

@@ -6,7 +6,7 @@ from samples import blobs, hills, rng
 from sklearn.linear_model import LogisticRegression
 
 from bagging import BaggingClassifier, BaggingRegressor, NetworkClassifier, NetworkRegressor
-from bagging._learners.network.training import _Deck
+from bagging._learners.network.training import _Epochs
 
 
 @pytest.mark.parametrize(("n_rows", "most"), [(50, 3.5), (2000, 0.3), (40_000, 0.26)])
@@ -47,9 +47,9 @@ def test_weights_move_the_mean():
 
 def test_each_epoch_deals_a_row_as_often_as_its_weight_says():
     weights = rng().exponential(size=50)
-    deck = _Deck(np.arange(50), weights, rng())
+    stream = _Epochs(np.arange(50), weights, rng())
     for _ in range(5):
-        counts = np.bincount(np.concatenate([deck.deal(20), deck.deal(30)]), minlength=50)
+        counts = np.bincount(np.concatenate([stream.take(20), stream.take(30)]), minlength=50)
         assert np.abs(counts - weights / weights.mean()).max() < 1
 
 

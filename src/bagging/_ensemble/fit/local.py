@@ -19,7 +19,7 @@ from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.fit.weights import forest_weights
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
-from bagging._ensemble.uncertainty import Spread, fit_residual_scale, readable_data
+from bagging._ensemble.uncertainty import MemberQuantiles, fit_residual_scale, readable_data
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 
@@ -70,7 +70,7 @@ class Fit:
             readable_data(self.learner), self.plan, bag.accumulator.mean(), self.threads
         )
         if scale and self.learner.spreads_like_target:
-            scale = replace(scale, spread=Spread.fit(bag.members, self.learner.data, self.plan))
+            scale = replace(scale, spread=MemberQuantiles.fit(bag.members, self.learner.data, self.plan))
         return replace(bag, residual_scale=scale)
 
     def grow(self, bag: Bag | None, n_more: int, advance: Advance = None) -> Bag:

@@ -65,9 +65,8 @@ class Evaluation:
             units = np.arange(len(rows)) if self.plan.groups is None else self.plan.groups[rows]
             right, seen = np.bincount(units, tried * is_right), np.bincount(units, tried)
             right, seen = right.sum() - right, seen.sum() - seen
-            weight = vote_weights(np.divide(right, seen, out=np.full(len(seen), guess), where=seen > 0))[
-                units
-            ]
+            accuracy = np.divide(right, seen, out=np.full(len(seen), guess), where=seen > 0)
+            weight = vote_weights(accuracy)[units]
             sums.total[rows] += weight[:, None] * votes
             sums.weight[rows] += weight
             sums.count[rows] += 1

@@ -10,7 +10,7 @@ import numpy as np
 from bagging._core import Learner, Target, is_pairwise, join_members
 from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.uncertainty.spread import Spread
+from bagging._ensemble.uncertainty.spread import MemberQuantiles
 from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
 from bagging._util.threads import map_in_threads
@@ -39,11 +39,9 @@ class ResidualScale:
 
     forest: Forest
     reads: Reads
-    out_of_bag: (
-        Array  # (rows, targets) float32 factors, from the trees that left the row out; NaN if none did
-    )
+    out_of_bag: Array  # (rows, targets) float32 factors, by the trees that left the row out, or NaN
     trends: tuple[Trend, ...] | None  # by target; None in a model of format 1, which has no strata either
-    spread: Spread | None = None  # if the members' own quantiles tell of the target's
+    spread: MemberQuantiles | None = None  # if the members' own quantiles tell of the target's
 
     def at(self, data: Any, predictions: Floats, threads: int) -> Floats:
         """(rows, targets) for new rows, in the form that the trees read, which have these predictions."""

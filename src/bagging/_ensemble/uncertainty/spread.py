@@ -21,7 +21,7 @@ _MAX_ROWS = 4096
 _CELLS_AT_ONCE = 2**21
 
 
-class Spread(NamedTuple):
+class MemberQuantiles(NamedTuple):
     """For a sample of the learning rows, by the members that left each out."""
 
     rows: Ints

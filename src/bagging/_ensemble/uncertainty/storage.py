@@ -8,7 +8,7 @@ import numpy as np
 from bagging._core import Task
 from bagging._data import Columns
 from bagging._ensemble.uncertainty.residual_scale import Reads, ResidualScale
-from bagging._ensemble.uncertainty.spread import GRID, Spread
+from bagging._ensemble.uncertainty.spread import GRID, MemberQuantiles
 from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.tree import Forest
 from bagging._state import Field, Writer
@@ -52,7 +52,7 @@ def _read_trend(field: Field) -> Trend:
     return Trend(predictions, sizes)
 
 
-def _write_spread(out: Writer, spread: Spread) -> dict[str, Any]:
+def _write_spread(out: Writer, spread: MemberQuantiles) -> dict[str, Any]:
     return {
         "rows": out.whole("spread_rows", spread.rows),
         "weights": out.floats("spread_weights", spread.weights),
@@ -60,7 +60,7 @@ def _write_spread(out: Writer, spread: Spread) -> dict[str, Any]:
     }
 
 
-def _read_spread(field: Field, task: Task, n_rows: int) -> Spread:
+def _read_spread(field: Field, task: Task, n_rows: int) -> MemberQuantiles:
     rows = field["rows"].whole((None,), n_rows)
     quantiles = field["quantiles"].any_floats((len(rows), task.n_outputs, len(GRID)))
-    return Spread(rows, field["weights"].floats((len(rows),), 0), quantiles)
+    return MemberQuantiles(rows, field["weights"].floats((len(rows),), 0), quantiles)

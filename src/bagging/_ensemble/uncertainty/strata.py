@@ -49,7 +49,6 @@ def _best_cut(is_high: Bools, shares: Floats, units: Ints, cuts: Ints) -> tuple[
     variances = np.maximum(high * (1 - high) * spreads, np.finfo(float).tiny)
     best = np.argmax(np.abs(np.cumsum(excess)[cuts - 1]) / np.sqrt(variances))
     terms = excess * ((np.arange(len(shares)) < cuts[best]) - below[best])
-    together = (np.bincount(units, terms) ** 2).sum() / (
-        (terms**2).sum() or 1
-    )  # above 1 if a unit's rows agree
+    # The design effect, which is above 1 if a unit's rows agree.
+    together = (np.bincount(units, terms) ** 2).sum() / ((terms**2).sum() or 1)
     return float(abs(terms.sum()) / np.sqrt(variances[best] * max(together, 1))), int(cuts[best])

@@ -9,7 +9,7 @@ from bagging._learners.linear.validation import PENALTIES, strongest_within_chan
 from bagging._util.types import Array, Floats, Ints
 
 _CELLS_AT_ONCE = 2**17
-_LEAST_ROWS = 512  # at once
+_MIN_ROWS = 512  # at once
 _JITTER = 1e-13  # of an input's sum of squares: the least penalty, which decides among collinear inputs
 
 
@@ -38,9 +38,8 @@ class Ridge:
                 [system.coefs(vectors @ (shrunk * own[:, None])) for own in system.right.T @ vectors]
             )
             for rows in self.blocks(held):
-                errors = (self.inputs[rows] - system.centre) @ paths - (self.targets[rows] - system.level).T[
-                    ..., None
-                ]
+                truth = (self.targets[rows] - system.level).T[..., None]
+                errors = (self.inputs[rows] - system.centre) @ paths - truth
                 losses += (held[rows] @ (errors / np.where(spread, spread, 1)[:, None, None]) ** 2).T
         # Each target counts by the share of its variance that is left.
         shares = (losses / np.where(losses[0], losses[0], 1)).sum(axis=1)
@@ -48,7 +47,7 @@ class Ridge:
 
     def blocks(self, weights: Floats) -> Iterator[Ints]:
         """The rows that have weight, a few at a time."""
-        rows, step = np.flatnonzero(weights), max(_CELLS_AT_ONCE // (self.inputs.shape[1] + 1), _LEAST_ROWS)
+        rows, step = np.flatnonzero(weights), max(_CELLS_AT_ONCE // (self.inputs.shape[1] + 1), _MIN_ROWS)
         for start in range(0, len(rows), step):
             self.check()
             yield rows[start : start + step]

@@ -23,7 +23,7 @@ from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _CELLS_AT_ONCE = 2**19
-_MOST_QUERIES = 1024  # at once
+_MAX_QUERIES = 1024  # at once
 _WIDENING = 4
 _DEEPEST = 256  # times n_neighbors, in a search that members share
 
@@ -147,7 +147,7 @@ class _Search:
         depth = first
         while len(waiting) and min(depth, len(self.index)) <= deepest:
             cells = 8 * depth + n_members * self.fitted.task.n_outputs + self.fitted.numeric.width
-            n_blocks = -(-len(waiting) // min(_CELLS_AT_ONCE // cells + 1, _MOST_QUERIES))
+            n_blocks = -(-len(waiting) // min(_CELLS_AT_ONCE // cells + 1, _MAX_QUERIES))
             job = partial(self._block, min(depth, len(self.index)), depth > _WIDENING * first, deliver)
             blocks = np.array_split(waiting, n_blocks)
             waiting = np.concatenate(map_in_threads(job, blocks, self.question.threads))

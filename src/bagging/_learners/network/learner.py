@@ -17,7 +17,7 @@ from bagging._util.arguments import check_argument, check_whole
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Array, Floats, Table
 
-_MOST_KNOTS, _MOST_RAMPS = 7, 96  # that "auto" gives to one column, and to all together
+_MAX_KNOTS, _MAX_RAMPS = 7, 96  # that "auto" gives to one column, and to all together
 _FEW_VALUES = 4  # a column with no more has hardly any ramps
 _SAMPLE = 2000  # rows in which the values are counted
 
@@ -70,7 +70,7 @@ def _count_knots(encoded: Encoded) -> int:
     columns, matrix = encoded
     sample = np.sort(check_dense(matrix)[:: len(matrix) // _SAMPLE + 1, ~columns.is_category], axis=0)
     n_varied = np.count_nonzero((sample[1:] > sample[:-1]).sum(axis=0) >= _FEW_VALUES)
-    knots = min(_MOST_RAMPS // max(int(n_varied), 1) - 1, _MOST_KNOTS)
+    knots = min(_MAX_RAMPS // max(int(n_varied), 1) - 1, _MAX_KNOTS)
     return knots if knots > 1 else 0
 
 

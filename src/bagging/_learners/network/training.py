@@ -2,7 +2,7 @@
 
 It sets a part of its own draw aside, and learns from the rest at a steady rate while its loss on that part
 falls. Then it goes back to its best point, and learns from the whole draw while the rate falls to zero. No
-row outside the draw has a say, so out-of-bag results stay honest.
+row outside the draw has any effect, so out-of-bag results stay honest.
 """
 
 import math
@@ -15,12 +15,12 @@ from bagging._learners.network.descent import Examples, State, descend
 from bagging._learners.network.layers import count_parameters, forward, layers_of
 from bagging._util.types import Array, Bools, Floats, Ints
 
-_ASIDE, _MOST_ASIDE = 0.15, 5000  # a share of the draw, and rows
-_LEAST_UNITS = 16  # with fewer, a part set aside would tell nothing
+_ASIDE, _MAX_ASIDE = 0.15, 5000  # a share of the draw, and rows
+_MIN_UNITS = 16  # with fewer, a part set aside would tell nothing
 _BLIND_STEPS = 100  # which are then taken
 _PATIENCE = 1.5  # times the steps to the best point
 _COOLING = 0.3  # likewise
-_LEAST_PATIENCE, _MORE_COOLING = 64, 32  # steps
+_MIN_PATIENCE, _MORE_COOLING = 64, 32  # steps
 # In deviations of the target. Larger errors count linearly, or one outlier would decide when to stop.
 _HUBER_SCALE = 0.25
 _WARM_UP = 10  # steps over which the rate rises
@@ -43,13 +43,13 @@ def train(
     """A network for the rows with these counts. The rows of a unit are set aside together."""
     rng, rows = np.random.default_rng(seed), np.flatnonzero(counts)
     weights = counts[rows] / counts.max()
-    network = _Trainee(recipe, examples, rows, weights, rng, check)
-    whole, is_aside = _Deck(rows, weights, rng), _set_aside(units[rows], rng)
+    network = _Training(recipe, examples, rows, weights, rng, check)
+    whole, is_aside = _Epochs(rows, weights, rng), _set_aside(units[rows], rng)
     epoch = len(rows) / network.batch_size
     most = recipe.max_epochs * epoch if recipe.max_epochs else max(_AUTO_STEPS, _AUTO_EPOCHS * epoch)
     n_cooling = min(_BLIND_STEPS, math.ceil(most))
     if is_aside.any():
-        rest = _Deck(rows[~is_aside], weights[~is_aside], rng)
+        rest = _Epochs(rows[~is_aside], weights[~is_aside], rng)
         n_best = network.learn_while_better(rest, rows[is_aside], weights[is_aside], most / (1 + _COOLING))
         n_cooling = int(_COOLING * n_best) + min(_MORE_COOLING, n_best // 2 + 1)
     before = network.plain(network.state.parameters)
@@ -60,35 +60,31 @@ def train(
 
 def _set_aside(units: Ints, rng: np.random.Generator) -> Bools:
     distinct, places = np.unique(units, return_inverse=True)
-    share = min(_ASIDE, _MOST_ASIDE / len(units)) * (len(distinct) >= _LEAST_UNITS)
+    share = min(_ASIDE, _MAX_ASIDE / len(units)) * (len(distinct) >= _MIN_UNITS)
     return (rng.permutation(len(distinct)) < share * len(distinct))[places]
 
 
-class _Deck:
-    """Deals rows in shuffled epochs. In each, a row comes as often as its weight says, give or take one."""
+class _Epochs:
+    """Rows in shuffled epochs. In each, a row comes as often as its weight says, give or take one."""
 
     def __init__(self, rows: Ints, weights: Floats, rng: np.random.Generator) -> None:
         order = rng.permutation(len(rows))  # evenly spaced spots would follow a pattern in the rows
-        self.rows, self.edges, self.rng, self.left = (
-            rows[order],
-            np.cumsum(weights[order])[:-1],
-            rng,
-            rows[:0],
-        )
+        self.rows, self.edges = rows[order], np.cumsum(weights[order])[:-1]
+        self.rng, self.left = rng, rows[:0]
         self.spacing, self.is_even = weights.mean(), not np.ptp(weights)
 
-    def deal(self, n_rows: int) -> Ints:
+    def take(self, n_rows: int) -> Ints:
         if (n_epochs := math.ceil((n_rows - len(self.left)) / len(self.rows))) > 0:
             epochs = np.broadcast_to(self.rows, (n_epochs, len(self.rows)))
             if not self.is_even:
                 spots = (np.arange(len(self.rows)) + self.rng.random((n_epochs, 1))) * self.spacing
                 epochs = self.rows[np.searchsorted(self.edges, spots, "right")]
             self.left = np.concatenate([self.left, self.rng.permuted(epochs, axis=1).ravel()])
-        dealt, self.left = self.left[:n_rows], self.left[n_rows:]
-        return dealt
+        taken, self.left = self.left[:n_rows], self.left[n_rows:]
+        return taken
 
 
-class _Trainee:
+class _Training:
     def __init__(
         self, recipe: Recipe, examples: Examples, rows: Ints, weights: Floats, rng: np.random.Generator,
         check: Callable[[], None],
@@ -107,7 +103,7 @@ class _Trainee:
         last_biases[:] = np.log(means + 1e-4) if examples.classify else means
         self.state = State.start(recipe.sizes, parameters, self.batch_size)
 
-    def learn(self, deck: _Deck, paces: Floats) -> None:
+    def learn(self, stream: _Epochs, paces: Floats) -> None:
         """One step for each of `paces`, which multiply the learning rate."""
         warmth = np.minimum((self.n_steps + 1 + np.arange(len(paces))) / _WARM_UP, 1)
         rates, smoothing = (
@@ -116,13 +112,13 @@ class _Trainee:
         )
         for some in np.split(rates, range(_STEPS_AT_ONCE, len(rates), _STEPS_AT_ONCE)):
             self.check()
-            batches = deck.deal(len(some) * self.batch_size).reshape(len(some), -1)
+            batches = stream.take(len(some) * self.batch_size).reshape(len(some), -1)
             descend(
                 self.state, self.examples, batches, some, self.n_steps, self.recipe.weight_decay, smoothing
             )
             self.n_steps += len(some)
 
-    def learn_while_better(self, deck: _Deck, rows: Ints, weights: Floats, most_steps: float) -> int:
+    def learn_while_better(self, stream: _Epochs, rows: Ints, weights: Floats, most_steps: float) -> int:
         """End at the point of least loss on `rows`, and return the number of steps that led there."""
         inputs, truth, state = self.examples.inputs[rows], self.examples.truth[rows], self.state
 
@@ -136,9 +132,9 @@ class _Trainee:
                 return weights @ losses.sum(axis=1)
 
         least, n_best, best = loss(state.parameters), 0, state.parameters.copy()
-        while self.n_steps < most_steps and self.n_steps <= _PATIENCE * n_best + _LEAST_PATIENCE:
+        while self.n_steps < most_steps and self.n_steps <= _PATIENCE * n_best + _MIN_PATIENCE:
             n_more = min(max(self.n_steps // 3, _WARM_UP), math.ceil(most_steps - self.n_steps))
-            self.learn(deck, np.ones(n_more))
+            self.learn(stream, np.ones(n_more))
             if (found := loss(state.smoothed)) < least:
                 least, n_best, best = found, self.n_steps, state.smoothed.copy()
         state.parameters[:] = best

@@ -53,9 +53,8 @@ def read_statistics(field: Field, sizes: Ints, n_outputs: int, *, classify: bool
     values = field["split_values"].optional(Field.floats, (int(n_splits.sum()), n_outputs))
     impurity, n_impurities = None, n_leaves if values is None else sizes
     if values is not None or not classify:
-        impurity = field["impurity"].any_floats(
-            (int(n_impurities.sum()),)
-        )  # a huge target's square is infinite
+        # A huge target's square is infinite.
+        impurity = field["impurity"].any_floats((int(n_impurities.sum()),))
         field["impurity"].require((impurity >= 0).all(), "holds NaN or a negative number")
     parts = (
         _cut(rows, n_leaves),
