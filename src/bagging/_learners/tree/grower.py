@@ -73,7 +73,7 @@ class Grower:
             has_pool = self.problem.max_features < n_columns or self.ranks is None
             features = np.tile(np.arange(n_columns * has_pool), (n_trees, 1))
         pools = np.sort(features).astype(np.int32)
-        draws = np.asarray(weights, kernel.amount), pools, np.array(seeds, np.int64)
+        draws: Any = np.asarray(weights, kernel.amount), pools, np.array(seeds, np.int64)
         work, ends = self._work(kernel, 2 * weights.size), np.zeros((n_trees, 4), np.int64)
         while not grow(*self._packed, self._problems[kernel.is_general], work, *draws, ends):
             if self.problem.stop[0]:

@@ -22,9 +22,10 @@ from bagging._learners.tree.engine.vectors import LANES, splat, where
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, step
 
-# For each mask, its set lanes and then the others
+# For each mask, its set lanes and then the others, four bits to a lane. With a word for each lane, LLVM would
+# move the rows one by one.
 _IS_SET = np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1
-_SET_FIRST = np.argsort(-_IS_SET, stable=True).astype(np.int32).ravel()
+_SET_FIRST = (np.argsort(-_IS_SET, stable=True) << 4 * np.arange(LANES)).sum(axis=1).astype(np.int32)
 
 
 @inline
@@ -90,7 +91,7 @@ def _split_ranks(ranks: Ranks, work: Work, record: Any, start: int) -> int:
 
 @inline
 def _set_first(rows: Any, mask: Any) -> Any:
-    return permute(rows, load(_SET_FIRST, bits(mask) * LANES))
+    return permute(rows, splat(_SET_FIRST[np.uint8(bits(mask))]) >> 4 * lane_numbers() & LANES - 1)
 
 
 @inline

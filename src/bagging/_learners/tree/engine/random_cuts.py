@@ -154,10 +154,11 @@ def _sum_left(problem: Problem, work: Work, node: Node, start: int, cuts: Any) -
 
 @inline
 def _count_left(values: Array, start: int, begin: int, end: int, cuts: Any) -> Any:
-    count = to_long(splat_four(0))  # as wide as the values, so that their masks need no packing
+    """Counting in the high halves of 64 bits keeps the values' masks as they are. LLVM would pack them."""
+    count = to_long(splat_four(0))
     for at in range(start + begin * _FOUR, start + end * _FOUR, _FOUR):
-        count = add_where(load_four(values, at) <= cuts, count, 1)
-    return to_short(count)
+        count = add_where(load_four(values, at) <= cuts, count, 2**32)
+    return to_short(count >> 32)
 
 
 @step
