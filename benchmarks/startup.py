@@ -30,6 +30,6 @@ def table():
     for label, name, target in [
         ("`bagging --help`", "help", 0.5),
         ("`bagging fit` on the penguins", "fit", 2),
-        ("the same, in the first run, which compiles", "first", 20),
+        ("the same, in the first run, which compiles", "first", 8),
     ]:
         print_row(label, f"{times[name]:.2f}", f"{times[name] / times['peer']:.2f}x", f"{target}x")

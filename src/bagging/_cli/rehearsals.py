@@ -42,6 +42,7 @@ def rehearse(learner: Any) -> None:
     with warnings.catch_warnings(action="ignore"):
         model = kind(learner, 4, n_jobs=1, random_state=0).fit(X, y := np.arange(_ROWS) % 2)
         model.predict(long)
+        model.predict(np.broadcast_to(X, X.shape))  # a read-only array is another type
         bagging.out_of_bag(model, X, y).importance()
         bagging.explain(model, X[:2], background=X[:2])
         if isinstance(learner, TreeClassifier | TreeRegressor):
