@@ -85,19 +85,19 @@ def table():
         print_row(name, *[*option_costs(WORKLOADS[name]()), ""][:4])
 
     print()
-    print_header("On waveform", "Measured", "Target")
+    print_header("On waveform", "Measured")
     small, large, names = waveform(100_000, 8), waveform(1_000_000, 8), ["ours", *installed_peers()]
     gains = ", ".join(f"{name} {gain_from_two_threads(name, small):.2f}x" for name in names)
-    print_row("Two threads against one", gains, "1.7x, or as the peers")
+    print_row("Two threads against one", gains)
     times = best_times({len(w.y): partial(make("ours", w).fit, w.X, w.y) for w in (small, large)})
-    print_row("Time for 1,000,000 rows against 100,000", f"{times[10**6] / times[10**5]:.1f}x", "16x")
+    print_row("Time for 1,000,000 rows against 100,000", f"{times[10**6] / times[10**5]:.1f}x")
     if sys.platform == "linux":
         command = [sys.executable, "-c", "import costs; costs.peak_memory()"]
         peak = subprocess.check_output(command, cwd=Path(__file__).parent, text=True)
-        print_row("Peak memory beside the model, against the bytes of X", peak, "4x")
+        print_row("Peak memory beside the model, against the bytes of X", peak)
     ours, theirs = (
         model_bytes(make(name, small, n_estimators=2).fit(small.X, small.y)) for name in names[:2]
     )
-    print_row("Model in memory, against scikit-learn's", f"{ours / theirs:.2f}x", "0.25x")
+    print_row("Model in memory, against scikit-learn's", f"{ours / theirs:.2f}x")
     stop = max(seconds_to_stop(large, after) for after in (0.1, 0.5, 1, 2, 4))
-    print_row("Longest wait after Ctrl-C, on 1,000,000 rows", f"{stop:.2f} s", "1 s")
+    print_row("Longest wait after Ctrl-C, on 1,000,000 rows", f"{stop:.2f} s")

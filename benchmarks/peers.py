@@ -1,6 +1,6 @@
 """Bagged trees beside scikit-learn and oneDAL, on two threads: a peer's time over ours, so higher is better.
 
-The peers run as random forests with all columns, which is their faster way to bag trees.
+Beside a bag, the peers run as random forests with all columns, which is their faster way to bag trees.
 """
 
 import importlib
@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from statistics import geometric_mean
 
 from timing import best_times, print_header, print_row
-from workloads import WORKLOADS
+from workloads import WORKLOADS, outside_tables
 
 import bagging
 
@@ -24,15 +24,18 @@ def installed_peers():
     return [name for name, package in PEERS.items() if find_spec(package)]
 
 
-def make(name, work, max_features=None, **options):
-    """A model of ours or of a peer, which has been through one small fit and prediction."""
+def make(name, work, forest=None, **options):
+    """A model of ours or of a peer, which has been through one small fit and prediction.
+
+    `forest` is "RandomForest" or "ExtraTrees", which try the square root of the columns, or None for a bag.
+    """
     options = {"n_estimators": work.members, "oob_score": False, "n_jobs": 2, "random_state": 0} | options
-    if name == "ours":
-        tree = getattr(bagging, "Tree" + work.kind)(max_features=max_features)
-        model = getattr(bagging, "Bagging" + work.kind)(tree, **options)
+    package = bagging if name == "ours" else importlib.import_module(PEERS[name] + ".ensemble")
+    if name == "ours" and not forest:
+        model = getattr(package, "Bagging" + work.kind)(getattr(package, "Tree" + work.kind)(), **options)
     else:
-        forest = getattr(importlib.import_module(PEERS[name] + ".ensemble"), "RandomForest" + work.kind)
-        model = forest(max_features=max_features, **options)
+        kind = getattr(package, (forest or "RandomForest") + work.kind)
+        model = kind(max_features="sqrt" if forest else None, **options)
     with warnings.catch_warnings(action="ignore"):
         model.fit(work.X[:200], work.y[:200]).predict(work.X[:200])
     return model
@@ -43,9 +46,9 @@ def predict_singly(model, X):
         model.predict(X[row : row + 1])
 
 
-def measure(work, peers, max_features):
+def measure(work, peers, forest):
     """Each model's seconds to fit, to predict a batch and to predict 50 single rows; and its score."""
-    models = {name: make(name, work, max_features) for name in ["ours", *peers]}
+    models = {name: make(name, work, forest) for name in ["ours", *peers]}
     fits = {name: partial(model.fit, work.X, work.y) for name, model in models.items()}
     slow = {name: fits.pop(name) for name in models if name == "scikit-learn"}
     return (
@@ -56,15 +59,13 @@ def measure(work, peers, max_features):
     )
 
 
-def table(max_features=None):
+def table(forest=None):
     peers, ratios = installed_peers(), []
-    print(
-        f"max_features={max_features!r}. Each cell lists {', then '.join(peers)}; scores start with ours.\n"
-    )
+    print(f"Each cell lists {', then '.join(peers)}; scores start with ours.\n")
     print_header("Table", "Rows x columns", "Trees", "Our fit", "Fit", "Batch", "One row", "Accuracy or R²")
-    for name, load in WORKLOADS.items():
+    for name, load in (WORKLOADS | outside_tables()).items():
         work = load()
-        *times, scores = measure(work, peers, max_features)
+        *times, scores = measure(work, peers, forest)
         ratios.append([[each[peer] / each["ours"] for peer in peers] for each in times])
         shape, ours = "{:,} x {}".format(*work.X.shape), f"{times[0]['ours']:.3f} s"
         scored = ", ".join(f"{score:.3f}" for score in scores.values())

@@ -2,7 +2,7 @@
 
 python benchmarks/run.py [NAME ...]
 
-Without a name it prints those of docs/speed.md, in 10 to 15 minutes on two cores.
+Without a name it prints those of docs/speed.md, in about 15 minutes on two cores.
 """
 
 import argparse
@@ -10,14 +10,15 @@ import importlib
 
 SPEED = {
     "peers": ("peers", {}),
-    "forest": ("peers", {"max_features": "sqrt"}),
+    "forest": ("peers", {"forest": "RandomForest"}),
+    "extra": ("peers", {"forest": "ExtraTrees"}),
     "costs": ("costs", {}),
     "learners": ("other_learners", {}),
+    "explaining": ("explaining", {}),
     "startup": ("startup", {}),
 }
 TABLES = SPEED | {
     "analysis": ("analysis_cost", {}),
-    "explaining": ("explaining", {}),
     "reading": ("reading", {}),
     "memory": ("memory", {}),
     "intervals": ("intervals", {}),

@@ -1,4 +1,4 @@
-"""The time that a command takes, over that of importing scikit-learn's ensembles. Lower is faster."""
+"""The time that a command takes, beside that of importing scikit-learn's ensembles."""
 
 import os
 import subprocess
@@ -12,24 +12,26 @@ from timing import best_times, print_header, print_row, seconds
 BAGGING = Path(sys.executable).with_name("bagging")
 PENGUINS = Path(__file__).resolve().parents[1] / "examples" / "penguins.csv"
 COMMANDS = {
-    "peer": [sys.executable, "-c", "import sklearn.ensemble"],
-    "help": [BAGGING, "--help"],
-    "fit": [BAGGING, "fit", PENGUINS, "--target", "species"],
+    '`python -c "import sklearn.ensemble"`': [sys.executable, "-c", "import sklearn.ensemble"],
+    "`bagging --help`": [BAGGING, "--help"],
+    "`bagging fit` on the penguins": [BAGGING, "fit", PENGUINS, "--target", "species"],
+    "The same with `--learner auto`": [BAGGING, "fit", PENGUINS, "--target", "species", "--learner", "auto"],
 }
 
 
 def table():
-    """The first fit, which compiles, is timed once."""
+    """A first run has an empty cache of its own, and is timed once."""
     with tempfile.TemporaryDirectory() as folder:
-        environment = {**os.environ, "NUMBA_CACHE_DIR": folder}
-        run = partial(subprocess.run, cwd=folder, env=environment, capture_output=True, check=True)
-        calls = {name: partial(run, command) for name, command in COMMANDS.items()}
-        times = {"first": seconds(calls["fit"])} | best_times(calls)
-    print_header("Command", "Seconds", "Ratio", "Target")
-    print_row('`python -c "import sklearn.ensemble"`', f"{times['peer']:.2f}", "", "")
-    for label, name, target in [
-        ("`bagging --help`", "help", 0.5),
-        ("`bagging fit` on the penguins", "fit", 2),
-        ("the same, in the first run, which compiles", "first", 8),
-    ]:
-        print_row(label, f"{times[name]:.2f}", f"{times[name] / times['peer']:.2f}x", f"{target}x")
+
+        def call(name):
+            environment = {**os.environ, "NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
+            return partial(
+                subprocess.run, COMMANDS[name], cwd=folder, env=environment, capture_output=True, check=True
+            )
+
+        calls = {name: call(name) for name in COMMANDS}
+        first = {name: seconds(call) for name, call in calls.items()}
+        later = best_times(calls)
+    print_header("Command", "First run, s", "Later runs, s")
+    for name in COMMANDS:
+        print_row(name, f"{first[name]:.1f}", f"{later[name]:.1f}")

@@ -1,8 +1,12 @@
-"""The tables that the engine is timed on. All are generated, or ship with the package or scikit-learn."""
+"""The tables that the engine is timed on. Most are generated, or ship with the package or scikit-learn."""
 
+import os
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_digits, make_friedman1
 
 from bagging import datasets
@@ -58,3 +62,17 @@ WORKLOADS = {
     "mixed, heavy tails": lambda: mixed(200_000, 8),
     "mixed, 50 classes": lambda: mixed(200_000, 8, classes=50),
 }
+
+
+def outside_tables():
+    """Two tables that may not ship, if the variable TABLES names their folder. The target comes last."""
+
+    def load(name, rows, members, **options):
+        cells = pd.read_csv(Path(os.environ["TABLES"], name), **options).select_dtypes("number").dropna()
+        return split(cells.iloc[:, :-1], cells.iloc[:, -1], rows, members)
+
+    tables = {
+        "California housing": partial(load, "california.csv", 15_000, 100),
+        "MNIST": partial(load, "mnist_5k.csv.gz", 4000, 24, header=None),
+    }
+    return tables if "TABLES" in os.environ else {}
