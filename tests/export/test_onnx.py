@@ -9,7 +9,10 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 from samples import blobs, hills, mixed_frame, rng
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import PoissonRegressor, Ridge
+from sklearn.metrics import f1_score, make_scorer
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -177,6 +180,39 @@ def test_other_members_are_refused_by_name(member, name):
     X, y = hills(40)
     with pytest.raises(ValueError, match=f"Cannot export a bag of {name}"):
         to_onnx(BaggingRegressor(member, 2).fit(X, abs(y)))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda bag: FixedThresholdClassifier(bag),
+        lambda bag: FixedThresholdClassifier(FrozenEstimator(bag), threshold=0.3),
+        lambda bag: FixedThresholdClassifier(bag, threshold=0.1, pos_label="no"),
+        lambda bag: FixedThresholdClassifier(bag, threshold=np.inf),
+        lambda bag: TunedThresholdClassifierCV(bag, cv=2, scoring=make_scorer(f1_score, pos_label="no")),
+    ],
+)
+def test_a_threshold_decides_the_labels_even_where_the_votes_just_reach_it(wrap):
+    X, new = rng().normal(size=(2, 300, 3))
+    y = np.where(X[:, 0] + X[::-1, 1] > 0, "yes", "no")
+    rule = wrap(BaggingClassifier(n_estimators=10, random_state=0).fit(X, y)).fit(X, y)
+    labels, shares = run(to_onnx(rule), new)
+    assert labels.tolist() == rule.predict(new).tolist()
+    assert np.array_equal(shares, rule.predict_proba(new))
+    assert np.isin([0.1, 0.3, 0.5], shares).all()
+
+
+def test_thresholds_that_cannot_be_exported():
+    X = rng().normal(size=(60, 2))
+    bag, y = BaggingClassifier(n_estimators=2), X[:, 0] > 0
+    with pytest.raises(NotFittedError):
+        to_onnx(FixedThresholdClassifier(bag))
+    with pytest.raises(TypeError, match="not a Pipeline"):
+        to_onnx(FixedThresholdClassifier(make_pipeline(StandardScaler(), bag)).fit(X, y))
+    with pytest.raises(ValueError, match="pos_label is 'yes'"):
+        to_onnx(FixedThresholdClassifier(bag, pos_label="yes").fit(X, y))
+    with pytest.raises(ValueError, match="threshold on probabilities"):
+        to_onnx(FixedThresholdClassifier(bag, response_method="decision_function").fit(X, y))
 
 
 def test_other_refusals(monkeypatch):

@@ -7,7 +7,8 @@ import numpy as np
 from bagging._data import Columns
 from bagging._export.graph import Graph
 from bagging._export.inputs import describe
-from bagging._state import is_public, public_kinds
+from bagging._export.threshold import split_threshold
+from bagging._state import is_public
 from bagging._util.types import Array
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ def to_onnx(model: Any) -> "ModelProto":
     ----------
     model : bag, forest, automatic bag, or one of this package's learners other than neighbours
         A bag's members must be such learners, or scikit-learn's `LinearRegression`, `Ridge`, `Lasso` or
-        `ElasticNet`.
+        `ElasticNet`. The model may be inside a `FixedThresholdClassifier` or `TunedThresholdClassifierCV`,
+        whose threshold then decides the labels.
 
     Returns
     -------
@@ -45,9 +47,11 @@ def to_onnx(model: Any) -> "ModelProto":
     ['prediction', 'probabilities']
     >>> _ = Path("tree.onnx").write_bytes(exported.SerializeToString())
     """
+    model, threshold = split_threshold(model)
     if not is_public(type(model)):
         raise TypeError(
-            f"to_onnx takes a {' or '.join(public_kinds().values())}, not a {type(model).__name__}."
+            "Only a model of this package can be exported to ONNX, alone or with a threshold, and not a "
+            f"{type(model).__name__}. If it holds such a model, export that one."
         )
     graph, fitted = Graph(), model._fitted()
     fitted.task.refuse_several_labels("to_onnx")
@@ -56,7 +60,10 @@ def to_onnx(model: Any) -> "ModelProto":
     metadata: dict[str, Any] = {"columns": describe(columns)}
     if task.classify:
         labels = _labels(task.classes)
-        winners = graph.add("ArgMax", outputs, axis=1, keepdims=0)
+        if threshold is None:
+            winners = graph.add("ArgMax", outputs, axis=1, keepdims=0)
+        else:
+            winners = threshold.winners(graph, outputs)
         graph.output("prediction", graph.add("Gather", labels, winners), labels.dtype)
         graph.output("probabilities", outputs, np.float64, task.n_outputs)
         metadata["classes"] = labels.tolist()
