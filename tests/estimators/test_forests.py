@@ -42,7 +42,7 @@ def test_it_has_every_argument_default_method_and_attribute(forest):
     assert [name for name in other if ours[name].default != other[name].default] == ["oob_score"]
     arguments = {"n_estimators": 40, "bootstrap": True, "oob_score": True}
     ours, other = (kind(**arguments).fit(*table(forest)) for kind in (forest, theirs(forest)))
-    names = [name for name in dir(other) if name[0] != "_" and getattr(other, name) is not None]
+    names = [name for name in dir(other) if name[0] != "_"]
     assert not [name for name in names if not hasattr(ours, name)]
 
 
@@ -158,6 +158,7 @@ def test_several_targets_have_scikit_learns_shapes():
         ("class_weight", {7: 1}), ("class_weight", {0: "a"}), ("ccp_alpha", -1), ("max_samples", 0),
         ("monotonic_cst", [1]), ("monotonic_cst", [2] * 6), ("sampler", "stratified"),
         ("categorical_features", [9]), ("min_category_size", -1), ("max_categories", 0),
+        ("min_samples_leaf", 1.0),
     ],
 )  # fmt: skip
 def test_a_bad_argument_is_named_and_leaves_the_model_as_it_was(name, value):

@@ -19,6 +19,7 @@ from bagging._util.types import Floats, Ints, Table
 
 class BaseForest(BaseBagging):
     oob_score: Any
+    min_samples_leaf: float
     _splitter: ClassVar[str]
 
     @property
@@ -97,6 +98,11 @@ class BaseForest(BaseBagging):
         return arguments | ({"oob_score": True} if callable(self.oob_score) else {})
 
     def _settings(self) -> Settings:
+        # A tree takes it as a share, and is then one leaf. scikit-learn's forests refuse it too.
+        if isinstance(self.min_samples_leaf, float | np.floating) and self.min_samples_leaf == 1:
+            raise ValueError(
+                "min_samples_leaf=1.0 is a share, and would put all rows into one leaf. For one row, pass 1."
+            )
         return replace(super()._settings(), is_forest=True)
 
     def _prepare(
@@ -138,4 +144,4 @@ class ForestClassifier(BaseForest, BaggingClassifier):
 
 
 class ForestRegressor(BaseForest, BaggingRegressor):
-    pass
+    class_weight = None  # as in scikit-learn, where it is no argument either
