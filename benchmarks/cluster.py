@@ -29,7 +29,7 @@ from bagging.datasets import make_waveform
 WORKERS = 2
 COLUMNS = 21
 ROW_BYTES = 8 * COLUMNS + 8
-NODE_BYTES = 16
+NODE_BYTES, LEAF_BYTES = 16, 12
 TREE_BYTES = 250  # for each row while a tree grows
 
 
@@ -83,7 +83,8 @@ def megabytes(*sizes):
 
 
 def member_bytes(model):
-    return sum(NODE_BYTES * (2 * member.get_n_leaves() - 1) for member in model)
+    leaves = np.array([member.get_n_leaves() for member in model])
+    return np.sum(NODE_BYTES * (2 * leaves - 1) + LEAF_BYTES * leaves)
 
 
 def in_memory(n_rows=300_000, n_members=100, repeats=2):
