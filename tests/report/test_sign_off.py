@@ -44,6 +44,18 @@ def test_effects_and_explained_rows_follow_the_truth(member):
     assert totals == sorted(totals, reverse=True)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_effects_show_a_small_level_that_matters_and_none_without_weight(weighted):
+    kind = np.repeat(["usual", "other", "prize", "odd", "void"], [4000, 1830, 60, 10, 100])
+    X = pd.DataFrame({"kind": kind, "x": rng().random(6000)})
+    y = X["kind"].map({"usual": 0, "other": 1, "prize": 9, "odd": 12, "void": 2}) + X["x"]
+    model = BaggingRegressor(n_estimators=20, random_state=0).fit(
+        X, y, 1.0 * (kind != "void") if weighted else None
+    )
+    said = {effect["name"]: effect["levels"] for effect, _ in bagging.report(model, X, y)._parts["effects"]}
+    assert [level[0] for level in said["kind"]] == ["prize", *["void"] * (not weighted), "other", "usual"]
+
+
 def test_the_table_of_thresholds_is_for_the_rarer_class():
     X = rng().normal(size=(500, 2))
     y = np.where(X[:, 0] + rng(1).normal(size=500) > 1, "a", "b")

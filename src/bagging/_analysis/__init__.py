@@ -7,6 +7,7 @@ from bagging._analysis.explaining import (
     Explainer,
     PartialDependence,
     cell_text,
+    dependence_over,
     explain,
     join_explanations,
     needs_background,

@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis import Importance, OutOfBagData, PartialDependence, cell_text, partial_dependence
+from bagging._analysis import Importance, OutOfBagData, PartialDependence, cell_text, dependence_over
 from bagging._data import take_rows
 from bagging._display import figure
 from bagging._report.findings import main_output
-from bagging._util.types import Floats, Ints, Table
+from bagging._util.types import Floats, Ints
 from bagging._util.words import shortened
 
 _EFFECTS = 6
 _SAMPLE_ROWS = (20, 300)  # least and most
 _SAMPLE_CELLS = 2**17
 _LEVELS = 3  # shown at each end
-_MIN_LEVEL_SHARE = 0.02
+_COMMON_SHARE, _COMMON_ROWS = 0.02, 50  # a level with either is shown
 _FLAT = 0.05  # of the scale of all effects
 _WIGGLE = 0.3  # of a curve's main movement; less is not worth a word
 
@@ -34,23 +34,28 @@ class Effect(NamedTuple):
         return self.grid.dtype.kind == "O"
 
 
-def sample_of(oob: OutOfBagData) -> Table:
+def sample_rows(oob: OutOfBagData) -> Ints:
     """Rows that stand for all: drawn by their weights, if they have any."""
     size = int(np.clip(_SAMPLE_CELLS // (oob.bag.header.n_columns or 1), *_SAMPLE_ROWS))
     rng, weights = np.random.default_rng(0), oob.weights
     if np.ptp(weights):
-        return take_rows(oob.X, rng.choice(len(weights), size, p=weights / weights.sum()))
-    return take_rows(oob.X, rng.permutation(len(weights))[:size])
+        return rng.choice(len(weights), size, p=weights / weights.sum())
+    return rng.permutation(len(weights))[:size]
 
 
-def main_effects(model: Any, oob: OutOfBagData, importance: Importance, sample: Table) -> list[Effect]:
-    """Of the columns that clearly matter. Of several classes, each is for the one that it moves most."""
+def main_effects(model: Any, oob: OutOfBagData, importance: Importance, sample: Ints) -> list[Effect]:
+    """Of the columns that clearly matter. Of several classes, each is for the one that it moves most.
+
+    The values come from all rows that have a weight, since a sample may miss the level that matters most.
+    """
+    used = np.flatnonzero(oob.weights)
+    X = oob.X if len(used) == len(oob.weights) else take_rows(oob.X, used)
     is_clear, effects = importance.mean > 2 * importance.standard_error, []
     for column in (j for j in importance._top(_EFFECTS).tolist() if is_clear[j]):
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-                found = partial_dependence(model, sample, column)
-        except (ValueError, TypeError):  # no value in the sample, or cells that only another learner reads
+                found = dependence_over(np.searchsorted(used, sample), model, X, column)
+        except (ValueError, TypeError):  # no value at all, or cells that only another learner reads
             continue
         points, means = _points(found), found._means
         if len(points) > 1:
@@ -65,7 +70,7 @@ def _points(found: PartialDependence) -> Ints:
     """All of a curve, and of levels those that are not rare."""
     if found.grid.dtype.kind != "O":
         return np.arange(len(found.grid))
-    common = np.flatnonzero(found._counts >= _MIN_LEVEL_SHARE * found._counts.sum())
+    common = np.flatnonzero(found._counts >= min(_COMMON_SHARE * found._counts.sum(), _COMMON_ROWS))
     return common if len(common) > 1 else found._commonest(2 * _LEVELS)
 
 

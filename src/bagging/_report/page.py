@@ -12,6 +12,7 @@ from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
 from bagging._analysis import Importance, LaterTrial, OutOfBagData
+from bagging._data import take_rows
 from bagging._ensemble import Bag
 from bagging._report import calibration, decisions, effects, explained, figures, findings, tables
 from bagging._util.atomic import atomic_write
@@ -153,7 +154,7 @@ def _fit(model: Any, oob: OutOfBagData) -> dict[str, Any]:
 def _drivers(
     model: Any, oob: OutOfBagData, importance: Importance, name_row: Callable[[int], str]
 ) -> dict[str, Any]:
-    sample, shown = effects.sample_of(oob), []
+    sample, shown = effects.sample_rows(oob), []
     if found := effects.main_effects(model, oob, importance, sample):
         limits = effects.shared_limits(found)
         shown = [
@@ -163,6 +164,6 @@ def _drivers(
     return {
         "importance": tables.importance_bars(oob, importance),
         "effects": shown,
-        "explained": explained.rows(model, oob, sample, name_row),
+        "explained": explained.rows(model, oob, take_rows(oob.X, sample), name_row),
         "tree": tables.small_tree(model, oob),
     }

@@ -50,13 +50,19 @@ def partial_dependence(model: Any, X: Table, column: str | int) -> "PartialDepen
     >>> effect.grid.tolist(), effect.mean.tolist()
     ([0.0, 1.0], [1.0, 11.0])
     """
-    own = predictor_of(model, X := as_table(X))
-    names, n_rows = own.header.names_for(X), count_rows(X)
+    n_rows = count_rows(X := as_table(X))
+    rows = np.sort(np.random.default_rng(FIXED_SEED).choice(n_rows, min(n_rows, _MAX_ROWS), replace=False))
+    return dependence_over(rows, model, X, column)
+
+
+def dependence_over(rows: Ints, model: Any, X: Table, column: str | int) -> "PartialDependence":
+    """The mean is over these rows, while the grid comes from all of X."""
+    own = predictor_of(model, X)
+    names = own.header.names_for(X)
     [cells] = read_cells(own, X, [column := _find_column(names, column)])
     donors, counts = _choose_grid(cells)
     if not len(donors):
         raise ValueError(f"Column {quoted(names[column])} holds no values.")
-    rows = np.sort(np.random.default_rng(FIXED_SEED).choice(n_rows, min(n_rows, _MAX_ROWS), replace=False))
     sums = np.zeros((len(donors), own.task.n_outputs))
     step = max(CELLS_AT_ONCE // (own.n_columns + own.task.n_outputs), 1)
     with progress_if_slow(len(rows) * len(donors), "Partial dependence") as advance:
