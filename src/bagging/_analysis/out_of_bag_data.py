@@ -28,7 +28,8 @@ def bag_of(model: Any) -> Ensemble:
         raise TypeError(
             f"model must be a fitted bag, forest or automatic bag of this package, not "
             f"{type(model).__module__}.{type(model).__name__}. Of a search, pass best_estimator_; of a "
-            "pipeline, pass its last step and the transformed X."
+            "threshold or a calibrator, the model inside it; of a pipeline, its last step and the "
+            "transformed X."
         )
     return model._fitted()
 
