@@ -164,7 +164,7 @@ def test_bad_block_sizes(make, cause):
 
 
 def test_a_class_that_is_always_drawn_whole_earns_a_warning():
-    with pytest.warns(UserWarning, match="10 of 100 rows were never out-of-bag"):
+    with pytest.warns(UserWarning, match="Every draw holds all rows of class .* no valid out-of-bag score"):
         BaggingClassifier(n_estimators=30, sampler=Balanced(), bootstrap=False, random_state=0).fit(X, Y)
 
 

@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
 from bagging._data.prepared import PreparedData
-from bagging._ensemble import bag as bag_module
+from bagging._ensemble import ensemble
 from bagging._ensemble.fit.local import Fit
 from bagging._learners.adapter.learner import Adapter
 
@@ -127,13 +127,13 @@ def test_warm_start_keeps_members_and_refuses_changes():
 def test_chunks_change_nothing(member, container, monkeypatch):
     model = BaggingRegressor(member, 3, random_state=0).fit(container(X), Y)
     whole = model.predict(container(X)), model.predict_members(container(X))
-    monkeypatch.setattr(bag_module, "_CHUNK_ROWS", (7, 7))
+    monkeypatch.setattr(ensemble, "_CHUNK_ROWS", (7, 7))
     assert model.predict(container(X)) == pytest.approx(whole[0], rel=1e-12)
     assert model.predict_members(container(X)) == pytest.approx(whole[1], rel=1e-12)
 
 
 def test_prediction_memory_is_bounded_by_a_chunk(monkeypatch):
-    monkeypatch.setattr(bag_module, "_CHUNK_ROWS", (1000, 1000))
+    monkeypatch.setattr(ensemble, "_CHUNK_ROWS", (1000, 1000))
     model, many = BaggingRegressor(n_estimators=20).fit(X, Y), hills(100_000)[0].astype(np.float32)
     model.predict(many[:5000])
     tracemalloc.start()

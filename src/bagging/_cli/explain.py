@@ -17,7 +17,6 @@ from bagging._cli.options import (
     Output,
     TableOptions,
     Trusted,
-    check_outputs,
     table_output,
     with_option_groups,
 )
@@ -62,8 +61,7 @@ def explain(
     from bagging._cli.wrapped import as_fitted
     from bagging._tables import output_frame
 
-    output, as_json = table_output(output, as_json)
-    check_outputs([output, options.plot], filter(None, [model_file, data, options.background]))
+    output, as_json = table_output(output, as_json, [model_file, data, options.background], options.plot)
     if options.plot and options.plot.suffix.lower()[1:] not in _PICTURES:
         raise ValueError(f"--plot writes a picture, so end the name {options.plot} in .png, .svg or .pdf.")
     if str(data) == str(options.background) == "-":

@@ -138,12 +138,14 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         taken.append(output)
 
 
-def table_output(output: Path | None, as_json: bool) -> tuple[Path | None, bool]:
+def table_output(
+    output: Path | None, as_json: bool, inputs: Iterable[Path | None], picture: Path | None = None
+) -> tuple[Path | None, bool]:
     """Where a command's rows go, with None for standard output, and whether they are written as JSON."""
-    if output is None or str(output) == "-":
-        return None, as_json
+    output = None if str(output) == "-" else output
+    check_outputs([output, picture], filter(None, inputs))
     check_ending(output, "CSV or JSON", ".csv")
-    return output, as_json or output.suffix.lower() == ".json"
+    return output, as_json or (output is not None and output.suffix.lower() == ".json")
 
 
 def check_ending(output: Path | None, what: str, ending: str) -> None:

@@ -15,7 +15,6 @@ from bagging._cli.options import (
     Output,
     TableOptions,
     Trusted,
-    check_outputs,
     table_output,
     with_option_groups,
 )
@@ -56,8 +55,7 @@ def predict(
     from bagging._cli.models import is_bag, layout_of, load_model, read_for
     from bagging._cli.wrapped import as_fitted
 
-    output, as_json = table_output(output, as_json)
-    check_outputs([output], [model_file, data])
+    output, as_json = table_output(output, as_json, [model_file, data])
     if extras.level is not None and not 0 < extras.level < 1:
         raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
     shares = _shares(extras.quantiles)
