@@ -61,7 +61,7 @@ class PreparedData:
         key = "encoded", repr(np.asarray(categorical).tolist()), least
         learn = partial(Columns.learn, self.X, categorical=categorical, min_category_size=least)
         plain = self.shared(key, lambda: Encoded(*learn()))
-        if max_categories is None:
+        if max_categories is None or not plain.columns.with_more_levels(max_categories):
             return plain
         return self.shared(
             (*key, max_categories, self.target, self.weights_key, self.block_length),

@@ -30,8 +30,6 @@ def with_target_means(
     """The learning rows with cross-fitted means, and columns that give new rows the means of all rows."""
     columns, matrix = encoded
     chosen = [j for j, levels in enumerate(columns.levels) if len(levels) > max_categories]
-    if not chosen:
-        return encoded
     weights = np.ones(len(target)) if weights is None else weights / weights[weights > 0].mean()
     truth = target.as_outputs()
     truth /= np.abs(truth).max() or 1  # which keeps the squares in range
