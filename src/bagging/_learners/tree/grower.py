@@ -15,8 +15,9 @@ from bagging._learners.tree.constraints import clip_to_limits
 from bagging._learners.tree.engine.grow import grow
 from bagging._learners.tree.engine.layout import NODE, Statistics, Tree
 from bagging._learners.tree.engine.packing import Packed
-from bagging._learners.tree.engine.ranks import rank_columns, transposed
+from bagging._learners.tree.engine.ranks import rank_columns
 from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
+from bagging._learners.tree.engine.values import with_values
 from bagging._learners.tree.engine.work import Work, allocate, needs_cells, with_rare_parts
 from bagging._learners.tree.ordered_levels import cuts_to_subsets
 from bagging._learners.tree.rules import Rules
@@ -47,7 +48,6 @@ class Grower:
         ordered = np.flatnonzero(columns.is_category & ~is_category).tolist()
         self._ordered_levels = {column: np.arange(float(len(columns.levels[column]))) for column in ordered}
         self.ranks: Ranks | None = None
-        by_column = np.zeros((0, len(X)))
         if rules.splitter == "best":
             # X is kept with its ranks, so its id stays its own. Only classes change the order of the rows.
             key = "ranks", id(X), has_labels(target.task) and target, is_category.tobytes()
@@ -56,10 +56,10 @@ class Grower:
             )
         else:
             order = _order(target)
-            by_column = transposed(X, order, threads)
         max_levels = max((len(columns.levels[column]) for column in np.flatnonzero(is_category)), default=0)
-        flags = is_category.astype(np.int32), np.isnan(by_column.min(axis=1)).astype(np.int32)
-        self.matrix = Matrix(len(X), X.shape[1], X.reshape(-1), by_column, order, *flags, max_levels)
+        flags = is_category.astype(np.int32)
+        matrix = Matrix(len(X), X.shape[1], X.reshape(-1), order, flags, max_levels, np.zeros_like(flags))
+        self.matrix = matrix if self.ranks else with_values(matrix, threads)
         self.problem = _problem(target, order, rules)
         self._packed = Packed(self.matrix), self.ranks and Packed(self.ranks)
         runtime: Any = {name: int(getattr(self.problem, name)) for name in ("classify", "entropy", "poisson")}

@@ -39,6 +39,7 @@ def grow(
         for index in range(pools.shape[1]):
             if index == 0 or pools[tree, index] != pools[tree, index - 1]:
                 work.tree.columns[n_pool] = pools[tree, index]
+                work.tree.constant[2 * pools[tree, index] + 1] = 0
                 n_pool += 1
         if not _grow_tree(matrix, ranks, problem, work, size, n_pool, seeds[tree]):
             return False

@@ -2,13 +2,14 @@
 
 They read the table itself, and need no ranks. One pass over a node's rows finds the lowest and the highest
 value of four columns, and a second sums the left sides of their cuts. A category's levels get random
-values, new in each node, so that a cut between those is a random subset.
+values, new in each node, so that a cut between those is a random subset. A column that is found constant is
+not read again in the node's descendants.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import int32, int64
+from numba import int64
 
 from bagging._learners.tree.engine.gain import gain, score, scramble
 from bagging._learners.tree.engine.lanes import bits, four, lane, lane_numbers, largest, lowest_bit
@@ -31,6 +32,7 @@ from bagging._learners.tree.engine.state import (
     Node,
     Problem,
 )
+from bagging._learners.tree.engine.values import copy_values
 from bagging._learners.tree.engine.vectors import (
     LANES,
     add_where,
@@ -49,7 +51,6 @@ from bagging._util.kernel import inline, step
 from bagging._util.types import Array
 
 _FOUR = 4  # columns at a time: forests draw few, and each is a load of its own
-_DENSE = 64  # a node with more than one row in so many reads the table by columns, and others by rows
 
 
 @inline
@@ -57,25 +58,44 @@ def search_randomly(
     matrix: Matrix, problem: Problem, work: Work, node: Node, split: Any, n_pool: int
 ) -> tuple[BestSplit, int]:
     """As `search`. The threshold goes to `split`. Also returns where the column starts in `values`."""
-    best, best_at, at = BestSplit(NO_GAIN / 2, 0, 0, 0), 0, 0
-    done, wanted = 0, minimum(problem.max_features, n_pool)
-    while done < wanted:
-        a = draw_column(work, node, done, n_pool)
-        b = draw_column(work, node, done + 1, n_pool) if done + 1 < wanted else a
-        c = draw_column(work, node, done + 2, n_pool) if done + 2 < wanted else a
-        d = draw_column(work, node, done + 3, n_pool) if done + 3 < wanted else a
-        done, columns = minimum(done + _FOUR, wanted), four(int32(a), int32(b), int32(c), int32(d))
-        scores, cuts, sides = _try_tile(matrix, problem, work, node, columns, at)
-        if largest(scores) > best.score:
-            number = lowest_bit(bits(scores == largest(scores)))
-            best = BestSplit(largest(scores), int64(lane(columns, number)), 0, int64(lane(sides, number)))
-            split.value, best_at, at = lane(cuts, number), at + number, 0 if at else _FOUR * node.size
-        if done == wanted and best.score < 0:
-            wanted = minimum(wanted + problem.max_features, n_pool)
+    best, best_at, at, done = BestSplit(NO_GAIN / 2, 0, 0, 0), 0, 0, 0
+    while done < n_pool and best.score < 0:
+        wanted = minimum(done + problem.max_features, n_pool)
+        done, count = wanted, _draw_columns(work, node, done, wanted, n_pool)
+        for first in range(0, count, _FOUR):
+            drawn, last = work.tile.drawn, count - 1  # which also fills the spare lanes
+            b, c, d = minimum(first + 1, last), minimum(first + 2, last), minimum(first + 3, last)
+            columns = four(drawn[first], drawn[b], drawn[c], drawn[d])
+            scores, cuts, sides = _try_tile(matrix, problem, work, node, columns, at)
+            if largest(scores) > best.score:
+                number = lowest_bit(bits(scores == largest(scores)))
+                best = BestSplit(largest(scores), int64(lane(columns, number)), 0, int64(lane(sides, number)))
+                split.value, best_at, at = lane(cuts, number), at + number, 0 if at else _FOUR * node.size
     if best.score >= 0 and matrix.is_category[best.column]:
         missing = _write_levels(matrix, work, node, best.column, split.value)
         best = BestSplit(best.score, best.column, work.out.used[2], missing)
     return best, best_at
+
+
+@inline
+def _draw_columns(work: Work, node: Node, done: int, wanted: int, n_pool: int) -> int:
+    """Fill `drawn` with those of the next columns that may vary, and return their number.
+
+    A node that starts within an earlier node's run of rows is its descendant.
+    """
+    count, constant = 0, work.tree.constant
+    for turn in range(done, wanted):
+        work.tile.drawn[count] = column = draw_column(work, node, turn, n_pool)
+        count += (node.start < constant[2 * column]) | (node.start >= constant[2 * column + 1])
+    return count
+
+
+@inline
+def _note_constants(work: Work, node: Node, columns: Any, lanes: int) -> None:
+    """`lanes` has a bit for each of the columns that is constant in the node."""
+    while lanes:
+        at, lanes = 2 * lane(columns, lowest_bit(lanes)), lanes & lanes - 1
+        work.tree.constant[at], work.tree.constant[at + 1] = node.start, node.start + node.size
 
 
 @inline
@@ -84,11 +104,7 @@ def _try_tile(
 ) -> tuple[Any, Any, Any]:
     """Fill `values` from `start` on. Returns each lane's score, threshold and side for missing values."""
     values, seeds = work.tile.values, scramble(columns + node.seed)
-    if node.size * _DENSE > matrix.n_rows:
-        offsets = to_long(columns) * matrix.n_rows
-        low, high = _copy_values(matrix.by_column, offsets, 1, None, work, node, start)
-    else:
-        low, high = _copy_values(matrix.X, columns, matrix.n_columns, matrix.order, work, node, start)
+    low, high = copy_values(matrix, work, node, columns, start)
     is_whole, is_category = columns == columns, take(matrix.is_category, 0, columns) > 0
     if bits(is_category) | bits(take(matrix.has_missing, 0, columns) > 0):
         low, high, is_whole = _shuffle_levels(values, start, node.size, is_category, seeds)
@@ -105,6 +121,7 @@ def _try_tile(
         for at in range(start, start + node.size * _FOUR, _FOUR):
             x = load_four(values, at)
             store(values, at, where(x == x, x, gap))
+    _note_constants(work, node, columns, bits(has_cut) ^ 2**_FOUR - 1)
     if not bits(has_cut):
         return splat_four(NO_GAIN), cuts, sides
 
@@ -114,20 +131,6 @@ def _try_tile(
     if work.rare is not None:
         gains = if_monotone(work.rare, node, left, 0, _FOUR, columns, gains)
     return where(has_cut & (gains >= 0), score(node, columns, gains), NO_GAIN), cuts, sides
-
-
-@inline
-def _copy_values(
-    X: Array, offsets: Any, row_step: int, order: Array | None, work: Work, node: Node, start: int
-) -> tuple[Any, Any]:
-    """Returns each lane's lowest and highest value."""
-    low, high = splat_four(np.inf), splat_four(-np.inf)
-    for position in range(node.size):
-        row = work.tree.rows[node.start + position]
-        x = take(X, (row if order is None else order[row]) * row_step, offsets)
-        store(work.tile.values, start + position * _FOUR, x)
-        low, high = minimum(x, low), maximum(x, high)  # NaN changes neither
-    return low, high
 
 
 @inline

@@ -70,17 +70,6 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
     )  # fmt: skip
 
 
-def transposed(X: Floats, order: Array, threads: int) -> Floats:
-    """(columns, rows), with the rows in this order."""
-    result, step = np.empty(X.shape[::-1]), max(_CELLS_PER_THREAD // X.shape[1], 4 * LANES)
-
-    def fill(start: int) -> None:
-        result[:, start : start + step] = X[order[start : start + step]].T
-
-    map_in_threads(fill, range(0, len(X), step), threads)
-    return result
-
-
 def read_only(array: Array) -> Array:
     """A read-only view. Numba would compile a kernel anew for a user's array that is not writable."""
     view = array.view()

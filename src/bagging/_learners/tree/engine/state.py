@@ -42,11 +42,14 @@ class Matrix(NamedTuple):
     n_rows: int
     n_columns: int
     X: Array  # [the user's row, column]
-    by_column: Array  # [column, row]: the same values, only for random cuts
     order: Array  # [row]: the user's row. The kernels number the rows class by class.
     is_category: Array  # [column]: 1 or 0
-    has_missing: Array  # [column]: 1 or 0, only for random cuts
     max_levels: int  # of any category
+    # The rest is only for random cuts, which read either `shorts`, or `by_column` and `X`.
+    has_missing: Array  # [column]: 1 or 0
+    by_column: Array = np.zeros(0)  # [column, row]
+    shorts: Array = np.zeros(0, np.uint16)  # [row, column] and then [column, row], as the bits of int16
+    is_short: int = 0
 
 
 class Ranks(NamedTuple):

@@ -21,6 +21,7 @@ class TreeWork(NamedTuple):
     records: Array  # [node]
     frontier: Array  # nodes that have a split and no children yet
     columns: Array  # the pool: those that the tree may use
+    constant: Array  # [column, 2]: the start and end of the last run of rows in which it was found constant
 
 
 class NodeWork(NamedTuple):
@@ -36,6 +37,7 @@ class NodeWork(NamedTuple):
 
 
 class TileWork(NamedTuple):
+    drawn: Array  # for random cuts, the columns to try
     starts: Array  # [lane]: where a drawn column starts in the prepared tiles
     ranks: Array  # [position, lane]
     values: Array  # [2, position, lane]: for random cuts, the values of the best tile so far and of the next
@@ -138,7 +140,7 @@ def allocate(
     tree = TreeWork(
         weights=aligned(rows, amount), rows=np.zeros(rows + 2 * LANES, i4), frontier=aligned(rows + 1, i4),
         spare=aligned(rows + 2 * LANES, i4), records=np.empty(2 * rows, RECORD), columns=aligned(lanes, i4),
-        is_unweighted=aligned(1, i4),
+        is_unweighted=aligned(1, i4), constant=np.zeros(2 * lanes, i4),
     )  # fmt: skip
     node = NodeWork(
         amounts=aligned((1 + targets) * rows + LANES, amount), slots=aligned(rows + LANES, i4),
@@ -148,7 +150,7 @@ def allocate(
         min_counted=min_counted,
     )  # fmt: skip
     tile = TileWork(
-        starts=np.zeros(LANES, np.int64), ranks=aligned((rows + 4) * LANES, i4),
+        drawn=np.empty(lanes, i4), starts=np.zeros(LANES, np.int64), ranks=aligned((rows + 4) * LANES, i4),
         values=aligned(0 if ranks else (rows + LANES) * LANES), bins=aligned((rows + 4) * LANES, np.uint16),
         cuts=aligned(bins + WIDE, i4), sums=aligned(n_stats * bins + WIDE, amount),
         bin_terms=aligned(4 * bins * (targets > 0), amount), bounds=aligned(bins + WIDE),
