@@ -9,7 +9,7 @@ from bagging._learners.tree.engine.pointers import bare, prefetch
 from bagging._learners.tree.engine.state import MAX_BINS, Ranks
 from bagging._learners.tree.engine.vectors import LANES, maximum, minimum, splat, to_float, to_int, where
 from bagging._learners.tree.engine.work import aligned
-from bagging._util.kernel import kernel
+from bagging._util.kernel import kernel, step
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats
 
@@ -84,41 +84,59 @@ def _rank_whole_numbers(
 ) -> None:  # fmt: skip
     """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers without a sort."""
     n_columns, n_rows = by_column.shape
-    table = bare(X)
+    copies, ranks, spare = bare(values), bare(by_column), bare(rank_of)
+    _copy_columns(bare(X), n_rows, n_columns, bare(columns), len(columns), copies)
+    for k in range(len(columns)):
+        column, start = columns[k], k * (n_rows + LANES)
+        low, high, has_missing[column], is_whole = _survey(copies, start, n_rows)
+        ranked[k] = is_counted = is_whole & (low <= high) & (high - low < n_rows)
+        if is_counted:
+            distinct[column] = _rank_by_counting(
+                copies, start, n_rows, low, high, ranks, column * n_rows, spare
+            )
+
+
+@step
+def _copy_columns(X: Floats, n_rows: int, n_columns: int, columns: Array, count: int, values: Floats) -> None:
     for row in range(n_rows + LANES):  # the last row fills the last vector
         at = minimum(row, n_rows - 1) * n_columns
-        prefetch(table, minimum(row + 16, n_rows - 1) * n_columns + columns[-1])
-        for k in range(len(columns)):
-            value = table[at + columns[k]]
-            values[k, row] = value if value == value else np.inf
-    for k in range(len(columns)):
-        lows, highs, gaps, fractions = splat(np.inf), splat(-np.inf), splat(-np.inf), splat(0.0)
-        for row in range(0, n_rows, LANES):
-            x = load(values[k], row)
-            lows, highs, gaps = (
-                minimum(lows, x),
-                maximum(highs, where(x < np.inf, x, highs)),
-                maximum(gaps, x),
-            )
-            small = where((x > -(2.0**31)) & (x < 2.0**31), x, 0.0)
-            fractions = where(to_float(to_int(small)) == small, fractions, 1.0)
-        low, high = -largest(0.0 - lows), largest(highs)
-        has_missing[columns[k]] = largest(gaps) == np.inf
-        ranked[k] = not largest(fractions) and 0 <= high - low < n_rows and low > -(2**31) and high < 2**31
-        if not ranked[k]:
-            continue
-        own, span = by_column[columns[k]], to_int(high - low) + 2
-        for at in range(span):
-            rank_of[at] = 0
-        for row in range(n_rows):
-            own[row] = to_int(values[k, row] - low) + 1 if values[k, row] < np.inf else 0
-            rank_of[own[row]] = 1
-        rank_of[0] = 0
-        for at in range(1, span):
-            rank_of[at] += rank_of[at - 1]
-        for row in range(n_rows):
-            own[row] = rank_of[own[row]]
-        distinct[columns[k]] = rank_of[span - 1]
+        prefetch(X, minimum(row + 16, n_rows - 1) * n_columns + columns[count - 1])
+        for k in range(count):
+            value = X[at + columns[k]]
+            values[k * (n_rows + LANES) + row] = where(value == value, value, np.inf)
+
+
+@step
+def _survey(values: Floats, start: int, n_rows: int) -> tuple[float, float, bool, bool]:
+    """A column's lowest and highest value, whether any is missing, and whether the others all fit int32."""
+    lows, highs, gaps, fractions = splat(np.inf), splat(-np.inf), splat(-np.inf), splat(0.0)
+    for at in range(start, start + n_rows, LANES):
+        x = load(values, at)
+        lows, highs, gaps = minimum(lows, x), maximum(highs, where(x < np.inf, x, highs)), maximum(gaps, x)
+        small = where((x > -(2.0**31)) & (x < 2.0**31), x, 0.0)
+        fractions = where(to_float(to_int(small)) == small, fractions, 1.0)
+    low, high = -largest(0.0 - lows), largest(highs)
+    return low, high, largest(gaps) == np.inf, (largest(fractions) == 0) & (low > -(2**31)) & (high < 2**31)
+
+
+@step
+def _rank_by_counting(
+    values: Floats, start: int, n_rows: int, low: float, high: float, ranks: Array, first: int, rank_of: Array
+) -> int:
+    """As `_rank_sorted`, for whole numbers that span less than there are rows. Ranks go to `first` on."""
+    span = to_int(high - low) + 2
+    for at in range(span):
+        rank_of[at] = 0
+    for row in range(n_rows):
+        value = values[start + row]
+        ranks[first + row] = to_int(where(value < np.inf, value - low + 1, 0.0))
+        rank_of[ranks[first + row]] = 1
+    rank_of[0] = 0
+    for at in range(1, span):
+        rank_of[at] += rank_of[at - 1]
+    for row in range(n_rows):
+        ranks[first + row] = rank_of[ranks[first + row]]
+    return rank_of[span - 1]
 
 
 @kernel
@@ -135,14 +153,12 @@ def _rank_sorted(values: Floats, order: Array, ranks: Array) -> int:
 
 @kernel
 def _interleave(by_column: Array, order: Array, column_of: Array, first: int, tiles: Array) -> None:
-    n_rows = by_column.shape[1]
-    tile = bare(tiles)
+    n_rows, tile = len(order), bare(tiles)
+    ranks, rows, columns = bare(by_column), bare(order), bare(column_of)
     for start in range(0, n_rows, 512):
         for lane in range(first, first + LANES):
             # Padding is a copy, since adding all rows to one bin is slow.
-            own, at = (
-                by_column[column_of[lane if column_of[lane] >= 0 else first]],
-                first * n_rows + lane - first,
-            )
+            own = where(columns[lane] >= 0, columns[lane], columns[first]) * n_rows
+            at = first * n_rows + lane - first
             for row in range(start, minimum(start + 512, n_rows)):
-                tile[at + row * LANES] = own[np.uint32(order[row])]
+                tile[at + row * LANES] = ranks[own + rows[row]]
