@@ -6,6 +6,7 @@ from bagging._learners.tree.engine.lanes import largest
 from bagging._learners.tree.engine.memory import load
 from bagging._learners.tree.engine.periods import period_of
 from bagging._learners.tree.engine.pointers import bare, prefetch
+from bagging._learners.tree.engine.sort import DIGITS, sort_rows
 from bagging._learners.tree.engine.state import MAX_BINS, Ranks
 from bagging._learners.tree.engine.vectors import LANES, maximum, minimum, splat, to_float, to_int, where
 from bagging._learners.tree.engine.work import aligned
@@ -28,15 +29,13 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
 
     def rank(columns: Array) -> None:
         values = np.empty((len(columns), n_rows + LANES))
-        ranked, spare = np.empty(len(columns), bool), np.empty(n_rows + 2, np.int32)
-        _rank_whole_numbers(flat, columns, values, by_column, distinct, has_missing, ranked, spare)
-        for column, own in zip(
-            columns[~ranked], (values[k, :n_rows] for k in np.flatnonzero(~ranked)), strict=True
-        ):
-            distinct[column] = _rank_sorted(own, own.argsort(), by_column[column])
+        keys, spare = np.empty((2, n_rows), np.int64)
+        counters = np.empty(max(n_rows + 2, DIGITS), np.int32)
+        _rank_numbers(flat, columns, values, by_column, distinct, has_missing, keys, spare, counters)
 
-    together = max(1, min(2**20 // n_rows, max(2**16 // n_rows, LANES), -(-len(numbers) // threads)))
-    map_in_threads(rank, [numbers[at : at + together] for at in range(0, len(numbers), together)], threads)
+    together = max(1, min(2**20 // n_rows, max(2**16 // n_rows, LANES)))
+    n_parts = threads * -(-len(numbers) // (together * threads))
+    map_in_threads(rank, [part for part in np.array_split(numbers, n_parts or 1) if len(part)], threads)
 
     for column in np.flatnonzero(is_category):
         by_column[column] = np.nan_to_num(X[:, column] + 1)
@@ -78,22 +77,22 @@ def read_only(array: Array) -> Array:
 
 
 @kernel
-def _rank_whole_numbers(
+def _rank_numbers(
     X: Floats, columns: Array, values: Floats, by_column: Array, distinct: Array, has_missing: Bools,
-    ranked: Bools, rank_of: Array,
+    keys: Array, spare: Array, counters: Array,
 ) -> None:  # fmt: skip
-    """Copy the columns to `values`, NaN as infinity. Rank those of small whole numbers without a sort."""
+    """Ranks are from 1, equal for equal values and 0 for missing ones, which `values` holds as infinity."""
     n_columns, n_rows = by_column.shape
-    copies, ranks, spare = bare(values), bare(by_column), bare(rank_of)
+    copies, ranks, counts = bare(values), bare(by_column), bare(counters)
     _copy_columns(bare(X), n_rows, n_columns, bare(columns), len(columns), copies)
     for k in range(len(columns)):
-        column, start = columns[k], k * (n_rows + LANES)
+        column, start, first = columns[k], k * (n_rows + LANES), columns[k] * n_rows
         low, high, has_missing[column], is_whole = _survey(copies, start, n_rows)
-        ranked[k] = is_counted = is_whole & (low <= high) & (high - low < n_rows)
-        if is_counted:
-            distinct[column] = _rank_by_counting(
-                copies, start, n_rows, low, high, ranks, column * n_rows, spare
-            )
+        if is_whole & (low <= high) & (high - low < n_rows):
+            distinct[column] = _rank_by_counting(copies, start, n_rows, low, high, ranks, first, counts)
+        else:
+            rows = sort_rows(copies, start, n_rows, bare(keys), bare(spare), counts)
+            distinct[column] = _rank_sorted(copies, start, n_rows, rows, ranks, first)
 
 
 @step
@@ -123,7 +122,7 @@ def _survey(values: Floats, start: int, n_rows: int) -> tuple[float, float, bool
 def _rank_by_counting(
     values: Floats, start: int, n_rows: int, low: float, high: float, ranks: Array, first: int, rank_of: Array
 ) -> int:
-    """As `_rank_sorted`, for whole numbers that span less than there are rows. Ranks go to `first` on."""
+    """As `_rank_sorted`, for whole numbers that span less than there are rows."""
     span = to_int(high - low) + 2
     for at in range(span):
         rank_of[at] = 0
@@ -139,15 +138,14 @@ def _rank_by_counting(
     return rank_of[span - 1]
 
 
-@kernel
-def _rank_sorted(values: Floats, order: Array, ranks: Array) -> int:
-    """Ranks from 1, equal for equal values and 0 for missing ones. Returns the highest."""
+@step
+def _rank_sorted(values: Floats, start: int, n_rows: int, rows: Array, ranks: Array, first: int) -> int:
+    """Ranks go to `first` on. Returns the highest."""
     rank, last = 0, -np.inf
-    for at in range(len(order)):
-        value = values[order[at]]
-        rank += last < value < np.inf
-        ranks[order[at]] = rank if value < np.inf else 0
-        last = value
+    for at in range(n_rows):
+        value = values[start + rows[at]]
+        rank += (last < value) & (value < np.inf)
+        ranks[first + rows[at]], last = where(value < np.inf, rank, 0), value
     return rank
 
 

@@ -1,12 +1,17 @@
 """Sorts that need no memory of their own."""
 
+from numba import int64
+
 from bagging._learners.tree.engine.memory import load_wide, store
+from bagging._learners.tree.engine.pairs import key_of
 from bagging._learners.tree.engine.vectors import WIDE, add_where, minimum, zeros
 from bagging._util.kernel import step
 from bagging._util.types import Array
 
+DIGITS = 256  # counters that a sort needs
 _FEW = 128
 _RUN = 32
+_MOVES_PER_ROW = 4
 
 
 @step
@@ -31,12 +36,12 @@ def sort_keys(keys: Array, spare: Array, digits: Array, count: int) -> Array:
     for shift in range(32, 64, 8):
         if not differing >> shift & 255:
             continue
-        for digit in range(256):
+        for digit in range(DIGITS):
             digits[digit] = 0
         for index in range(count):
             digits[keys[index] >> shift & 255] += 1
         start = 0
-        for digit in range(256):
+        for digit in range(DIGITS):
             digits[digit], start = start, start + digits[digit]
         for index in range(count):
             digit = keys[index] >> shift & 255
@@ -44,6 +49,42 @@ def sort_keys(keys: Array, spare: Array, digits: Array, count: int) -> Array:
             digits[digit] += 1
         keys, spare = spare, keys
     return keys
+
+
+@step
+def sort_rows(values: Array, start: int, count: int, keys: Array, spare: Array, digits: Array) -> Array:
+    """The rows by rising `values[start + row]`, in `keys` or `spare`.
+
+    The high 32 bits of the values nearly always decide. Only if they leave much undone are the low ones
+    sorted too, and then the high ones again.
+    """
+    rows = keys
+    for row in range(count):
+        rows[row] = row
+    for turn in range(3):
+        for at in range(count):
+            key = int64(key_of(values[start + rows[at]]))
+            keys[at] = (key << 32 if turn == 1 else key >> 32 << 32) + rows[at]
+        rows = sort_keys(keys, spare, digits, count)
+        for at in range(count):
+            rows[at] &= 0xFFFFFFFF
+        if turn == 0 and _finish_sorting(values, start, count, rows):
+            break
+    return rows
+
+
+@step
+def _finish_sorting(values: Array, start: int, count: int, rows: Array) -> bool:
+    """An insertion sort, which gives up and returns False if the rows are far from sorted."""
+    moves = 0
+    for at in range(1, count):
+        row, hole = rows[at], at
+        while hole and values[start + rows[hole - 1]] > values[start + row]:
+            rows[hole], hole = rows[hole - 1], hole - 1
+        rows[hole], moves = row, moves + at - hole
+        if moves > _MOVES_PER_ROW * count:
+            return False
+    return True
 
 
 @step

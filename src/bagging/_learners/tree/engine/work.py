@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging._learners.tree.engine.layout import NODE
+from bagging._learners.tree.engine.sort import DIGITS
 from bagging._learners.tree.engine.state import MAX_BINS, OUTPUTS, RECORD, Matrix, Problem, Ranks
 from bagging._learners.tree.engine.vectors import LANES, WIDE
 from bagging._util.types import Array
@@ -167,7 +168,7 @@ def allocate(
         leaf_rows=aligned(capacity[0], i4), leaf_weights=aligned(capacity[0]),
         leaf_impurity=aligned(capacity[0]), used=np.zeros(4, np.int64), capacity=np.array(capacity, np.int64),
     )  # fmt: skip
-    column = ColumnWork(keys, sorted_keys, digits=aligned(256, i4), left=aligned(n_stats * LANES))
+    column = ColumnWork(keys, sorted_keys, digits=aligned(DIGITS, i4), left=aligned(n_stats * LANES))
     return Work(tree, node, tile, column, by_level, out, None, None)
 
 
