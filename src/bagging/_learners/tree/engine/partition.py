@@ -16,12 +16,14 @@ from bagging._learners.tree.engine.lanes import (
 )
 from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, holds
 from bagging._learners.tree.engine.memory import load, store
+from bagging._learners.tree.engine.pointers import prefetch
 from bagging._learners.tree.engine.state import HEAVIER, RIGHT, Matrix, Ranks
 from bagging._learners.tree.engine.tiles import gather_ranks, lane_start
-from bagging._learners.tree.engine.vectors import LANES, splat, where
+from bagging._learners.tree.engine.vectors import LANES, minimum, splat, where
 from bagging._learners.tree.engine.work import Work
 from bagging._util.kernel import inline, step
 
+_AHEAD = 16  # splits, whose rows are fetched while a threshold is written
 # For each mask, its set lanes and then the others, four bits to a lane. With a word for each lane, LLVM would
 # move the rows one by one.
 _IS_SET = np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1
@@ -119,6 +121,10 @@ def finish_tree(matrix: Matrix, work: Work, root: int, n_nodes: int, first_subse
         n_splits += work.out.nodes[root + index].child > 0
     out.used[0], out.used[3] = root + n_nodes, out.used[3] + n_nodes - n_splits
     for turn in range(n_splits):
+        later = work.tree.records[work.tree.frontier[minimum(turn + _AHEAD, n_splits - 1)]]
+        if later.below >= 0 and not matrix.is_category[later.column]:
+            prefetch(matrix.X, _cell(matrix, later.below, later.column))
+            prefetch(matrix.X, _cell(matrix, later.above, later.column))
         index = int64(work.tree.frontier[turn])
         record, split = work.tree.records[index], work.out.nodes[root + index]
         is_right_heavier = work.tree.records[split.child + 1].weight > work.tree.records[split.child].weight
@@ -130,9 +136,14 @@ def finish_tree(matrix: Matrix, work: Work, root: int, n_nodes: int, first_subse
             continue
         if record.below < 0:
             continue
-        below = matrix.X[int64(matrix.order[record.below]) * matrix.n_columns + record.column]
-        above = matrix.X[int64(matrix.order[record.above]) * matrix.n_columns + record.column]
+        below = matrix.X[_cell(matrix, record.below, record.column)]
+        above = matrix.X[_cell(matrix, record.above, record.column)]
         middle = below / 2 + above / 2
         split.value = middle if below <= middle < above else below
         if below != below:  # the missing values are alone on the left
             split.value = -np.inf
+
+
+@inline
+def _cell(matrix: Matrix, row: int, column: int) -> int:
+    return int64(matrix.order[row]) * matrix.n_columns + column
