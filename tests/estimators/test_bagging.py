@@ -224,6 +224,7 @@ def test_a_failed_fit_leaves_the_old_model_or_none(error):
         ({"sample_weight": -np.ones(30)}, "negative"),
         ({"sample_weight": np.zeros(30)}, "zero"),
         ({"sample_weight": np.ones(3)}, "sample_weight"),
+        ({"sample_weight": "hours"}, "sample_weight must hold a number for each row"),
         ({"groups": [1, 2]}, "groups"),
         ({"groups": ["a", None] * 15}, "missing value in row 1"),
         ({"groups": np.r_[np.ones(29), np.nan]}, "missing value in row 29"),

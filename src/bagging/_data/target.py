@@ -104,6 +104,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     """Check `sample_weight`. The result may be the caller's own array: do not write to it."""
     if sample_weight is None:
         return None
+    if isinstance(sample_weight, str):
+        raise ValueError(f"sample_weight must hold a number for each row, and is the text {sample_weight!r}.")
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     if np.ma.is_masked(sample_weight):
