@@ -79,16 +79,14 @@ def plot(losses, times, path):
     efforts = [name for name in OURS[1:] if name in losses]
     ax.plot(times[efforts], losses[efforts], color="#2563a8")
     for name in losses.index:
-        colour, label = (
-            "#2563a8" if name in OURS else "#6b7480",
-            f"automatic, {name}" if name in efforts else name,
-        )
-        ax.plot(times[name], losses[name], "o", color=colour)
-        ax.annotate(label, (times[name], losses[name]), (5, 6), textcoords="offset points", color=colour)
+        point, colour = (times[name], losses[name]), "#2563a8" if name in OURS else "#6b7480"
+        ax.plot(*point, "o", color=colour)
+        label, rise = (f"automatic,\n{name}", -26) if name in efforts else (name, 7)
+        ax.annotate(label, point, (0, rise), textcoords="offset points", ha="center", color=colour)
     ax.set(xscale="log", xlabel="time of a fit, relative to scikit-learn's forest")
-    ax.set_ylabel("held-out loss, relative to LightGBM")
+    ax.set_ylabel("loss, relative to LightGBM")
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.margins(0.2, 0.15)
+    ax.margins(0.12, 0.22)
     ax.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=130)
 

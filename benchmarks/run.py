@@ -2,7 +2,7 @@
 
 python benchmarks/run.py [NAME ...]
 
-Without a name it prints those of docs/speed.md, in about 15 minutes on two cores.
+Without a name it prints most of those of docs/speed.md, in about 15 minutes on two cores.
 """
 
 import argparse
@@ -24,6 +24,7 @@ TABLES = SPEED | {
     "intervals": ("intervals", {}),
     "cluster": ("cluster", {}),
     "classes": ("many_classes", {}),
+    "scaling": ("scaling", {}),
 }
 
 if __name__ == "__main__":
