@@ -8,18 +8,15 @@ from functools import partial
 import numpy as np
 import shap
 import sklearn.ensemble
-from sklearn.datasets import make_friedman1
 from sklearn.pipeline import make_pipeline
 from timing import best_times, print_header, print_row, seconds
-from workloads import mixed, split, waveform
+from workloads import friedman, mixed, split, waveform
 
 import bagging
 from bagging import datasets
 
 TABLES = {
-    "Friedman 1: regression, 10 columns": lambda: split(
-        *make_friedman1(5000, noise=1, random_state=0), 4000, 30
-    ),
+    "Friedman 1: regression, 10 columns": lambda: friedman(4000, 30, new_rows=1000),
     "Waveform: 3 classes, 21 columns": lambda: waveform(4000, 30),
     "Mixed: 2 classes, 32 columns": lambda: mixed(4000, 30, classes=2),
     "Satellite: 6 classes, 36 columns": lambda: split(*datasets.load("satellite"), 4000, 30),

@@ -3,17 +3,16 @@
 from functools import partial
 
 import lightgbm
-from sklearn.datasets import make_friedman1
 from sklearn.metrics import brier_score_loss, mean_squared_error
 from timing import print_header, print_row, seconds
-from workloads import mixed, split, waveform
+from workloads import friedman, mixed, waveform
 
 import bagging
 
 ROWS, OPTIONS = 200_000, {"random_state": 0, "n_jobs": 2}
 TABLES = {
     "waveform": lambda: waveform(ROWS, None),
-    "Friedman 1": lambda: split(*make_friedman1(ROWS + 20_000, noise=1, random_state=0), ROWS, None),
+    "Friedman 1": lambda: friedman(ROWS, None),
     "mixed, heavy tails": lambda: mixed(ROWS, None),
 }
 

@@ -35,6 +35,10 @@ def waveform(rows, members):
     return split(*datasets.make_waveform(rows + min(16 * rows, 20_000), random_state=0), rows, members)
 
 
+def friedman(rows, members, new_rows=20_000):
+    return split(*make_friedman1(rows + new_rows, noise=1, random_state=0), rows, members)
+
+
 def mixed(rows, members, classes=None):
     """Eight columns each of heavy tails, counts, flags and mostly zeros; a number or a class to predict."""
     draw, shape = np.random.default_rng(0), (rows + 20_000, 8)
@@ -54,7 +58,7 @@ def mixed(rows, members, classes=None):
 WORKLOADS = {
     "waveform, 300 rows": lambda: waveform(300, 100),
     "waveform, 100,000 rows": lambda: waveform(100_000, 24),
-    "Friedman 1": lambda: split(*make_friedman1(120_000, noise=1, random_state=0), 100_000, 24),
+    "Friedman 1": lambda: friedman(100_000, 24),
     "letters": lambda: split(*datasets.load("letters"), 15_000, 100),
     "shuttle": lambda: split(*datasets.load("shuttle"), 43_500, 100),
     "satellite": lambda: split(*datasets.load("satellite"), 4435, 100),
