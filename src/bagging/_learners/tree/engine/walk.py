@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64
 
 from bagging._learners.tree.engine.layout import FLAG_BITS, NODE, goes_right
-from bagging._learners.tree.engine.pointers import at_address
+from bagging._learners.tree.engine.pointers import at_address, prefetch
 from bagging._learners.tree.engine.vectors import where
 from bagging._util.kernel import inline, step
 from bagging._util.types import Array
@@ -69,7 +69,9 @@ def walk_row(trees: Array, n_trees: int, X: Array, start: int, leaves: Array) ->
         for walk in range(count):
             tree = leaves[n_trees + walk]
             nodes, subsets, at = nodes_of(trees, tree), part_of(trees, tree, 2, leaves), leaves[tree]
-            leaves[tree], leaves[n_trees + kept] = _down(nodes, subsets, False, X, start, at), tree
+            below = _down(nodes, subsets, False, X, start, at)
+            prefetch(nodes, below)  # it arrives from memory while the other trees take a step
+            leaves[tree], leaves[n_trees + kept] = below, tree
             kept += nodes[at].child > 0
         count = kept
 
