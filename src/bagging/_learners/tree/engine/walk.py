@@ -69,9 +69,7 @@ def walk_row(trees: Array, n_trees: int, X: Array, start: int, leaves: Array) ->
         for walk in range(count):
             tree = leaves[n_trees + walk]
             nodes, subsets, at = nodes_of(trees, tree), part_of(trees, tree, 2, leaves), leaves[tree]
-            below = _down(nodes, subsets, False, X, start, at)
-            prefetch(nodes, below)  # it arrives from memory while the other trees take a step
-            leaves[tree], leaves[n_trees + kept] = below, tree
+            leaves[tree], leaves[n_trees + kept] = _down(nodes, subsets, False, X, start, at), tree
             kept += nodes[at].child > 0
         count = kept
 
@@ -83,7 +81,9 @@ def _down(nodes: Array, subsets: Array, plain: bool, X: Array, start: int, at: i
     child, x = int64(node.child), X[start + (int64(np.uint32(node.test)) >> FLAG_BITS)]
     # `x > node.value`, in the form whose carry flag the processor adds to `child` in one instruction
     right = int64(not node.value >= x) if plain else goes_right(node, subsets, x)
-    return where(child > 0, child + right, at)
+    below = where(child > 0, child + right, at)
+    prefetch(nodes, below)  # it arrives from memory while the other walks take a step
+    return below
 
 
 @inline
