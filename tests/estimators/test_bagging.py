@@ -309,3 +309,10 @@ def test_a_forests_arguments_point_to_the_tree():
         BaggingRegressor(max_features="sqrt").fit(*hills(20))
     with pytest.raises(TypeError, match="unexpected keyword argument 'depth'"):
         BaggingRegressor(depth=3)
+
+
+@pytest.mark.parametrize("learner", [None, Ridge()])
+def test_n_jobs_is_named_when_it_is_set_to_text_after_the_fit(learner):
+    model = BaggingRegressor(learner, 2).fit(X, Y).set_params(n_jobs="2")
+    with pytest.raises(ValueError, match="n_jobs must be None or a whole number, not '2'"):
+        model.predict(X)

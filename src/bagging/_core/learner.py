@@ -194,11 +194,8 @@ class Learner(ABC):
     @classmethod
     def count_threads(cls, n_jobs: int | None) -> int:
         """Threads for work done in this process."""
-        return (
-            thread_count(n_jobs)
-            if cls.releases_gil
-            else min(joblib.effective_n_jobs(n_jobs), thread_count(-1))
-        )
+        threads = thread_count(n_jobs)
+        return threads if cls.releases_gil else min(joblib.effective_n_jobs(n_jobs), thread_count(-1))
 
     @abstractmethod
     def fit(self, draws: Sequence[Draw]) -> Members:

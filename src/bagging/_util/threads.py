@@ -6,9 +6,12 @@ Threads live for one call. A lasting pool, Numba's own included, breaks in a for
 import os
 import threading
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any, TypeVar
 
 import joblib
+
+from bagging._util.arguments import refusal
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,6 +22,8 @@ _cores: dict[int, int] = {}  # by process id: counting them reads several files
 
 def thread_count(n_jobs: int | None) -> int:
     """Threads for the package's own learners: `n_jobs` as joblib reads it, or for None all that are ours."""
+    if not isinstance(n_jobs, Real | None):  # it can be set again after the fit has checked it
+        raise refusal("n_jobs", n_jobs, "None or a whole number")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     cores = _cores.get(os.getpid()) or _cores.setdefault(os.getpid(), joblib.cpu_count())
