@@ -61,3 +61,14 @@ def test_bad_columns_are_named():
             bagging.partial_dependence(tree, X, column)
     with pytest.raises(ValueError, match="'size' holds no values"):
         bagging.partial_dependence(tree, X.assign(size=np.nan), "size")
+
+
+def test_a_long_name_fits_beside_two_levels():
+    name = "Has the customer a loan for housing now?"
+    X = pd.DataFrame({name: ["yes", "no"] * 10})
+    ax = bagging.partial_dependence(TreeRegressor().fit(X, [1.0, 0.0] * 10), X, name).plot()
+    ax.figure.canvas.draw()
+    label = ax.yaxis.label.get_window_extent()
+    assert ax.get_ylabel() == name
+    assert 0 <= label.y0 < label.y1 <= ax.figure.bbox.y1
+    pyplot.close(ax.figure)

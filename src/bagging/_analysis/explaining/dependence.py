@@ -130,12 +130,14 @@ class PartialDependence(Shown):
     def _draw_levels(self, ax: Any, means: Floats, title: str) -> tuple[Any, list[Any]]:
         levels = self._commonest(_LEVELS_DRAWN)
         levels = levels[np.argsort(-means[levels, 0], kind="stable")]
-        ax = axes(ax, max(1.1 + 0.24 * len(levels), 0.6 + 0.22 * means.shape[1], 1.8))
+        name = shortened(self.name, 40)
+        for_legend, for_name = 0.6 + 0.22 * means.shape[1], 0.6 + 0.1 * len(name)
+        ax = axes(ax, max(1.1 + 0.24 * len(levels), for_legend, for_name, 1.8))
         name_rows(ax, [shortened(cell_text(level), 32) for level in self.grid[levels]])
         ax.set_ylim(0.4 - len(levels), 0.6)
         ax.grid(axis="y", color="#e3e6ea")
         name_axis(ax.xaxis, title)
-        name_axis(ax.yaxis, shortened(self.name, 40))
+        name_axis(ax.yaxis, name)
         return ax, ax.plot(means[levels], -np.arange(len(levels)), "o")
 
     def _draw_curves(self, ax: Any, means: Floats, title: str) -> tuple[Any, list[Any]]:
