@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis.mixing import with_each_column
-from bagging._core import Shuffle, Target, standard_error
+from bagging._core import Target, standard_error
 from bagging._data import take_rows
 from bagging._ensemble import Bag
+from bagging._learners.base import Shuffle
 from bagging._util.threads import in_threads
 from bagging._util.types import Array, Floats, Ints
 

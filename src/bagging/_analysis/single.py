@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bagging._core import Draw, Learner, Members, Target, average
+from bagging._core import Target, average
+from bagging._learners.base import Draw, Learner, Members
 from bagging._util.types import Floats
 
 _SHARE_DRAWN = 0.632

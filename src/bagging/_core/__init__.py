@@ -1,7 +1,6 @@
-"""The ideas that all other packages share: the task, its losses, the vote, and the seam to the learners."""
+"""The ideas that all other packages share: the task, its losses and the vote."""
 
 from bagging._core.folds import Folds
-from bagging._core.learner import Draw, Learner, Members, Shuffle, features_of, join_members
 from bagging._core.losses import average, effective_size, squared, standard_error
 from bagging._core.resampling import FIXED_SEED, assign_folds, draw_counts, independent_units, random_indices
 from bagging._core.samplers import SamplerTraits, traits_of

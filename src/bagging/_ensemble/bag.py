@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Learner, Members, Target, Task, is_pairwise, vote_weights
+from bagging._core import Target, Task, is_pairwise, vote_weights
 from bagging._data import (
     Columns,
     Fingerprint,
@@ -27,6 +27,7 @@ from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
 from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualScale
 from bagging._export import Graph
 from bagging._learners import learner_for
+from bagging._learners.base import Learner, Members
 from bagging._util.types import Floats, Table
 from bagging._vote_rules import Voting
 

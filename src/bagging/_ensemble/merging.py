@@ -6,9 +6,9 @@ from operator import add
 
 import numpy as np
 
-from bagging._core import join_members
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit import differences
+from bagging._learners.base import join_members
 
 
 def merge_bags(bags: list[Bag]) -> Bag:

@@ -1,6 +1,6 @@
 """What is bagged. Each subpackage is one learner, and none is imported here.
 
-Learners and bags also use `standalone` and `storage`, which are too slow to import for the command's start.
+`base`, `standalone` and `storage` are imported by name, since they would slow the start of the command.
 """
 
 from bagging._learners.registry import COMMANDS, LEARNERS, learner_for

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from bagging._core import Learner, Members, Task
+from bagging._core import Task
 from bagging._data import (
     MAX_LEVELS,
     Columns,
@@ -25,6 +25,7 @@ from bagging._data import (
     read_columns,
     write_columns,
 )
+from bagging._learners.base import Learner, Members
 from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.standalone import Standalone
 from bagging._learners.storage import read_features, read_template

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from bagging._core import Learner, Members
+    from bagging._learners.base import Learner, Members
 
 
 class Entry(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags, check_random_state
 
-from bagging._core import Draw, Learner, Members
 from bagging._data import PreparedData, open_source, read_saved_task, read_target, read_weights, write_task
+from bagging._learners.base import Draw, Learner, Members
 from bagging._learners.registry import inherited_learner
 from bagging._learners.storage import read_members, write_members
 from bagging._state import Field, Model, Writer

@@ -5,8 +5,9 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from bagging._core import Members, Task
+from bagging._core import Task
 from bagging._data import Columns, Header
+from bagging._learners.base import Members
 from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.registry import LEARNERS, inherited_learner, key_of
 from bagging._state import Field, Writer, read_value

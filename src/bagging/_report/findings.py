@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBagData, as_matrix, date_warning
-from bagging._core import Members
 from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Bag
+from bagging._learners.base import Members
 from bagging._util.words import counted
 
 _SMALL_GAIN = 0.03  # of the loss

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._core import Draw, Learner, Members
 from bagging._data import Encoded, PreparedData, take_rows
 from bagging._ensemble import DrawPlan, cut, drawn_rows, train_accuracy
 from bagging._learners import learner_for
+from bagging._learners.base import Draw, Learner, Members
 from bagging._util.types import Array, Ints, Table
 from bagging._vote_rules import Voting
 from bagging.dask._cluster import Broadcast, Cluster, Tasks, task, unique

@@ -7,9 +7,10 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from bagging._core import is_pairwise, join_members
+from bagging._core import is_pairwise
 from bagging._data import Fingerprint, PreparedData, chain, checksum
 from bagging._ensemble import Bag, DrawPlan, cutoff_key
+from bagging._learners.base import join_members
 from bagging._util.progress import progress_bar
 from bagging.dask._budget import Budget
 from bagging.dask._cluster import Broadcast, Cluster, Tasks

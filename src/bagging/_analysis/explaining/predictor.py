@@ -11,9 +11,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from bagging._core import Classification, Members, Regression, Task, is_pairwise, vote_weights
+from bagging._core import Classification, Regression, Task, is_pairwise, vote_weights
 from bagging._data import Columns, Header, as_table, copy_of, count_rows, take_rows
 from bagging._ensemble import Bag, Ensemble
+from bagging._learners.base import Members
 from bagging._state import Model
 from bagging._util.arrays import chunks
 from bagging._util.threads import thread_count

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.random import PCG64DXSM, Generator, SeedSequence
 
-from bagging._core import Draw, SamplerTraits, draw_counts, independent_units, random_indices, traits_of
+from bagging._core import SamplerTraits, draw_counts, independent_units, random_indices, traits_of
+from bagging._learners.base import Draw
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _PLACEHOLDER = SeedSequence(0)

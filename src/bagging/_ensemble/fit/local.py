@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from bagging._core import join_members
 from bagging._data import (
     Fingerprint,
     Header,
@@ -20,6 +19,7 @@ from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.fit.weights import forest_weights
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
 from bagging._ensemble.uncertainty import MemberQuantiles, fit_residual_scale, readable_data
+from bagging._learners.base import join_members
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 

@@ -11,8 +11,8 @@ import joblib
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from bagging._core import Learner, Members, join_members
 from bagging._ensemble.draws import DrawPlan
+from bagging._learners.base import Learner, Members, join_members
 from bagging._util.progress import Advance
 from bagging._util.threads import map_in_threads, thread_count
 from bagging._util.types import Array

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from bagging._core import Learner, Target, is_pairwise, traits_of
+from bagging._core import Target, is_pairwise, traits_of
 from bagging._data import PreparedData
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.fit.arguments import MAX_DRAWS, read_seed
 from bagging._learners import learner_for
+from bagging._learners.base import Learner
 from bagging._state import is_public
 from bagging._util.arguments import is_whole
 from bagging._util.types import Array, Floats, Ints

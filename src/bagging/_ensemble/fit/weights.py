@@ -5,9 +5,9 @@ from typing import Any
 
 from sklearn import clone
 
-from bagging._core import Draw
 from bagging._data import PreparedData
 from bagging._ensemble.draws import DrawPlan
+from bagging._learners.base import Draw
 from bagging._learners.tree import RowWeights
 
 

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Members, Target, vote_weights
+from bagging._core import Target, vote_weights
+from bagging._learners.base import Members
 from bagging._util.types import Bools, Floats, Ints
 
 _MASK_BYTES = 2**25  # unpacked at once

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Members, Target, vote_weights
+from bagging._core import Target, vote_weights
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag.accumulator import Accumulator, masks_at_once
+from bagging._learners.base import Members
 from bagging._util.arrays import chunks
 from bagging._util.types import Bools, Floats, Ints
 from bagging._vote_rules import Voting

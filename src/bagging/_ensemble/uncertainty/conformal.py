@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._core import Members, Target
+from bagging._core import Target
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag import find_unjudged
 from bagging._ensemble.uncertainty.quantiles import NO_ROWS, QuantileCurve, Rows, fit_curves
@@ -18,6 +18,7 @@ from bagging._ensemble.uncertainty.ranks import ROUNDING, SortedScores
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
 from bagging._ensemble.uncertainty.spread import member_quantiles
 from bagging._ensemble.uncertainty.strata import find_edges
+from bagging._learners.base import Members
 from bagging._util.types import Bools, Floats, Ints
 from bagging._util.words import listing, quoted
 

@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bagging._core import Learner, Target, is_pairwise, join_members
+from bagging._core import Target, is_pairwise
 from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.uncertainty.spread import MemberQuantiles
 from bagging._ensemble.uncertainty.trend import Trend
+from bagging._learners.base import Learner, join_members
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Floats

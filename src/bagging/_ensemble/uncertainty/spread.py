@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._core import FIXED_SEED, Members
+from bagging._core import FIXED_SEED
 from bagging._data import count_rows
 from bagging._ensemble.draws import DrawPlan
+from bagging._learners.base import Members
 from bagging._util.arrays import chunks
 from bagging._util.types import Bools, Floats, Ints
 

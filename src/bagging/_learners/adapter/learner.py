@@ -9,11 +9,12 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from bagging._core import Draw, Learner, Task, is_pairwise
+from bagging._core import Task, is_pairwise
 from bagging._data import Header, PreparedData, take_columns, take_params, take_rows
 from bagging._learners.adapter.folds import DistinctFolds, find_splitters, is_count
 from bagging._learners.adapter.handover import Handover, handovers, in_form
 from bagging._learners.adapter.members import AdaptedMembers, Member
+from bagging._learners.base import Draw, Learner
 from bagging._util.blas import one_blas_thread
 from bagging._util.types import Ints
 

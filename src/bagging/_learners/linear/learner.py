@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Draw, features_of
 from bagging._data import PreparedData, Scaling
+from bagging._learners.base import Draw, features_of
 from bagging._learners.linear.estimators import LinearClassifier, LinearRegressor
 from bagging._learners.linear.logistic import Logistic
 from bagging._learners.linear.members import LinearModels

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Draw, features_of
 from bagging._data import PreparedData, Scaling
+from bagging._learners.base import Draw, features_of
 from bagging._learners.neighbors.estimators import NeighborsClassifier, NeighborsRegressor
 from bagging._learners.neighbors.members import Neighborhoods, check_arguments
 from bagging._learners.numeric import NumericLearner, as_copies

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Draw, features_of, independent_units
+from bagging._core import independent_units
 from bagging._data import Encoded, PreparedData, Scaling, check_dense
+from bagging._learners.base import Draw, features_of
 from bagging._learners.network.descent import Examples
 from bagging._learners.network.estimators import NetworkClassifier, NetworkRegressor
 from bagging._learners.network.members import MAX_WIDTH, Networks

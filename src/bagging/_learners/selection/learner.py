@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._core import Draw, Learner, assign_folds, features_of
+from bagging._core import assign_folds
 from bagging._data import Encoding, PreparedData
+from bagging._learners.base import Draw, Learner, features_of
 from bagging._learners.selection.kernels import enter, triangle
 from bagging._learners.selection.members import Selections, complete
 from bagging._util.arguments import check_argument, check_flag, is_whole

@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Members, Task
+from bagging._core import Task
 from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
+from bagging._learners.base import Members
 from bagging._learners.selection.kernels import evaluate
 from bagging._learners.storage import read_features, read_template
 from bagging._state import Field, Writer, write_value

@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Members, MultiClassification, Shuffle, Task
+from bagging._core import MultiClassification, Task
 from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
+from bagging._learners.base import Members, Shuffle
 from bagging._learners.storage import read_template
 from bagging._learners.tree.engine.batch import add_batch, batch_rows
 from bagging._learners.tree.engine.layout import Tree

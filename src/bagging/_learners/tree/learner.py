@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn import clone
 
-from bagging._core import Draw, Learner, features_of
 from bagging._data import Columns, Encoded, Encoding, PreparedData
+from bagging._learners.base import Draw, Learner, features_of
 from bagging._learners.tree.constraints import read_directions
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
-from bagging._core import Draw, Target
+from bagging._core import Target
+from bagging._learners.base import Draw
 from bagging._util.arguments import refusal
 from bagging._util.types import Array, Floats
 

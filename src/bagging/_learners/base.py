@@ -7,21 +7,19 @@ uncertainty and clusters are each written once. Only the abstract methods are re
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import joblib
 import numpy as np
 from sklearn import clone
 
-from bagging._core.task import Task
+from bagging._core import Task
+from bagging._data import Columns, Encoding, Header, PreparedData
+from bagging._export import Graph
+from bagging._state import Field, Writer
 from bagging._util.caches import state_without_caches
 from bagging._util.threads import thread_count
 from bagging._util.types import Array, Bools, Floats, Ints, Table
-
-if TYPE_CHECKING:
-    from bagging._data import Columns, Encoding, Header, PreparedData
-    from bagging._export import Graph
-    from bagging._state import Field, Writer
 
 
 class Draw(NamedTuple):
@@ -40,13 +38,13 @@ class Members(ABC):
     """
 
     task: Task
-    columns: "Columns | None"  # by which a table becomes a matrix; None if the members get it as it is
+    columns: Columns | None  # by which a table becomes a matrix; None if the members get it as it is
     noun: ClassVar[str] = "member"  # in messages
 
     __getstate__ = state_without_caches  # which may be large, or hold addresses in memory
 
     @property
-    def header(self) -> "Header":
+    def header(self) -> Header:
         assert self.columns is not None
         return self.columns.header
 
@@ -98,15 +96,15 @@ class Members(ABC):
                 total[rows] += weight * self.predict(first + k, data, rows, hard=hard)
 
     @abstractmethod
-    def write(self, out: "Writer") -> dict[str, Any]:
+    def write(self, out: Writer) -> dict[str, Any]:
         """The members as part of a saved model: plain values, and the names that `out` gives to arrays."""
 
     @classmethod
     @abstractmethod
-    def read(cls, field: "Field", count: int, task: Task, header: "Header | None") -> Self:
+    def read(cls, field: Field, count: int, task: Task, header: Header | None) -> Self:
         """The reverse of `write`, for `count` members. The document may be damaged: trust only `Field`."""
 
-    def add_to_graph(self, graph: "Graph", weights: Floats | None = None, *, hard: bool = False) -> str:
+    def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
         """Add the ONNX operators for the members' weighted mean outputs, and return the result's name."""
         raise ValueError(f"Cannot export {type(self.estimator(0)).__name__} to ONNX.")
 
@@ -159,7 +157,7 @@ class Learner(ABC):
     takes_weights: bool = True  # a draw's counts may be any weights
     batch_size: int = 1  # members that one call of `fit` should take, for its overhead not to matter
 
-    def __init__(self, estimator: Any, prepared: "PreparedData", threads: int) -> None:
+    def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         """`data` is the learning rows, as `Members.encode` would give them."""
         self.template, self.prepared, self.task = clone(estimator, safe=False), prepared, prepared.target.task
         encoding = self.encoding(estimator)
@@ -168,7 +166,7 @@ class Learner(ABC):
 
     @classmethod
     @abstractmethod
-    def encoding(cls, estimator: Any) -> "Encoding | None":
+    def encoding(cls, estimator: Any) -> Encoding | None:
         """How a table becomes the matrix that the members read. None leaves it as it is."""
 
     @classmethod
