@@ -1,7 +1,8 @@
 """The ideas that all other packages share: the task, its losses and the vote."""
 
+from bagging._core.averages import average, effective_size, squared, standard_error
 from bagging._core.folds import Folds
-from bagging._core.losses import average, effective_size, squared, standard_error
+from bagging._core.losses import Loss, losses_for
 from bagging._core.resampling import FIXED_SEED, assign_folds, draw_counts, independent_units, random_indices
 from bagging._core.samplers import SamplerTraits, traits_of
 from bagging._core.summaries import ErrorSummary

@@ -1,10 +1,11 @@
 """What is to be learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from bagging._core.losses import losses_for
 from bagging._core.summaries import ErrorSummary
 from bagging._core.task import Regression, Task
 from bagging._util.types import Array, Floats, Ints
@@ -27,6 +28,16 @@ class Target:
     def of_numbers(cls, values: Floats) -> Self:
         return cls(Regression(values.shape[1]), values)
 
+    def with_loss(self, name: str) -> "Target":
+        """The same target, to be learned by the loss of this name."""
+        known = losses_for(self.task.name)
+        if not isinstance(name, str) or name not in known:
+            raise ValueError(f"loss must be {' or '.join(map(repr, known))}, not {name!r}.")
+        refusal = known[name].refusal(self.as_outputs())
+        if refusal:
+            raise ValueError(f"The loss {name!r} cannot take y, which has {refusal}.")
+        return Target(replace(self.task, loss=known[name]), self.values)
+
     @property
     def n_outputs(self) -> int:
         return self.task.n_outputs
@@ -45,6 +56,10 @@ class Target:
 
     def losses(self, outputs: Floats) -> Floats:
         return self.task.losses(outputs, self.values)
+
+    def loss_values(self, outputs: Floats) -> Floats:
+        """Each row's value of the loss that the task minimises."""
+        return self.task.loss.value(outputs, self.as_outputs())
 
     def summary(self, outputs: Floats, weights: Floats | None = None) -> ErrorSummary:
         """Of the rows that have weight, and whose outputs are not NaN."""

@@ -6,25 +6,54 @@ target. The truth is kept as *values*: the position of the row's class, or a num
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from bagging._core.losses import squared
+from bagging._core.averages import squared
+from bagging._core.losses import Loss, losses_for
 from bagging._core.summaries import ClassErrors, ErrorSummary, MultiClassErrors, SquaredErrors
 from bagging._util.types import Array, Floats
+
+Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True, eq=False)
 class Task(ABC):
+    """Ask a task for what is needed. One that does not classify need not be a regression."""
+
     n_outputs: int
+    loss: Loss = field(kw_only=True)  # which the model minimises; `losses` are the errors that it reports
     name: ClassVar[str]
-    classify: ClassVar[bool]
+    classify: ClassVar[bool] = False  # the outputs are probabilities of `classes`
+    has_residuals: ClassVar[bool] = False  # the truth is a number for each output, so there are intervals
+    error_name: ClassVar[str]  # of the mean of `losses`
+    plain_error_name: ClassVar[str]  # of `plain_error`
+    error_is_rate: ClassVar[bool] = False  # it lies between 0 and 1, and is shown in percent
+    output_noun: ClassVar[str]  # what one output is
+    outputs_are_for: ClassVar[str]  # what there is one output for, in the plural
+
+    @classmethod
+    def choose(cls, **by_name: Choice) -> Choice:
+        """Pick what is given under this task's name, such as `regression=`. Any other task is refused."""
+        if cls.name not in by_name:
+            raise ValueError(f"This works for {' and '.join(by_name)}, and not for {cls.name}.")
+        return by_name[cls.name]
+
+    @classmethod
+    def plain_error(cls, loss: float) -> float:
+        """Give a mean of `losses` in the target's own unit."""
+        return loss
 
     @property
     def classes(self) -> Array:
-        raise AttributeError("A regression has no classes.")
+        raise AttributeError(f"A {self.name} has no classes.")
+
+    @property
+    def label_sets(self) -> list[Array]:
+        """The labels of each target that has any."""
+        return []
 
     @property
     @abstractmethod
@@ -64,9 +93,23 @@ class Task(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Classification(Task):
+class _OfClasses(Task):
+    loss: Loss = field(default=losses_for("classification")["brier"], kw_only=True)
+    name = "classification"
+    classify = error_is_rate = True
+    error_name = "error rate"
+    plain_error_name = "error"
+    output_noun = "probability"
+    outputs_are_for = "classes"
+
+    @property
+    def n_targets(self) -> int:
+        return len(self.label_sets)
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(_OfClasses):
     labels: Array  # sorted
-    name, classify = "classification", True
 
     @classmethod
     def of(cls, labels: Array) -> Self:
@@ -77,8 +120,8 @@ class Classification(Task):
         return self.labels
 
     @property
-    def n_targets(self) -> int:
-        return 1
+    def label_sets(self) -> list[Array]:
+        return [self.labels]
 
     def predictions(self, outputs: Floats) -> Array:
         return self.labels[outputs.argmax(axis=1)]
@@ -102,11 +145,10 @@ class Classification(Task):
 
 
 @dataclass(frozen=True, eq=False)
-class MultiClassification(Task):
+class MultiClassification(_OfClasses):
     """Several targets that are classes. The outputs are their probabilities side by side."""
 
     parts: tuple[Classification, ...]  # one for each target, and so for each column of the values
-    name, classify = "classification", True
 
     @classmethod
     def of(cls, parts: Sequence[Classification]) -> Self:
@@ -114,12 +156,11 @@ class MultiClassification(Task):
 
     @property
     def classes(self) -> Any:
-        """A list, with each target's labels."""
-        return [part.labels for part in self.parts]
+        return self.label_sets
 
     @property
-    def n_targets(self) -> int:
-        return len(self.parts)
+    def label_sets(self) -> list[Array]:
+        return [part.labels for part in self.parts]
 
     def predictions(self, outputs: Floats) -> Array:
         return self.original(self.likeliest(outputs))
@@ -167,8 +208,19 @@ class MultiClassification(Task):
         return zip(self.parts, self.squeezed(outputs), values.T, strict=True)
 
 
+@dataclass(frozen=True, eq=False)
 class Regression(Task):
-    name, classify = "regression", False
+    loss: Loss = field(default=losses_for("regression")["squared_error"], kw_only=True)
+    name = "regression"
+    has_residuals = True
+    error_name = "mean squared error"
+    plain_error_name = "RMSE"
+    output_noun = "prediction"
+    outputs_are_for = "targets"
+
+    @classmethod
+    def plain_error(cls, loss: float) -> float:
+        return loss**0.5
 
     @property
     def n_targets(self) -> int:

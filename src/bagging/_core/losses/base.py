@@ -1,0 +1,46 @@
+"""What a loss must tell.
+
+`outputs` and `truth` are (rows, outputs), in the target's own unit; the truth of a class is a row of 0 and 1.
+*Scores* are outputs after the link, which is the scale on which models are added up.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bagging._util.types import Floats
+
+
+@dataclass(frozen=True)
+class Loss(ABC):
+    name: str  # in the registry
+    title: ClassVar[str]  # of its mean, for users
+    task_name: ClassVar[str] = "regression"
+    is_quadratic: ClassVar[bool] = False  # in the scores, so that one Newton step finds the minimum
+
+    @abstractmethod
+    def value(self, outputs: Floats, truth: Floats) -> Floats:
+        """Each row's loss, summed over its outputs. It is 0 where they are right."""
+
+    @abstractmethod
+    def gradient(self, scores: Floats, truth: Floats) -> Floats:
+        """The derivative of half the loss by each score."""
+
+    @abstractmethod
+    def hessian(self, scores: Floats, truth: Floats) -> Floats:
+        """The second derivative of half the loss by each score, or a stand-in. It is always positive."""
+
+    @abstractmethod
+    def best_constant(self, truth: Floats, shares: Floats) -> Floats:
+        """The one row of outputs with the least mean loss. The rows' `shares` add up to 1."""
+
+    def link(self, outputs: Floats) -> Floats:
+        """Turn outputs into scores. Any finite output of a member must give a finite score."""
+        return outputs
+
+    def inverse_link(self, scores: Floats) -> Floats:
+        return scores
+
+    def refusal(self, truth: Floats) -> str | None:
+        """What the target has that this loss cannot take, such as "negative values"."""
+        return None
