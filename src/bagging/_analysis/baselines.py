@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bagging._core import ErrorSummary, Target, standard_error
-from bagging._ensemble import Bag, Ensemble
+from bagging._ensemble import Ensemble
 
 TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 
@@ -39,7 +39,7 @@ def compare_errors(bag: Ensemble, data: Any, target: Target) -> Baselines:
         return Baselines.of(members, members, everyone)
     losses, units = target[rows].losses(bag.oob_outputs[rows]), bag.plan.independent_units()[rows]
     error = standard_error(np.bincount(units, weights[rows] * losses), np.bincount(units, weights[rows]))
-    if isinstance(bag, Bag):  # a blend has no typical member
+    if bag.members is not None:
         for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
             members += target[unseen].summary(bag.members.predict(member, data, unseen), weights[unseen])
     summary = target.summary(bag.oob_outputs, weights)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging._analysis.single import fit_single
 from bagging._core import Target, average, squared, standard_error, tags_of
-from bagging._data import PreparedData, as_chances, read_weights
+from bagging._data import PreparedData, read_weights, relative_weights
 from bagging._display import BLUE, GREY, Sheet, Shown, as_percent, bars, figure, loss_name
 from bagging._ensemble import Fit, check_arguments, read_seed
 from bagging._estimators import BaggingClassifier, BaggingRegressor
@@ -127,7 +127,7 @@ def diagnose(
         # Rows are held out by their weights, so every fold has all classes and levels, and a kernel is whole.
         kept, held = weights * (folds != fold), np.flatnonzero((folds == fold) & (weights > 0))
         model.set_params(max_samples=len(np.unique(units[kept > 0])), random_state=rng)
-        fit = Fit(model._settings(), replace(data, weights=as_chances(kept)))
+        fit = Fit(model._settings(), replace(data, weights=relative_weights(kept)))
         losses[:, held] = _try_fold(fit, kept, held, int(rng.integers(2**32)))
     single, bagged, member, ensemble = (average(row, weights) for row in losses)
     totals = np.bincount(units, weights * (losses[0] - losses[1]))

@@ -13,11 +13,7 @@ from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
 from bagging._data import PreparedData
 from bagging._display import Sheet, Shown, figure, loss_name
-from bagging._ensemble import (
-    MAX_AUTO_MEMBERS,
-    TOLERANCE,
-    Bag,
-)
+from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._util.arguments import is_number, refusal
 from bagging._util.types import Table
 from bagging._util.words import counted
@@ -51,10 +47,10 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
     1
     """
     oob = OutOfBagData(model, X, y, sample_weight, groups)
-    if oob.is_optimistic:
+    if oob.bag.is_optimistic:
         warnings.warn(OPTIMISTIC, stacklevel=2)
-    if oob.unjudged:
-        warnings.warn(oob.unjudged, stacklevel=2)
+    if oob.never_out_of_bag:
+        warnings.warn(oob.never_out_of_bag, stacklevel=2)
     return OutOfBag(oob)
 
 
@@ -203,11 +199,9 @@ class OutOfBag(Shown):
 
     def _columns(self) -> dict[str, Any]:
         errors = self._oob.errors
-        own = (
-            {"The bag": errors.bag, "One member": errors.member}
-            if isinstance(self._oob.bag, Bag)
-            else {"The blend": errors.bag}
-        )
+        own = {f"The {self._oob.bag.noun}": errors.bag}
+        if self._oob.bag.members is not None:
+            own["One member"] = errors.member
         return {"name": [*own, "A constant guess"], "error": [*own.values(), errors.constant]}
 
     def _sheet(self) -> Sheet:
@@ -215,4 +209,6 @@ class OutOfBag(Shown):
         rows = [(who, figure(error, percent=self._oob.classify)) for who, error in named]
         members, scored = counted(self._oob.bag.n_members, "member"), counted(len(self._oob.rows), "row")
         title = f"Out-of-bag results of {members} on {scored}"
-        return Sheet(title, ["", loss_name(self._oob.classify).capitalize()], rows, self._oob.unjudged)
+        return Sheet(
+            title, ["", loss_name(self._oob.classify).capitalize()], rows, self._oob.never_out_of_bag
+        )

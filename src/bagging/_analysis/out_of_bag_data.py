@@ -1,6 +1,5 @@
 """A fitted ensemble together with its learning set: what `OutOfBag` and the report compute from."""
 
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -45,11 +44,9 @@ class OutOfBagData:
         self.data, self.target = bag.learning_set(X, y, sample_weight, groups)
         self.X = bag.header.align(as_table(X))
         self.classify, self.weights = bag.task.classify, bag.plan.row_weights()
-        self.is_optimistic = isinstance(bag, Bag) and bag.learner.sees_all_rows(bag.estimator)
         self.threads = bag.count_threads(model.n_jobs)
-        if isinstance(bag, Bag) and bag.accumulator is None:
-            bag = replace(bag, accumulator=self._evaluation(bag).accumulate(bag.members), sample=None)
-        self.bag, self.rows = bag, np.flatnonzero((bag.out_of_bag().count > 0) & (self.weights > 0))
+        self.bag = bag.with_out_of_bag(self.data, self.target, self.threads)
+        self.rows = np.flatnonzero((self.bag.out_of_bag().count > 0) & (self.weights > 0))
         if not len(self.rows):
             raise ValueError(
                 "No row was ever out-of-bag. Fit with bootstrap=True, a lower max_samples or more members."
@@ -65,7 +62,7 @@ class OutOfBagData:
         if not task.classify or task.n_targets > 1:
             raise ValueError("Thresholds are for classification with one target.")
         if not self.bag.is_judged:
-            raise ValueError(self.unjudged)
+            raise ValueError(self.never_out_of_bag)
         labels = task.classes.tolist()
         if pos_label is None and len(labels) != 2:
             raise ValueError(f"Name the class to find with pos_label: one of {listing(labels)}.")
@@ -77,8 +74,9 @@ class OutOfBagData:
         bag, sums = self.one_bag, Accumulator.empty(self.target)
         losses, errors = np.full(bag.plan.n_rows, np.nan), np.empty(len(bag.members))
         masks = lru_cache(1)(bag.plan.masks)
+        evaluation = Evaluation(bag.plan, self.data, self.target, bag.voting, self.threads)
         for member in range(len(errors)):
-            self._evaluation(bag).run(bag.members, one := range(member, member + 1), masks, sums)
+            evaluation.run(bag.members, one := range(member, member + 1), masks, sums)
             rows = np.flatnonzero(masks(one))
             outputs = bag.corrected(sums.total.take(rows, axis=0) / sums.weight[rows, None])
             losses[rows] = self.target[rows].losses(outputs)
@@ -112,9 +110,6 @@ class OutOfBagData:
             )
         return self.bag
 
-    def _evaluation(self, bag: Bag) -> Evaluation:
-        return Evaluation(bag.plan, self.data, self.target, bag.voting, self.threads)
-
     def _minus_loss(self, outputs: Floats, rows: Ints) -> float:
         return -average(self.target[rows].losses(outputs[rows]), self.weights[rows])
 
@@ -133,9 +128,10 @@ class OutOfBagData:
         return falls_in_score(votes, score, self.rows, self.bag.plan.independent_units(), columns, seed)
 
     @cached_property
-    def unjudged(self) -> str:
+    def never_out_of_bag(self) -> str:
         """Why the figures are off or missing, if rows that matter were never out-of-bag."""
-        return self.bag.unjudged.explain(self.bag.plan, self.target) if self.bag.unjudged else ""
+        lost = self.bag.never_out_of_bag
+        return lost.explain(self.bag.plan, self.target) if lost else ""
 
     @cached_property
     def _tried(self) -> tuple[Moments, Floats]:

@@ -13,6 +13,7 @@ from bagging._data import Columns, Fingerprint, Header, as_table
 from bagging._ensemble import Accumulator, Bag, ConformalScores, DrawPlan, Ensemble, ResidualScale
 from bagging._export import Graph
 from bagging._util.types import Bools, Floats, Table
+from bagging._util.words import counted
 
 _TWO_CLASSES = np.array([-1.0, 1.0])
 
@@ -29,6 +30,12 @@ class Standings(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Blend(Ensemble):
     """The first bag predicts the target itself. Later ones may predict residuals."""
+
+    noun = "blend"
+    is_calibrated = True
+    members = None
+    prior = None
+    partitioned = False
 
     bags: Mapping[str, Bag]
     stacker: Stacker
@@ -69,9 +76,12 @@ class Blend(Ensemble):
         return self.accumulator.mean()
 
     @cached_property
-    def scores(self) -> ConformalScores:
+    def conformal_scores(self) -> ConformalScores:
         """The effort sets the number of members, so too few of them earn no warning."""
-        return replace(super().scores, n_voters=np.inf)
+        return replace(super().conformal_scores, n_voters=np.inf)
+
+    def describe(self) -> str:
+        return f"An automatic bag of {counted(self.n_members, 'member')}"
 
     def out_of_bag(self) -> Accumulator:
         return self.accumulator

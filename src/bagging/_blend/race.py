@@ -69,10 +69,9 @@ class Race:
             blend = self._blend()
         for name, error in self.failures.items():
             warnings.warn(f"The candidate {name!r} failed, and is left out. {_cause(error)}", stacklevel=4)
-        if blend.unjudged:
-            warnings.warn(
-                blend.unjudged.cause + ". Leave `sampler` out, so that every row is judged.", stacklevel=4
-            )
+        if blend.never_out_of_bag:
+            cause = blend.never_out_of_bag.cause
+            warnings.warn(f"{cause}. Leave `sampler` out, so that every row is judged.", stacklevel=4)
         return blend
 
     def _fit_stage(self, names: list[str], advance: Advance) -> None:

@@ -16,5 +16,5 @@ from bagging._data.numeric import MAX_LEVELS, NumericEncoding, Scaling, check_de
 from bagging._data.prepared import PreparedData
 from bagging._data.sources import open_source
 from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task
-from bagging._data.target import as_chances, read_groups, read_target, read_weights
+from bagging._data.target import read_groups, read_target, read_weights, relative_weights
 from bagging._data.values import Kind, Level, as_levels, as_numbers

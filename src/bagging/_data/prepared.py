@@ -11,7 +11,7 @@ from bagging._core import FIXED_SEED, Target, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import as_table, count_rows
 from bagging._data.fingerprint import checksum
-from bagging._data.target import as_chances, read_groups, read_target, read_weights
+from bagging._data.target import read_groups, read_target, read_weights, relative_weights
 from bagging._data.target_means import FOLDS, with_target_means
 from bagging._util.types import Floats, Ints, Table
 
@@ -22,11 +22,11 @@ Form = TypeVar("Form")
 class PreparedData:
     X: Table  # as the user gave it, or already `Encoded`
     target: Target
-    weights: Floats | None = None  # the rows' chances of being drawn; None if all are equal
+    weights: Floats | None = None  # by row, with 1 for the largest; None if all are equal
     groups: Ints | None = None
     fit_params: Mapping[str, Any] = field(default_factory=dict)  # for members of other libraries
     block_length: int = 0  # if the rows are in time order, that of the runs that are drawn
-    fit_weights: Floats | None = None  # which multiply the counts of every draw
+    count_multipliers: Floats | None = None  # by row: weights that the members apply themselves
     _forms: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -37,7 +37,7 @@ class PreparedData:
         """From the arguments of `fit`."""
         n_rows = count_rows(X := as_table(X))
         target = read_target(y, n_rows, classify=classify, multi_output=multi_output)
-        weights = as_chances(read_weights(sample_weight, n_rows))
+        weights = relative_weights(read_weights(sample_weight, n_rows))
         return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
 
     def __getstate__(self) -> dict[str, Any]:

@@ -139,6 +139,6 @@ def read_groups(groups: Any, n_rows: int) -> Ints | None:
     return codes
 
 
-def as_chances(weights: Floats | None) -> Floats | None:
+def relative_weights(weights: Floats | None) -> Floats | None:
     """A copy of the weights whose largest is 1, or None if all are equal."""
     return None if weights is None or weights.min() == weights.max() else weights / weights.max()

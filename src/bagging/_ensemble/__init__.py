@@ -7,6 +7,7 @@ from bagging._ensemble.fit import (
     TOLERANCE,
     Batch,
     Fit,
+    ForestFit,
     Job,
     Settings,
     check_arguments,

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,27 +14,31 @@ from bagging._data import (
     Fingerprint,
     Header,
     PreparedData,
-    as_chances,
     as_table,
     count_rows,
     read_groups,
     read_target,
     read_weights,
+    relative_weights,
 )
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.ensemble import Ensemble
-from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
+from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample, Evaluation
 from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualScale
 from bagging._export import Graph
 from bagging._learners import learner_for
 from bagging._learners.base import Learner, Members
 from bagging._util.types import Floats, Table
+from bagging._util.words import counted
 from bagging._vote_rules import Voting
 
 
 @dataclass(frozen=True, eq=False)
 class Bag(Ensemble):
     """Its fields are the whole fitted state. It never changes: a fit or a merge makes a new one."""
+
+    noun = "bag"
+    is_calibrated = False
 
     estimator: Any  # unfitted
     members: Members
@@ -65,6 +69,10 @@ class Bag(Ensemble):
         return super().has_columns and not is_pairwise(self.estimator)
 
     @property
+    def is_optimistic(self) -> bool:
+        return self.learner.sees_all_rows(self.estimator)
+
+    @property
     def n_members(self) -> int:
         return len(self.members)
 
@@ -89,7 +97,7 @@ class Bag(Ensemble):
         return super().oob_score if self.sample is None else self.sample.score
 
     @cached_property
-    def scores(self) -> ConformalScores:
+    def conformal_scores(self) -> ConformalScores:
         self.task.refuse_several_labels("predict_set")
         if self.sample is not None:
             sums = self.sample.accumulator
@@ -102,7 +110,7 @@ class Bag(Ensemble):
             )
         if self.plan.traits.round_length and self.residual_scale is None and not self.task.classify:
             raise ValueError("This bag is a part of an automatic bag, which has the intervals. Ask that one.")
-        return super().scores
+        return super().conformal_scores
 
     @cached_property
     def jackknife(self) -> Jackknife:
@@ -123,6 +131,16 @@ class Bag(Ensemble):
     @property
     def _remedy(self) -> str:
         return f"Fit it with {'' if self.plan.leaves_rows_out else 'bootstrap=True and '}oob_score=True."
+
+    def describe(self) -> str:
+        kind = f" ({type(self.estimator).__name__})" if self.members.noun == Members.noun else ""
+        return f"A bag of {counted(self.n_members, self.members.noun)}{kind}"
+
+    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> "Bag":
+        if self.accumulator is not None:
+            return self
+        sums = Evaluation(self.plan, data, target, self.voting, threads).accumulate(self.members)
+        return replace(self, accumulator=sums, sample=None)
 
     def out_of_bag(self) -> Accumulator:
         if self.sample is not None:
@@ -169,9 +187,9 @@ class Bag(Ensemble):
         if (n_rows := count_rows(X := as_table(X))) != self.plan.n_rows:
             raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
         target = read_target(y, n_rows, classify=self.task.classify, multi_output=self.task.n_targets > 1)
-        chances = (
-            self.plan.weights if sample_weight is None else as_chances(read_weights(sample_weight, n_rows))
-        )
+        weights = self.plan.weights
+        if sample_weight is not None:
+            weights = relative_weights(read_weights(sample_weight, n_rows))
         groups = self.plan.groups if groups is None else read_groups(groups, n_rows)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             data = self.members.encode(X)
@@ -181,7 +199,7 @@ class Bag(Ensemble):
                 blocks = plan.traits.block_length
                 again = PreparedData(self.header.align(X), target, plan.weights, plan.groups, {}, blocks)
                 data = again.encoded(encoding).matrix
-        if names := self.fingerprint.differences(Fingerprint.of(data, target, chances, groups)):
+        if names := self.fingerprint.differences(Fingerprint.of(data, target, weights, groups)):
             raise ValueError(
                 "This is not the data that the bag was fitted on: "
                 f"there is a change in {' and '.join(names)}. Pass the same rows in the same order."

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -12,9 +12,10 @@ from scipy import sparse
 from bagging._core import Target, Task
 from bagging._data import Columns, Fingerprint, Header, as_table, take_params, take_rows
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import Accumulator, Unjudged, find_unjudged
+from bagging._ensemble.out_of_bag import Accumulator, NeverOutOfBag, find_never_out_of_bag
 from bagging._ensemble.uncertainty import ConformalScores, ResidualScale
 from bagging._export import Graph
+from bagging._learners.base import Members
 from bagging._util.caches import state_without_caches
 from bagging._util.types import Array, Floats, Table
 
@@ -25,6 +26,11 @@ _CHUNK_ROWS = (256, 2**17)  # least and most
 class Ensemble(ABC):
     """A frozen dataclass that predicts, and that knows how well it does so out-of-bag."""
 
+    noun: ClassVar[str]  # in messages
+    is_calibrated: ClassVar[bool]  # on out-of-bag rows, whatever its draws were
+    members: Members | None  # None if they are unlike, so that none is typical
+    prior: Floats | None
+    partitioned: bool
     plan: DrawPlan  # which has the weights, groups and blocks of the fit
     fingerprint: Fingerprint
     accumulator: Accumulator | None
@@ -48,6 +54,10 @@ class Ensemble(ABC):
     @property
     @abstractmethod
     def n_members(self) -> int: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The start of a sentence, such as "A bag of 100 trees"."""
 
     @abstractmethod
     def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:
@@ -78,6 +88,15 @@ class Ensemble(ABC):
     def oob_outputs(self) -> Floats:
         """(rows, outputs), NaN where a row was never out-of-bag."""
 
+    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> "Ensemble":
+        """The same with an `accumulator`, worked out from its `learning_set` if the fit kept none."""
+        return self
+
+    @property
+    def is_optimistic(self) -> bool:
+        """Whether the members were shaped by the rows that they left out."""
+        return False
+
     @property
     def has_columns(self) -> bool:
         """Whether it reads a table with a column for each input, and not texts, records or a kernel."""
@@ -91,14 +110,14 @@ class Ensemble(ABC):
             )
 
     @cached_property
-    def unjudged(self) -> Unjudged | None:
+    def never_out_of_bag(self) -> NeverOutOfBag | None:
         sums = self.accumulator
-        return None if sums is None else find_unjudged(sums.count, self.plan.weights, sums.target)
+        return None if sums is None else find_never_out_of_bag(sums.count, self.plan.weights, sums.target)
 
     @property
     def is_judged(self) -> bool:
         """Whether the rows that were out-of-bag can stand for all."""
-        return self.unjudged is None or not self.unjudged.is_serious
+        return self.never_out_of_bag is None or not self.never_out_of_bag.is_serious
 
     @cached_property
     def oob_score(self) -> float:
@@ -107,7 +126,7 @@ class Ensemble(ABC):
         return self.out_of_bag().target.summary(self.oob_outputs, self.plan.weights).score()
 
     @cached_property
-    def scores(self) -> ConformalScores:
+    def conformal_scores(self) -> ConformalScores:
         """What intervals and sets are calibrated on."""
         sums = self.out_of_bag()
         return ConformalScores.of(self.plan, sums.target, self.oob_outputs, sums.count, self.residual_scale)

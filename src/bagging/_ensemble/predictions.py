@@ -18,20 +18,19 @@ _CALLER = 3
 
 def intervals(bag: Ensemble, X: Table, level: float, n_jobs: int | None) -> Floats:
     """(rows, 2), or (rows, targets, 2)."""
-    around, threads = bag.scores.intervals(level), bag.count_threads(n_jobs)
+    around, threads = bag.conformal_scores.intervals(level), bag.count_threads(n_jobs)
     return bag.in_chunks(lambda data: around(data, bag.outputs(data, n_jobs), threads), X)
 
 
 def target_quantiles(bag: Ensemble, X: Table, levels: Any, n_jobs: int | None) -> Floats:
     """(rows, levels), or (rows, targets, levels)."""
-    members = bag.members if isinstance(bag, Bag) else None
-    of_rows, threads = bag.scores.quantiles(levels, members), bag.count_threads(n_jobs)
+    of_rows, threads = bag.conformal_scores.quantiles(levels, bag.members), bag.count_threads(n_jobs)
     return bag.in_chunks(lambda data: of_rows(data, bag.outputs(data, n_jobs), threads), X)
 
 
 def class_sets(bag: Ensemble, X: Table, level: float, n_jobs: int | None, *, by_class: bool) -> Bools:
     """(rows, classes)."""
-    choose = bag.scores.sets(level, by_class=by_class)
+    choose = bag.conformal_scores.sets(level, by_class=by_class)
     return bag.in_chunks(lambda data: choose(bag.outputs(data, n_jobs)), X)
 
 

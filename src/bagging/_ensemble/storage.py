@@ -88,7 +88,7 @@ def _write_plan(out: Writer, plan: DrawPlan) -> dict[str, Any]:
         "groups": out.whole("groups", plan.groups),
         "features": plan.n_features,
         "replace_features": plan.replace_features,
-    } | ({} if plan.chances is None else {"chances": out.floats("chances", plan.chances)})
+    } | ({} if plan.class_chances is None else {"chances": out.floats("chances", plan.class_chances)})
 
 
 def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
@@ -119,15 +119,15 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
         n_columns=n_columns,
         n_features=field["features"].optional(Field.number, 1, n_columns),
         replace_features=field["replace_features"].flag(),
-        chances=field["chances"].floats((n_rows,), 0, 1) if "chances" in field.raw else None,
+        class_chances=field["chances"].floats((n_rows,), 0, 1) if "chances" in field.raw else None,
     )
     field["sampler"].require(_can_draw(plan), "cannot make these draws")
     return plan
 
 
 def _can_draw(plan: DrawPlan) -> bool:
-    if plan.chances is not None:
-        return plan.replace and plan.sampler is None and plan.groups is None and plan.chances.max() == 1
+    if plan.class_chances is not None:
+        return plan.replace and plan.sampler is None and plan.groups is None and plan.class_chances.max() == 1
     if plan.traits.is_built_in and plan.traits.by_class:
         return plan.y is not None and plan.y.ndim == 1 and plan.y.dtype.kind in "iu"
     if plan.traits.block_length and (plan.traits.block_length > plan.n_units or plan.weights is not None):

@@ -81,6 +81,7 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
     warm_start: bool
     _bag: Bag
     _state = "_bag"
+    _fit_type = Fit
 
     def __new__(cls, *_: Any, **arguments: Any) -> Self:
         if arguments and (hint := point_to_tree(cls, arguments)):
@@ -127,7 +128,7 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
         -------
         self
         """
-        fit = Fit(self._settings(), self._prepare(X, y, sample_weight, groups, fit_params))
+        fit = self._fit_type(self._settings(), self._prepare(X, y, sample_weight, groups, fit_params))
         return self._adopt(fit.run(getattr(self, "_bag", None)))
 
     def predict_members(self, X: Table) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from bagging._data import PreparedData, read_weights
-from bagging._ensemble import Bag, Settings
+from bagging._ensemble import Bag, ForestFit, Settings
 from bagging._estimators.base import BaseBagging
 from bagging._estimators.classifier import BaggingClassifier
 from bagging._estimators.regressor import BaggingRegressor
@@ -21,6 +21,7 @@ class BaseForest(BaseBagging):
     oob_score: Any
     min_samples_leaf: float
     _splitter: ClassVar[str]
+    _fit_type = ForestFit
 
     @property
     def estimator(self) -> Any:
@@ -103,13 +104,13 @@ class BaseForest(BaseBagging):
             raise ValueError(
                 "min_samples_leaf=1.0 is a share, and would put all rows into one leaf. For one row, pass 1."
             )
-        return replace(super()._settings(), is_forest=True)
+        return super()._settings()
 
     def _prepare(
         self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
     ) -> PreparedData:
         data = super()._prepare(X, y, sample_weight, groups, params)
-        return replace(data, fit_weights=read_weights(sample_weight, len(data.target)))
+        return replace(data, count_multipliers=read_weights(sample_weight, len(data.target)))
 
     def _adopt(self, bag: Bag) -> Self:
         if callable(self.oob_score):

@@ -9,7 +9,6 @@ import numpy as np
 from bagging._analysis import LaterTrial, OutOfBagData, Thresholds
 from bagging._data import take_rows
 from bagging._display import figure
-from bagging._ensemble import Bag
 from bagging._report.findings import main_output
 from bagging._util.types import Floats
 
@@ -33,14 +32,14 @@ def thresholds(oob: OutOfBagData, later: LaterTrial | None) -> dict[str, Thresho
 
 def coverage(oob: OutOfBagData, later: LaterTrial | None) -> list[list[str]] | None:
     """How often the first target's intervals hold it, by prediction. None if there are no intervals."""
-    if oob.classify or (isinstance(oob.bag, Bag) and oob.bag.partitioned):
+    if oob.classify or oob.bag.partitioned:
         return None
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         try:
             if later:
                 ends = later.model.predict_interval(take_rows(oob.X, later.rows), LEVEL)
             else:
-                ends = oob.bag.scores.learning_intervals(LEVEL, oob.bag.oob_outputs)
+                ends = oob.bag.conformal_scores.learning_intervals(LEVEL, oob.bag.oob_outputs)
         except ValueError:  # a fit without out-of-bag results, or with too few rows
             return None
     target, outputs, weights = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBagData, as_matrix, date_warning
 from bagging._display import figure
-from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE, Bag
+from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._learners.base import Members
 from bagging._util.words import counted
 
@@ -26,22 +26,13 @@ _NAMED_COLUMNS = 3
 def setting(oob: OutOfBagData) -> str:
     """What was fitted to what."""
     bag, plan = oob.bag, oob.bag.plan
-    if not isinstance(bag, Bag):
-        members = counted(bag.n_members, "member")
-    elif bag.members.noun == Members.noun:
-        members = f"{counted(bag.n_members, Members.noun)} ({type(bag.estimator).__name__})"
-    else:
-        members = counted(bag.n_members, bag.members.noun)
     data = counted(plan.n_rows, "row" if plan.weights is None else "weighted row")
     if plan.groups is not None:
         data += f" in {counted(plan.n_units, 'group')}"
     if bag.header.n_columns:
         data += f" with {counted(bag.header.n_columns, 'column')}"
     unseen = {"rows": "it", "groups": "its group", "blocks": "it or its neighbours"}[plan.unit_name]
-    kind = "A bag" if isinstance(bag, Bag) else "An automatic bag"
-    return (
-        f"{kind} of {members}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
-    )
+    return f"{bag.describe()}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
 
 
 def main_output(oob: OutOfBagData) -> int | None:
@@ -82,7 +73,7 @@ def cautions(oob: OutOfBagData, importance: Importance | None, later: LaterTrial
 
 
 def _member(oob: OutOfBagData) -> str:
-    return oob.bag.members.noun if isinstance(oob.bag, Bag) else Members.noun
+    return Members.noun if oob.bag.members is None else oob.bag.members.noun
 
 
 def _error(oob: OutOfBagData, loss: float) -> str:
@@ -186,8 +177,8 @@ def _reliance(importance: Importance) -> str:
 
 def _weaknesses(oob: OutOfBagData, later: LaterTrial | None) -> Iterator[str]:
     errors = oob.errors
-    is_balanced, is_blend = oob.bag.plan.traits.balances, not isinstance(oob.bag, Bag)
-    is_corrected = not isinstance(oob.bag, Bag) or oob.bag.prior is not None  # a blend is calibrated
+    is_balanced = oob.bag.plan.traits.balances
+    is_corrected = oob.bag.is_calibrated or oob.bag.prior is not None
     loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
     if loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant):
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
@@ -198,7 +189,9 @@ def _weaknesses(oob: OutOfBagData, later: LaterTrial | None) -> Iterator[str]:
         return
     if errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
         label = oob.bag.task.classes[errors.rare_class]
-        draws = "" if is_blend else " or balanced draws" + " without correct_prior" * is_corrected
+        draws = (
+            "" if oob.bag.is_calibrated else " or balanced draws" + " without correct_prior" * is_corrected
+        )
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
             f"{_error(oob, errors.on_rare_class)} of the time. "
@@ -209,10 +202,10 @@ def _weaknesses(oob: OutOfBagData, later: LaterTrial | None) -> Iterator[str]:
 def _doubts(oob: OutOfBagData, importance: Importance | None) -> Iterator[str]:
     """Reasons to distrust the figures."""
     plan, errors = oob.bag.plan, oob.errors
-    if oob.is_optimistic:
+    if oob.bag.is_optimistic:
         yield OPTIMISTIC
-    if oob.unjudged:
-        yield oob.unjudged
+    if oob.never_out_of_bag:
+        yield oob.never_out_of_bag
     elif n_unscored := int(np.count_nonzero(oob.weights)) - len(oob.rows):
         yield f"The figures leave out {counted(n_unscored, 'row')} that no member could judge. Fit more."
     if (n_units := len(np.unique(plan.independent_units()[oob.rows]))) < _FEW_UNITS:

@@ -75,7 +75,7 @@ class Report:
             tables.importance_of(oob) if oob.bag.is_judged and oob.bag.has_columns else None
         )
         if not oob.bag.is_judged:
-            self._parts |= {"headline": [], "findings": [], "cautions": [oob.unjudged]}
+            self._parts |= {"headline": [], "findings": [], "cautions": [oob.never_out_of_bag]}
             return
         self._parts |= {
             "headline": findings.headline(oob, later),

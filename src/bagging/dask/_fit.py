@@ -86,15 +86,15 @@ def fit(
     with connect(client) as cluster:
         if isinstance(estimator, BaseAutoBagging):
             return estimator._fit_by(partial(_spread, cluster), X, y, sample_weight, groups)
-        local = _spread(
-            cluster, estimator._settings(), estimator._prepare(X, y, sample_weight, groups, fit_params)
-        )
+        settings = estimator._settings()
+        data = estimator._prepare(X, y, sample_weight, groups, fit_params)
+        local = _spread(cluster, settings, data, estimator._fit_type)
         return estimator._adopt(local.run(getattr(estimator, "_bag", None)))
 
 
-def _spread(cluster: Cluster, settings: Settings, data: PreparedData) -> Fit:
+def _spread(cluster: Cluster, settings: Settings, data: PreparedData, fit_type: type[Fit] = Fit) -> Fit:
     """A fit whose members are fitted on the cluster, if that is worth sending the table."""
-    local = Fit(settings, data)
+    local = fit_type(settings, data)
     if local.learner.gains_from_cluster:
         local.runner = ClusterRunner(cluster)
     return local

@@ -68,7 +68,7 @@ def predict(model: EnsembleModel, X: Any, *, method: str = "predict", level: flo
     )
     arguments = {"level": level} if method in ("predict_interval", "predict_set") else {}
     if arguments:  # what they refuse or warn of should not wait for the workers
-        (bag.scores.sets if bag.task.classify else bag.scores.intervals)(level)
+        (bag.conformal_scores.sets if bag.task.classify else bag.conformal_scores.intervals)(level)
     call = _Call(method, arguments, _empty_result(model, method))
     if is_array:
         return _for_array(call, _sent(model), X)

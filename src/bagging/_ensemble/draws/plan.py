@@ -23,6 +23,7 @@ class DrawPlan:
     """Everything that decides the draws. What is drawn is a unit: a group if there are any, else a row.
 
     Members from `starts[k]` on are numbers 0, 1, ... of `seeds[k]`. Only a merged bag has several seeds.
+    A row's *weight* is how much it counts in scores, and a unit's *chance* is how likely it is to be drawn.
     """
 
     seeds: tuple[int, ...]
@@ -38,7 +39,7 @@ class DrawPlan:
     n_columns: int
     n_features: int | None  # columns in a draw; None is all of them, in order
     replace_features: bool
-    chances: Floats | None = None  # by row, where class weights make them differ from `weights`
+    class_chances: Floats | None = None  # by row: `weights` times those of the classes, for the draws alone
 
     @property
     def traits(self) -> SamplerTraits:
@@ -47,7 +48,7 @@ class DrawPlan:
     @property
     def n_drawable(self) -> int:
         """Units that have a chance."""
-        chances = self.unit_weights()
+        chances = self.unit_chances()
         return self.n_units if chances is None else int(np.count_nonzero(chances))
 
     @property
@@ -69,10 +70,10 @@ class DrawPlan:
     def row_weights(self) -> Floats:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
-    def unit_weights(self) -> Floats | None:
+    def unit_chances(self) -> Floats | None:
         """A group's chance is the mean weight of those of its rows that can be drawn."""
-        if self.chances is not None:
-            return self.chances
+        if self.class_chances is not None:
+            return self.class_chances
         if self.weights is None or self.groups is None:
             return self.weights
         sizes = np.bincount(self.groups, self.weights > 0)
@@ -83,7 +84,7 @@ class DrawPlan:
 
     def draws(self, members: Iterable[int]) -> Iterator[Draw]:
         """The draws of many members, which is quicker than one at a time."""
-        rng, chances = Generator(PCG64DXSM(_PLACEHOLDER)), self.unit_weights()
+        rng, chances = Generator(PCG64DXSM(_PLACEHOLDER)), self.unit_chances()
         is_plain = self.replace and all(
             v is None for v in (self.sampler, chances, self.groups, self.n_features)
         )

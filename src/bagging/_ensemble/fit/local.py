@@ -6,20 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from bagging._data import (
-    Fingerprint,
-    Header,
-    PreparedData,
-)
+from bagging._data import Fingerprint, Header, PreparedData
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.compatibility import differences
 from bagging._ensemble.fit.runners import Job, Runner, run_in_threads, run_with_joblib
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
-from bagging._ensemble.fit.weights import forest_weights
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
 from bagging._ensemble.uncertainty import MemberQuantiles, fit_residual_scale, readable_data
-from bagging._learners.base import join_members
+from bagging._learners.base import Learner, join_members
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 
@@ -36,12 +31,8 @@ class Fit:
         self.settings, self.header, self.target = settings, Header.of(data.X), data.target
         self.estimator, self.voting = settings.estimator, settings.voting
         self.plan = settings.plan_draws(data, self.header.n_columns)
-        data = replace(data, block_length=self.plan.traits.block_length)
-        template = self.estimator
-        if settings.is_forest:
-            template, data, self.plan = forest_weights(template, data, self.plan)
         self.threads = settings.learner.count_threads(settings.n_jobs)
-        self.learner = settings.learner(template, data, self.threads)
+        self.learner = self._start_learner(replace(data, block_length=self.plan.traits.block_length))
         self.fingerprint = Fingerprint.of(
             self.learner.data, data.target, data.weights, data.groups, self.threads
         )
@@ -96,6 +87,9 @@ class Fit:
             self.estimator, members, self.plan, self.voting, weights, self.fingerprint, self._prior(), sums
         )
 
+    def _start_learner(self, data: PreparedData) -> Learner:
+        return self.settings.learner(self.estimator, data, self.threads)
+
     def _evaluation(self) -> Evaluation:
         return Evaluation(self.plan, self.learner.data, self.target, self.voting, self.threads)
 
@@ -105,7 +99,7 @@ class Fit:
         # Members see as many units of each class, so they already know how large each class's groups are.
         labels, groups = self.target.values, self.plan.groups
         by_unit = labels if groups is None else labels[np.unique(groups, return_index=True)[1]]
-        sizes = np.bincount(by_unit, self.plan.unit_weights())
+        sizes = np.bincount(by_unit, self.plan.unit_chances())
         return sizes / sizes.sum()
 
     def _resume(self, old: Bag) -> Bag:
@@ -142,7 +136,7 @@ class Fit:
                 "out-of-bag results are optimistic.",
                 stacklevel=_CALLER,
             )
-        weights = None if self.settings.is_forest else self.plan.weights
+        weights = self.plan.weights if self.learner.prepared.count_multipliers is None else None
         if weights is not None and not self.plan.leaves_rows_out and np.ptp(weights[weights > 0]):
             warnings.warn(
                 "sample_weight is a row's chance of being drawn, and every draw holds all rows, so only its "
@@ -157,10 +151,10 @@ class Fit:
                 "leaves out.",
                 stacklevel=_CALLER,
             )
-        if bag.unjudged:
+        if bag.never_out_of_bag:
             # Class weights are meant to put a rare class into every draw. Whoever asks for results is told.
-            if self.plan.chances is None or self.settings.oob_score != "auto":
-                warnings.warn(bag.unjudged.explain(self.plan, self.target), stacklevel=_CALLER)
+            if self.plan.class_chances is None or self.settings.oob_score != "auto":
+                warnings.warn(bag.never_out_of_bag.explain(self.plan, self.target), stacklevel=_CALLER)
         elif (
             bag.accumulator is not None
             and self.settings.oob_score != "auto"

@@ -42,7 +42,7 @@ class Job:
                 draws = list(self.plan.draws(numbers[start : start + self.learner.batch_size]))
                 if self.keeps_masks:
                     masks.append(np.packbits([self.plan.out_of_bag(draw.counts) for draw in draws], axis=1))
-            if (weights := self.learner.prepared.fit_weights) is not None:
+            if (weights := self.learner.prepared.count_multipliers) is not None:
                 draws = [draw._replace(counts=draw.counts * weights) for draw in draws]
             parts.append(self.learner.fit(draws))
         return Batch(join_members(parts), np.concatenate(masks) if masks else None)

@@ -39,7 +39,6 @@ class Settings:
     n_jobs: int | None = None
     random_state: Any = None
     verbose: int = 0
-    is_forest: bool = False  # weights are read as by scikit-learn's forests; see `forest_weights`
 
     @property
     def learner(self) -> type[Learner]:

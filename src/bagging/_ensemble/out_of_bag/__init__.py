@@ -3,4 +3,4 @@
 from bagging._ensemble.out_of_bag.accumulator import Accumulator, CalibrationSample, masks_at_once
 from bagging._ensemble.out_of_bag.evaluation import Evaluation, train_accuracy
 from bagging._ensemble.out_of_bag.moments import MAX_AUTO_MEMBERS, Moments
-from bagging._ensemble.out_of_bag.unjudged import Unjudged, find_unjudged
+from bagging._ensemble.out_of_bag.never import NeverOutOfBag, find_never_out_of_bag

@@ -12,7 +12,7 @@ import numpy as np
 
 from bagging._core import Target
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.out_of_bag import find_unjudged
+from bagging._ensemble.out_of_bag import find_never_out_of_bag
 from bagging._ensemble.uncertainty.quantiles import NO_ROWS, QuantileCurve, Rows, fit_curves
 from bagging._ensemble.uncertainty.ranks import ROUNDING, SortedScores
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
@@ -66,8 +66,9 @@ class ConformalScores:
 
         `outputs` are out-of-bag, and come from `count` members in each row.
         """
-        if (unjudged := find_unjudged(count, plan.weights, target)) and unjudged.is_serious:
-            raise ValueError(unjudged.explain(plan, target))
+        lost = find_never_out_of_bag(count, plan.weights, target)
+        if lost and lost.is_serious:
+            raise ValueError(lost.explain(plan, target))
         truth, weights, units, scales = target.values, plan.row_weights(), plan.independent_units(), None
         if target.task.classify:
             values = 1 - np.take_along_axis(outputs, truth[:, None], axis=1)

@@ -57,7 +57,7 @@ class Jackknife:
         if n_members >= _MIN_MEMBERS:
             norm = max(norm, float(_unbiased(squares, lengths, lengths)))
         # By Bessel's inequality, the variance is at most the members' own times the largest eigenvalue.
-        chances = plan.unit_weights()
+        chances = plan.unit_chances()
         largest = max(norm / trace, 0 if chances is None else plan.n_draws * chances.max() / chances.sum())
         ceiling = factor * largest * (1 + math.sqrt(8 / n_members))
         noise = factor * math.sqrt(2 * norm) / n_members

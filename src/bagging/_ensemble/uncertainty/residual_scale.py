@@ -3,15 +3,15 @@
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.stats import rankdata
 
 from bagging._core import Target, is_pairwise
 from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.uncertainty.spread import MemberQuantiles
-from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.base import Learner, join_members
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
 from bagging._util.threads import map_in_threads
@@ -27,6 +27,35 @@ _FLOOR = 0.05  # of the trend, so that no interval shrinks to a point by chance
 _MAX_ROOT = 4.0  # of a residual over its trend
 _ARITHMETIC = 1e-13  # of a prediction: what a mean of equal numbers may be off by
 _MIN_ROWS = 2
+_UNITS_PER_BIN = 50
+_MAX_BINS = 40
+_EXACT = 1e-6  # the size in a bin without any residual, as a share of the smallest other
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """A line through the bins' typical predictions and residuals, for one target.
+
+    A leaf of a few dozen rows can span orders of magnitude, or hold both exact and noisy rows. The bag's own
+    prediction tells them apart more finely.
+    """
+
+    predictions: Floats  # rising
+    sizes: Floats  # positive
+
+    @classmethod
+    def fit(cls, predictions: Floats, residuals: Floats, n_units: int) -> Self:
+        """Bins have equal counts, but equal predictions share one. So a target's many zeros get their own."""
+        n_bins = min(max(n_units // _UNITS_PER_BIN, 1), _MAX_BINS)
+        places = ((rankdata(predictions) - 0.5) * n_bins / len(predictions)).astype(np.intp)
+        bins = [places == place for place in np.unique(places)]
+        centres = np.array([np.quantile(predictions[rows], 0.5, method="lower") for rows in bins])
+        sizes = np.array([np.sqrt(residuals[rows]).mean() ** 2 for rows in bins])
+        least = _EXACT * sizes[sizes > 0].min() if sizes.any() else 1.0
+        return cls(centres, np.maximum(sizes, max(least, np.finfo(float).tiny)))
+
+    def at(self, predictions: Floats) -> Floats:
+        return np.interp(predictions, self.predictions, self.sizes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,8 @@ import numpy as np
 
 from bagging._core import Task
 from bagging._data import Columns
-from bagging._ensemble.uncertainty.residual_scale import Reads, ResidualScale
+from bagging._ensemble.uncertainty.residual_scale import Reads, ResidualScale, Trend
 from bagging._ensemble.uncertainty.spread import GRID, MemberQuantiles
-from bagging._ensemble.uncertainty.trend import Trend
 from bagging._learners.tree import Forest
 from bagging._state import Field, Writer
 

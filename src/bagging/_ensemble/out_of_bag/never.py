@@ -21,7 +21,7 @@ _TRIAL_MEMBERS = 30
 
 
 @dataclass(frozen=True)
-class Unjudged:
+class NeverOutOfBag:
     """Rows that matter, and that no member could judge."""
 
     cause: str  # the start of a sentence
@@ -33,36 +33,36 @@ class Unjudged:
         return f"{self.cause}. {effect} out-of-bag score, interval or set. {_remedy(plan, target)}"
 
 
-def find_unjudged(count: Ints, weights: Floats | None, target: Target) -> Unjudged | None:
+def find_never_out_of_bag(count: Ints, weights: Floats | None, target: Target) -> NeverOutOfBag | None:
     """`count` is the number of members that left each row out. None if the other rows stand for all."""
     if count.all():
         return None
     rows = slice(None) if weights is None else np.flatnonzero(weights)
-    is_unjudged, target = count[rows] == 0, target[rows]
-    if is_unjudged.all() or not is_unjudged.any():  # with no row to judge by, there are no figures
+    is_never_out, target = count[rows] == 0, target[rows]
+    if is_never_out.all() or not is_never_out.any():  # with no row to judge by, there are no figures
         return None
     shares = np.full(len(count), 1 / len(count)) if weights is None else weights[rows] / weights.sum()
-    whole = _whole_class(is_unjudged, shares, target) if isinstance(target.task, Classification) else None
-    heavy = _heavy_rows(is_unjudged, shares, target)
+    whole = _whole_class(is_never_out, shares, target) if isinstance(target.task, Classification) else None
+    heavy = _heavy_rows(is_never_out, shares, target)
     return heavy if heavy and heavy.is_serious else whole or heavy
 
 
-def _whole_class(is_unjudged: Bools, shares: Floats, target: Target) -> Unjudged | None:
+def _whole_class(is_never_out: Bools, shares: Floats, target: Target) -> NeverOutOfBag | None:
     """A class of one row cannot be both learned and judged, so it counts only by its weight."""
     labels = target.values
-    sizes, missing, masses = (np.bincount(labels, amounts) for amounts in (None, is_unjudged, shares))
+    sizes, missing, masses = (np.bincount(labels, amounts) for amounts in (None, is_never_out, shares))
     rates = (missing.sum() - missing) / np.maximum(len(labels) - sizes, 1)  # among the other classes
     is_unlikely = (sizes > 1) & (len(sizes) * rates**sizes < _BY_CHANCE)
     if not (lost := np.flatnonzero((missing == sizes) & (is_unlikely | (masses >= _SERIOUS)))).size:
         return None
     label = quoted(target.task.classes.tolist()[lost[0]])
-    return Unjudged(f"Every draw holds all rows of class {label}, so no member can judge them", True)
+    return NeverOutOfBag(f"Every draw holds all rows of class {label}, so no member can judge them", True)
 
 
-def _heavy_rows(is_unjudged: Bools, shares: Floats, target: Target) -> Unjudged | None:
-    lost = is_unjudged & (shares * len(shares) > _HEAVY)
-    if shares[is_unjudged].sum() - is_unjudged.mean() > 2 * _SERIOUS:  # many rows, each somewhat heavy
-        lost = is_unjudged
+def _heavy_rows(is_never_out: Bools, shares: Floats, target: Target) -> NeverOutOfBag | None:
+    lost = is_never_out & (shares * len(shares) > _HEAVY)
+    if shares[is_never_out].sum() - is_never_out.mean() > 2 * _SERIOUS:  # many rows, each somewhat heavy
+        lost = is_never_out
     if not lost.any():
         return None
     losses = shares * _constant_losses(shares, target)
@@ -75,7 +75,7 @@ def _heavy_rows(is_unjudged: Bools, shares: Floats, target: Target) -> Unjudged 
     cause = (
         f"Heavy rows are in every draw, so no member can judge {counted(int(lost.sum()), 'row')} with {held}"
     )
-    return Unjudged(cause, bool(max(weight, loss) >= _SERIOUS))
+    return NeverOutOfBag(cause, bool(max(weight, loss) >= _SERIOUS))
 
 
 def _constant_losses(shares: Floats, target: Target) -> Floats:
@@ -88,7 +88,7 @@ def _constant_losses(shares: Floats, target: Target) -> Floats:
 
 def _remedy(plan: DrawPlan, target: Target) -> str:
     """Smaller draws leave more rows out. Halve them until a few members judge all rows that matter."""
-    if plan.chances is not None:
+    if plan.class_chances is not None:
         return 'Set class_weight="balanced_subsample", which leaves the draws alone.'
     size = plan.n_draws
     while size > 1:
@@ -96,7 +96,7 @@ def _remedy(plan: DrawPlan, target: Target) -> str:
         count = sum(
             trial.out_of_bag(draw.counts).astype(np.intp) for draw in trial.draws(range(_TRIAL_MEMBERS))
         )
-        if np.any(count) and not find_unjudged(np.asarray(count), plan.weights, target):
+        if np.any(count) and not find_never_out_of_bag(np.asarray(count), plan.weights, target):
             smaller = f"Set max_samples to {size} and" if size < plan.n_draws else "Raise"
             return f"{smaller} n_estimators to at least 100."
         size //= 2

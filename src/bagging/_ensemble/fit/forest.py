@@ -1,0 +1,33 @@
+"""Where a forest's weights go: into the draws or into the trees, as in scikit-learn 1.9."""
+
+from dataclasses import replace
+
+from sklearn import clone
+
+from bagging._data import PreparedData
+from bagging._ensemble.fit.local import Fit
+from bagging._learners.base import Draw, Learner
+from bagging._learners.tree import RowWeights
+
+
+class ForestFit(Fit):
+    """A fit whose data has the user's weights as `count_multipliers`, and whose tree may weight the classes.
+
+    If every tree gets all rows, it weights them itself. Otherwise weights are chances, and in a plain
+    bootstrap so are those of the classes. A sampler or groups would undo these, so there they stay with the
+    tree.
+    """
+
+    def _start_learner(self, data: PreparedData) -> Learner:
+        plan = self.plan
+        if not plan.leaves_rows_out:
+            return super()._start_learner(data)
+        data = replace(data, count_multipliers=None)
+        class_weight = getattr(self.estimator, "class_weight", None)
+        is_plain = plan.replace and plan.sampler is None and plan.groups is None
+        is_for_each_draw = isinstance(class_weight, str) and class_weight == "balanced_subsample"
+        if class_weight is None or is_for_each_draw or not is_plain:
+            return super()._start_learner(data)
+        [weights], _ = RowWeights(class_weight, data.target).of([Draw(plan.row_weights(), None, 0)])
+        self.plan = replace(plan, class_chances=weights / weights.max())
+        return self.settings.learner(clone(self.estimator).set_params(class_weight=None), data, self.threads)
