@@ -36,10 +36,9 @@ class Fingerprint:
         cls, data: Any, target: Target, chances: Floats | None, groups: Ints | None, threads: int = 1
     ) -> "Fingerprint":
         """`data` is what `Members.encode` gives."""
-        task, labels = target.task, 0
-        if task.classify:
-            for classes in [task.classes] if task.n_targets == 1 else task.classes:
-                labels = checksum(classes, labels)
+        labels = 0
+        for classes in target.task.label_sets:
+            labels = checksum(classes, labels)
         return cls(
             _checksum_in_threads(data, threads),
             checksum(target.values, labels),

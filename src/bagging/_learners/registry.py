@@ -21,7 +21,8 @@ class Entry(NamedTuple):
         return getattr(import_module(f"{__package__}.{self.package}"), self.learner)
 
 
-# Model files hold these keys, so a key never changes.
+# Model files hold these keys, so a key never changes. That is why "linear" is forward selection, which came
+# first, and the linear models of `--learner linear` are "ridge".
 LEARNERS = {
     "trees": Entry(
         "tree", "TreeLearner", ("TreeClassifier", "TreeRegressor"), {"tree": "tree", "forest": "tree"}

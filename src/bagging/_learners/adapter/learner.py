@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from bagging._core import Task, is_pairwise
 from bagging._data import Header, PreparedData, take_columns, take_params, take_rows
 from bagging._learners.adapter.folds import DistinctFolds, find_splitters, is_count
-from bagging._learners.adapter.handover import Handover, handovers, in_form
+from bagging._learners.adapter.input_forms import InputForm, in_form, input_forms
 from bagging._learners.adapter.members import AdaptedMembers, Member
 from bagging._learners.base import Draw, Learner
 from bagging._util.blas import one_blas_thread
@@ -44,9 +44,7 @@ class Adapter(Learner):
         }
         self.splitters = find_splitters(estimator, params, repeats=not self.takes_weights)
         has_counts = any(map(is_count, self.splitters.values()))
-        self.handovers = handovers(
-            estimator, self.data, classify=self.task.classify, has_fold_counts=has_counts
-        )
+        self.forms = input_forms(estimator, self.data, self.task, has_fold_counts=has_counts)
 
     @classmethod
     def encoding(cls, estimator: Any) -> None:
@@ -63,18 +61,18 @@ class Adapter(Learner):
         columns = rows if self.pairwise else draw.features
         seen = np.flatnonzero(np.bincount(self.target.values[rows])) if self.task.classify else None
         errors = []
-        for handover in self.handovers:
+        for form in self.forms:
             try:
-                member = self._fit_as(handover, rows, columns, seen, draw)
+                member = self._fit_as(form, rows, columns, seen, draw)
             except MemoryError:
                 raise
             except Exception as error:
                 errors.append(error)
                 continue
             if errors:  # the next member starts with the form that worked
-                self.handovers = sorted(self.handovers, key=lambda other: other != handover)
+                self.forms = sorted(self.forms, key=lambda other: other != form)
             return member
-        if self.task.classify and str(errors[1]) != str(errors[0]):
+        if seen is not None and str(errors[1]) != str(errors[0]):
             errors[0].add_note(f"With the labels 0, 1, ... it fails too: {errors[1]}")
         errors[0].add_note(
             f"Raised by a member of the bag ({type(self.template).__name__}), "
@@ -83,33 +81,31 @@ class Adapter(Learner):
         raise errors[0]
 
     def _fit_as(
-        self, handover: Handover, rows: Ints, columns: Ints | None, seen: Ints | None, draw: Draw
+        self, form: InputForm, rows: Ints, columns: Ints | None, seen: Ints | None, draw: Draw
     ) -> Member:
         X, y = take_columns(take_rows(self.data, rows), columns), self.y[rows]
         if seen is not None and len(seen) == 1:
             return Member(DummyClassifier().fit(X, y), columns, seen)
-        if seen is not None and handover.numbered:
+        if seen is not None and form.numbered:
             y = np.searchsorted(seen, self.target.values[rows])
-        estimator = self._fresh_estimator(handover, rows, seen, draw.seed)
-        estimator.fit(in_form(X, handover.table), y, **self._member_params(estimator, rows, draw.counts))
+        estimator = self._fresh_estimator(form, rows, seen, draw.seed)
+        estimator.fit(in_form(X, form.table), y, **self._member_params(estimator, rows, draw.counts))
         if self.splitters:
             estimator.set_params(**self.splitters)
-        return Member(estimator, columns, seen, handover.table, handover.numbered)
+        return Member(estimator, columns, seen, form.table, form.numbered)
 
-    def _fresh_estimator(self, handover: Handover, rows: Ints, seen: Ints | None, seed: int) -> Any:
+    def _fresh_estimator(self, form: InputForm, rows: Ints, seen: Ints | None, seed: int) -> Any:
         estimator = clone(self.template, safe=False)
         changes: dict[str, Any] = {
             name: (seed + k * 0x9E3779B9) % 2**31 for k, name in enumerate(self.seeded)
         }
         for name, cv in self.splitters.items():
-            if not (handover.own_folds and is_count(cv)):
+            if not (form.own_folds and is_count(cv)):
                 groups = None if self.groups is None else self.groups[rows]
                 changes[name] = DistinctFolds(cv, rows, groups, self.task.classify, seed)
         if seen is not None and self.class_weights:
             absent = np.delete(self.task.classes, seen).tolist()  # scikit-learn refuses weights for these
-            numbers = {
-                label: k for k, label in enumerate(self.task.classes[seen].tolist()) if handover.numbered
-            }
+            numbers = {label: k for k, label in enumerate(self.task.classes[seen].tolist()) if form.numbered}
             for name, weights in self.class_weights.items():
                 changes[name] = {
                     numbers.get(label, label): weight

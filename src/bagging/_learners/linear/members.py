@@ -48,7 +48,7 @@ class LinearModels(NumericMembers):
         """(members, outputs, rows)."""
         scores = (coefs.reshape(intercepts.size, -1) @ inputs.T).reshape(*intercepts.shape, len(inputs))
         scores += intercepts[..., None]
-        if not self.task.classify:
+        if self.task.has_residuals:
             return scores
         if hard:
             return as_votes(scores)
@@ -69,15 +69,15 @@ class LinearModels(NumericMembers):
 
     @property
     def is_additive(self) -> bool:
-        return not self.task.classify
+        return self.task.has_residuals
 
     def linear_terms(self) -> tuple[Floats, Floats] | None:
-        return None if self.task.classify else self.slopes()
+        return self.slopes() if self.is_additive else None
 
     def add_to_graph(self, graph: Graph, weights: Floats | None = None, *, hard: bool = False) -> str:
         add, inputs = graph.add, self.numeric.add_to_graph(graph, self.columns)
         shares = self.shares(weights)
-        if not self.task.classify:
+        if self.task.has_residuals:
             coefs = np.tensordot(shares, self.coefs, 1).T
             return add("Add", add("MatMul", inputs, coefs), shares @ self.intercepts)
         scores = add("MatMul", inputs, self.coefs.reshape(self.intercepts.size, -1).T)

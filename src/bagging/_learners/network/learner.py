@@ -36,7 +36,7 @@ class NetworkLearner(NumericLearner):
         self.recipe = Recipe(sizes, rate, decay, estimator.max_epochs)
         truth = prepared.target.as_outputs()
         self.scales = np.outer([0.0, 1.0], np.ones(self.task.n_outputs))
-        if not self.task.classify:
+        if self.task.has_residuals:
             truth, self.scales = _standardised(truth, prepared.weights)
         is_used = True if prepared.weights is None else prepared.weights[:, None] > 0
         centres = self.inputs.mean(axis=0, dtype=np.float64, where=is_used).astype(np.float32)

@@ -51,7 +51,7 @@ class Networks(NumericMembers):
         for k, weight in enumerate(weights):
             rows = slice(None) if mask is None else np.flatnonzero(mask[k])
             outputs = forward(self._exact[first + k], self.sizes, inputs[rows], classify=classify)
-            if not classify:
+            if self.task.has_residuals:
                 outputs = self.scales[first + k, 0] + self.scales[first + k, 1] * outputs
             total[rows] += weight * (as_votes(outputs) if hard and classify else outputs)
 
@@ -64,7 +64,7 @@ class Networks(NumericMembers):
                 units = add("Mul", units, add("Min", add("Max", gates, np.array(0.0)), np.array(1.0)))
             units = add("MatMul", units, graph.cast(own_weights.swapaxes(1, 2), np.float64))
             units = add("Add", units, biases[:, None].astype(np.float64))
-        if not self.task.classify:
+        if self.task.has_residuals:
             outputs = add("Add", add("Mul", units, self.scales[:, 1:]), self.scales[:, :1])
         else:
             outputs = graph.votes(units, self.task.n_outputs, hard=hard)

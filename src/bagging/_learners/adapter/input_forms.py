@@ -13,22 +13,24 @@ from typing import Any, Literal, NamedTuple
 
 import narwhals as nw
 
+from bagging._core import Task
 from bagging._data import is_frame
 from bagging._util.types import Table
 
 TableForm = Literal["given", "renamed", "categories", "array"]
 
 
-class Handover(NamedTuple):
+class InputForm(NamedTuple):
     table: TableForm = "given"
     numbered: bool = False  # the labels are 0, 1, ... for the classes in the member's draw
     own_folds: bool = False  # a `cv` that is a count or None stays as it is
 
 
-def handovers(estimator: Any, X: Table, *, classify: bool, has_fold_counts: bool) -> list[Handover]:
+def input_forms(estimator: Any, X: Table, task: Task, *, has_fold_counts: bool) -> list[InputForm]:
     """All that differ for this fit. Keeping the copies of a row in one fold is given up last."""
-    choices = product(sorted({False, has_fold_counts}), _table_forms(estimator, X), sorted({False, classify}))
-    return [Handover(table, numbered, own_folds) for own_folds, table, numbered in choices]
+    numberings = sorted({False, task.classify})
+    choices = product(sorted({False, has_fold_counts}), _table_forms(estimator, X), numberings)
+    return [InputForm(table, numbered, own_folds) for own_folds, table, numbered in choices]
 
 
 def in_form(X: Table, form: TableForm) -> Table:
