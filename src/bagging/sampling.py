@@ -13,6 +13,7 @@ from numpy.random import Generator
 from scipy.special import pdtr
 
 from bagging._core import SamplerTraits, draw_counts, random_indices
+from bagging._util.messages import remedy
 from bagging._util.types import Array, Bools, Floats, Ints
 
 __all__ = ["Balanced", "Blocks", "Poisson", "Sampler", "Stratified"]
@@ -179,7 +180,7 @@ class Blocks:
     def draw(self, rng: Generator, n_rows: int, n_draws: int, y: Array, weights: Floats | None) -> Ints:
         """How often each row is drawn; see `Sampler.draw`."""
         if weights is not None:
-            raise ValueError("Blocks draws whole runs of rows, so it cannot follow sample_weight.")
+            raise ValueError(remedy("Blocks draws whole runs of rows, so it cannot follow `sample_weight`."))
         if self.length > n_rows:
             raise ValueError(f"Blocks has length {self.length}, but the data has only {n_rows} rows.")
         starts = random_indices(rng, n_rows, -(-n_draws // self.length))

@@ -15,6 +15,7 @@ from bagging._analysis.scoring import score_outputs
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import Target, standard_error
 from bagging._data import is_frame, read_target, take_rows
+from bagging._util.messages import remedy
 from bagging._util.types import Array, Floats, Ints, Table
 from bagging._util.words import listing
 
@@ -79,7 +80,7 @@ def try_later(
         try:
             fit(past := clone(model), take_rows(X, earlier), y[earlier], own_weights, groups=own_groups)
         except ValueError as error:
-            error.add_note(f"This is the fit for `time`, to the {len(earlier):,} earlier rows.")
+            error.add_note(remedy(f"This is the fit for `time`, to the {len(earlier):,} earlier rows."))
             raise
         outputs = _outputs(past, take_rows(X, later), target)
     weights = np.ones(len(y)) if weights is None else weights

@@ -15,6 +15,7 @@ from bagging._data import PreparedData
 from bagging._display import Sheet, Shown, figure, loss_name
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._util.arguments import is_number, refusal
+from bagging._util.messages import remedy
 from bagging._util.types import Table
 from bagging._util.words import counted
 
@@ -119,7 +120,8 @@ class OutOfBag(Shown):
         needed, most = self._oob.moments.members_needed(tol), math.ceil(MAX_AUTO_MEMBERS * TOLERANCE / tol)
         if math.isnan(needed):
             raise ValueError(
-                "No row was out-of-bag twice, so members cannot be compared. Raise n_estimators."
+                "No row was out-of-bag twice, so members cannot be compared. "
+                + remedy("Raise `n_estimators`.")
             )
         if needed > most:
             message = f"The members' variance is nearly all of their loss, so the answer is capped at {most}."

@@ -16,6 +16,7 @@ from bagging._data import as_table
 from bagging._display import loss_name
 from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed
 from bagging._estimators import EnsembleModel
+from bagging._util.messages import remedy
 from bagging._util.types import Floats, Ints, Table
 from bagging._util.words import listing
 
@@ -49,7 +50,8 @@ class OutOfBagData:
         self.rows = np.flatnonzero((self.bag.out_of_bag().count > 0) & (self.weights > 0))
         if not len(self.rows):
             raise ValueError(
-                "No row was ever out-of-bag. Fit with bootstrap=True, a lower max_samples or more members."
+                "No row was ever out-of-bag. "
+                + remedy("Fit with bootstrap=True, a lower `max_samples` or more members.")
             )
 
     def score(self, scoring: Any = None, *, pos_label: Any = None) -> float:

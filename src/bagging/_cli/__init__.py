@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if str(message) not in shown and len(shown) <= _MAX_WARNINGS:
             shown.add(str(message))
             is_last = len(shown) > _MAX_WARNINGS
-            note("Further warnings are not shown." if is_last else f"Warning: {with_flags(str(message))}")
+            note("Further warnings are not shown." if is_last else f"Warning: {with_flags(message)}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
@@ -82,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
             if os.environ.get("BAGGING_TRACEBACK"):
                 raise
-            note(f"Error: {with_flags(_describe(error))}")
+            note(f"Error: {_describe(error)}")
             sys.exit(2)
 
 
@@ -91,4 +91,4 @@ def _describe(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
         return f"Out of memory. {error}"
-    return "\n".join([str(error), *getattr(error, "__notes__", [])])
+    return "\n".join(map(with_flags, [error, *getattr(error, "__notes__", [])]))

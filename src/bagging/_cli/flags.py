@@ -1,29 +1,28 @@
-"""The library's messages name Python arguments. The command shows its own flags in their place."""
+"""The library's remedies name Python arguments. The command shows its own flags in their place."""
 
-import re
+from bagging._util.messages import Argument, clauses_of, spelled
 
-_RENAMED = {
-    " n_estimators": " --members",
-    " min_category_size": " --min-category-size",
-    " sample_weight": " --weight",
-    "Give the tree max_categories=": "Pass --set max_categories=",
-    "level=": "--level ",
-    " max_samples": " --max-samples",
-    ", or fit with oob_score=False": "",
-}
-_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""  # the user's own text, which stays as it is
-_SAME = "sep|encoding|header|skip|sheet|missing|not_missing|ignore_case|decimal|dates|keep"
-_SAME += "|target|task|drop|categorical|use|group|weight|time"
-_PATTERN = "|".join([rf"`({_SAME})(?:=(True|False|{_QUOTED}))?`", _QUOTED, *_RENAMED])
+_RENAMED = {"n_estimators": "--members", "sample_weight": "--weight"}
+_OF_THE_LEARNER = ("max_categories",)  # these go through --set
+_CHOICES = ("decimal", "dates", "task")  # their values are the package's own words, and need no quotes
+_PYTHON_ONLY = ("oob_score",)  # a clause that advises one is left out
 
 
-def with_flags(message: str) -> str:
-    """`header=False` becomes --no-header, and `drop='a b'` becomes --drop 'a b'."""
-    return re.sub(_PATTERN, lambda m: _flag(m[1], m[2]) if m[1] else _RENAMED.get(m[0], m[0]), message)
+def with_flags(message: object) -> str:
+    """Word a text, an error or a warning for the command: `header=False` becomes --no-header."""
+    clauses = tuple(each for each in clauses_of(message) if not any(map(_lacks_flag, each)))
+    return spelled(clauses, _flag)
 
 
-def _flag(name: str, value: str | None) -> str:
-    flag = ("--no-" if value == "False" else "--") + name.replace("_", "-")
-    if value is None or value in ("True", "False"):
+def _lacks_flag(part: str | Argument) -> bool:
+    return isinstance(part, Argument) and part.name in _PYTHON_ONLY
+
+
+def _flag(argument: Argument) -> str:
+    name, value = argument
+    if name in _OF_THE_LEARNER:
+        return f"--set {name}={value}"
+    flag = _RENAMED.get(name) or ("--no-" if value is False else "--") + name.replace("_", "-")
+    if value is None or isinstance(value, bool):
         return flag
-    return f"{flag} {value[1:-1] if name in ('decimal', 'dates', 'task') else value}"
+    return f"{flag} {value if name in _CHOICES else repr(value)}"

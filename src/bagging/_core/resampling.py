@@ -7,6 +7,7 @@ everything here, and every built-in sampler, is made from `rng.random` alone.
 import numpy as np
 from numpy.random import Generator
 
+from bagging._util.messages import remedy
 from bagging._util.types import Floats, Ints
 
 FIXED_SEED = 19_960_801  # for choices that are always the same; simulated data would follow a seed such as 0
@@ -38,7 +39,7 @@ def _distinct_counts(rng: Generator, n_items: int, n_draws: int, weights: Floats
     if n_draws > len(runners):
         raise ValueError(
             f"Cannot draw {n_draws} of {len(runners)} rows with non-zero weight without replacement. "
-            "Lower max_samples, or set bootstrap=True."
+            + remedy("Lower `max_samples`, or set bootstrap=True.")
         )
     times = rng.random(len(runners))
     if weights is not None:

@@ -13,6 +13,7 @@ from bagging._data.containers import Header
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Kind, Level, Values, as_levels, as_numbers, has_text
 from bagging._util.caches import state_without_caches
+from bagging._util.messages import remedy
 from bagging._util.types import Bools, Floats, Table
 from bagging._util.words import column_label, listing
 
@@ -176,7 +177,7 @@ class Columns:
         if empty := [keys[j] for j, rare in enumerate(self.rare) if rare and not self.levels[j]]:
             _warn(
                 f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
-                "missing throughout. Drop the column, or lower min_category_size."
+                "missing throughout. " + remedy("Drop the column, or lower `min_category_size`.")
             )
 
     def _encode_column(self, column: int, values: Values) -> Floats:

@@ -10,6 +10,7 @@ from bagging._data import count_rows
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.ensemble import Ensemble
 from bagging._util.arrays import chunks
+from bagging._util.messages import remedy
 from bagging._util.types import Bools, Floats, Ints, Table
 
 _CELLS_AT_ONCE = 2**22  # of the members' outputs
@@ -52,7 +53,7 @@ def standard_errors(bag: Bag, X: Table) -> Floats:
     if sums[1] and (needed := jackknife.members_needed(sums[0] / sums[1])):
         warnings.warn(
             f"With {n_members} members, these standard errors are mostly noise, and tend to be too high. "
-            f"They need about {needed} members: raise n_estimators.",
+            + remedy(f"They need about {needed} members: raise `n_estimators`."),
             stacklevel=_CALLER,
         )
     return result

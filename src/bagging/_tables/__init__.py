@@ -2,7 +2,6 @@
 
 `files` splits a file into `Cells` of text, `guessing` chooses each column's type, and `parsing` converts it.
 `learning` does all that for a fit, and records a `Layout` by which later files are read in the same way.
-A message names its remedy as an argument in backticks, such as `header=False`; the command shows the flag.
 """
 
 from bagging._tables.cells import Cells, Options

@@ -9,6 +9,7 @@ from typing import Literal, Self, TypeAlias, get_args
 
 import polars as pl
 
+from bagging._util.messages import remedy
 from bagging._util.words import listing
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -119,8 +120,9 @@ def find_column(name: str, names: Sequence[str], option: str) -> str:
     close = difflib.get_close_matches(name_key(name), keys, n=1)
     hint = f" Did you mean {keys[close[0]]!r}?" if close else ""
     if len(names) == 1:
-        hint = " If the columns were not told apart, give the separator with `sep`."
-    raise ValueError(f"`{option}`: there is no column {name!r}.{hint} The columns are {listing(names, 30)}.")
+        hint = remedy(" If the columns were not told apart, give the separator with `sep`.")
+    cause = remedy(f"`{option}`") + f": there is no column {name!r}."
+    raise ValueError(cause + hint + f" The columns are {listing(names, 30)}.")
 
 
 def name_key(name: str) -> str:

@@ -20,6 +20,7 @@ import webencodings
 
 from bagging._tables.cells import PADDING, Cells, Options, strip
 from bagging._tables.header import HEAD_ROWS, Row, default_name, find_start
+from bagging._util.messages import remedy
 from bagging._util.words import counted, quoted
 
 BLOCK = 1 << 22  # characters read at a time
@@ -33,14 +34,17 @@ def read_delimited(file: io.BufferedReader, options: Options, expected: Sequence
     try:
         text = io.TextIOWrapper(file, _codec(file.peek(3)[:3], options.encoding))
     except LookupError:
-        raise ValueError(f"`encoding`: {options.encoding!r} is not a known text encoding.") from None
+        raise ValueError(
+            remedy("`encoding`") + f": {options.encoding!r} is not a known text encoding."
+        ) from None
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
     try:
         yield from _read_text(text, options, expected)
     except UnicodeError:
         raise ValueError(
-            f"The file is not {options.encoding} text. Name its encoding with `encoding`: often cp1252 for "
-            "Excel's CSV, or utf-16 for its Unicode text."
+            f"The file is not {options.encoding} text. "
+            + remedy("Name its encoding with `encoding`: ")
+            + "often cp1252 for Excel's CSV, or utf-16 for its Unicode text."
         ) from None
     except csv.Error as error:
         raise ValueError(f"The file does not seem to be a table: {error}.") from None
@@ -83,7 +87,9 @@ def _read_text(file: io.TextIOWrapper, options: Options, expected: Sequence[str]
 def _given_separator(sep: str) -> str:
     sep = _SPELLED.get(sep.lower(), sep)
     if len(sep) != 1 or sep in '"\r\n':
-        raise ValueError(f"`sep` takes one character other than a quote, or tab or space, not {sep!r}.")
+        raise ValueError(
+            remedy("`sep` takes one character other than a quote, or tab or space") + f", not {sep!r}."
+        )
     return sep
 
 
@@ -147,6 +153,8 @@ def _pad_row(cells: list[str], names: list[str], line: int, sep: str) -> list[st
         return (cells + [""] * width)[:width]
     raise ValueError(
         f"Line {line} has {counted(len(cells), 'cell')} where the table has {width}: "
-        f"{quoted(sep.join(cells))}. Correct the line, or pass `sep` if the separator is not {sep!r}, "
-        "or `skip` if the table starts later."
+        f"{quoted(sep.join(cells))}. "
+        + remedy("Correct the line, or pass `sep` if the separator is not ")
+        + repr(sep)
+        + remedy(", or `skip` if the table starts later.")
     )

@@ -11,6 +11,7 @@ from typing import Any
 from bagging._tables.cells import Cells
 from bagging._tables.header import INDEX_NAME
 from bagging._tables.parquet import READ_OPTIONS, typed_cells
+from bagging._util.messages import Message, clauses_of
 from bagging._util.words import counted, listing
 
 PIECE_CELLS = 2**22  # row groups are joined up to this size, and never split
@@ -43,7 +44,7 @@ def in_file(path: str) -> Iterator[None]:
     except (ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read: {error}") from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{path}: " + Message(*clauses_of(error))) from None
 
 
 def list_pieces(folder: Path) -> list[Piece]:

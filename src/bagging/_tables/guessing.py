@@ -10,6 +10,7 @@ from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, map_columns
 from bagging._tables.labels import equal_as_numbers, merge_spellings
 from bagging._tables.parsing import BOOLEAN, CellParser, Column
+from bagging._util.messages import remedy
 from bagging._util.words import quoted
 
 _SAMPLE = 5000  # values that decide between numbers, dates and text; reading then checks all
@@ -88,7 +89,8 @@ def guess_column(values: pl.Series, *, typed: bool) -> Column:
         if fits.sum() > len(sample) / 2 and sample.filter(fits).n_unique() > 20:
             warnings.warn(
                 f"Column {name!r} mixes {what} with text such as {quoted(sample.filter(~fits)[0])}, so "
-                "all of it is read as text. If that text means a missing value, name it with `missing`.",
+                "all of it is read as text. "
+                + remedy("If that text means a missing value, name it with `missing`."),
                 stacklevel=2,
             )
     return Column(name, "category")
@@ -104,8 +106,8 @@ def warn_of_codes(frame: pl.DataFrame, cells: Cells) -> None:
         if pair := equal_as_numbers(cells.frame[column.name], column):
             found[column.name] = f"both {quoted(pair[0])} and {quoted(pair[1])}"
     for name, what in found.items():
-        advice = f"If these are codes, pass `categorical={name!r}`."
-        warnings.warn(f"Column {name!r} is read as numbers, but holds {what}. {advice}", stacklevel=3)
+        advice = remedy("If these are codes, pass `categorical`.", categorical=name)
+        warnings.warn(f"Column {name!r} is read as numbers, but holds {what}. " + advice, stacklevel=3)
 
 
 def _nearly_all(fits: pl.Series, values: pl.Series) -> bool:

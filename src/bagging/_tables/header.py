@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from bagging._tables.cells import PADDING, Options, name_key
+from bagging._util.messages import remedy
 from bagging._util.words import counted, listing, quoted
 
 HEAD_ROWS = 200  # rows that are looked at
@@ -31,7 +32,9 @@ def find_start(head: Sequence[Row], options: Options, expected: Sequence[str], u
     stripped = [(line, [cell.strip(PADDING) for cell in cells]) for line, cells in head]
     rows = [(line, cells) for line, cells in stripped if any(cells)]
     if not rows:
-        raise ValueError("The file is empty." if not options.skip else "Nothing is left after `skip`.")
+        raise ValueError(
+            "The file is empty." if not options.skip else remedy("Nothing is left after `skip`.")
+        )
     known = _expected_row(rows, expected) if options.header is not False else None
     top = 0 if options.skip is not None else _count_titles(rows, options) if known is None else known
     short = _short_header(rows, top, options) if options.header is not False else None
@@ -51,11 +54,12 @@ def find_start(head: Sequence[Row], options: Options, expected: Sequence[str], u
     if options.header is False:
         return TableStart([str(j + 1) for j in range(len(first))], line - 1, False, notes)
     if options.header is None and known is None and _looks_like_data(first, rows[top + 1 :], options):
-        hint = top and f" {notes[0]} If that was the header, it lacks a name for some column; see `skip`."
+        hint = remedy(" If that was the header, it lacks a name for some column; see `skip`.")
         raise ValueError(
             f"The first row of the table looks like data, not names: {unit} {line} holds {listing(first)}. "
-            "Pass `header=False` if it is data (the columns are then 1, 2, ...), or `header=True` if these "
-            f"are names.{hint or ''}"
+            + remedy("Pass `header=False` if it is data (the columns are then 1, 2, ...), ")
+            + remedy("or `header=True` if these are names.")
+            + (f" {notes[0]}" + hint if top else "")
         )
     names = _names(first, expected)
     return TableStart(
@@ -148,7 +152,7 @@ def _names(cells: list[str], expected: Sequence[str]) -> list[str]:
             if not needed or name_key(name) in needed:
                 raise ValueError(
                     f"Columns {names.index(name) + 1} and {j + 1} are both named {name!r}. Rename one, or "
-                    "pass `skip` if the names are in a later row."
+                    + remedy("pass `skip` if the names are in a later row.")
                 )
             names[j] = f"{name} ({default_name(j)})"
         seen.add(name)

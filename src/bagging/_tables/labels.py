@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from bagging._tables.cells import name_key
+from bagging._util.messages import remedy
 from bagging._util.words import listing, quoted
 
 _SHORT = 1000  # rows that Python counts sooner than polars starts a query
@@ -60,14 +61,17 @@ def merge_spellings(text: pl.Series, *, merge: bool, strict: bool = False) -> pl
     others = {v: first for v in ranked if (first := usual.setdefault(label_key(v), v)) != v}
     if others and not merge:
         other, first = next(iter(others.items()))
-        message = (
-            f"Column {text.name!r} holds both {quoted(first)} and {quoted(other)}. Pass `ignore_case=True` "
-            f"if they are one label, or `categorical={text.name!r}` if they are two."
-        )
+        message = "Column " + two_spellings(text.name, first, other)
         if strict or len(counts) <= _FEW_LEVELS:
             raise ValueError(message)
-        warnings.warn(f"{message} They are kept apart.", stacklevel=2)
+        warnings.warn(message + " They are kept apart.", stacklevel=2)
     return text.replace(others) if others and merge else text
+
+
+def two_spellings(name: str, first: str, other: str) -> str:
+    """Say that a column holds what may be one label or two, and how to settle that."""
+    advice = "Pass `ignore_case=True` if they are one label, or `categorical` if they are two."
+    return f"{name!r} holds both {quoted(first)} and {quoted(other)}. " + remedy(advice, categorical=name)
 
 
 def checksum(label: str) -> int:

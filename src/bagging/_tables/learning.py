@@ -12,10 +12,18 @@ import polars as pl
 from bagging._tables.cells import Cells, FilePath, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
-from bagging._tables.labels import as_text, checksum, count_labels, equal_as_numbers, merge_spellings
+from bagging._tables.labels import (
+    as_text,
+    checksum,
+    count_labels,
+    equal_as_numbers,
+    merge_spellings,
+    two_spellings,
+)
 from bagging._tables.layout import Layout
 from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
+from bagging._util.messages import remedy
 from bagging._util.types import Array, Floats
 from bagging._util.words import counted, listing, quoted
 
@@ -45,7 +53,8 @@ class Roles:
         roles = replace(self, **found)
         if roles.target in (*roles.drop, roles.group, roles.weight, roles.time):
             raise ValueError(
-                f"The target {roles.target!r} cannot also be in `drop`, `group`, `weight` or `time`."
+                f"The target {roles.target!r} "
+                + remedy("cannot also be in `drop`, `group`, `weight` or `time`.")
             )
         return roles
 
@@ -123,7 +132,9 @@ def _screen(X: pl.DataFrame, roles: Roles, cells: Cells) -> dict[str, str]:
             left_out[column.name] = why
     if len(left_out) == X.width:
         reasons = "".join(f" {name!r} is left out: {why}." for name, why in list(left_out.items())[:5])
-        raise ValueError(f"No column is left to learn from.{reasons}{reasons and ' `use` keeps a column.'}")
+        raise ValueError(
+            f"No column is left to learn from.{reasons}" + (reasons and remedy(" `use` keeps a column."))
+        )
     return left_out
 
 
@@ -148,12 +159,16 @@ def _read_target(parser: CellParser, cells: Cells, roles: Roles) -> tuple[Array,
     name, values = roles.target, cells.frame[roles.target]
     exact = name in roles.categorical
     if exact and roles.task == "regression":
-        raise ValueError(f"`task='regression'` needs numbers, but `categorical` makes {name!r} labels.")
+        raise ValueError(
+            remedy("`task='regression'` needs numbers, but `categorical`") + f" makes {name!r} labels."
+        )
     column = Column(name, "category") if exact else guess_column(values, typed=cells.typed)
     if roles.task == "regression" and column.kind != "number":
         column = Column(name, "number")
     if column.kind == "date" and not roles.task:
-        raise ValueError(f"The target {name!r} holds dates. For labels, pass `task='classification'`.")
+        raise ValueError(
+            f"The target {name!r} holds dates. " + remedy("For labels, pass `task='classification'`.")
+        )
     read = parser.read(cells, [column]).to_series()
     if read.n_unique() < 2:
         where = "its only row" if len(read) == 1 else "every row"
@@ -169,10 +184,7 @@ def _read_target(parser: CellParser, cells: Cells, roles: Roles) -> tuple[Array,
             return read.cast(pl.Float64).to_numpy(), _as_fitted(column, read, roles), reason
     if column.kind != "category":  # one spelling for 1 and 1.0, or for True and TRUE
         if not parser.options.ignore_case and (pair := equal_as_numbers(as_text(values), read)):
-            raise ValueError(
-                f"The target {name!r} holds both {quoted(pair[0])} and {quoted(pair[1])}. Pass "
-                f"`ignore_case=True` if they are one label, or `categorical={name!r}` if they are two."
-            )
+            raise ValueError("The target " + two_spellings(name, *pair))
         spellings = pl.DataFrame({"typed": as_text(values), "value": read})
         read = spellings.select(pl.col("typed").first().over("value")).to_series().alias(name)
     elif not exact:
@@ -189,7 +201,8 @@ def _check_classes(labels: pl.Series, *, asked: bool) -> None:
     if not asked and labels.n_unique() > max(20, len(labels) / 2):
         raise ValueError(
             f"The target {labels.name!r} has {labels.n_unique():,} different texts in {len(labels):,} rows, "
-            f"such as {quoted(labels[0])}. Pass `task='classification'` if they really are classes."
+            f"such as {quoted(labels[0])}. "
+            + remedy("Pass `task='classification'` if they really are classes.")
         )
     if len(single := labels.filter(labels.is_unique())):
         what = f"{counted(len(single), 'class')} with one row only: {listing(single.to_list())}"
@@ -200,7 +213,7 @@ def _read_weights(parser: CellParser, cells: Cells, name: str) -> Floats:
     unit = guess_column(cells.frame[name], typed=cells.typed).unit
     weights = parser.read(cells, [Column(name, "number", unit)]).to_series().cast(pl.Float64)
     if len(rows := (weights.fill_null(-1) < 0).arg_true()):
-        raise ValueError(f"`weight`: {name!r} is missing or negative in {cells.place(rows[0])}.")
+        raise ValueError(remedy("`weight`") + f": {name!r} is missing or negative in {cells.place(rows[0])}.")
     return weights.to_numpy()
 
 
@@ -211,16 +224,21 @@ def _read_times(parser: CellParser, cells: Cells, name: str) -> pl.Series:
         shapes = times.drop_nulls().str.replace_all(r"\d", "0")
         if shapes.n_unique() > 1 or not shapes.str.contains(r"^0000(\D|$)").all():
             raise ValueError(
-                f"`time` needs dates, numbers, or periods of one form such as 2024-03, and {name!r} holds "
-                f"{listing(times.drop_nulls().unique(maintain_order=True).to_list(), 3)}."
+                remedy("`time` needs dates, numbers, or periods of one form such as 2024-03, ")
+                + f"and {name!r} holds "
+                + f"{listing(times.drop_nulls().unique(maintain_order=True).to_list(), 3)}."
             )
     if times.drop_nulls().n_unique() < 2:
-        raise ValueError(f"`time`: {name!r} needs two different times, to tell later rows from earlier ones.")
+        raise ValueError(
+            remedy("`time`") + f": {name!r} needs two different times, to tell later rows from earlier ones."
+        )
     return times
 
 
 def _read_groups(parser: CellParser, cells: Cells, name: str) -> Array:
     groups = parser.read(cells, [Column(name, "category")]).to_series()
     if len(rows := groups.is_null().arg_true()):
-        raise ValueError(f"`group`: {name!r} is missing in {cells.place(rows[0])}. Every row needs a group.")
+        raise ValueError(
+            remedy("`group`") + f": {name!r} is missing in {cells.place(rows[0])}. Every row needs a group."
+        )
     return groups.rank("dense").to_numpy()

@@ -11,6 +11,7 @@ import polars as pl
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, DateOrder, Decimal, Options, map_columns
 from bagging._tables.labels import as_text, match_spellings
+from bagging._util.messages import remedy
 from bagging._util.words import listing, quoted
 
 ColumnType = Literal["number", "date", "category", "boolean"]
@@ -171,8 +172,8 @@ class CellParser:
             return self.decimal
         point, comma = (reading[row] for reading in readings.values())
         raise ValueError(
-            f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}. Pass `decimal='point'` "
-            f"if that is {point:g}, or `decimal='comma'` if it is {comma:g}."
+            f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}. "
+            + remedy(f"Pass `decimal='point'` if that is {point:g}, or `decimal='comma'` if it is {comma:g}.")
         )
 
     def _finite(self, result: pl.Series, values: pl.Series, cells: Cells) -> pl.Series:
@@ -182,10 +183,10 @@ class CellParser:
         if not result.dtype.is_float() or math.isfinite(result.sum()):
             return result
         if len(rows := result.is_infinite().arg_true()):
-            value = quoted(values[rows[0]])
+            value = values[rows[0]]
             raise ValueError(
-                f"Column {values.name!r} holds the infinite value {value} in {cells.place(rows[0])}. "
-                f"Correct it, or pass `missing={value}` to read it as missing."
+                f"Column {values.name!r} holds the infinite value {quoted(value)} in {cells.place(rows[0])}. "
+                + remedy("Correct it, or pass `missing` to read it as missing.", missing=value)
             )
         return result.fill_nan(None)
 
@@ -197,11 +198,12 @@ class CellParser:
             )
         if self.dates:
             moments = dates.read(text, self.dates)
-            return _require_all(moments, text, f"{self.dates} dates (see `dates`)", cells)
+            return _require_all(moments, text, remedy(f"{self.dates} dates (see `dates`)"), cells)
         if dates.may_start_with_year(text):
             raise ValueError(
                 f"Column {text.name!r} holds dates such as {quoted(text.drop_nulls()[0])}, which may start "
-                "with the year. Pass `dates='year-first'`, `dates='day-first'` or `dates='month-first'`."
+                "with the year. "
+                + remedy("Pass `dates='year-first'`, `dates='day-first'` or `dates='month-first'`.")
             )
         readings = {order: dates.read(text, order) for order in get_args(DateOrder)[:2]}
         order, row = _best_reading(readings)
@@ -213,8 +215,9 @@ class CellParser:
             return None
         raise ValueError(
             f"Column {text.name!r} holds {quoted(text[row])} in {cells.place(row)}, and no date shows "
-            "whether the day or the month comes first. Pass `dates='day-first'` or `dates='month-first'`, "
-            f"or `categorical={text.name!r}` if these are codes."
+            "whether the day or the month comes first. "
+            + remedy("Pass `dates='day-first'` or `dates='month-first'`")
+            + remedy(", or `categorical` if these are codes.", categorical=text.name)
         )
 
 
@@ -231,7 +234,8 @@ def require_readable(values: pl.Series, cells: Cells) -> pl.Series:
     else:
         return values
     raise ValueError(
-        f"Column {values.name!r} holds {what}. Correct it, or leave it out with `drop={values.name!r}`."
+        f"Column {values.name!r} holds {what}. "
+        + remedy("Correct it, or leave it out with `drop`.", drop=values.name)
     )
 
 
@@ -254,11 +258,15 @@ def _require_all(result: pl.Series, values: pl.Series, what: str, cells: Cells) 
         return result
     rows = (result.is_null() & values.is_not_null()).arg_true()
     if not result.count() and len(distinct := values.drop_nulls().unique(maintain_order=True)) > 2:
-        raise ValueError(f"Column {values.name!r} must hold {what}, but holds {listing(distinct.to_list())}.")
-    value = quoted(values[rows[0]])
+        raise ValueError(
+            f"Column {values.name!r} must hold " + what + f", but holds {listing(distinct.to_list())}."
+        )
+    value = values[rows[0]]
     raise ValueError(
-        f"Column {values.name!r} holds {what}, but {cells.place(rows[0])} has {value}"
+        f"Column {values.name!r} holds "
+        + what
+        + f", but {cells.place(rows[0])} has {quoted(value)}"
         + (f" ({len(rows):,} such cells in all)" if len(rows) > 1 else "")
-        + f". Correct it, pass `missing={value}` if it means a missing value, or fit with "
-        f"`categorical={values.name!r}` if the column holds labels."
+        + remedy(". Correct it, pass `missing` if it means a missing value, ", missing=value)
+        + remedy("or fit with `categorical` if the column holds labels.", categorical=values.name)
     )

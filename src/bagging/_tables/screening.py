@@ -9,6 +9,7 @@ import polars as pl
 
 from bagging._tables.dates import CLOCK
 from bagging._tables.parsing import Column
+from bagging._util.messages import remedy
 from bagging._util.types import Array
 from bagging._util.words import counted, shortened
 
@@ -73,6 +74,6 @@ def warn_of_leaks(X: pl.DataFrame, y: Array, *, classify: bool) -> None:
         if np.mean(steps != 0 if classify else steps**2) < by_chance * (0.125 if classify else 0.02):
             warnings.warn(
                 f"Column {column.name!r} alone nearly gives the target away. If it will not be known when "
-                f"you predict, leave it out with `drop={column.name!r}`.",
+                + remedy("you predict, leave it out with `drop`.", drop=column.name),
                 stacklevel=2,
             )

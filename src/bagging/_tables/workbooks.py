@@ -11,6 +11,7 @@ import polars as pl
 
 from bagging._tables.cells import Cells, Options, match_names
 from bagging._tables.header import HEAD_ROWS, find_start
+from bagging._util.messages import remedy
 from bagging._util.words import listing
 
 
@@ -46,7 +47,9 @@ def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequenc
     else:
         chosen = [name for name in names if book.load_sheet(name, n_rows=0).visible == "visible"] or [*names]
     if None in chosen:
-        raise ValueError(f"`sheet`: there is no sheet {options.sheet!r}, only {listing(names, 30)}.")
+        raise ValueError(
+            remedy("`sheet`") + f": there is no sheet {options.sheet!r}, only {listing(names, 30)}."
+        )
     sheets = {name: load(name, "string") for name in filter(None, chosen)}
     sheet = _choose_sheet(sheets)
     columns = list(map(_with_all_digits, sheets[sheet], load(sheet, "float")))
@@ -59,7 +62,7 @@ def _read_sheet(book: fastexcel.ExcelReader, options: Options, expected: Sequenc
             if own.dtype.is_numeric():
                 columns[j] = columns[j].str.replace(".", ",", literal=True)
     notes = (
-        [f"Read the sheet {sheet!r}; `sheet` chooses another."]
+        [f"Read the sheet {sheet!r}; " + remedy("`sheet` chooses another.")]
         if len(names) > 1 and not options.sheet
         else []
     )
@@ -74,7 +77,9 @@ def _choose_sheet(sheets: dict[str, pl.DataFrame]) -> str:
     tables = [name for name, frame in sheets.items() if min(frame.shape) > 1] or list(sheets)
     sizes = [sheets[name].height * sheets[name].width for name in tables]
     if max(sizes) > 10 * sizes[0]:
-        raise ValueError(f"The workbook has several tables. Choose among {listing(tables, 30)} with `sheet`.")
+        raise ValueError(
+            f"The workbook has several tables. Choose among {listing(tables, 30)} " + remedy("with `sheet`.")
+        )
     return tables[0]
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from bagging._util.messages import remedy
+
 _FORMULA = r"(?s)^[=+\-@\t\r]."  # what a spreadsheet would run; a lone + or - it shows as it is
 _NUMBER = r"^[-+][\d.,]*\d([eE][-+]?\d+)?%?$"
 
@@ -15,7 +17,9 @@ def output_frame(kept: Iterable[pl.Series], results: Mapping[str, Any]) -> pl.Da
     columns: dict[str, Any] = {}
     for column in kept:
         if column.dtype == pl.Duration:
-            raise ValueError(f"`keep`: {column.name!r} has the type {column.dtype}, which CSV cannot hold.")
+            raise ValueError(
+                remedy("`keep`") + f": {column.name!r} has the type {column.dtype}, which CSV cannot hold."
+            )
         name = column.name
         while name in results or name in columns:
             name = f"input_{name}"

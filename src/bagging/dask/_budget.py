@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dask.utils import format_bytes
 
 from bagging._ensemble import DrawPlan
+from bagging._util.messages import remedy
 from bagging.dask._cluster import Worker
 from bagging.dask._survey import Survey
 
@@ -52,8 +53,9 @@ class Budget:
         if n_rows * row_bytes > allowed:
             raise ValueError(
                 f"A draw of {self.plan.n_draws:,} rows needs about {_size(n_rows * row_bytes)}, and a worker "
-                f"with {_size(worker.memory)} has {_size(allowed)} for it on each thread. Lower max_samples "
-                f"to {_rounded_down(allowed / row_bytes)}, or give the workers more memory or fewer threads."
+                f"with {_size(worker.memory)} has {_size(allowed)} for it on each thread. "
+                + remedy(f"Lower `max_samples` to {_rounded_down(allowed / row_bytes)}")
+                + ", or give the workers more memory or fewer threads."
             )
 
     def members_per_round(self, n_members: int) -> int:
@@ -67,10 +69,13 @@ class Budget:
         """Every worker holds all members while it scores partitions."""
         allowed = _MODEL_SHARE * min(map(room, self.workers))
         if member_bytes * n_members > allowed:
+            fewer = _rounded_down(allowed / member_bytes)
             raise ValueError(
                 f"{n_members} members will take about {_size(member_bytes * n_members)}, and a worker has "
-                f"{_size(allowed)} for them while it computes the out-of-bag score. Lower n_estimators to "
-                f"{_rounded_down(allowed / member_bytes)}, or lower max_samples, or fit with oob_score=False."
+                f"{_size(allowed)} for them while it computes the out-of-bag score. "
+                + remedy(f"Lower `n_estimators` to {fewer}, or lower `max_samples`")
+                + remedy(", or fit with `oob_score=False`")
+                + "."
             )
 
 

@@ -13,6 +13,8 @@ from dask.utils import parse_timedelta
 from distributed import Client, KilledWorker, as_completed, get_client
 from sklearn import config_context, get_config
 
+from bagging._util.messages import remedy
+
 _ATTEMPTS = 3  # to send what the workers lost
 
 
@@ -82,12 +84,12 @@ class Cluster:
                 self.release()
             except KilledWorker as error:
                 raise ChildProcessError(
-                    f"Several workers died while running {error.task}, most likely for lack of memory. Lower "
-                    "max_samples, use smaller partitions, or give each thread more memory."
+                    f"Several workers died while running {error.task}, most likely for lack of memory. "
+                    + remedy("Lower `max_samples`, use smaller partitions, or give each thread more memory.")
                 ) from error
         raise ChildProcessError(
             f"The workers lost their data {_ATTEMPTS} times. See their logs; they may lack memory. Pass a "
-            "table that is too large for one worker as a Dask DataFrame or Array, and set max_samples."
+            + remedy("table that is too large for one worker in partitions, and set `max_samples`.")
         )
 
     def release(self) -> None:

@@ -15,6 +15,7 @@ from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
 from bagging._ensemble.uncertainty import MemberQuantiles, fit_residual_scale, readable_data
 from bagging._learners.base import Learner, join_members
+from bagging._util.messages import remedy
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 
@@ -163,6 +164,6 @@ class Fit:
             warnings.warn(
                 f"Some inputs do not have OOB scores: {np.count_nonzero(bag.accumulator.count == 0)} of "
                 f"{self.plan.n_rows} rows were never out-of-bag, and are left out. "
-                "Raise n_estimators, or lower max_samples.",
+                + remedy("Raise `n_estimators`, or lower `max_samples`."),
                 stacklevel=_CALLER,
             )

@@ -11,6 +11,7 @@ import numpy as np
 
 from bagging._core import Classification, Target
 from bagging._ensemble.draws import DrawPlan
+from bagging._util.messages import remedy
 from bagging._util.types import Bools, Floats, Ints
 from bagging._util.words import counted, quoted
 
@@ -30,7 +31,7 @@ class NeverOutOfBag:
     def explain(self, plan: DrawPlan, target: Target) -> str:
         """The cause, its effect and a remedy. It makes some hundred trial draws."""
         effect = "There is no valid" if self.is_serious else "That may bias the"
-        return f"{self.cause}. {effect} out-of-bag score, interval or set. {_remedy(plan, target)}"
+        return f"{self.cause}. {effect} out-of-bag score, interval or set. " + _remedy(plan, target)
 
 
 def find_never_out_of_bag(count: Ints, weights: Floats | None, target: Target) -> NeverOutOfBag | None:
@@ -97,7 +98,7 @@ def _remedy(plan: DrawPlan, target: Target) -> str:
             trial.out_of_bag(draw.counts).astype(np.intp) for draw in trial.draws(range(_TRIAL_MEMBERS))
         )
         if np.any(count) and not find_never_out_of_bag(np.asarray(count), plan.weights, target):
-            smaller = f"Set max_samples to {size} and" if size < plan.n_draws else "Raise"
-            return f"{smaller} n_estimators to at least 100."
+            smaller = f"Set `max_samples` to {size} and" if size < plan.n_draws else "Raise"
+            return remedy(f"{smaller} `n_estimators` to at least 100.")
         size //= 2
     return "Cap the largest weights, or measure the model on held-out rows."

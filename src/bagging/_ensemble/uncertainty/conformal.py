@@ -19,6 +19,7 @@ from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residual
 from bagging._ensemble.uncertainty.spread import member_quantiles
 from bagging._ensemble.uncertainty.strata import find_edges
 from bagging._learners.base import Members
+from bagging._util.messages import remedy
 from bagging._util.types import Bools, Floats, Ints
 from bagging._util.words import listing, quoted
 
@@ -163,8 +164,9 @@ class ConformalScores:
         bounds = np.array([own.bound(level) if own.is_enough(level) else np.inf for own in parts])
         if few := [label for label, bound in zip(labels, bounds, strict=True) if bound == np.inf]:
             warnings.warn(
-                f"Every set holds the class {listing(few)}: to cover a class at level={level:g} in another "
-                f"way takes at least {_needed(level)} of its {self.plan.unit_name} with out-of-bag results.",
+                f"Every set holds the class {listing(few)}: "
+                + remedy(f"to cover a class at `level={level:g}` in another way ")
+                + f"takes at least {_needed(level)} of its {self.plan.unit_name} with out-of-bag results.",
                 stacklevel=_CALLER,
             )
         return bounds
@@ -181,7 +183,7 @@ class ConformalScores:
         if self.n_voters < _FEW_VOTERS:
             warnings.warn(
                 f"A typical row was out-of-bag for only {self.n_voters:.0f} of the members, so intervals and "
-                "sets are larger than they need be. Raise n_estimators.",
+                "sets are larger than they need be. " + remedy("Raise `n_estimators`."),
                 stacklevel=stacklevel,
             )
 
@@ -190,10 +192,10 @@ class ConformalScores:
         n_units, n_found = scores.count_units(), len(np.unique(scores.units))
         found = f"{n_found}" + (f", which count as {n_units:.1f}" if n_units < n_found - 0.05 else "")
         lower = f"Ask for a level of at most {math.floor(100 * n_units / (n_units + 1)) / 100:g}, or fit"
-        return (
-            f"level={level:g} needs at least {_needed(level)} {self.plan.unit_name} with "
+        return remedy(
+            f"`level={level:g}` needs at least {_needed(level)} {self.plan.unit_name} with "
             f"out-of-bag results, and this bag has {found}. {lower if n_found else 'Fit'} on more "
-            f"{self.plan.unit_name}; if some were never left out, raise n_estimators."
+            f"{self.plan.unit_name}; if some were never left out, raise `n_estimators`."
         )
 
 
@@ -220,5 +222,6 @@ def _check_classes(target: Target, weights: Floats, scored: Ints) -> None:
     if unscored.any():
         raise ValueError(
             f"No row of class {quoted(target.task.classes[unscored].tolist()[0])} was ever out-of-bag, so "
-            "sets cannot cover it. Raise n_estimators, lower max_samples or set bootstrap=True."
+            "sets cannot cover it. "
+            + remedy("Raise `n_estimators`, lower `max_samples` or set bootstrap=True.")
         )

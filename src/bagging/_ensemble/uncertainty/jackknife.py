@@ -14,6 +14,7 @@ from scipy.special import erfcx
 
 from bagging._ensemble.draws import DrawPlan
 from bagging._util.arrays import chunks
+from bagging._util.messages import remedy
 from bagging._util.types import Array, Floats
 
 _CELLS_AT_ONCE = 2**22
@@ -38,7 +39,8 @@ class Jackknife:
         factor = _factor(plan)
         if n_members < 2:
             raise ValueError(
-                "One member shows no variation, so it has no standard error. Raise n_estimators."
+                "One member shows no variation, so it has no standard error. "
+                + remedy("Raise `n_estimators`.")
             )
         drawn = _unit_counts(plan, n_members)
         counts, gram = None, None
@@ -120,7 +122,8 @@ def _factor(plan: DrawPlan) -> float:
     if plan.traits.balances or not plan.leaves_rows_out:
         raise ValueError(
             "Every draw holds all rows, or all of the rarest class, so the members do not show how the data "
-            "could vary. Set bootstrap=True, or draw fewer rows with max_samples and the default sampler."
+            "could vary. Set bootstrap=True, or "
+            + remedy("draw fewer rows with `max_samples` and the default sampler.")
         )
     n_units = plan.n_drawable
     return (n_units - 1) * n_units / (n_units - plan.n_draws) ** 2

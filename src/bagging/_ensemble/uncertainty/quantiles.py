@@ -17,9 +17,10 @@ from bagging._ensemble.uncertainty.ranks import SortedScores
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
 from bagging._ensemble.uncertainty.spread import GRID
 from bagging._ensemble.uncertainty.strata import find_edges
+from bagging._util.messages import remedy
 from bagging._util.types import Floats, Ints
 
-NO_ROWS = "Quantiles need rows with out-of-bag results. Raise n_estimators, or fit on more rows."
+NO_ROWS = remedy("Quantiles need rows with out-of-bag results. Raise `n_estimators`, or fit on more rows.")
 _TRUSTS = (0, 0.25, 0.5, 0.75, 1)  # in the members' quantile
 _PILED_UP = 0.01  # of the rows; if so many share the least or the greatest value, it is a limit
 

@@ -17,6 +17,7 @@ from bagging._learners.tree.pruning import FOLDS, PruningGrower, is_pruned
 from bagging._learners.tree.rules import check_poisson, count, read_rules
 from bagging._learners.tree.sklearn_grower import SklearnGrower
 from bagging._learners.tree.weights import RowWeights, restore_scale
+from bagging._util.messages import remedy
 from bagging._util.types import Table
 from bagging._util.words import listing
 
@@ -77,8 +78,9 @@ class TreeLearner(Learner):
             return None
         return (
             f"Column {listing(names)} has over {_MANY_LEVELS} levels. Some subset of so many always fits the "
-            f"noise, which costs accuracy. Give the tree max_categories={FOREST_CATEGORIES}, to read such a "
-            "column as target means, or drop it."
+            f"noise, which costs accuracy. "
+            + remedy("Give the tree `max_categories`", max_categories=FOREST_CATEGORIES)
+            + ", to read such a column as target means, or drop it."
         )
 
     @classmethod
