@@ -1,15 +1,35 @@
 """The cache of compiled kernels, and Numba's switches."""
 
+import ast
+import inspect
 import os
+import re
 import subprocess
 import sys
+from importlib import import_module
+from pathlib import Path
 
 import numba
 import pytest
 
+import bagging
 from bagging._util import kernel_cache
 from bagging._util.kernel import kernel
 from bagging._util.kernel_cache import sources_of
+
+# No kernel can call their functions, since those are not marked for Numba.
+PLAIN_PYTHON = "bagging._util.arrays", "bagging._util.atomic", "bagging._util.threads"
+
+TOY = """
+from bagging._util.kernel import kernel
+from toy.engine.b.factor import FACTOR
+
+@kernel
+def scale(x):
+    return FACTOR * x
+
+print(scale(21), bool(scale.stats.cache_hits))
+"""
 
 
 def double(x):
@@ -65,10 +85,53 @@ def test_the_file_of_another_signature_is_a_miss(cached):
     assert not is_a_hit()
 
 
-def test_a_kernel_depends_on_what_it_imports_and_on_nothing_else():
-    sources = sources_of("bagging._learners.tree.engine.grow")
-    assert {"bagging._learners.tree.engine.vectors", "bagging._util.kernel"} <= sources
-    assert all(name.startswith(("bagging._learners.tree.engine.", "bagging._util.")) for name in sources)
+def imports_of(path):
+    """Each of our modules that a file imports from, with the names that it takes."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            assert not any(alias.name.startswith("bagging") for alias in node.names), path
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, path
+            if node.module.startswith("bagging"):
+                yield import_module(node.module), [alias.name for alias in node.names]
+
+
+def test_kernels_take_code_and_constants_only_from_the_files_in_their_checksum():
+    source = Path(bagging.__file__).parent
+    users = [path for path in source.rglob("*.py") if "_util.kernel import" in path.read_text("utf-8")]
+    assert len(users) > 30
+    for user in users:
+        hashed = set(sources_of(".".join(user.parent.relative_to(source.parent).parts)))
+        waiting, seen = {user}, set()
+        while waiting:
+            seen.add(path := waiting.pop())
+            assert path in hashed, f"{user} depends on {path}"
+            for module, names in imports_of(path):
+                values = [getattr(module, name) for name in names]
+                if module.__name__ in PLAIN_PYTHON:
+                    assert all(map(inspect.isfunction, values)), f"{path} takes a constant"
+                elif module.__name__ != "bagging._util.types":  # Numba ignores annotations
+                    origins = [module, *filter(inspect.ismodule, values)]
+                    waiting |= {Path(origin.__file__) for origin in origins} - seen
+    for name in PLAIN_PYTHON:
+        assert not re.search("numba|_util.kernel", inspect.getsource(import_module(name)))
+
+
+def test_an_edit_anywhere_in_an_engine_is_a_miss_and_one_beside_it_is_not(tmp_path):
+    for folder in "toy", "toy/engine", "toy/engine/a", "toy/engine/b":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "__init__.py").touch()
+    (tmp_path / "toy/engine/a/scale.py").write_text(TOY)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def run_after_writing(name, text):
+        (tmp_path / name).write_text(text)
+        command = [sys.executable, "-B", "-c", "import toy.engine.a.scale"]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    assert run_after_writing("toy/engine/b/factor.py", "FACTOR = 2") == ["42", "False"]
+    assert run_after_writing("toy/other.py", "FACTOR = 2") == ["42", "True"]
+    assert run_after_writing("toy/engine/b/factor.py", "FACTOR = 3") == ["63", "False"]
 
 
 def test_numba_switched_off_gets_a_plain_message():

@@ -1,13 +1,20 @@
-"""Numba's compiler, changed to shorten the first run.
+"""Numba's compiler, changed in two ways.
 
-It uses parts of Numba that are not public, so `pyproject.toml` bounds its version.
+It decides the tests that a step's argument types settle, such as `work.cells is not None`. The tree engine
+needs that to compile at all, because the branch that is dropped reads fields of None. And it skips work that
+gains nothing in our kernels, which shortens the first run.
+
+Both use parts of Numba that are not public. So `pyproject.toml` bounds its version, and each hook is checked:
+an override of a method that was renamed would otherwise never be called, and nothing would say so.
 """
 
 import gc
 import operator
+from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
+import numba
 from numba import types
 from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
@@ -20,6 +27,24 @@ from numba.core.untyped_passes import DeadBranchPrune
 
 # Steps have no closures, comprehensions, array expressions or `with`, and each pass takes its time.
 _UNUSED_PASSES = {"with_lifting", "inline_closure_likes", "nopython_rewrites", "inline_overloads"}
+
+
+def require_hooks(place: str, present: Iterable[str], needed: Iterable[str]) -> None:
+    """Raise an error unless this place in Numba still has all the names that we use."""
+    missing = sorted(set(needed) - set(present))
+    if missing:
+        raise RuntimeError(
+            f"bagging cannot use Numba {numba.__version__}, whose {place} lacks {', '.join(missing)}. "
+            "Install bagging again with its dependencies, which brings a version that it can use."
+        )
+
+
+def _overrides(subclass: Any) -> Any:
+    """Check that everything a class defines replaces something of its base class."""
+    base = subclass.__base__
+    own = [name for name in vars(subclass) if not name.startswith("__")]
+    require_hooks(base.__name__, dir(base), own)
+    return subclass
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -64,6 +89,7 @@ def _type_of(state: Any, source: Any) -> Any:
     return None
 
 
+@_overrides
 class _StepLibrary(JITCodeLibrary):
     """A step is only linked into kernels. Numba would optimise it alone, and again with each caller."""
 
@@ -79,6 +105,7 @@ class _StepLibrary(JITCodeLibrary):
         return 0
 
 
+@_overrides
 class _Lower(Lower):
     def delvar(self, name: str) -> None:
         """Only what has a reference count needs code at the end of its life."""
@@ -92,6 +119,7 @@ class _Lower(Lower):
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
+@_overrides
 class _Lowering(NativeLowering):
     _name = "bagging_lowering"
     lowering_class = _Lower
@@ -119,7 +147,10 @@ class _RememberedCalls:
         return self.signatures[key]
 
 
+@_overrides
 class KernelCompiler(Compiler):
+    """Compiles a function that Python calls."""
+
     def __init__(self, typing_context: Any, *others: Any) -> None:
         super().__init__(_RememberedCalls(typing_context), *others)
 
@@ -134,9 +165,15 @@ class KernelCompiler(Compiler):
                 gc.enable()
 
 
+@_overrides
 class StepCompiler(KernelCompiler):
+    """Compiles a function that only kernels call."""
+
     def define_pipelines(self) -> list[Any]:
-        manager, passes = DefaultPassBuilder.define_nopython_pipeline(self.state), []
+        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        changed = {*_UNUSED_PASSES, DeadBranchPrune.name(), NativeLowering.name()}
+        require_hooks("pipeline", (kind.name() for kind, _ in manager.passes), changed)
+        passes = []
         for kind, text in manager.passes:
             if kind.name() in _UNUSED_PASSES:
                 continue

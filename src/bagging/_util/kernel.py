@@ -8,7 +8,7 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-from bagging._util.compiler import KernelCompiler, StepCompiler
+from bagging._util.compiler import KernelCompiler, StepCompiler, require_hooks
 from bagging._util.kernel_cache import KernelCache
 
 _WHY = (
@@ -23,6 +23,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled = numba.njit(
         function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=KernelCompiler
     )
+    require_hooks("dispatcher", vars(compiled), ["_cache"])
     compiled._cache = KernelCache(function)
     return compiled
 

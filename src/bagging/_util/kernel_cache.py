@@ -10,11 +10,11 @@ import functools
 import hashlib
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +26,13 @@ from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
 from bagging._util.atomic import atomic_write
+from bagging._util.compiler import require_hooks
 
-_IMPORT = re.compile(rb"^ *from (bagging[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_SHARED = "compiler.py", "kernel.py", "kernel_cache.py"  # the files here that shape every kernel
 _CHECKSUM_BYTES = 32
+
+require_hooks("CompileResult", dir(CompileResult), ["_rebuild", "_reduce"])
+require_hooks("NullCache", dir(NullCache), ["load_overload", "save_overload"])
 
 
 def cache_folders() -> list[Path]:
@@ -49,7 +53,8 @@ class KernelCache(NullCache):
     """One file for each signature and processor, with a checksum."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, self.digest = function, _digest(function.__module__)
+        self.function = function
+        self.digest = _digest(function.__module__.rpartition(".")[0])
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -84,33 +89,21 @@ def _checksum(path: Path, payload: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + payload).digest()
 
 
-def _digest(module: str) -> bytes:
-    return hashlib.sha256(b"".join(map(_source, sorted(sources_of(module))))).digest()
-
-
-def sources_of(module: str) -> set[str]:
-    """The module and all of ours that it imports, directly or not. No other code can be in its kernels."""
-    found, waiting = set(), [module]
-    while waiting:
-        if (name := waiting.pop()) not in found and _source(name):
-            found.add(name)
-            waiting += _imports(name)
-    return found
-
-
 @functools.cache
-def _imports(module: str) -> list[str]:
-    """What the module imports from, and the imported names, since some of those are modules."""
-    return [
-        (origin + suffix).decode()
-        for origin, names in _IMPORT.findall(_source(module))
-        for suffix in (b"", *(b"." + name for name in re.findall(rb"\w+", names)))
-    ]
+def _digest(package: str) -> bytes:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sources_of(package))).digest()
 
 
-@functools.cache
-def _source(module: str) -> bytes:
-    """Empty if there is no such module."""
-    path, package = "/".join(module.split(".")[1:]), resources.files("bagging")
-    files = package / f"{path}.py", package / path / "__init__.py"
-    return next((file.read_bytes() for file in files if file.is_file()), b"")
+def sources_of(package: str) -> list[Traversable]:
+    """The files that may shape a package's kernels: its own, or all those of the `engine` that it is in."""
+    names = package.split(".")
+    if "engine" in names:
+        package = ".".join(names[: names.index("engine") + 1])
+    shared = [resources.files(__package__) / name for name in _SHARED]
+    return shared + _python_files(resources.files(package))
+
+
+def _python_files(entry: Traversable) -> list[Traversable]:
+    if entry.is_dir():
+        return [file for inner in sorted(entry.iterdir(), key=str) for file in _python_files(inner)]
+    return [entry] if entry.name.endswith(".py") else []

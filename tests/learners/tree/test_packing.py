@@ -5,7 +5,7 @@ import sys
 READ = """
 from collections import namedtuple
 import numba, numpy as np
-from bagging._learners.tree.engine.packing import Packed
+from bagging._learners.tree.engine.simd.packing import Packed
 
 packed = Packed(namedtuple("Fields", "size values")(3, np.arange(3.0)))
 read = numba.njit(lambda fields, i: fields.values[i])

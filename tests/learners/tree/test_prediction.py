@@ -5,8 +5,8 @@ import pytest
 from samples import blobs, hills, mixed_frame, rng
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
-from bagging._learners.tree.engine.batch import batch_rows
 from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT, subset_levels
+from bagging._learners.tree.engine.predict.batch import batch_rows
 
 
 def walk(tree, row, n_classes):

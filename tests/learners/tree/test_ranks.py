@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from bagging._learners.tree.engine.ranks import rank_columns
-from bagging._learners.tree.engine.vectors import LANES
+from bagging._learners.tree.engine.grow.ranks import rank_columns
+from bagging._learners.tree.engine.simd.vectors import LANES
 
 
 def awkward_columns(rng, n_rows):

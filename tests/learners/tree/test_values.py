@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bagging import ExtraTreesClassifier, ExtraTreesRegressor
-from bagging._learners.tree.engine import values
+from bagging._learners.tree.engine.grow import values
 
 
 @pytest.mark.parametrize("forest", [ExtraTreesClassifier, ExtraTreesRegressor])

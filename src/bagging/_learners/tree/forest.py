@@ -13,12 +13,12 @@ from bagging._data import Columns, read_columns, write_columns
 from bagging._export import Graph
 from bagging._learners.base import Members, Shuffle
 from bagging._learners.storage import read_template
-from bagging._learners.tree.engine.batch import add_batch, batch_rows
+from bagging._learners.tree.engine.explain.permutation import Walks, add_rises
+from bagging._learners.tree.engine.grow.ranks import read_only
 from bagging._learners.tree.engine.layout import Tree
-from bagging._learners.tree.engine.permutation import Walks, add_rises
-from bagging._learners.tree.engine.predict import add_outputs, find_leaves, scratch
-from bagging._learners.tree.engine.ranks import read_only
-from bagging._learners.tree.engine.sweep import Sweep
+from bagging._learners.tree.engine.predict.batch import add_batch, batch_rows
+from bagging._learners.tree.engine.predict.outputs import add_outputs, find_leaves, scratch
+from bagging._learners.tree.engine.predict.sweep import Sweep
 from bagging._learners.tree.export import add_trees
 from bagging._learners.tree.node_arrays import NodeArrays
 from bagging._learners.tree.node_storage import read_trees, write_trees
@@ -98,9 +98,9 @@ class Forest(Members):
             return
         n_rows, walks = len(data), len(data) * len(weights)
         addresses, X = self._addresses[first : first + len(weights)], read_only(data)
-        mask, classify = _ALL_ROWS if mask is None else mask, has_labels(self.task)
+        mask, labelled = _ALL_ROWS if mask is None else mask, has_labels(self.task)
         if walks < 2 * _WALKS_PER_THREAD:
-            add_outputs(addresses, weights, mask, X, 0, n_rows, classify, hard, total, scratch(len(weights)))
+            add_outputs(addresses, weights, mask, X, 0, n_rows, labelled, hard, total, scratch(len(weights)))
             return
         threads = min(threads, walks // _WALKS_PER_THREAD)
         step = -(-n_rows // (threads * -(-walks // (threads * _WALKS_PER_CALL))))
@@ -110,12 +110,12 @@ class Forest(Members):
         def add(start: int) -> None:
             end = min(start + step, n_rows)
             if sweep and not np.isnan(X[start:end].max()):
-                sweep.add(addresses, first, weights, X[start:end], classify, hard, total[start:end])
+                sweep.add(addresses, first, weights, X[start:end], labelled, hard, total[start:end])
             elif batch:
-                add_batch(addresses, weights, X[start:end], classify, hard, total[start:end])
+                add_batch(addresses, weights, X[start:end], labelled, hard, total[start:end])
             else:
                 memory = scratch(len(weights))
-                add_outputs(addresses, weights, mask, X, start, end, classify, hard, total, memory)
+                add_outputs(addresses, weights, mask, X, start, end, labelled, hard, total, memory)
 
         map_in_threads(add, range(0, n_rows, step), threads)
 

@@ -12,19 +12,20 @@ import numpy as np
 from bagging._core import MultiClassification, Target
 from bagging._data import Encoded, PreparedData
 from bagging._learners.tree.constraints import clip_to_limits
-from bagging._learners.tree.engine.grow import grow
+from bagging._learners.tree.engine.grow.loop import grow
+from bagging._learners.tree.engine.grow.ranks import rank_columns
+from bagging._learners.tree.engine.grow.state import Matrix, Problem, Ranks
+from bagging._learners.tree.engine.grow.values import with_values
+from bagging._learners.tree.engine.grow.work import Work, allocate, needs_cells, with_general_parts
 from bagging._learners.tree.engine.layout import NODE, Statistics, Tree
-from bagging._learners.tree.engine.packing import Packed
-from bagging._learners.tree.engine.ranks import rank_columns
-from bagging._learners.tree.engine.state import Matrix, Problem, Ranks
-from bagging._learners.tree.engine.values import with_values
-from bagging._learners.tree.engine.work import Work, allocate, needs_cells, with_rare_parts
+from bagging._learners.tree.engine.simd.packing import Packed
 from bagging._learners.tree.ordered_levels import cuts_to_subsets
 from bagging._learners.tree.rules import Rules
 from bagging._learners.tree.view import TreeView, has_labels
 from bagging._util.types import Array, Floats, Ints
 
 MAX_ROWS = 2**29  # node numbers, up to twice the rows, are 32 bits wide
+_FLAGS = "has_labels", "entropy", "poisson"  # of `Problem`; the general kernel reads them as it runs
 
 
 class _Kernel(NamedTuple):
@@ -62,7 +63,7 @@ class Grower:
         self.matrix = matrix if self.ranks else with_values(matrix, threads)
         self.problem = _problem(target, order, rules)
         self._packed = Packed(self.matrix), self.ranks and Packed(self.ranks)
-        runtime: Any = {name: int(getattr(self.problem, name)) for name in ("classify", "entropy", "poisson")}
+        runtime: Any = {name: int(getattr(self.problem, name)) for name in _FLAGS}
         self._problems = {False: Packed(self.problem), True: Packed(self.problem._replace(**runtime))}
         self._idle: dict[_Kernel, list[Packed]] = defaultdict(list)
 
@@ -79,12 +80,12 @@ class Grower:
             if self.problem.stop[0]:
                 raise InterruptedError("The fit was cancelled.")
             work = self._allocate(kernel, tuple(work.fields.out.capacity * (1, 4, 4)))
-        trees, classify = self._copy_out(work.fields, ends), bool(self.problem.classify)
+        trees, labelled = self._copy_out(work.fields, ends), bool(self.problem.has_labels)
         self._idle[kernel].append(work)
         if self.directions is not None:
-            trees = [clip_to_limits(TreeView(tree, classify), self.directions) for tree in trees]
+            trees = [clip_to_limits(TreeView(tree, labelled), self.directions) for tree in trees]
         if self._ordered_levels:
-            trees = [cuts_to_subsets(TreeView(tree, classify), self._ordered_levels) for tree in trees]
+            trees = [cuts_to_subsets(TreeView(tree, labelled), self._ordered_levels) for tree in trees]
         return trees
 
     def cancel(self) -> None:
@@ -92,12 +93,12 @@ class Grower:
 
     def _kernel(self, weights: Array) -> _Kernel:
         problem, is_best = self.problem, self.ranks is not None
-        has_cells = is_best and problem.classify and needs_cells(self.matrix, problem.n_outputs)
+        has_cells = is_best and problem.has_labels and needs_cells(self.matrix, problem.n_outputs)
         if has_cells or problem.poisson or self.directions is not None or (problem.entropy and not is_best):
             return _Kernel(np.float64, is_general=True)
-        if problem.classify and weights.dtype.kind == "i" and _add_up_to_less(weights, 2**31):
+        if problem.has_labels and weights.dtype.kind == "i" and _add_up_to_less(weights, 2**31):
             return _Kernel(np.int32, is_general=False)
-        return _Kernel(np.float64, is_general=bool(problem.entropy or (problem.classify and not is_best)))
+        return _Kernel(np.float64, is_general=bool(problem.entropy or (problem.has_labels and not is_best)))
 
     def _work(self, kernel: _Kernel, n_nodes: int) -> Packed:
         """Memory that was used before is already mapped, and in the cache."""
@@ -109,7 +110,7 @@ class Grower:
     def _allocate(self, kernel: _Kernel, capacity: tuple[int, int, int]) -> Packed:
         work = allocate(self.matrix, self.ranks, self.problem, capacity, kernel.amount)
         if kernel.is_general:
-            work = with_rare_parts(work, self.problem, self.criterion == "poisson", self.directions)
+            work = with_general_parts(work, self.problem, self.criterion == "poisson", self.directions)
         return Packed(work)
 
     def _copy_out(self, work: Work, ends: Ints) -> list[Tree]:
@@ -155,9 +156,9 @@ def _order(target: Target) -> Array:
 
 
 def _problem(target: Target, order: Array, rules: Rules) -> Problem:
-    classify, unit = has_labels(target.task), 1.0
+    labelled, unit = has_labels(target.task), 1.0
     labels, targets = np.zeros(0, np.int32), np.zeros(0)
-    if classify:
+    if labelled:
         labels = target.values[order]
     else:
         unit = unit_of(values := as_numbers(target))
@@ -167,7 +168,7 @@ def _problem(target: Target, order: Array, rules: Rules) -> Problem:
     min_gain *= {"entropy": math.log(2), "poisson": 1}.get(rules.criterion, 1 / unit) if min_gain else 0
     has_logs = rules.criterion in ("entropy", "poisson")
     return Problem(
-        classify=classify, entropy=has_logs and classify, poisson=has_logs and not classify,
+        has_labels=labelled, entropy=has_logs and labelled, poisson=has_logs and not labelled,
         n_outputs=target.n_outputs, labels=labels, class_ends=np.cumsum(np.bincount(labels), dtype=np.int32),
         targets=targets, unit=unit, max_depth=rules.max_depth, min_split=rules.min_split,
         min_leaf=rules.min_leaf, min_share=rules.min_share, min_gain=float(min_gain),

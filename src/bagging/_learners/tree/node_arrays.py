@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bagging._core import MultiClassification, Task
-from bagging._learners.tree.engine.ranks import read_only
+from bagging._learners.tree.engine.grow.ranks import read_only
 from bagging._learners.tree.view import TreeView
 from bagging._util.types import Bools, Floats, Ints
 

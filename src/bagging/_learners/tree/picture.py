@@ -71,7 +71,7 @@ def _colours(tree: TreeView) -> Any:
     from matplotlib import colormaps
 
     hues, values = np.array([colormaps["tab10"](k)[:3] for k in range(10)]), tree.value
-    if tree.classify:
+    if tree.has_labels:
         hue, strength = hues[values.argmax(axis=1) % len(hues)], values.max(axis=1) ** 2
     else:
         hue, strength = hues[0], (values[:, 0] - values[:, 0].min()) / (np.ptp(values[:, 0]) or 1)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bagging._learners.tree.engine.background_shapley import WORD, Trail, add_background_values
-from bagging._learners.tree.engine.edges import list_edges
-from bagging._learners.tree.engine.path_shapley import BLOCK, MAX_POINTS, Path, add_path_values
-from bagging._learners.tree.engine.ranks import read_only
-from bagging._learners.tree.engine.vectors import LANES
+from bagging._learners.tree.engine.explain.background_shapley import WORD, Trail, add_background_values
+from bagging._learners.tree.engine.explain.edges import list_edges
+from bagging._learners.tree.engine.explain.path_shapley import BLOCK, MAX_POINTS, Path, add_path_values
+from bagging._learners.tree.engine.grow.ranks import read_only
+from bagging._learners.tree.engine.simd.vectors import LANES
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.view import TreeView, has_labels
 from bagging._util.threads import map_in_threads

@@ -95,7 +95,7 @@ def _convert(model: Any, features: Ints, task: Task, X: Any) -> Tree:
     nodes["test"][splits] = pack_tests(features[grown.feature[parents]], False, missing_right)
 
     values, leaves, impurity = _values(model, task)[order], order[~is_split], np.maximum(grown.impurity, 0)
-    table = set_leaves(nodes, np.flatnonzero(~is_split), values[~is_split], classify=has_labels(task))
+    table = set_leaves(nodes, np.flatnonzero(~is_split), values[~is_split], has_labels=has_labels(task))
     rows = grown.n_node_samples[leaves].astype(np.int32)
     statistics = Statistics(
         model.criterion, rows, weights[leaves], None if task.classify else impurity[leaves]

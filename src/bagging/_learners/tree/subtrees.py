@@ -25,7 +25,7 @@ class LearningSet:
     """Targets are centred and scaled, so that sums and squares keep their digits."""
 
     def __init__(self, data: Any, target: Target) -> None:
-        self.data, self.n_outputs, self.classify = data, target.n_outputs, has_labels(target.task)
+        self.data, self.n_outputs, self.has_labels = data, target.n_outputs, has_labels(target.task)
         self.values, self.centre, self.unit = as_numbers(target), np.zeros(1), 1.0
         if not target.task.classify:
             self.unit = unit_of(target.values)
@@ -38,7 +38,7 @@ class LearningSet:
         leaves, amounts = leaves_of(tree, self.data, rows), weights[rows]
         n_nodes, width = len(children), 1 + self.n_outputs
         sums = np.zeros((n_nodes, width))
-        if self.classify:
+        if self.has_labels:
             sums.ravel()[:] = np.bincount(leaves * width + 1 + self.values[rows], amounts, sums.size)
         else:
             for k in range(self.n_outputs):
@@ -53,7 +53,7 @@ class Subtrees:
 
     def __init__(self, tree: Tree, rows: LearningSet, weights: Floats, cost: Cost) -> None:
         assert tree.statistics is not None
-        self.tree, self.view, self.rows = tree, TreeView(tree, rows.classify), rows
+        self.tree, self.view, self.rows = tree, TreeView(tree, rows.has_labels), rows
         self.predicts_means = tree.statistics.split_values is None
         self.children = np.ascontiguousarray(tree.nodes["child"])
         self.splits = np.flatnonzero(self.children > 0)
@@ -100,7 +100,7 @@ class Subtrees:
         is_old = self.children[leaves] <= 0
         outputs[is_old] = self.view.leaf_outputs(leaves[is_old])
         outputs = outputs if self.predicts_means else self.view.value[leaves]
-        table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, classify=self.rows.classify)
+        table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, has_labels=self.rows.has_labels)
         return Tree(
             nodes, table, _pack_subsets(nodes, self.tree.subsets), self.view.statistics_of(kept, is_split)
         )
@@ -108,7 +108,7 @@ class Subtrees:
     def _gains(self, sums: Floats) -> Floats:
         """The error that each split saves on the rows that have these sums."""
         sides = self.children[self.splits] + np.arange(2)[:, None]
-        if self.rows.classify:
+        if self.rows.has_labels:
             labels = 1 + self.means.argmax(axis=1)
             return (sums[sides, labels[sides]] - sums[sides, labels[self.splits]]).sum(axis=0)
         weight, own, parent = sums[sides, :1], self.means[sides], self.means[self.splits]

@@ -42,7 +42,7 @@ class TreeView:
     """
 
     tree: Tree
-    classify: bool  # `has_labels` of the task
+    has_labels: bool  # as the function of that name says of the task
 
     @property
     def node_count(self) -> int:
@@ -187,11 +187,11 @@ class TreeView:
         """(leaves, outputs)."""
         values = self.tree.nodes["value"][leaves]
         outputs = np.zeros((len(leaves), self.tree.table.shape[1]))
-        if self.classify:
+        if self.has_labels:
             outputs[np.arange(len(leaves)), values.astype(np.intp)] = 1
         else:
             outputs[:, 0] = values
-        if len(self.tree.table) and not (hard and self.classify):
+        if len(self.tree.table) and not (hard and self.has_labels):
             child = self.tree.nodes["child"][leaves]
             outputs[child < 0] = self.tree.table[-1 - child[child < 0]]
         return outputs

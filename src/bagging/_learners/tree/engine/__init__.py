@@ -1,1 +1,1 @@
-"""The tree's kernels, one stage to a file. They see arrays only. `docs/engine.md` explains the design."""
+"""The tree's kernels, a folder for each job. They see arrays only. `docs/engine.md` explains the design."""

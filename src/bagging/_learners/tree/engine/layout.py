@@ -77,10 +77,10 @@ def goes_right(node: Any, subsets: Array, x: float) -> int:
     return (x > node.value) | ((x != x) & node.test)
 
 
-def set_leaves(nodes: Array, leaves: Array, outputs: Floats, *, classify: bool) -> Floats:
+def set_leaves(nodes: Array, leaves: Array, outputs: Floats, *, has_labels: bool) -> Floats:
     """Make these nodes leaves with these (leaves, outputs), and return the table that they refer to."""
-    is_mixed = (outputs > 0).sum(axis=1) > 1 if classify else np.full(len(leaves), outputs.shape[1] > 1)
-    nodes["value"][leaves] = outputs.argmax(axis=1) if classify else outputs[:, 0]
+    is_mixed = (outputs > 0).sum(axis=1) > 1 if has_labels else np.full(len(leaves), outputs.shape[1] > 1)
+    nodes["value"][leaves] = outputs.argmax(axis=1) if has_labels else outputs[:, 0]
     nodes["child"][leaves], nodes["test"][leaves] = -np.cumsum(is_mixed) * is_mixed, 0
     return outputs[is_mixed]
 

@@ -1,0 +1,1 @@
+"""Shapley values and permutation importance, each in one walk of a tree."""

@@ -1,0 +1,1 @@
+"""How a split is scored, and which splits a constraint rules out."""

@@ -1,0 +1,1 @@
+"""Four ways from rows to leaves, which give the same bits."""

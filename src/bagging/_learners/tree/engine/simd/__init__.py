@@ -1,0 +1,1 @@
+"""The language of the kernels: short vectors, bare pointers and packed arguments."""
