@@ -1,6 +1,6 @@
 """A fitted blend: all that an automatic fit leaves behind, and the predictions made from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,11 +18,11 @@ from bagging._util.words import counted
 _TWO_CLASSES = np.array([-1.0, 1.0])
 
 
-class Standings(NamedTuple):
+class LeaderboardData(NamedTuple):
     """Every candidate that was tried, and then the blend."""
 
     names: tuple[str, ...]
-    losses: Floats  # out-of-bag, squared or Brier
+    losses: Floats  # out-of-bag means of the task's loss
     sizes: tuple[int, ...]  # members
     corrections: tuple[str, ...]  # those that predict residuals
 
@@ -39,13 +39,17 @@ class Blend(Ensemble):
 
     bags: Mapping[str, Bag]
     stacker: Stacker
-    standings: Standings
+    leaderboard: LeaderboardData
     accumulator: Accumulator  # of the whole procedure
     residual_scale: ResidualScale | None
 
     @cached_property
     def _first(self) -> Bag:
         return next(iter(self.bags.values()))
+
+    @cached_property
+    def _is_correction(self) -> Bools:
+        return np.array([name in self.leaderboard.corrections for name in self.bags])
 
     @property
     def task(self) -> Task:
@@ -102,12 +106,11 @@ class Blend(Ensemble):
 
     def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
         each = (bag.outputs(data if self.columns else bag.encode(data), n_jobs) for bag in self.bags.values())
-        return self.stacker.apply([widened(outputs, self.task) for outputs in each])
+        return self.stacker.apply(as_scores(each, self._is_correction, self.task))
 
     def combine_out_of_bag(self, outputs: Sequence[Floats]) -> Floats:
         """From each bag's out-of-bag outputs. Unlike `oob_outputs`, the weights have seen these rows."""
-        is_correction = np.array([name in self.standings.corrections for name in self.bags])
-        return self.stacker.apply(list(stacked(outputs, is_correction, self.task)[0]))
+        return self.stacker.apply(list(stacked(outputs, self._is_correction, self.task)[0]))
 
     def add_to_graph(self, graph: Graph) -> str:
         outputs = []
@@ -131,17 +134,24 @@ def common_columns(bags: Sequence[Bag]) -> Columns | None:
     return bags[0].columns if all(bag.columns == bags[0].columns for bag in bags) else None
 
 
-def widened(outputs: Floats, task: Task) -> Floats:
-    """Of two classes, a bag learns only the residuals of the second. The first's are their opposite."""
-    return outputs if outputs.shape[1] == task.n_outputs else outputs * _TWO_CLASSES
+def as_scores(outputs: Iterable[Floats], is_correction: Iterable[bool], task: Task) -> list[Floats]:
+    """Put each bag's outputs on the scale on which they are added up. A correction's are on it already.
+
+    Of two classes, a correction learns only the residuals of the second. The first's are their opposite.
+    """
+    scores = []
+    for own, corrects in zip(outputs, is_correction, strict=True):
+        wide = own if own.shape[1] == task.n_outputs else own * _TWO_CLASSES
+        scores.append(wide if corrects else task.loss.link(wide))
+    return scores
 
 
 def stacked(outputs: Sequence[Floats], is_correction: Bools, task: Task) -> tuple[Floats, Bools]:
-    """Out-of-bag outputs as (bags, rows, outputs), and the rows that some bag of the target judged.
+    """Out-of-bag scores as (bags, rows, outputs), and the rows that some bag of the target judged.
 
     A sampler's draws may never leave a row out. That bag is then taken to agree with the others.
     """
-    stack = np.array([widened(own, task) for own in outputs])
+    stack = np.array(as_scores(outputs, is_correction, task))
     is_known = ~np.isnan(stack[:, :, :1])
     n_known = is_known[~is_correction].sum(axis=0)
     if not is_known.all():

@@ -64,14 +64,14 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
     """
     task, level, matrix = data.target.task, EFFORTS.index(effort), data.encoded(ENCODING).matrix
     growth = math.sqrt(max(len(data.target) / _LONG_TABLE, 1))
-    network, linear = (
-        (NetworkClassifier, LinearClassifier) if task.classify else (NetworkRegressor, LinearRegressor)
+    tree, network, linear = task.choose(
+        classification=(TreeClassifier, NetworkClassifier, LinearClassifier),
+        regression=(TreeRegressor, NetworkRegressor, LinearRegressor),
     )
 
     def forest(share: float, leaf: int, **more: Any) -> Candidate:
-        kind = TreeClassifier if task.classify else TreeRegressor
         return _sized(
-            kind(max_features=share, min_samples_leaf=round(leaf * growth), **_LEVELS, **more), level
+            tree(max_features=share, min_samples_leaf=round(leaf * growth), **_LEVELS, **more), level
         )
 
     def trees_on(name: str, leaf: int) -> Candidate:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn import clone
 
-from bagging._blend.blend import Blend, Standings, common_columns, stacked, widened
+from bagging._blend.blend import Blend, LeaderboardData, as_scores, common_columns, stacked
 from bagging._blend.candidates import BLEND, ENCODING, Candidate, given_candidates, own_candidates
 from bagging._blend.stacking import FOLDS, fit_stacker
-from bagging._blend.weighting import Evidence, Weighting
-from bagging._core import Folds, Target, average, squared, traits_of
+from bagging._blend.weighting import StackingData, Weighting
+from bagging._core import Folds, Target, average, is_pairwise, traits_of
 from bagging._data import PreparedData
-from bagging._ensemble import Accumulator, Bag, Fit, Settings, fit_residual_scale, read_seed, readable_data
+from bagging._ensemble import Accumulator, Bag, Fit, ResidualScale, Settings, fit_residual_scale, read_seed
 from bagging._util.blas import one_blas_thread
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats, Ints
@@ -80,7 +80,7 @@ class Race:
             self._grow(name, self._sizes(self.candidates[name])[0], advance)
         if not names:
             return
-        weights = dict(zip(self.fitted, Weighting.fit(self._evidence()[0]).weights, strict=True))
+        weights = dict(zip(self.fitted, Weighting.fit(self._stacking_data()[0]).weights, strict=True))
         for name in names:
             n_first, n_members = self._sizes(self.candidates[name])
             if weights.get(name) and n_members > n_first:
@@ -119,10 +119,10 @@ class Race:
         candidate, data = self.candidates[name], self.data
         if candidate.corrects:
             # Iterated bagging (Breiman 2001): residuals on a member's own draw would be too small.
-            residuals = np.nan_to_num(self.truth - self.fitted[candidate.corrects].bag.oob_outputs)
-            residuals = (
-                residuals[:, 1:].copy() if self.task.classify and self.task.n_outputs == 2 else residuals
-            )
+            loss = self.task.loss
+            residuals = loss.residuals(loss.link(self.fitted[candidate.corrects].bag.oob_outputs), self.truth)
+            if self.task.classify and self.task.n_outputs == 2:
+                residuals = residuals[:, 1:].copy()
             data = replace(data, X=data.encoded(ENCODING), target=Target.of_numbers(residuals))
         settings = replace(
             self.settings,
@@ -137,23 +137,23 @@ class Race:
         return self.make_fit(settings, data)
 
     def _stacked(self) -> tuple[Floats, Bools, Bools]:
-        """The bags' out-of-bag outputs, which bags are corrections, and the rows that were judged."""
+        """The bags' out-of-bag scores, which bags are corrections, and the rows that were judged."""
         is_correction = np.array([bool(own.candidate.corrects) for own in self.fitted.values()])
         each = [own.bag.oob_outputs for own in self.fitted.values()]
-        outputs, is_judged = stacked(each, is_correction, self.task)
-        return outputs, is_correction, is_judged
+        scores, is_judged = stacked(each, is_correction, self.task)
+        return scores, is_correction, is_judged
 
-    def _evidence(self) -> tuple[Evidence, Ints]:
+    def _stacking_data(self) -> tuple[StackingData, Ints]:
         """With the numbers of its rows, which are those that count and that some bag judged."""
-        outputs, is_correction, is_judged = self._stacked()
+        scores, is_correction, is_judged = self._stacked()
         weights = self.weights
         if self.traits.balances and not self.traits.corrects_prior:  # the user counts each class the same
             labels = self.data.target.values
             weights = weights / np.maximum(np.bincount(labels, weights), 1e-300)[labels]
-        evidence = Evidence(outputs, self.truth, weights, is_correction, self.task.classify)
+        stacking = StackingData(scores, self.truth, weights, is_correction, self.task)
         if not len(rows := np.flatnonzero(is_judged * weights)):
             raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
-        return evidence if len(rows) == len(weights) else evidence.take(rows), rows
+        return stacking if len(rows) == len(weights) else stacking.take(rows), rows
 
     def _folds(self, rows: Ints) -> Ints:
         """For the honest score. Where rows are independent, each fold gets its share of a rare class."""
@@ -163,8 +163,8 @@ class Race:
         return folds
 
     def _blend(self) -> Blend:
-        evidence, rows = self._evidence()
-        stacker, crossed = fit_stacker(evidence, self._folds(rows))
+        stacking, rows = self._stacking_data()
+        stacker, crossed = fit_stacker(stacking, self._folds(rows))
         outputs = np.full_like(self.truth, np.nan)
         outputs[rows] = crossed
         if not self.weights.all():  # rows of weight zero did not shape the weights, which are honest for them
@@ -176,30 +176,35 @@ class Race:
         stacker = replace(stacker, weighting=replace(stacker.weighting, weights=weights[weights > 0]))
         sums, is_known = Accumulator.empty(self.data.target), ~np.isnan(outputs[:, 0])
         sums.total[is_known], sums.weight[is_known], sums.count[is_known] = outputs[is_known], 1, 1
-        bags, scale = {name: own.bag for name, own in kept.items()}, None
-        if not self.task.classify:
-            first = next(iter(kept.values())).fit
-            data = (
-                readable_data(first.learner)
-                if common_columns(list(bags.values())) or not first.learner.columns
-                else self.data
-            )
-            scale = fit_residual_scale(data, first.plan, sums.mean(), first.threads)
-        return Blend(bags, stacker, self._standings(sums.mean(), bags), sums, scale)
+        bags = {name: own.bag for name, own in kept.items()}
+        scale = self._residual_scale(bags, sums.mean()) if self.task.has_residuals else None
+        return Blend(bags, stacker, self._leaderboard(sums.mean(), bags), sums, scale)
 
-    def _standings(self, outputs: Floats, kept: Mapping[str, Bag]) -> Standings:
+    def _residual_scale(self, kept: Mapping[str, Bag], predictions: Floats) -> ResidualScale | None:
+        """Its trees read a table in the form that `Blend.encode` gives."""
+        first, data = self.fitted[next(iter(kept))].fit, self.data
+        encoding = first.settings.learner.encoding(first.estimator)
+        if encoding is not None and common_columns(list(kept.values())):
+            data = replace(data, X=data.encoded(encoding))
+        elif is_pairwise(first.estimator):
+            data = replace(data, X=None)
+        return fit_residual_scale(data, first.plan, predictions, first.threads)
+
+    def _leaderboard(self, outputs: Floats, kept: Mapping[str, Bag]) -> LeaderboardData:
         def outputs_of(name: str) -> Floats:
-            fitted = self.fitted[name]
-            own = widened(fitted.bag.oob_outputs, self.task)
-            return own + outputs_of(fitted.candidate.corrects) if fitted.candidate.corrects else own
+            own, corrected = self.fitted[name].bag.oob_outputs, self.candidates[name].corrects
+            if not corrected:
+                return own
+            base, correction = as_scores([outputs_of(corrected), own], [False, True], self.task)
+            return self.task.loss.inverse_link(correction + base)
 
         def loss(own: Floats) -> float:
             with np.errstate(over="ignore"):
-                losses = np.where(self.weights > 0, squared(own - self.truth), 0)
+                losses = np.where(self.weights > 0, self.task.loss.value(own, self.truth), 0)
                 return average(losses, self.weights) / self.task.n_targets
 
         losses = [*(loss(outputs_of(name)) for name in self.fitted), loss(outputs)]
         sizes = [len(own.bag.members) for own in self.fitted.values()]
         corrections = tuple(name for name, own in self.fitted.items() if own.candidate.corrects)
         n_kept = sum(len(bag.members) for bag in kept.values())
-        return Standings((*self.fitted, BLEND), np.array(losses), (*sizes, n_kept), corrections)
+        return LeaderboardData((*self.fitted, BLEND), np.array(losses), (*sizes, n_kept), corrections)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._blend.blend import Blend, Standings, common_columns
+from bagging._blend.blend import Blend, LeaderboardData, common_columns
 from bagging._blend.calibration import Calibration
 from bagging._blend.candidates import BLEND
 from bagging._blend.stacking import Stacker
@@ -25,7 +25,11 @@ _MAX_POWER = 10
 
 
 def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
-    weighting, calibration, standings = blend.stacker.weighting, blend.stacker.calibration, blend.standings
+    weighting, calibration, leaderboard = (
+        blend.stacker.weighting,
+        blend.stacker.calibration,
+        blend.leaderboard,
+    )
     return {
         "bags": [
             {"name": name, "classify": bag.task.classify, "bag": write_bag(out, bag)}
@@ -36,10 +40,10 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
         "slope": out.floats("slope", [weighting.slope]),
         "calibration": calibration and out.floats("calibration", astuple(calibration)),
         "tried": {
-            "names": list(standings.names),
-            "losses": out.floats("losses", standings.losses),
-            "members": list(standings.sizes),
-            "corrections": list(standings.corrections),
+            "names": list(leaderboard.names),
+            "losses": out.floats("losses", leaderboard.losses),
+            "members": list(leaderboard.sizes),
+            "corrections": list(leaderboard.corrections),
         },
         "out_of_bag": write_accumulator(out, blend.accumulator),
         "spread": blend.residual_scale and write_scale(out, blend.residual_scale),
@@ -47,9 +51,9 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
 
 
 def read_blend(field: Field, *, classify: bool) -> Blend:
-    standings, items = _read_standings(field["tried"]), field["bags"].items()
+    leaderboard, items = _read_leaderboard(field["tried"]), field["bags"].items()
     bags = {
-        item["name"].choice(standings.names[:-1]): read_bag(item["bag"], classify=item["classify"].flag())
+        item["name"].choice(leaderboard.names[:-1]): read_bag(item["bag"], classify=item["classify"].flag())
         for item in items
     }
     field["bags"].require(len(bags) == len(items) > 0, "is empty or repeats a name")
@@ -59,29 +63,32 @@ def read_blend(field: Field, *, classify: bool) -> Blend:
     field["bags"].require(is_right, "are not for one task and table")
     are_known = all(bag.accumulator is not None for bag in bags.values())
     field["bags"].require(are_known, "lack out-of-bag results")
-    field["tried"].require(next(iter(bags)) not in standings.corrections, "calls the first bag a correction")
+    field["tried"].require(
+        next(iter(bags)) not in leaderboard.corrections, "calls the first bag a correction"
+    )
     weights, centre = field["weights"].floats((len(bags),), 0), field["centre"].floats((task.n_outputs,))
     weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]))
-    stacker = Stacker(weighting, _read_calibration(field["calibration"]) if classify else None)
+    stacker = Stacker(task.loss, weighting, _read_calibration(field["calibration"]) if classify else None)
     scale = field["spread"].optional(read_scale, task, common_columns(list(bags.values())), n_rows)
-    return Blend(bags, stacker, standings, read_accumulator(field["out_of_bag"], task, n_rows, 1), scale)
+    return Blend(bags, stacker, leaderboard, read_accumulator(field["out_of_bag"], task, n_rows, 1), scale)
 
 
 def _is_like(bag: Bag, first: Bag) -> bool:
-    is_residual = first.task.classify and not bag.task.classify
-    n_outputs = 1 if is_residual and first.task.n_outputs == 2 else first.task.n_outputs
-    if bag.task.classify and not (
-        first.task.classify and np.array_equal(bag.task.classes, first.task.classes)
-    ):
+    task, n_outputs = first.task, first.task.n_outputs
+    if bag.task.classify and not (task.classify and np.array_equal(bag.task.classes, task.classes)):
         return False
+    if task.classify and bag.task.has_residuals and n_outputs == 2:  # a correction
+        n_outputs = 1
     return (bag.task.n_outputs, bag.header, bag.plan.n_rows) == (n_outputs, first.header, first.plan.n_rows)
 
 
-def _read_standings(field: Field) -> Standings:
+def _read_leaderboard(field: Field) -> LeaderboardData:
     sizes = tuple(size.number(1, MAX_MEMBERS) for size in field["members"].items())
     names, losses = field["names"].texts(len(sizes)), field["losses"].any_floats((len(sizes),))
     field["names"].require(len(set(names)) == len(names) and names[-1:] == (BLEND,), "is no leaderboard")
-    return Standings(names, losses, sizes, tuple(name.choice(names) for name in field["corrections"].items()))
+    return LeaderboardData(
+        names, losses, sizes, tuple(name.choice(names) for name in field["corrections"].items())
+    )
 
 
 def _read_calibration(field: Field) -> Calibration:

@@ -1,4 +1,4 @@
-"""Weights for bags, by least squares on their out-of-bag outputs (Breiman 1996, "Stacked regressions")."""
+"""Weights for bags, of least loss on their out-of-bag outputs (Breiman 1996, "Stacked regressions")."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -6,27 +6,26 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import nnls
 
-from bagging._core import effective_size
+from bagging._core import Task, effective_size
 from bagging._export import Graph
 from bagging._util.types import Bools, Floats, Ints
 
 _PULL = 10  # towards equal weights, in rows' worth of loss
+_NEWTON_STEPS = 8
 _MIN_WEIGHT = 0.02  # a bag with less is not worth its time and its bytes
 
 
-class Evidence(NamedTuple):
+class StackingData(NamedTuple):
     """The rows on which bags are weighted."""
 
-    outputs: Floats  # (bags, rows, outputs)
+    scores: Floats  # (bags, rows, outputs), after the loss's link
     truth: Floats  # (rows, outputs): targets, or rows of 0 and 1
     weights: Floats  # (rows,)
     is_correction: Bools  # (bags,): it predicts another bag's residuals
-    classify: bool
+    task: Task
 
-    def take(self, rows: Ints) -> "Evidence":
-        return self._replace(
-            outputs=self.outputs[:, rows], truth=self.truth[rows], weights=self.weights[rows]
-        )
+    def take(self, rows: Ints) -> "StackingData":
+        return self._replace(scores=self.scores[:, rows], truth=self.truth[rows], weights=self.weights[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,30 +36,47 @@ class Weighting:
     """
 
     weights: Floats
-    centre: Floats  # the mean target, or the classes' shares
+    centre: Floats  # the scores of the best constant
     slope: float
 
     @classmethod
-    def fit(cls, evidence: Evidence) -> Self:
-        outputs, truth, weights, is_correction, classify = evidence
+    def fit(cls, data: StackingData) -> Self:
+        """Newton's method on the task's loss. Each step is a weighted least-squares problem."""
+        loss, truth = data.task.loss, data.truth
+        constant = loss.best_constant(truth, data.weights / data.weights.sum())
+        centre = loss.link(constant[None])[0]
+        if loss.is_quadratic:
+            return cls._step(data, centre, np.broadcast_to(centre, truth.shape))
+        current = data.scores[~data.is_correction].mean(axis=0)  # from a constant, a step may overshoot
+        for _ in range(_NEWTON_STEPS):
+            weighting = cls._step(data, centre, current)
+            current = weighting.apply(data.scores)
+        return weighting
+
+    @classmethod
+    def _step(cls, data: StackingData, centre: Floats, current: Floats) -> Self:
+        """The best weighting for the loss's quadratic approximation around the `current` scores."""
+        scores, truth, weights, is_correction, task = data
         shares, is_direct = weights / weights.sum(), ~is_correction
-        centre = shares @ truth
-        # Each target counts the same, whatever its unit.
-        unit = 1 if classify else np.where((reach := shares @ np.abs(truth - centre)) > 0, reach, np.inf)
-        factors = np.sqrt(shares)[:, None] / unit
-        inputs = outputs - np.multiply.outer(is_direct, centre)[:, None]
+        hessian = task.loss.hessian(current, truth)
+        goal = current - centre - task.loss.gradient(current, truth) / hessian
+        factors = np.sqrt(shares[:, None] * hessian)
+        if task.has_residuals:  # each target counts the same, whatever its unit
+            reach = shares @ np.abs(goal * np.sqrt(hessian))
+            factors /= np.where(reach > 0, reach, np.inf)
+        inputs = scores - np.multiply.outer(is_direct, centre)[:, None]
         inputs *= factors
-        inputs, goal = inputs.reshape(len(inputs), -1), ((truth - centre) * factors).ravel()
+        inputs, goal = inputs.reshape(len(inputs), -1), (goal * factors).ravel()
         gram, products = inputs @ inputs.T, inputs @ goal
         losses = np.where(is_direct, gram.diagonal() - 2 * products + goal @ goal, np.inf)
         pull = max(_PULL * losses.min() / effective_size(weights), 0)
         amounts = _solve(gram, products, is_direct, pull)
         if not (slope := float(amounts[is_direct].sum())):
             return cls(np.eye(len(amounts))[losses.argmin()], centre, 0.0)
-        return cls(amounts / slope, centre, min(slope, 1.0) if classify else slope)
+        return cls(amounts / slope, centre, min(slope, 1.0) if task.classify else slope)
 
-    def apply(self, outputs: "Floats | list[Floats]") -> Floats:
-        total = sum(weight * own for weight, own in zip(self.weights, outputs, strict=True))
+    def apply(self, scores: "Floats | list[Floats]") -> Floats:
+        total = sum(weight * own for weight, own in zip(self.weights, scores, strict=True))
         return self.centre + self.slope * (total - self.centre)
 
     def add_to_graph(self, graph: Graph, outputs: list[str]) -> str:

@@ -1,12 +1,13 @@
 """What a model knows of its columns and of its task, in a saved model."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from bagging._core import Classification, MultiClassification, Regression, Task
+from bagging._core import Classification, MultiClassification, Regression, Task, losses_for
 from bagging._data.columns import Columns
 from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
@@ -20,10 +21,20 @@ def write_task(out: Writer, task: Task) -> dict[str, Any]:
         classes = [write_task(out, part) for part in task.parts]
     else:
         classes = write_value(out, task.classes) if task.classify else None
-    return {"count": out.count("classes or targets", task.n_outputs), "classes": classes}
+    saved = {"count": out.count("classes or targets", task.n_outputs), "classes": classes}
+    is_default = task.loss == type(task).loss
+    return saved if is_default else saved | {"loss": task.loss.name}
 
 
 def read_saved_task(field: Field, *, classify: bool) -> Task:
+    task = _read_outputs(field, classify=classify)
+    if "loss" not in field.raw:
+        return task
+    losses = losses_for(task.name)
+    return replace(task, loss=losses[field["loss"].choice(losses)])
+
+
+def _read_outputs(field: Field, *, classify: bool) -> Task:
     count, labels = field["count"].count("classes or targets"), field["classes"]
     if not classify:
         labels.require(labels.raw is None, "does not belong to a regression")

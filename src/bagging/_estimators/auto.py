@@ -1,6 +1,7 @@
 """The automatic bag."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.utils import Tags
@@ -36,9 +37,9 @@ _ABOUT = """It bags several unlike learners, weights the bags by their out-of-ba
     random_state : int, RandomState or Generator, default=None
         The result depends only on this, whatever `n_jobs` is.
     verbose : int, default=0
-        Above 0, a progress bar is shown on standard error.
+        Above 0, a progress bar is shown on standard error."""
 
-    Attributes
+_ATTRIBUTES = """Attributes
     ----------
     leaderboard_ : Leaderboard
         Every candidate and the blend, with `names`, `loss`, `weight`, `plot` and `to_frame`.
@@ -109,7 +110,7 @@ class BaseAutoBagging(EnsembleModel):
         """Every candidate that was tried, and the blend."""
         blend = self._fitted()
         return Leaderboard.of(
-            blend.standings, self.weights_, blend.stacker.weighting.slope, classify=self._classify
+            blend.leaderboard, self.weights_, blend.stacker.weighting.slope, blend.task.loss.title
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -137,13 +138,16 @@ class BaseAutoBagging(EnsembleModel):
         check_auto_arguments(self)
         shared = {name: getattr(self, name) for name in ("sampler", "n_jobs", "random_state", "verbose")}
         settings = Settings(type(self).__name__, self._classify, None, **shared)
-        data = PreparedData.read(X, y, sample_weight, groups, classify=self._classify)
+        data = self._read(X, y, sample_weight, groups)
         self._blend = Race(settings, self.candidates, self.effort, data, make_fit).run()
         self.__dict__.pop("table_layout_", None)  # how the command read the file of an earlier fit
         return self
 
+    def _read(self, X: Table, y: Any, sample_weight: Any, groups: Any) -> PreparedData:
+        return PreparedData.read(X, y, sample_weight, groups, classify=self._classify)
+
     def _as_model(self, bag: Bag) -> Any:
-        kind = BaggingClassifier if bag.task.classify else BaggingRegressor
+        kind = bag.task.choose(classification=BaggingClassifier, regression=BaggingRegressor)
         options = {"sampler": bag.plan.sampler, "n_jobs": self.n_jobs, "random_state": bag.plan.seeds[0]}
         return kind(bag.estimator, len(bag.members), oob_score=True, **options)._adopt(bag)
 
@@ -161,6 +165,8 @@ class AutoBaggingClassifier(EnsembleClassifier, BaseAutoBagging):
     __doc__ = f"""The best classifier that one untuned fit gives, with calibrated probabilities.
 
     {_ABOUT}
+
+    {_ATTRIBUTES}
     classes_ : ndarray
         The sorted labels.
     oob_decision_function_ : ndarray of shape (rows, classes)
@@ -179,6 +185,10 @@ class AutoBaggingRegressor(EnsembleRegressor, BaseAutoBagging):
     __doc__ = f"""The best regressor that one untuned fit gives, for one target or several.
 
     {_ABOUT}
+    loss : str, default="squared_error"
+        What the weights minimise, and the leaderboard ranks by.
+
+    {_ATTRIBUTES}
     oob_prediction_ : ndarray of shape (rows,) or (rows, targets)
         Out-of-bag predictions of the whole procedure.
 
@@ -189,3 +199,34 @@ class AutoBaggingRegressor(EnsembleRegressor, BaseAutoBagging):
     >>> AutoBaggingRegressor(effort="fast", random_state=0).fit(X, y).oob_score_ > 0.9
     True
     """
+
+    def __init__(
+        self,
+        candidates: Mapping[str, Any] | None = None,
+        *,
+        effort: str = "normal",
+        sampler: Sampler | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+        loss: str = "squared_error",
+    ) -> None:
+        super().__init__(
+            candidates,
+            effort=effort,
+            sampler=sampler,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.loss = loss
+
+    def _read(self, X: Table, y: Any, sample_weight: Any, groups: Any) -> PreparedData:
+        data = super()._read(X, y, sample_weight, groups)
+        return replace(data, target=data.target.with_loss(self.loss))
+
+    def _saved_arguments(self) -> dict[str, Any]:
+        arguments = super()._saved_arguments()
+        if self.loss == "squared_error":  # format 2 has no such argument
+            del arguments["loss"]
+        return arguments

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._blend import Standings
+from bagging._blend import LeaderboardData
 from bagging._display import BLUE, GREY, Sheet, Shown, bars, figure
 from bagging._util.types import Floats
 
@@ -18,23 +18,25 @@ _LOW_SLOPE = 0.5
 class Leaderboard(Shown):
     """The candidates from the best down, and then the blend.
 
-    `loss` is the out-of-bag mean squared error, or the Brier score. For trees on residuals it is that of the
-    bag that they correct, with their correction. A dropped candidate has the `weight` 0, and the blend has 1.
+    `loss` is the out-of-bag mean of the model's loss. For trees on residuals it is that of the bag that they
+    correct, with their correction. A dropped candidate has the `weight` 0, and the blend has 1.
     """
 
     names: list[str]
     loss: Floats
     weight: Floats
     members: list[int]
-    _classify: bool
+    _loss_name: str
     _slope: float  # the share of the weighted bags' distance from a constant guess that the blend keeps
 
     @classmethod
-    def of(cls, standings: Standings, weights: Mapping[str, float], slope: float, *, classify: bool) -> Self:
-        order = np.argsort(standings.losses[:-1], kind="stable").tolist()
-        shares = np.array([*(weights.get(standings.names[k], 0.0) for k in order), 1.0])
-        names, sizes = ([part[k] for k in (*order, -1)] for part in (standings.names, standings.sizes))
-        return cls(names, standings.losses[[*order, -1]], shares, sizes, classify, slope)  # type: ignore[arg-type]
+    def of(
+        cls, leaderboard: LeaderboardData, weights: Mapping[str, float], slope: float, loss_name: str
+    ) -> Self:
+        order = np.argsort(leaderboard.losses[:-1], kind="stable").tolist()
+        shares = np.array([*(weights.get(leaderboard.names[k], 0.0) for k in order), 1.0])
+        names, sizes = ([part[k] for k in (*order, -1)] for part in (leaderboard.names, leaderboard.sizes))
+        return cls(names, leaderboard.losses[[*order, -1]], shares, sizes, loss_name, slope)  # type: ignore[arg-type]
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the losses, each with its candidate's weight, and return the Matplotlib axes."""
@@ -46,11 +48,13 @@ class Leaderboard(Shown):
         ]
         ax.bar_label(ax.containers[-1], labels, padding=3, size="small")
         ax.margins(x=0.5)
-        ax.set_xlabel(f"out-of-bag {self._loss_name()}")
+        ax.set_xlabel(f"out-of-bag {self._loss_name}")
         return ax
 
-    def _loss_name(self) -> str:
-        return "Brier score" if self._classify else "mean squared error"
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_classify" in state:  # pickled by version 0.2
+            state["_loss_name"] = "Brier score" if state.pop("_classify") else "mean squared error"
+        vars(self).update(state)
 
     def _weights(self) -> list[str]:
         return [*(f"{weight:.0%}" if weight else "dropped" for weight in self.weight[:-1]), ""]
@@ -60,7 +64,7 @@ class Leaderboard(Shown):
 
     def _sheet(self) -> Sheet:
         rows = list(zip(self.names, self.members, map(figure, self.loss), self._weights(), strict=True))
-        header = ["Candidate", "Members", self._loss_name().capitalize(), "Weight"]
+        header = ["Candidate", "Members", self._loss_name[0].upper() + self._loss_name[1:], "Weight"]
         notes = {
             "Trees on residuals are added on top, so the weights come to more than 100%.": (
                 self.weight[:-1].sum() > 1 + 1e-9

@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from bagging._util.types import Floats
 
 
@@ -33,6 +35,14 @@ class Loss(ABC):
     @abstractmethod
     def best_constant(self, truth: Floats, shares: Floats) -> Floats:
         """The one row of outputs with the least mean loss. The rows' `shares` add up to 1."""
+
+    def residuals(self, scores: Floats, truth: Floats) -> Floats:
+        """What a model that corrects these scores should learn: the negative gradient, in their unit.
+
+        For squared error it is the truth less the scores. A row whose scores are NaN gets 0.
+        """
+        step = 1 / np.nanmean(self.hessian(scores, truth), axis=0)
+        return np.nan_to_num(0 - step * self.gradient(scores, truth))
 
     def link(self, outputs: Floats) -> Floats:
         """Turn outputs into scores. Any finite output of a member must give a finite score."""
