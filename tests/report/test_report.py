@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor
-from bagging._analysis.out_of_bag_data import OutOfBagData
 from bagging._report import calibration, findings, tables
+from bagging._report.classification import ClassificationSubject, confusion
 from bagging.sampling import Balanced
 
 NAMES = ["<script>document.title='run'</script>", "$_^$ 섬", "a_very_long_name_" * 6]
@@ -100,7 +100,7 @@ def test_texts_get_the_sections_that_apply(tmp_path):
 def test_the_confusion_matrix():
     X, y = blobs(300, classes=15)
     model = BaggingClassifier(n_estimators=30, random_state=0).fit(X, y)
-    found = tables.confusion(OutOfBagData(model, X, y))
+    found = confusion(ClassificationSubject(model, X, y))
     counts = np.array([[int(count) for count, _ in row["cells"]] for row in found["rows"]])
     kept = [int(label) for label in found["labels"][:-1]]
     assert np.array_equal(
@@ -124,7 +124,7 @@ def test_calibration_shows_a_rare_class_by_itself(n_classes):
         np.where(np.arange(1500) < 60, "rare", rng(1).integers(1, n_classes, 1500)),
     )
     model = BaggingClassifier(bagging.TreeClassifier(max_depth=2), 30, sampler=Balanced(), random_state=0)
-    curves = calibration.curves(OutOfBagData(model.fit(X, y), X, y))
+    curves = calibration.class_curves(ClassificationSubject(model.fit(X, y), X, y))
     assert (curves[0].label, len(curves)) == ("rare", 1 if n_classes == 2 else 4)
     assert np.median(curves[0].said - curves[0].happened) > 0.6 * (1 / n_classes - 0.04)
 
@@ -134,7 +134,7 @@ def test_among_rows_without_a_vote_the_surest_miss_comes_first():
     y = np.concatenate([np.arange(400) % 2, np.full(400, 2), np.full(400, 3)])
     y[:15], y[-3:] = np.arange(4, 19), [19, 20, 21]  # labels that no other row has
     model = BaggingClassifier(n_estimators=40, random_state=0).fit(X, y)
-    rows = tables.suspects(OutOfBagData(model, X, y), None, int)["rows"]
+    rows = tables.suspects(ClassificationSubject(model, X, y), None, int)["rows"]
     assert {row[0] for row in rows[:3]} == {1197, 1198, 1199}
 
 
@@ -154,14 +154,14 @@ X, Y = blobs(300)
     ],
 )
 def test_each_warning_has_its_cause(X, y, size, words):
-    oob = OutOfBagData(BaggingClassifier(n_estimators=size, random_state=0).fit(X, y), X, y)
+    oob = ClassificationSubject(BaggingClassifier(n_estimators=size, random_state=0).fit(X, y), X, y)
     cautions = findings.cautions(oob, oob.importance())
     assert words in " ".join(cautions) if words else not cautions
 
 
 @pytest.mark.parametrize(("size", "words"), [(1, "too few"), (8, "would help:"), (400, "would not help")])
 def test_advice_on_the_size(size, words):
-    oob = OutOfBagData(BaggingClassifier(n_estimators=size, random_state=0).fit(X, Y), X, Y)
+    oob = ClassificationSubject(BaggingClassifier(n_estimators=size, random_state=0).fit(X, Y), X, Y)
     assert words in findings.size(oob)
 
 
@@ -172,7 +172,7 @@ def test_advice_on_the_size(size, words):
 def test_advice_on_a_rare_class_knows_the_sampler(sampler, advice):
     y = np.where(X[:, 0] + rng(7).normal(0, 3, 300) > np.quantile(X[:, 0], 0.9) + 3, "rare", "usual")
     model = BaggingClassifier(n_estimators=40, sampler=sampler, random_state=0).fit(X, y)
-    oob, outputs = OutOfBagData(model, X, y), model.oob_decision_function_
+    oob, outputs = ClassificationSubject(model, X, y), model.oob_decision_function_
     cautions, sentence = " ".join(findings.cautions(oob, None)), findings.findings(oob, None)[1]
     assert advice in cautions if advice else "would find" not in cautions and "accept more" in cautions
     assert f"finds {np.mean(outputs[y == 'rare'].argmax(1) == 0):.0%} of the rarest class, “rare”" in sentence

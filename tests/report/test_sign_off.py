@@ -9,8 +9,7 @@ from samples import rng
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier
 from bagging._analysis.later import try_later
-from bagging._analysis.out_of_bag_data import OutOfBagData
-from bagging._report import decisions, effects
+from bagging._report import effects, regression
 from bagging._report.page import Report
 
 
@@ -72,7 +71,8 @@ def test_coverage_foretells_that_of_new_rows():
     X = rng().random((6000, 2))
     y = 10 * X[:, 0] + (0.1 + X[:, 0]) * rng(1).normal(size=6000)
     model = BaggingRegressor(n_estimators=50, random_state=0).fit(X[:2000], y[:2000])
-    *ranges, (_, count, share, width) = decisions.coverage(OutOfBagData(model, X[:2000], y[:2000]), None)
+    subject = regression.RegressionSubject(model, X[:2000], y[:2000])
+    *ranges, (_, count, share, width) = regression.coverage(subject, None)
     lower, upper = model.predict_interval(X[2000:]).T
     assert (len(ranges), count) == (5, "2,000")
     assert int(share[:-1]) == pytest.approx(100 * np.mean((lower <= y[2000:]) & (y[2000:] <= upper)), abs=3)

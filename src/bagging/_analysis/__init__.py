@@ -16,6 +16,6 @@ from bagging._analysis.explaining import (
 )
 from bagging._analysis.later import LaterTrial, date_warning, try_later
 from bagging._analysis.out_of_bag import out_of_bag
-from bagging._analysis.out_of_bag_data import OPTIMISTIC, OutOfBagData
+from bagging._analysis.out_of_bag_data import OPTIMISTIC, OutOfBagData, bag_of
 from bagging._analysis.results import Importance
 from bagging._analysis.thresholds import Thresholds

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from bagging._analysis.results import TaskResult
 from bagging._analysis.single import fit_single
-from bagging._core import Target, average, squared, standard_error, tags_of
+from bagging._core import Target, Task, average, standard_error, tags_of
 from bagging._data import PreparedData, read_weights, relative_weights
-from bagging._display import BLUE, GREY, Sheet, Shown, as_percent, bars, figure, loss_name
+from bagging._display import BLUE, GREY, Sheet, as_percent, bars, figure
 from bagging._ensemble import Fit, check_arguments, read_seed
 from bagging._estimators import BaggingClassifier, BaggingRegressor
 from bagging._util.types import Floats, Ints, Table
@@ -20,7 +21,7 @@ _ROUNDING = 1e-12  # of a constant guess's error
 
 
 @dataclass(frozen=True, repr=False)
-class Diagnosis(Shown):
+class Diagnosis(TaskResult):
     """What `diagnose` returns. Errors are error rates or mean squared errors."""
 
     single_error: float
@@ -28,14 +29,14 @@ class Diagnosis(Shown):
     standard_error: float  # of their difference
     instability: float  # the share of a member's squared or Brier loss that is variance between the members
     verdict: str
-    _classify: bool
+    _kind: type[Task]
 
     def plot(self, ax: Any = None) -> Any:
         """Draw both errors, the bag's with two standard errors of the difference. Return the axes."""
         errors, reach = [self.single_error, self.bagged_error], [np.nan, 2 * self.standard_error]
         ax = bars(ax, ["Single", "Bagged"], errors, xerr=reach, color=[GREY, BLUE])
-        ax.set_xlabel(f"cross-validated {loss_name(self._classify)}")
-        if self._classify:
+        ax.set_xlabel(f"cross-validated {self._kind.error_name}")
+        if self._kind.error_is_rate:
             as_percent(ax.xaxis)
         return ax
 
@@ -44,14 +45,16 @@ class Diagnosis(Shown):
 
     def _difference(self) -> str:
         change = self.bagged_error - self.single_error
-        size, error = (figure(value, percent=self._classify) for value in (change, self.standard_error))
+        size, error = (
+            figure(value, percent=self._kind.error_is_rate) for value in (change, self.standard_error)
+        )
         return f"{'+' * (change > 0)}{size} ± {error}"
 
     def _sheet(self) -> Sheet:
-        name = loss_name(self._classify)
+        name = self._kind.error_name
         rows = [
-            (f"Single {name}", figure(self.single_error, percent=self._classify)),
-            (f"Bagged {name}", figure(self.bagged_error, percent=self._classify)),
+            (f"Single {name}", figure(self.single_error, percent=self._kind.error_is_rate)),
+            (f"Bagged {name}", figure(self.bagged_error, percent=self._kind.error_is_rate)),
             ("Difference ± standard error", self._difference()),
             ("Instability", f"{self.instability:.2f}"),
         ]
@@ -136,7 +139,7 @@ def diagnose(
     is_clear = abs(single - bagged) > max(2 * error, _MIN_GAIN * single, nothing) and nothing > 0
     verdict = "no effect" if not is_clear else "helps" if bagged < single else "hurts"
     instability = max(1 - ensemble / member, 0.0) if member > nothing > 0 else 0.0
-    return Diagnosis(single, bagged, error, instability, verdict, classify)
+    return Diagnosis(single, bagged, error, instability, verdict, type(target.task))
 
 
 def _classifies(estimator: Any, y: Any) -> bool:
@@ -166,7 +169,7 @@ def _assign_folds(target: Target, weights: Floats, groups: Ints | None, rng: np.
 
 
 def _try_fold(fit: Fit, weights: Floats, held: Ints, seed: int) -> list[Floats]:
-    """On the held rows: the losses of the learner and the bag, then a member's and the bag's squared."""
+    """On the held rows: the errors of the learner and the bag, then a member's and the bag's loss."""
     data, target = fit.learner.data, fit.target[held]
     single = fit_single(fit.learner, weights, seed).predict(0, data, held, hard=True)
     members = fit.run().members
@@ -174,7 +177,7 @@ def _try_fold(fit: Fit, weights: Floats, held: Ints, seed: int) -> list[Floats]:
     for member in range(len(members)):
         outputs = members.predict(member, data, held)
         mean += outputs
-        member_losses += squared(target.errors(outputs))
+        member_losses += target.loss_values(outputs)
     mean /= len(members)
     plain = [target.losses(outputs) for outputs in (single, mean)]
-    return [*plain, member_losses / len(members), squared(target.errors(mean))]
+    return [*plain, member_losses / len(members), target.loss_values(mean)]

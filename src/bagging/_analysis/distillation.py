@@ -123,9 +123,9 @@ def _points(columns: Columns, matrix: Any) -> Any:
 
 def _imitate(bag: Ensemble, columns: Columns, matrix: Any, labels: Array, max_leaves: int, seed: int) -> Any:
     categories = np.flatnonzero(columns.is_category).tolist()  # target means are split as numbers
-    tree: Any = (TreeClassifier if bag.task.classify else TreeRegressor)(
+    tree: Any = TreeClassifier(prune="learning_set") if bag.task.classify else TreeRegressor()
+    tree.set_params(
         max_leaf_nodes=max_leaves,
-        prune="learning_set" if bag.task.classify else None,
         categorical_features=categories or "from_dtype",
         min_category_size=1,
         random_state=seed,

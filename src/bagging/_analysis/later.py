@@ -20,7 +20,7 @@ from bagging._util.types import Array, Floats, Ints, Table
 from bagging._util.words import listing
 
 _LATEST = 0.2  # of the rows
-_MATTERS = 0.01  # a rise of the model's squared or Brier loss, as a share of it
+_MATTERS = 0.01  # a rise of the model's loss, as a share of it
 _CLEAR = 3  # standard errors
 
 
@@ -84,7 +84,8 @@ def try_later(
             raise
         outputs = _outputs(past, take_rows(X, later), target)
     weights = np.ones(len(y)) if weights is None else weights
-    guess = np.broadcast_to(_mean_outputs(target[earlier], weights[earlier]), outputs.shape)
+    mean = np.average(target[earlier].as_outputs(), axis=0, weights=weights[earlier])
+    guess = np.broadcast_to(mean, outputs.shape)
     constant = target[later].summary(guess, weights[later]).loss()
     start = str(times.gather(later).min()).removesuffix(" 00:00:00")
     return LaterTrial(past, later, times.name, start, target[later], outputs, weights[later], constant)
@@ -98,12 +99,6 @@ def _outputs(model: Any, X: Table, target: Target) -> Floats:
     outputs = np.zeros((len(probabilities), target.n_outputs))
     outputs[:, np.searchsorted(target.task.classes, model.classes_)] = probabilities
     return outputs
-
-
-def _mean_outputs(target: Target, weights: Floats) -> Floats:
-    if target.task.classify:
-        return np.bincount(target.values, weights, target.n_outputs) / weights.sum()
-    return np.average(target.values, axis=0, weights=weights)
 
 
 def date_warning(oob: OutOfBagData) -> str:
@@ -125,8 +120,8 @@ def _dates_that_matter(oob: OutOfBagData) -> list[str]:
     if not len(columns):
         return []
 
-    falls, errors = oob.falls(oob.minus_squared_loss, columns, seed=0)
-    least = np.fmax(_CLEAR * errors, -_MATTERS * oob.minus_squared_loss(bag.oob_outputs, oob.rows))
+    falls, errors = oob.falls(oob.minus_loss, columns, seed=0)
+    least = np.fmax(_CLEAR * errors, -_MATTERS * oob.minus_loss(bag.oob_outputs, oob.rows))
     return [oob.names[column] for column in columns[falls > least]]
 
 

@@ -12,7 +12,7 @@ from bagging._analysis.single import error_632plus
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
 from bagging._data import PreparedData
-from bagging._display import Sheet, Shown, figure, loss_name
+from bagging._display import Sheet, Shown, figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._util.arguments import is_number, refusal
 from bagging._util.messages import remedy
@@ -157,7 +157,8 @@ class OutOfBag(Shown):
             Over the members that left the row out, the share that were right, or minus their mean squared
             error. NaN if none did.
         """
-        return RowValues(self._oob.classify - self._oob.member_losses, self._oob.classify)
+        best = 1 if self._oob.kind.error_is_rate else 0
+        return RowValues(best - self._oob.member_losses, self._oob.kind)
 
     def decomposition(self) -> Decomposition:
         """Split a member's squared or Brier loss into the bag's and the variance between the members.
@@ -171,7 +172,7 @@ class OutOfBag(Shown):
         member, ensemble, _, shares = oob.moments.losses()
         parts = (shares @ part * oob.moments.scale for part in (ensemble, np.maximum(member - ensemble, 0)))
         ensemble_error, variance = (float(part) if oob.bag.is_judged else math.nan for part in parts)
-        return Decomposition(ensemble_error + variance, ensemble_error, variance, oob.classify)
+        return Decomposition(ensemble_error + variance, ensemble_error, variance, oob.kind)
 
     def error_632plus(self) -> float:
         """The .632+ estimate of the error of the learner alone, which is fitted once to all rows.
@@ -208,9 +209,7 @@ class OutOfBag(Shown):
 
     def _sheet(self) -> Sheet:
         named = zip(*self._columns().values(), strict=True)
-        rows = [(who, figure(error, percent=self._oob.classify)) for who, error in named]
+        rows = [(who, figure(error, percent=self._oob.kind.error_is_rate)) for who, error in named]
         members, scored = counted(self._oob.bag.n_members, "member"), counted(len(self._oob.rows), "row")
         title = f"Out-of-bag results of {members} on {scored}"
-        return Sheet(
-            title, ["", loss_name(self._oob.classify).capitalize()], rows, self._oob.never_out_of_bag
-        )
+        return Sheet(title, ["", self._oob.kind.error_name.capitalize()], rows, self._oob.never_out_of_bag)

@@ -11,9 +11,8 @@ from bagging._analysis.results import Curve, Importance
 from bagging._analysis.scoring import class_position, score_outputs
 from bagging._analysis.shuffling import Score, falls_in_score, votes_of
 from bagging._analysis.thresholds import Thresholds
-from bagging._core import average, squared
+from bagging._core import average
 from bagging._data import as_table
-from bagging._display import loss_name
 from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed
 from bagging._estimators import EnsembleModel
 from bagging._util.messages import remedy
@@ -44,7 +43,8 @@ class OutOfBagData:
         bag = bag_of(model)
         self.data, self.target = bag.learning_set(X, y, sample_weight, groups)
         self.X = bag.header.align(as_table(X))
-        self.classify, self.weights = bag.task.classify, bag.plan.row_weights()
+        self.kind = type(bag.task)
+        self.weights = bag.plan.row_weights()
         self.threads = bag.count_threads(model.n_jobs)
         self.bag = bag.with_out_of_bag(self.data, self.target, self.threads)
         self.rows = np.flatnonzero((self.bag.out_of_bag().count > 0) & (self.weights > 0))
@@ -61,7 +61,7 @@ class OutOfBagData:
 
     def thresholds(self, pos_label: Any = None) -> Thresholds:
         task, rows = self.bag.task, self.rows
-        if not task.classify or task.n_targets > 1:
+        if len(task.label_sets) != 1:
             raise ValueError("Thresholds are for classification with one target.")
         if not self.bag.is_judged:
             raise ValueError(self.never_out_of_bag)
@@ -83,16 +83,16 @@ class OutOfBagData:
             outputs = bag.corrected(sums.total.take(rows, axis=0) / sums.weight[rows, None])
             losses[rows] = self.target[rows].losses(outputs)
             errors[member] = average(losses, self.weights)
-        return Curve(errors if bag.is_judged else errors * np.nan, self.classify)
+        return Curve(errors if bag.is_judged else errors * np.nan, self.kind)
 
     def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
         names, seed = self.names, read_seed(random_state)
         if scoring is None and pos_label is None:
-            if isinstance(self.bag, Bag):
-                mean, error = permutation_importance(self.bag, self.data, self.target, seed, self.threads)
+            if self.bag.members is not None:
+                mean, error = permutation_importance(self.one_bag, self.data, self.target, seed, self.threads)
             else:
-                mean, error = self.falls(self._minus_loss, np.arange(len(names)), seed)
-            return Importance(names, mean, error, f"rise in {loss_name(self.classify)}", self.classify)
+                mean, error = self.falls(self._minus_error, np.arange(len(names)), seed)
+            return Importance(names, mean, error, f"rise in {self.kind.error_name}", self.kind.error_is_rate)
         mean, error = self.falls(self._scorer(scoring, pos_label), np.arange(len(names)), seed)
         name = "accuracy" if scoring is None else scoring if isinstance(scoring, str) else "score"
         return Importance(names, mean, error, f"fall in {name}", False)
@@ -112,12 +112,12 @@ class OutOfBagData:
             )
         return self.bag
 
-    def _minus_loss(self, outputs: Floats, rows: Ints) -> float:
+    def _minus_error(self, outputs: Floats, rows: Ints) -> float:
         return -average(self.target[rows].losses(outputs[rows]), self.weights[rows])
 
-    def minus_squared_loss(self, outputs: Floats, rows: Ints) -> float:
-        """Of classes it is the Brier loss, which shows a change that the error rate is too coarse for."""
-        return -average(squared(self.target[rows].errors(outputs[rows])), self.weights[rows])
+    def minus_loss(self, outputs: Floats, rows: Ints) -> float:
+        """By the task's own loss, which shows a change that the error rate is too coarse for."""
+        return -average(self.target[rows].loss_values(outputs[rows]), self.weights[rows])
 
     def _scorer(self, scoring: Any, pos_label: Any) -> Score:
         scoring = "accuracy" if scoring is None else scoring

@@ -1,15 +1,55 @@
 """What the methods of `OutOfBag` return."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from bagging._display import BLUE, GREY, Sheet, Shown, ShownArray, as_percent, axes, bars, figure, loss_name
-from bagging._util.types import Floats, Ints
+from bagging._core import Classification, Regression, Task
+from bagging._display import BLUE, GREY, Sheet, Shown, as_percent, axes, bars, figure
+from bagging._util.types import Array, Floats, Ints
 
 _LISTED = 20  # columns
 _LOWEST = 10  # rows
+_KINDS: dict[bool, type[Task]] = {True: Classification, False: Regression}  # older pickles hold such a flag
+
+
+class TaskResult(Shown):
+    """A result whose words depend on the kind of task."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_classify" in state:
+            state["_kind"] = _KINDS[state.pop("_classify")]
+        vars(self).update(state)
+
+
+class ShownArray(Shown, np.ndarray):
+    """An array that shows itself as a table. What is computed from it, or cut out of it, is a plain array."""
+
+    _kind: Any = None  # of task; None in a copy or a view, whose values may mean anything
+
+    def __new__(cls, values: Array, kind: Any) -> Self:
+        array = np.asarray(values).view(cls)
+        array._kind = _KINDS.get(kind, kind)
+        return array
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()] if return_scalar or not array.ndim else np.asarray(array)
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.asarray(self)[key]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return type(self), (np.asarray(self), self._kind)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self)) if self._kind is None else super().__repr__()
+
+    def __str__(self) -> str:
+        return str(np.asarray(self)) if self._kind is None else repr(self)
+
+    def _repr_html_(self) -> str | None:
+        return None if self._kind is None else super()._repr_html_()
 
 
 class Curve(ShownArray):
@@ -19,9 +59,9 @@ class Curve(ShownArray):
         """Draw the error against the number of members, and return the Matplotlib axes."""
         ax = axes(ax)
         ax.plot(np.arange(1, len(self) + 1), self[:], "-" if len(self) > 1 else "o", color=BLUE)
-        ax.set(xlabel="members", ylabel=f"out-of-bag {loss_name(self._classify)}")
+        ax.set(xlabel="members", ylabel=f"out-of-bag {self._kind.error_name}")
         ax.locator_params(axis="x", integer=True)
-        if self._classify:
+        if self._kind.error_is_rate:
             as_percent(ax.yaxis)
         return ax
 
@@ -31,8 +71,8 @@ class Curve(ShownArray):
     def _sheet(self) -> Sheet:
         steps = (digit * 10**power for power in range(7) for digit in (1, 2, 5))
         sizes = [*(size for size in steps if size < len(self)), len(self)]
-        rows = [(size, figure(self[size - 1], percent=bool(self._classify))) for size in sizes]
-        return Sheet("Out-of-bag error by size", ["Members", loss_name(self._classify).capitalize()], rows)
+        rows = [(size, figure(self[size - 1], percent=self._kind.error_is_rate)) for size in sizes]
+        return Sheet("Out-of-bag error by size", ["Members", self._kind.error_name.capitalize()], rows)
 
 
 class RowValues(ShownArray):
@@ -49,11 +89,13 @@ class RowValues(ShownArray):
         return {"row": np.arange(len(self)), "value": self[:]}
 
     def _meaning(self) -> str:
-        return "share of members that were right" if self._classify else "minus the members' squared error"
+        return self._kind.choose(
+            classification="share of members that were right", regression="minus the members' squared error"
+        )
 
     def _sheet(self) -> Sheet:
         rows = [(row, figure(self[row])) for row in np.argsort(self[:], kind="stable")[:_LOWEST]]
-        note = f"The value is {'the ' * bool(self._classify)}{self._meaning()}. Rows count from 0."
+        note = f"The value is {'the ' * self._kind.error_is_rate}{self._meaning()}. Rows count from 0."
         return Sheet(f"The lowest of {len(self):,} row values", ["Row", "Value"], rows, note)
 
 
@@ -69,7 +111,7 @@ class Importance(Shown):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if (classify := state.pop("_classify", None)) is not None:  # pickled by version 0.1
-            state |= {"_change": f"rise in {loss_name(classify)}", "_is_percent": classify}
+            state |= {"_change": f"rise in {_KINDS[classify].error_name}", "_is_percent": classify}
         vars(self).update(state)
 
     def plot(self, ax: Any = None) -> Any:
@@ -102,13 +144,13 @@ class Importance(Shown):
 
 
 @dataclass(frozen=True, repr=False)
-class Decomposition(Shown):
+class Decomposition(TaskResult):
     """`member_error = ensemble_error + variance`. The variance between members is what bagging removes."""
 
     member_error: float
     ensemble_error: float
     variance: float
-    _classify: bool
+    _kind: type[Task]
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the three parts, and return the Matplotlib axes."""
@@ -128,7 +170,7 @@ class Decomposition(Shown):
         ]
 
     def _loss(self) -> str:
-        return "Brier loss" if self._classify else "mean squared error"
+        return self._kind.choose(classification="Brier loss", regression="mean squared error")
 
     def _sheet(self) -> Sheet:
         rows = [(name, figure(value)) for name, value in self._parts()]

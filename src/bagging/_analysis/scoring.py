@@ -44,11 +44,11 @@ def score_outputs(
     scorer, task = get_scorer(scoring), target.task
     task.refuse_several_labels("A scorer")
     positive = None if pos_label is None else class_position(pos_label, task)
-    if not task.classify:
-        relay, truth = _Numbers(), target.original
-    else:
+    if task.classify:
         relay = _Votes(task.classes, positive)
         truth = relay.labels(target.values)
+    else:
+        relay, truth = _Numbers(), target.original
     weighted = {"sample_weight": weights} if np.ptp(weights) else {}
     try:
         return float(scorer(relay, task.squeezed(outputs), truth, **weighted))
@@ -64,7 +64,7 @@ def score_outputs(
 
 def class_position(label: Any, task: Task) -> int:
     if not task.classify:
-        raise ValueError("pos_label names a class, and this bag is a regression.")
+        raise ValueError(f"pos_label names a class, and this bag is a {task.name}.")
     if label not in (labels := task.classes.tolist()):
         raise ValueError(f"pos_label is {quoted(label)}, which is not among the classes {listing(labels)}.")
     return labels.index(label)

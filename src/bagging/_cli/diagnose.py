@@ -75,17 +75,18 @@ def _sample(task: "LearningTable", size: int, seed: int | None) -> "LearningTabl
 
 def _say_results(task: "LearningTable", results: dict[str, "Diagnosis"], members: int) -> None:
     from bagging._analysis import FOLDS
-    from bagging._display import figure, loss_name
+    from bagging._display import figure
 
     assert task.layout.target
+    kind = next(iter(results.values()))._kind
     say(
-        f"{loss_name(task.classify).capitalize()} for {task.layout.target.name!r} on {len(task.y):,} rows, "
+        f"{kind.error_name.capitalize()} for {task.layout.target.name!r} on {len(task.y):,} rows, "
         f"in {FOLDS}-fold cross-validation, with bags of {members}:\n"
     )
     rows = [
         (
             name,
-            *(figure(error, percent=task.classify) for error in (d.single_error, d.bagged_error)),
+            *(figure(error, percent=kind.error_is_rate) for error in (d.single_error, d.bagged_error)),
             d._difference(),
             f"{d.instability:.2f}",
             d.verdict,

@@ -1,4 +1,4 @@
 """How results show themselves: as small tables, and as plots."""
 
 from bagging._display.plots import BLUE, GREY, as_percent, axes, bars, legend, name_axis, name_rows, remark
-from bagging._display.sheets import Sheet, Shown, ShownArray, figure, loss_name
+from bagging._display.sheets import Sheet, Shown, figure

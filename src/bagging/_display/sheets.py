@@ -3,12 +3,9 @@
 import math
 from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bagging._util.terminal import aligned, plain
-from bagging._util.types import Array
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,35 +59,6 @@ class Shown:
         return self._sheet().html()
 
 
-class ShownArray(Shown, np.ndarray):
-    """An array that shows itself as a table. What is computed from it, or cut out of it, is a plain array."""
-
-    _classify: bool | None = None  # None in a copy or a view, whose values may mean anything
-
-    def __new__(cls, values: Array, classify: bool | None) -> Self:
-        array = np.asarray(values).view(cls)
-        array._classify = classify
-        return array
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return np.asarray(array)[()] if return_scalar or not array.ndim else np.asarray(array)
-
-    def __getitem__(self, key: Any) -> Any:
-        return np.asarray(self)[key]
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return type(self), (np.asarray(self), self._classify)
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self)) if self._classify is None else super().__repr__()
-
-    def __str__(self) -> str:
-        return str(np.asarray(self)) if self._classify is None else repr(self)
-
-    def _repr_html_(self) -> str | None:
-        return None if self._classify is None else super()._repr_html_()
-
-
 def figure(value: float, *, percent: bool = False) -> str:
     """A number to about three digits."""
     if math.isnan(value):
@@ -98,7 +66,3 @@ def figure(value: float, *, percent: bool = False) -> str:
     if percent:
         return f"{value:.1%}" if abs(value) >= 0.01 or not value else f"{100 * value:.2g}%"
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:.3g}"
-
-
-def loss_name(classify: bool | None) -> str:
-    return "error rate" if classify else "mean squared error"

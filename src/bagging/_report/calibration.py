@@ -8,7 +8,7 @@ from bagging._analysis import OutOfBagData
 from bagging._util.types import Array, Floats
 
 MAX_CURVES = 4
-_BINS = 10
+_EDGES = np.arange(1, 10) / 10
 _ROWS_PER_BIN = 10
 
 
@@ -21,27 +21,33 @@ class CalibrationCurve(NamedTuple):
     error: Floats  # the standard error of `happened`
 
 
-def curves(oob: OutOfBagData) -> list[CalibrationCurve]:
-    """Of the first target, or of single classes: pooled, their errors would cancel.
+def mean_curve(oob: OutOfBagData) -> CalibrationCurve:
+    """Of the first target."""
+    said, truth = oob.bag.oob_outputs[oob.rows, 0], oob.target.values[oob.rows, 0]
+    return CalibrationCurve("", *binned_means(said, truth, oob.weights[oob.rows], np.quantile(said, _EDGES)))
+
+
+def class_curves(oob: OutOfBagData) -> list[CalibrationCurve]:
+    """Of single classes: pooled, their errors would cancel.
 
     Of two classes, one mirrors the other. Of many, these are the rarest and those that are furthest off.
     """
-    rows, edges = oob.rows, np.arange(1, _BINS) / _BINS
-    outputs, truth, weights = oob.bag.oob_outputs[rows], oob.target.values[rows], oob.weights[rows]
-    if not oob.classify:
-        said = outputs[:, 0]
-        return [CalibrationCurve("", *binned_means(said, truth[:, 0], weights, np.quantile(said, edges)))]
+    outputs, truth, weights = (
+        oob.bag.oob_outputs[oob.rows],
+        oob.target.values[oob.rows],
+        oob.weights[oob.rows],
+    )
     sizes, labels = np.bincount(truth, weights), oob.bag.task.classes
 
     def misfit(k: int) -> float:
         """The probability that is misplaced, over the size of the class."""
-        excess = np.bincount(np.searchsorted(edges, outputs[:, k]), weights * (outputs[:, k] - (truth == k)))
+        excess = np.bincount(np.searchsorted(_EDGES, outputs[:, k]), weights * (outputs[:, k] - (truth == k)))
         return np.abs(excess).sum() / sizes[k]
 
     rarest, *others = sorted(np.flatnonzero(sizes).tolist(), key=lambda k: (sizes[k], -k))
     chosen = [rarest, *sorted(others, key=misfit, reverse=True)][: MAX_CURVES if len(labels) > 2 else 1]
     return [
-        CalibrationCurve(str(labels[k]), *binned_means(outputs[:, k], truth == k, weights, edges))
+        CalibrationCurve(str(labels[k]), *binned_means(outputs[:, k], truth == k, weights, _EDGES))
         for k in chosen
     ]
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis import Importance, OutOfBagData, PartialDependence, cell_text, dependence_over
+from bagging._analysis import Importance, PartialDependence, cell_text, dependence_over
 from bagging._data import take_rows
 from bagging._display import figure
-from bagging._report.findings import main_output
+from bagging._report.subject import Subject
 from bagging._util.types import Floats, Ints
 from bagging._util.words import shortened
 
@@ -34,7 +34,7 @@ class Effect(NamedTuple):
         return self.grid.dtype.kind == "O"
 
 
-def sample_rows(oob: OutOfBagData) -> Ints:
+def sample_rows(oob: Subject) -> Ints:
     """Rows that stand for all: drawn by their weights, if they have any."""
     size = int(np.clip(_SAMPLE_CELLS // (oob.bag.header.n_columns or 1), *_SAMPLE_ROWS))
     rng, weights = np.random.default_rng(0), oob.weights
@@ -43,7 +43,7 @@ def sample_rows(oob: OutOfBagData) -> Ints:
     return rng.permutation(len(weights))[:size]
 
 
-def main_effects(model: Any, oob: OutOfBagData, importance: Importance, sample: Ints) -> list[Effect]:
+def main_effects(model: Any, oob: Subject, importance: Importance, sample: Ints) -> list[Effect]:
     """Of the columns that clearly matter. Of several classes, each is for the one that it moves most.
 
     The values come from all rows that have a weight, since a sample may miss the level that matters most.
@@ -59,10 +59,10 @@ def main_effects(model: Any, oob: OutOfBagData, importance: Importance, sample: 
             continue
         points, means = _points(found), found._means
         if len(points) > 1:
-            k = main_output(oob)
+            k = oob.main_output
             k = int(np.ptp(means[points], axis=0).argmax()) if k is None else k
             points = _ends(points, means[:, k]) if found.grid.dtype.kind == "O" else points
-            effects.append(Effect(found.name, label_of(oob, k), found.grid[points], means[points, k]))
+            effects.append(Effect(found.name, oob.label(k), found.grid[points], means[points, k]))
     return effects
 
 
@@ -120,10 +120,6 @@ def shared_limits(effects: list[Effect]) -> tuple[float, float]:
     means = np.concatenate([effect.mean for effect in effects])
     margin = 0.06 * (np.ptp(means) or abs(means[0]) or 1)
     return means.min() - margin, means.max() + margin
-
-
-def label_of(oob: OutOfBagData, k: int) -> str:
-    return (str(oob.bag.task.classes[k]) or " ") if oob.classify else ""
 
 
 def amount(value: float, label: str) -> str:

@@ -25,37 +25,27 @@ _STYLE = {
     "font.size": 9.5,
     "svg.hashsalt": "bagging",  # the same results give the same file
 }
+_DIAGONAL = {"linestyle": "--", "color": GREY, "linewidth": 1}
+_POINTS = {"fmt": "o-", "markersize": 4, "elinewidth": 0.7}
 _MAX_POINTS = 1000
 _FEW_POINTS = 13
 
 
-def draw_all(oob: OutOfBagData, curves: list[CalibrationCurve], cuts: list[Thresholds]) -> dict[str, str]:
-    """Each chart as a data address."""
-    charts = {"calibration": partial(_calibration, oob, curves)}
-    if not oob.classify:
-        charts["residuals"] = partial(_residuals, oob)
-    if cuts:
-        charts["thresholds"] = partial(_precision_and_recall, cuts)
-    return {name: _image(draw) for name, draw in charts.items()}
+def _chart(size: tuple[float, float] = (4.4, 2.9)) -> Callable[[Callable[..., None]], Callable[..., str]]:
+    """Turn a function that draws on the axes in its first argument into one that gives a data address."""
+
+    def image(draw: Callable[..., None], *arguments: Any) -> str:
+        with style.context(["default", _STYLE]):
+            figure, file = Figure(size, layout="constrained"), io.BytesIO()
+            draw(figure.subplots(), *arguments)
+            figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+    return lambda draw: partial(image, draw)
 
 
-def draw_curve(oob: OutOfBagData) -> str:
-    return _image(partial(_curve, oob))
-
-
-def draw_effect(effect: Effect, limits: tuple[float, float]) -> str:
-    return _image(partial(_effect, effect, limits), (3.0, 1.7))
-
-
-def _image(draw: Callable[[Any], None], size: tuple[float, float] = (4.4, 2.9)) -> str:
-    with style.context(["default", _STYLE]):
-        figure, file = Figure(size, layout="constrained"), io.BytesIO()
-        draw(figure.subplots())
-        figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
-
-
-def _effect(effect: Effect, limits: tuple[float, float], ax: Any) -> None:
+@_chart((3.0, 1.7))
+def draw_effect(ax: Any, effect: Effect, limits: tuple[float, float]) -> None:
     ax.plot(
         effect.grid,
         effect.mean,
@@ -74,23 +64,25 @@ def _effect(effect: Effect, limits: tuple[float, float], ax: Any) -> None:
         as_percent(ax.yaxis)
 
 
-def _precision_and_recall(cuts: list[Thresholds], ax: Any) -> None:
+@_chart()
+def draw_thresholds(ax: Any, cuts: list[Thresholds]) -> None:
     """The first is in front."""
     for own in cuts[:0:-1]:
         ax.step(own.recall, own.precision, where="post", color=COLOURS[1], linewidth=1)
     cuts[0].plot(ax)
 
 
-def _curve(oob: OutOfBagData, ax: Any) -> None:
-    curve = oob.curve()
-    if oob.classify:
-        curve.plot(ax)
-    else:
-        type(curve)(np.sqrt(curve), False).plot(ax).set_ylabel("out-of-bag RMSE")
+@_chart()
+def draw_curve(ax: Any, oob: OutOfBagData) -> None:
+    curve, task = oob.curve(), oob.bag.task
+    type(curve)(np.vectorize(task.plain_error)(curve[:]), type(task)).plot(ax)
+    if not task.error_is_rate:
+        ax.set_ylabel(f"out-of-bag {task.plain_error_name}")
     ax.set_ylim(bottom=0, top=1.05 * ax.get_ylim()[1])
 
 
-def _residuals(oob: OutOfBagData, ax: Any) -> None:
+@_chart()
+def draw_residuals(ax: Any, oob: OutOfBagData) -> None:
     rows = np.random.default_rng(0).permutation(oob.rows)[:_MAX_POINTS]
     predicted = oob.bag.oob_outputs[rows, 0]
     ax.axhline(0, color=GREY, linewidth=1)
@@ -99,18 +91,20 @@ def _residuals(oob: OutOfBagData, ax: Any) -> None:
     ax.locator_params(axis="x", nbins=5)
 
 
-def _calibration(oob: OutOfBagData, curves: list[CalibrationCurve], ax: Any) -> None:
-    if oob.classify:
-        ax.set(xlabel="probability given to the class", ylabel="how often it was that class")
-        as_percent(ax.xaxis)
-        as_percent(ax.yaxis)
-        ends = [0.0, 1.0]
-    else:
-        ax.set(xlabel="mean predicted", ylabel="mean actual")
-        ax.locator_params(axis="x", nbins=5)
-        means = np.concatenate([curves[0].said, curves[0].happened])
-        ends = [means.min(), means.max()]
-    ax.plot(ends, ends, "--", color=GREY, linewidth=1)
+@_chart()
+def draw_class_calibration(ax: Any, curves: list[CalibrationCurve]) -> None:
+    ax.set(xlabel="probability given to the class", ylabel="how often it was that class")
+    as_percent(ax.xaxis)
+    as_percent(ax.yaxis)
+    ax.plot([0.0, 1.0], [0.0, 1.0], **_DIAGONAL)
     for (_, x, y, error), colour in zip(curves, COLOURS, strict=False):
-        reach = np.minimum([y, 1 - y], 2 * error).clip(0) if oob.classify else 2 * error
-        ax.errorbar(x, y, reach, fmt="o-", color=colour, markersize=4, elinewidth=0.7)
+        ax.errorbar(x, y, np.minimum([y, 1 - y], 2 * error).clip(0), color=colour, **_POINTS)
+
+
+@_chart()
+def draw_mean_calibration(ax: Any, curve: CalibrationCurve) -> None:
+    ax.set(xlabel="mean predicted", ylabel="mean actual")
+    ax.locator_params(axis="x", nbins=5)
+    means = np.concatenate([curve.said, curve.happened])
+    ax.plot([means.min(), means.max()], [means.min(), means.max()], **_DIAGONAL)
+    ax.errorbar(curve.said, curve.happened, 2 * curve.error, color=BLUE, **_POINTS)

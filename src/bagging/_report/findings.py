@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, OutOfBagData, as_matrix, date_warning
-from bagging._display import figure
+from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, as_matrix, date_warning
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._learners.base import Members
+from bagging._report.subject import Subject
 from bagging._util.words import counted
 
 _SMALL_GAIN = 0.03  # of the loss
@@ -23,7 +23,7 @@ _MINOR = 0.1  # of the largest importance
 _NAMED_COLUMNS = 3
 
 
-def setting(oob: OutOfBagData) -> str:
+def setting(oob: Subject) -> str:
     """What was fitted to what."""
     bag, plan = oob.bag, oob.bag.plan
     data = counted(plan.n_rows, "row" if plan.weights is None else "weighted row")
@@ -35,22 +35,14 @@ def setting(oob: OutOfBagData) -> str:
     return f"{bag.describe()}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
 
 
-def main_output(oob: OutOfBagData) -> int | None:
-    """The one that the page follows: the first target, or the rarer of two classes. None of more classes."""
-    if not oob.classify:
-        return 0
-    sizes = np.bincount(oob.target.values, oob.weights, oob.target.n_outputs)
-    return int(sizes[1] <= sizes[0]) if len(sizes) == 2 else None
-
-
-def headline(oob: OutOfBagData, later: LaterTrial | None = None) -> list[tuple[str, str]]:
+def headline(oob: Subject, later: LaterTrial | None = None) -> list[tuple[str, str]]:
     """Three errors, each with whose it is."""
-    errors, name = oob.errors, "error" if oob.classify else "RMSE"
+    errors, name = oob.errors, oob.bag.task.plain_error_name
     if later:
         return [
-            (_error(oob, later.loss), f"{name} on later rows"),
-            (_error(oob, later.constant_loss), f"{name} of a constant guess on them"),
-            (_error(oob, errors.bag), f"{name} out-of-bag, within the same period"),
+            (oob.error_text(later.loss), f"{name} on later rows"),
+            (oob.error_text(later.constant_loss), f"{name} of a constant guess on them"),
+            (oob.error_text(errors.bag), f"{name} out-of-bag, within the same period"),
         ]
     owners = {
         "the bag": errors.bag,
@@ -58,76 +50,54 @@ def headline(oob: OutOfBagData, later: LaterTrial | None = None) -> list[tuple[s
         "a constant guess": errors.constant,
     }
     return [
-        (_error(oob, loss), f"{name} of {owner}") for owner, loss in owners.items() if not math.isnan(loss)
+        (oob.error_text(loss), f"{name} of {owner}") for owner, loss in owners.items() if not math.isnan(loss)
     ]
 
 
-def findings(oob: OutOfBagData, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
+def findings(oob: Subject, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
     quality = [_later_quality(oob, later)] if later else [_quality(oob), *_rare_class(oob)]
     return [*quality, *([_reliance(importance)] if importance else [])]
 
 
-def cautions(oob: OutOfBagData, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
+def cautions(oob: Subject, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
     time = _drift(oob, later) if later else filter(None, [date_warning(oob)])
     return [*time, *_weaknesses(oob, later), *_doubts(oob, importance)]
 
 
-def _member(oob: OutOfBagData) -> str:
+def _member(oob: Subject) -> str:
     return Members.noun if oob.bag.members is None else oob.bag.members.noun
 
 
-def _error(oob: OutOfBagData, loss: float) -> str:
-    return figure(loss, percent=True) if oob.classify else figure(math.sqrt(loss))
-
-
-def _quality(oob: OutOfBagData) -> str:
+def _quality(oob: Subject) -> str:
     errors, reach = oob.errors, 2 * oob.errors.standard_error
-    bag = _error(oob, errors.bag)
     bounds = ""
     if reach > 0:
-        low, high = np.clip([errors.bag - reach, errors.bag + reach], 0, 1 if oob.classify else np.inf)
-        bounds = f" (likely between {_error(oob, low)} and {_error(oob, high)})"
-    if not oob.classify:
-        return (
-            f"On new rows, expect the bag to be off by about {bag}{bounds}, as a root mean square; "
-            f"R² is {figure(oob.score())}. Always guessing the mean is off by {_error(oob, errors.constant)}."
+        low, high = np.clip(
+            [errors.bag - reach, errors.bag + reach], 0, 1 if oob.bag.task.error_is_rate else np.inf
         )
-    commonest = oob.bag.task.classes[np.bincount(oob.target.values, oob.weights).argmax()]
-    return (
-        f"On new rows, expect the bag to be wrong {bag} of the time{bounds}. Always guessing "
-        f"“{commonest}” is wrong {_error(oob, errors.constant)} of the time."
-    )
+        bounds = f" (likely between {oob.error_text(low)} and {oob.error_text(high)})"
+    return oob.quality(oob.error_text(errors.bag), bounds, oob.error_text(errors.constant))
 
 
-def _later_quality(oob: OutOfBagData, later: LaterTrial) -> str:
-    error = _error(oob, later.loss)
-    result = (
-        f"was wrong {error} of the time" if oob.classify else f"was off by {error}, as a root mean square"
-    )
+def _later_quality(oob: Subject, later: LaterTrial) -> str:
+    result = oob.missed.format(oob.error_text(later.loss))
     text = (
         f"A model like this one was fitted to the earlier rows and tried on the latest {len(later.rows):,} "
         f"(“{later.time}” from {later.start}). It {result}. That is the best guide to its error in use."
     )
-    if not math.isnan((aucs := _aucs(oob, later))[0]):
+    if not math.isnan((aucs := oob.aucs(later))[0]):
         text += " Its ROC AUC was {:.3f} there, and is {:.3f} out-of-bag; chance is 0.5.".format(*aucs)
     return text
 
 
-def _aucs(oob: OutOfBagData, later: LaterTrial) -> tuple[float, float]:
-    """On later rows and out-of-bag, for two classes."""
-    if not oob.classify or (k := main_output(oob)) is None or math.isnan(auc := later.roc_auc(k)):
-        return math.nan, math.nan
-    return auc, oob.score("roc_auc")
-
-
-def _drift(oob: OutOfBagData, later: LaterTrial) -> Iterator[str]:
-    errors, (auc, oob_auc) = oob.errors, _aucs(oob, later)
+def _drift(oob: Subject, later: LaterTrial) -> Iterator[str]:
+    errors, (auc, oob_auc) = oob.errors, oob.aucs(later)
     reach = 2 * np.nan_to_num(np.hypot(later.standard_error, errors.standard_error))
     if later.loss > max((1 + _DRIFT) * errors.bag, errors.bag + reach) or auc < oob_auc - _AUC_DRIFT:
         yield "The model does worse on later rows, so the out-of-bag figures on this page flatter it."
 
 
-def _rare_class(oob: OutOfBagData) -> Iterator[str]:
+def _rare_class(oob: Subject) -> Iterator[str]:
     """The overall error says little of it."""
     errors = oob.errors
     if errors.rare_class is None or math.isnan(errors.on_rare_class):
@@ -143,12 +113,12 @@ def _rare_class(oob: OutOfBagData) -> Iterator[str]:
     yield f"{found}. Its ROC AUC for that class is {auc:.3f}; chance is 0.5."
 
 
-def size(oob: OutOfBagData) -> str:
+def size(oob: Subject) -> str:
     """Whether more members would help."""
     count, noun, needed = oob.bag.n_members, _member(oob), oob.moments.members_needed(TOLERANCE)
     if math.isnan(needed):
         return f"There are too few {noun}s to tell how many are needed. Fit more."
-    loss = "error of the probabilities" if oob.classify else "squared error"
+    loss = oob.squared_error
     if needed <= count:
         return (
             f"More {noun}s would not help: no number of them would lower the {loss} by over {TOLERANCE:.0%}."
@@ -175,7 +145,7 @@ def _reliance(importance: Importance) -> str:
     return f"It relies most on {', '.join(others)}{' and ' * bool(others)}{last}."
 
 
-def _weaknesses(oob: OutOfBagData, later: LaterTrial | None) -> Iterator[str]:
+def _weaknesses(oob: Subject, later: LaterTrial | None) -> Iterator[str]:
     errors = oob.errors
     is_balanced = oob.bag.plan.traits.balances
     is_corrected = oob.bag.is_calibrated or oob.bag.prior is not None
@@ -194,12 +164,12 @@ def _weaknesses(oob: OutOfBagData, later: LaterTrial | None) -> Iterator[str]:
         )
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
-            f"{_error(oob, errors.on_rare_class)} of the time. "
+            f"{oob.error_text(errors.on_rare_class)} of the time. "
             f"A lower threshold{draws} would find more of it."
         )
 
 
-def _doubts(oob: OutOfBagData, importance: Importance | None) -> Iterator[str]:
+def _doubts(oob: Subject, importance: Importance | None) -> Iterator[str]:
     """Reasons to distrust the figures."""
     plan, errors = oob.bag.plan, oob.errors
     if oob.bag.is_optimistic:
@@ -210,7 +180,8 @@ def _doubts(oob: OutOfBagData, importance: Importance | None) -> Iterator[str]:
         yield f"The figures leave out {counted(n_unscored, 'row')} that no member could judge. Fit more."
     if (n_units := len(np.unique(plan.independent_units()[oob.rows]))) < _FEW_UNITS:
         yield f"With only {counted(n_units, plan.unit_name[:-1])}, all figures are rough."
-    is_perfect = errors.bag < _ALMOST_PERFECT ** (1 if oob.classify else 2) * errors.constant
+    plain_error = oob.bag.task.plain_error
+    is_perfect = plain_error(errors.bag) < _ALMOST_PERFECT * plain_error(errors.constant)
     if is_perfect and importance and len(importance.names) > 1:
         [top] = importance._top(1)
         if importance.mean[top] > _DOMINANT * np.maximum(importance.mean, 0).sum():
@@ -225,7 +196,7 @@ def _doubts(oob: OutOfBagData, importance: Importance | None) -> Iterator[str]:
         )
 
 
-def _share_of_copies(oob: OutOfBagData) -> float:
+def _share_of_copies(oob: Subject) -> float:
     """Zero where no column has many values, since distinct cases then often look alike."""
     try:
         matrix = oob.data if oob.bag.columns else as_matrix(oob.bag, oob.X)[1]

@@ -11,15 +11,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
-from bagging._analysis import Importance, LaterTrial, OutOfBagData
+from bagging._analysis import Importance, LaterTrial, bag_of
 from bagging._data import take_rows
-from bagging._ensemble import Bag
-from bagging._report import calibration, decisions, effects, explained, figures, findings, tables
+from bagging._report import effects, explained, figures, findings, tables
+from bagging._report.classification import ClassificationSubject
+from bagging._report.regression import RegressionSubject
+from bagging._report.subject import Subject
 from bagging._util.atomic import atomic_write
 from bagging._util.terminal import plain
 from bagging._util.types import Table
 
 _LINE = 100  # characters
+_SUBJECTS: dict[str, type[Subject]] = {
+    "classification": ClassificationSubject,
+    "regression": RegressionSubject,
+}
 
 
 def report(
@@ -68,8 +74,9 @@ class Report:
         self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, *, title: str,
         name_row: Callable[[int], str], later: LaterTrial | None = None,
     ) -> None:  # fmt: skip
-        oob = OutOfBagData(model, X, y, sample_weight, groups)
-        oob.bag.task.refuse_several_labels("report")
+        task = bag_of(model).task
+        oob = task.choose(**_SUBJECTS)(model, X, y, sample_weight, groups)
+        task.refuse_several_labels("report")
         self._parts: dict[str, Any] = {"title": title, "setting": findings.setting(oob)}
         self._importance = importance = (
             tables.importance_of(oob) if oob.bag.is_judged and oob.bag.has_columns else None
@@ -82,8 +89,11 @@ class Report:
             "findings": findings.findings(oob, importance, later),
             "cautions": findings.cautions(oob, importance, later),
             "suspects": tables.suspects(oob, importance, name_row),
+            "task": task.name,
+            "is_later": later is not None,
+            "first_target": " of the first target" if task.n_targets > 1 else "",
             **_fit(model, oob),
-            **_performance(oob, later),
+            **oob.performance(later),
             **(_drivers(model, oob, importance, name_row) if importance else {"importance": None}),
         }
 
@@ -128,31 +138,14 @@ class Report:
         return "\n\n".join(paragraphs + ([repr(self._importance)] if self._importance else []))
 
 
-def _performance(oob: OutOfBagData, later: LaterTrial | None) -> dict[str, Any]:
-    curves, cuts = calibration.curves(oob), decisions.thresholds(oob, later)
-    leading = next(iter(cuts.values()), None)
-    return {
-        "classify": oob.classify,
-        "is_later": later is not None,
-        "n_outputs": oob.bag.task.n_outputs,
-        "first_target": "" if oob.classify or oob.bag.task.n_outputs == 1 else " of the first target",
-        "figures": figures.draw_all(oob, curves, list(cuts.values())),
-        "colours": figures.COLOURS,
-        "calibrated": [curve.label for curve in curves],
-        "thresholds": leading and {"label": leading._label, "sheet": leading._sheet(), "sources": list(cuts)},
-        "coverage": decisions.coverage(oob, later),
-        "confusion": tables.confusion(oob) if oob.classify else None,
-    }
-
-
-def _fit(model: Any, oob: OutOfBagData) -> dict[str, Any]:
-    if isinstance(oob.bag, Bag):
+def _fit(model: Any, oob: Subject) -> dict[str, Any]:
+    if oob.bag.members is not None:
         return {"leaderboard": None, "size": findings.size(oob), "curve": figures.draw_curve(oob)}
     return {"leaderboard": model.leaderboard_._sheet()}
 
 
 def _drivers(
-    model: Any, oob: OutOfBagData, importance: Importance, name_row: Callable[[int], str]
+    model: Any, oob: Subject, importance: Importance, name_row: Callable[[int], str]
 ) -> dict[str, Any]:
     sample, shown = effects.sample_rows(oob), []
     if found := effects.main_effects(model, oob, importance, sample):
@@ -164,6 +157,7 @@ def _drivers(
     return {
         "importance": tables.importance_bars(oob, importance),
         "effects": shown,
+        "effect_unit": oob.effect_unit,
         "explained": explained.rows(model, oob, take_rows(oob.X, sample), name_row),
         "tree": tables.small_tree(model, oob),
     }

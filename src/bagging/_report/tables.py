@@ -9,13 +9,12 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._analysis import Importance, OutOfBagData, distill
+from bagging._analysis import Importance, distill
 from bagging._data import is_frame, take_rows
-from bagging._ensemble import Bag
+from bagging._report.subject import Subject
 from bagging._util.types import Ints, Table
 from bagging._util.words import shortened
 
-_MAX_CLASSES = 12
 _MAX_BARS = 15
 _SUSPECTS = 10
 _SUSPECTS_COLUMNS = 3
@@ -24,50 +23,17 @@ _LEAVES = (8, 20)  # least and most
 _ROUNDING = 1e-6  # of the largest rise: a member with less error has none to take a share of
 
 
-def confusion(oob: OutOfBagData) -> dict[str, Any]:
-    """Rows by true and predicted class. Of many classes, the rarer are pooled."""
-    labels, truth = [str(label) for label in oob.bag.task.classes], oob.target.values[oob.rows]
-    places, predicted = np.arange(len(labels)), oob.bag.oob_outputs[oob.rows].argmax(axis=1)
-    if is_pooled := len(labels) > _MAX_CLASSES:
-        kept = np.sort(
-            np.argsort(-np.bincount(truth, minlength=len(labels)), kind="stable")[: _MAX_CLASSES - 1]
-        )
-        places[:] = len(kept)
-        places[kept] = np.arange(len(kept))
-        labels = [*(labels[k] for k in kept), f"{len(labels) - len(kept)} others"]
-    weights = oob.weights[oob.rows] / oob.weights[oob.rows].mean()
-    counts = np.zeros((len(labels), len(labels)))
-    np.add.at(counts, (places[truth], places[predicted]), weights)
-    right = np.bincount(places[truth], weights * (truth == predicted), len(labels))
-    rows = [
-        {
-            "label": label,
-            "cells": [(f"{count:,.0f}", count / (own.sum() or 1)) for count in own],
-            "right": f"{found / own.sum():.0%}" if own.any() else "",
-        }
-        for label, own, found in zip(labels, counts, right, strict=True)
-    ]
-    return {
-        "labels": labels,
-        "rows": rows,
-        "pooled": is_pooled,
-        "weighted": oob.bag.plan.weights is not None,
-    }
-
-
-def importance_of(oob: OutOfBagData) -> Importance:
+def importance_of(oob: Subject) -> Importance:
     """A member's or, since a blend has no typical one, the whole model's."""
-    if isinstance(oob.bag, Bag):
+    if oob.bag.members is not None:
         return oob.importance()
-    names, score = oob.names, oob.minus_squared_loss
+    names, score = oob.names, oob.minus_loss
     rises = np.array(oob.falls(score, np.arange(len(names)), seed=0))
     mean, error = rises / (-score(oob.bag.oob_outputs, oob.rows) or 1)
-    return Importance(
-        names, mean, error, f"relative rise in {'Brier loss' if oob.classify else 'squared error'}", True
-    )
+    return Importance(names, mean, error, f"relative rise in {oob.bag.task.loss.title}", True)
 
 
-def importance_bars(oob: OutOfBagData, importance: Importance) -> dict[str, Any]:
+def importance_bars(oob: Subject, importance: Importance) -> dict[str, Any]:
     """A squared error means little to a reader, so its rise is given as a share of a member's own."""
     top, unit = importance._top(_MAX_BARS), 1 if importance._is_percent else oob.errors.member
     longest = max(importance.mean.max(), 0) or 1
@@ -80,29 +46,17 @@ def importance_bars(oob: OutOfBagData, importance: Importance) -> dict[str, Any]
         }
         for j in top
     ]
-    own = "rise in a member's error rate" if oob.classify else "relative rise in a member's squared error"
-    measure = own if isinstance(oob.bag, Bag) else importance._change
+    measure = importance._change if oob.bag.members is None else oob.member_rise
     return {"bars": bars, "measure": measure, "total": len(importance.names)}
 
 
-def suspects(
-    oob: OutOfBagData, importance: Importance | None, name_row: Callable[[int], str]
-) -> dict[str, Any]:
+def suspects(oob: Subject, importance: Importance | None, name_row: Callable[[int], str]) -> dict[str, Any]:
     """The rows that the bag misses by most, with their main inputs."""
-    bag, truth = oob.bag, oob.target.values
     rows, tied = _worst_rows(oob)
     columns = importance._top(_SUSPECTS_COLUMNS) if importance else np.arange(0)
-    table = []
-    for row in rows.tolist():
-        outputs = bag.oob_outputs[row]
-        if not oob.classify:
-            answers = [", ".join(map(_number, numbers)) for numbers in (truth[row], outputs)]
-        else:
-            answers = [
-                bag.task.classes[truth[row]],
-                f"{bag.task.classes[outputs.argmax()]} ({outputs.max():.0%})",
-            ]
-        table.append([name_row(row), *answers, *map(_cell, _inputs(oob.X, row, columns))])
+    table = [
+        [name_row(row), *oob.answers(row), *map(_cell, _inputs(oob.X, row, columns))] for row in rows.tolist()
+    ]
     return {
         "columns": [importance.names[j] for j in columns] if importance else [],
         "rows": table,
@@ -110,7 +64,7 @@ def suspects(
     }
 
 
-def small_tree(model: Any, oob: OutOfBagData) -> dict[str, Any] | None:
+def small_tree(model: Any, oob: Subject) -> dict[str, Any] | None:
     """None if the table has cells that a tree cannot read."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
@@ -119,24 +73,16 @@ def small_tree(model: Any, oob: OutOfBagData) -> dict[str, Any] | None:
         if oob.bag.columns is None:
             return None
         raise
-    fidelity = f"{tree.fidelity_:.0%}" if oob.classify else f"{tree.fidelity_:.2f}"
-    return {
-        "lines": list(tree._outline()),
-        "fidelity": fidelity,
-    }
+    return {"lines": list(tree._outline()), "fidelity": oob.fidelity.format(tree.fidelity_)}
 
 
-def _worst_rows(oob: OutOfBagData) -> tuple[Ints, int]:
+def _worst_rows(oob: Subject) -> tuple[Ints, int]:
     """Also the number of further rows that are missed by as much as the last.
 
-    For classes, the recorded one has the least probability, and then another has the most. Many rows may
-    get no vote at all: of those, the first are the ones that most members judged.
+    Many rows may get no vote at all: of those, the first are the ones that most members judged.
     """
-    outputs, target = oob.bag.oob_outputs[oob.rows], oob.target[oob.rows]
-    losses = target.losses(outputs)
-    keys = [-losses]
-    if oob.classify:
-        keys += [outputs[np.arange(len(outputs)), target.values], -outputs.max(axis=1)]
+    losses = oob.target[oob.rows].losses(oob.bag.oob_outputs[oob.rows])
+    keys = [-losses, *oob.tie_breakers()]
     order = np.lexsort([-oob.bag.out_of_bag().count[oob.rows], *keys[::-1]])
     order = order[losses[order] > 0]
     shown, others = order[:_SUSPECTS], order[_SUSPECTS:]
@@ -157,10 +103,10 @@ def _inputs(X: Table, row: int, columns: Ints) -> list[Any]:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return "missing" if np.isnan(value) else _number(value)
+        return "missing" if np.isnan(value) else number_text(value)
     text = str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
     return "missing" if value is None else shortened(text, _CELL_WIDTH)
 
 
-def _number(value: Any) -> str:
+def number_text(value: Any) -> str:
     return f"{value:,.0f}" if 10_000 <= abs(value) < 1e15 else f"{value:.5g}"

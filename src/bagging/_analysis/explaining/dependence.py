@@ -98,7 +98,7 @@ class PartialDependence(Shown):
         else the ten outputs that vary most.
         """
         shown = self._shown(output, MAX_COLOURS)
-        title = output_title(self._task, shown[0]) if len(shown) == 1 else self._measure()
+        title = output_title(self._task, shown[0]) if len(shown) == 1 else self._task.output_noun
         colours = [BLUE] if len(shown) == 1 else [f"C{k}" for k in range(len(shown))]
         draw = self._draw_levels if self.grid.dtype.kind == "O" else self._draw_curves
         ax, lines = draw(ax, self._means[:, shown], f"mean {title}")
@@ -115,9 +115,6 @@ class PartialDependence(Shown):
             grid = list(grid if len(set(map(type, grid))) == 1 else map(str, grid))
         means = {f"mean_{output_name(self._task, k)}": own for k, own in enumerate(self._means.T)}
         return {"grid": grid, **({"mean": self.mean} if self.mean.ndim == 1 else means)}
-
-    def _measure(self) -> str:
-        return "probability" if self._task.classify else "prediction"
 
     def _shown(self, output: Any, most: int) -> list[int]:
         if (position := find_output(self._task, output)) is not None:
@@ -160,7 +157,7 @@ class PartialDependence(Shown):
         header = [output_name(self._task, k) for k in shown] if self._task.n_outputs > 1 else ["Mean"]
         rows = [(cell_text(self.grid[point]), *map(figure, self._means[point, shown])) for point in points]
         note = f"These are {len(points)} of {size} values." if len(points) < size else ""
-        return Sheet(f"Partial dependence of the {self._measure()}", [self.name, *header], rows, note)
+        return Sheet(f"Partial dependence of the {self._task.output_noun}", [self.name, *header], rows, note)
 
 
 def _find_column(names: list[str], column: Any) -> int:

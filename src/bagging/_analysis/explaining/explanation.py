@@ -65,7 +65,7 @@ class Explanation(Shown):
         if (k := self._shown(output)) is None:
             classes = [output_name(self._task, k) for k in range(self._task.n_outputs)]
             return pictures.sizes(
-                ax, self.names, np.abs(self._values).mean(axis=0), classes, self._task.classify
+                ax, self.names, np.abs(self._values).mean(axis=0), classes, self._task.outputs_are_for
             )
         title = output_title(self._task, k)
         if len(self) > 1:

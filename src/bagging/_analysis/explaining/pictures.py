@@ -90,7 +90,7 @@ def swarm(ax: Any, names: Sequence[str], values: Floats, cells: Sequence[Array],
     return ax
 
 
-def sizes(ax: Any, names: Sequence[str], means: Floats, outputs: Sequence[str], classify: bool) -> Any:
+def sizes(ax: Any, names: Sequence[str], means: Floats, outputs: Sequence[str], noun: str) -> Any:
     """Bars of the (columns, outputs) mean sizes, in a colour for each output unless there are many."""
     top = np.argsort(-means.sum(axis=1), kind="stable")[:_SUMMARISED]
     ax = bars(ax, [shortened(names[j], 32) for j in top], means[top].sum(axis=1))
@@ -99,7 +99,7 @@ def sizes(ax: Any, names: Sequence[str], means: Floats, outputs: Sequence[str], 
         places = -np.arange(len(top))
         drawn = [ax.barh(places, own, left=end - own, color=f"C{k}") for k, (own, end) in enumerate(parts)]
         legend(ax, drawn, outputs, loc="lower right")
-    ax.set_xlabel(f"mean size of the effect, summed over the {'classes' if classify else 'targets'}")
+    ax.set_xlabel(f"mean size of the effect, summed over the {noun}")
     return ax
 
 

@@ -44,22 +44,20 @@ def output_keys(task: Task) -> list[Any]:
     """What a user calls each output: a class, the number of a target, or a pair of the two."""
     if isinstance(task, Classification):
         return task.classes.tolist()
-    if task.classify:
-        return [(target, label) for target, labels in enumerate(task.classes) for label in labels.tolist()]
-    return list(range(task.n_outputs))
+    pairs = [(target, label) for target, labels in enumerate(task.label_sets) for label in labels.tolist()]
+    return pairs or list(range(task.n_outputs))
 
 
 def output_name(task: Task, position: int) -> str:
     key = output_keys(task)[position]
     if isinstance(task, Classification):
         return str(key)
-    return f"{key[1]} in target {key[0]}" if task.classify else f"target {key}"
+    return f"{key[1]} in target {key[0]}" if isinstance(key, tuple) else f"target {key}"
 
 
 def output_title(task: Task, position: int) -> str:
-    if task.classify:
-        return f"probability of {output_name(task, position)}"
-    return "prediction" if task.n_outputs == 1 else f"prediction of {output_name(task, position)}"
+    is_named = task.label_sets or task.n_outputs > 1
+    return f"{task.output_noun} of {output_name(task, position)}" if is_named else task.output_noun
 
 
 def find_output(task: Task, output: Any) -> int | None:

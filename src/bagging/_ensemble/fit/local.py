@@ -56,7 +56,7 @@ class Fit:
                 bag = self.grow(bag, n_more, advance)
         assert bag is not None
         self._warn(bag)
-        if bag.accumulator is None or bag.task.classify:
+        if bag.accumulator is None or not bag.task.has_residuals:
             return replace(bag, residual_scale=None)
         scale = fit_residual_scale(
             readable_data(self.learner), self.plan, bag.accumulator.mean(), self.threads

@@ -22,7 +22,7 @@ class Moments:
     def __init__(self, target: Target, plan: DrawPlan) -> None:
         self.target, self.weights = target, plan.row_weights()
         self.unit = 1.0
-        if not target.task.classify:
+        if target.task.has_residuals:
             self.unit = float(np.abs(target.values).max() or 1) * math.sqrt(target.n_outputs)
         self.count = np.zeros(plan.n_rows, np.int32)
         self.errors = np.zeros((plan.n_rows, target.n_outputs))

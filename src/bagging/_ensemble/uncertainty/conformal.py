@@ -71,23 +71,24 @@ class ConformalScores:
         if lost and lost.is_serious:
             raise ValueError(lost.explain(plan, target))
         truth, weights, units, scales = target.values, plan.row_weights(), plan.independent_units(), None
+        strata = np.zeros(len(truth), np.intp)
         if target.task.classify:
             values = 1 - np.take_along_axis(outputs, truth[:, None], axis=1)
+            strata = truth
+            _check_classes(target, weights, _scored_rows(values, weights))
         elif scale is None:
             values = np.full_like(outputs, np.nan)
         elif scale.trends is None:
             values = np.abs(truth - outputs) / scale.out_of_bag
         else:
             values = np.abs(residuals_of(truth, outputs)) / (scales := scale.of_learning_rows(outputs))
-        rows = np.flatnonzero(~np.isnan(values).any(axis=1) & (weights > 0))
-        if target.task.classify and len(rows):
-            _check_classes(target, weights, rows)
+        rows = _scored_rows(values, weights)
 
         def stratified(k: int) -> _Stratified:
             order = rows[np.argsort(values[rows, k], kind="stable")]
             scores = SortedScores(values[order, k], weights[order], units[order])
             if scales is None:
-                return _Stratified(scores, truth[order] if target.task.classify else 0 * order, np.empty(0))
+                return _Stratified(scores, strata[order], np.empty(0))
             edges = find_edges(scales[order, k], *scores)
             return _Stratified(scores, np.searchsorted(edges, scales[order, k], side="right"), edges)
 
@@ -216,10 +217,14 @@ def _needed(level: float) -> int:
     return math.ceil(level / (1 - level) - 1e-6)
 
 
+def _scored_rows(scores: Floats, weights: Floats) -> Ints:
+    return np.flatnonzero(~np.isnan(scores).any(axis=1) & (weights > 0))
+
+
 def _check_classes(target: Target, weights: Floats, scored: Ints) -> None:
     sizes = np.bincount(target.values, weights > 0, target.task.n_outputs)
     unscored = (sizes > 1) & (np.bincount(target.values[scored], minlength=len(sizes)) == 0)
-    if unscored.any():
+    if len(scored) and unscored.any():
         raise ValueError(
             f"No row of class {quoted(target.task.classes[unscored].tolist()[0])} was ever out-of-bag, so "
             "sets cannot cover it. "

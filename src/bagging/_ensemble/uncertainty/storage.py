@@ -27,7 +27,7 @@ def write_scale(out: Writer, scale: ResidualScale) -> dict[str, Any]:
 
 def read_scale(field: Field, task: Task, encoded: Columns | None, n_rows: int) -> ResidualScale:
     """`encoded` describes the model's own matrix, if it has one."""
-    field.require(not task.classify, "does not belong to a classification")
+    field.require(task.has_residuals, f"does not belong to a {task.name}")
     reads: Any = field["reads"].choice(get_args(Reads))
     columns = None
     if reads == "encoded":  # these trees walk the members' matrix, so they are checked against its columns

@@ -1,15 +1,16 @@
-"""What acting on the model brings: thresholds for two classes, and intervals for a regression."""
+"""The report's words and figures for a regression."""
 
 import warnings
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from bagging._analysis import LaterTrial, OutOfBagData, Thresholds
+from bagging._analysis import LaterTrial
 from bagging._data import take_rows
 from bagging._display import figure
-from bagging._report.findings import main_output
+from bagging._report import calibration, figures
+from bagging._report.subject import Subject
+from bagging._report.tables import number_text
 from bagging._util.types import Floats
 
 LEVEL = 0.9
@@ -17,22 +18,33 @@ _RANGES = 5
 _ROWS_PER_RANGE = 30
 
 
-def thresholds(oob: OutOfBagData, later: LaterTrial | None) -> dict[str, Thresholds]:
-    """For the rarer of two classes, by the rows that they are measured on. The first is the one to go by."""
-    if not oob.classify or (k := main_output(oob)) is None:
-        return {}
-    label, found = oob.bag.task.classes.tolist()[k], {}
-    if later:
-        with suppress(ValueError):  # the rows are of one class
-            found["the latest rows"] = later.thresholds(k)
-    with suppress(ValueError):
-        found["out-of-bag rows"] = oob.thresholds(label)
-    return found
+class RegressionSubject(Subject):
+    missed = "was off by {}, as a root mean square"
+    squared_error = "squared error"
+    member_rise = "relative rise in a member's squared error"
+    fidelity = "On synthetic rows like the data, this tree has an R² of {:.2f} against the bag's predictions."
+
+    def quality(self, error: str, bounds: str, constant: str) -> str:
+        return (
+            f"On new rows, expect the bag to be off by about {error}{bounds}, as a root mean square; "
+            f"R² is {figure(self.score())}. Always guessing the mean is off by {constant}."
+        )
+
+    def answers(self, row: int) -> list[str]:
+        both = self.target.values[row], self.bag.oob_outputs[row]
+        return [", ".join(map(number_text, numbers)) for numbers in both]
+
+    def performance(self, later: LaterTrial | None) -> dict[str, Any]:
+        return {
+            "residuals": figures.draw_residuals(self),
+            "calibration": figures.draw_mean_calibration(calibration.mean_curve(self)),
+            "coverage": coverage(self, later),
+        }
 
 
-def coverage(oob: OutOfBagData, later: LaterTrial | None) -> list[list[str]] | None:
+def coverage(oob: Subject, later: LaterTrial | None) -> list[list[str]] | None:
     """How often the first target's intervals hold it, by prediction. None if there are no intervals."""
-    if oob.classify or oob.bag.partitioned:
+    if oob.bag.partitioned:
         return None
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         try:
