@@ -28,6 +28,7 @@ def name_of(path):
 def test_nothing_reaches_into_a_private_package():
     packages = {name for path in SOURCE.rglob("__init__.py") if "._" in (name := name_of(path))} - OPEN
     packages = {name for name in packages if ".engine." not in name}  # its folders only sort it by job
+    packages.add("bagging.dask")
     reaches = [
         (name_of(path), node.module)
         for path in SOURCE.rglob("*.py")

@@ -9,20 +9,20 @@ from bagging._util import kernel_cache
 LEFT_OUT = """
 import gc, importlib, pkgutil
 import bagging._learners as learners
-from bagging._cli.rehearsals import rehearsals, rehearse
+from bagging._cli.warm_up import learners_to_warm_up, warm_up
 from bagging._util.kernel_cache import KernelCache
 from numba.core.dispatcher import Dispatcher
 
 for module in pkgutil.walk_packages(learners.__path__, "bagging._learners."):
     importlib.import_module(module.name)
 kernels = [k for k in gc.get_objects() if issubclass(type(k), Dispatcher) and type(k._cache) is KernelCache]
-for learner in rehearsals():
-    rehearse(learner)
+for learner in learners_to_warm_up():
+    warm_up(learner)
 print(len(kernels) > 10, [kernel.__name__ for kernel in kernels if not kernel.signatures])
 """
 COMPILE_ONE = """
-import bagging, bagging._cli.rehearsals
-bagging._cli.rehearsals.rehearsals = lambda: [bagging.ForwardSelection()]
+import bagging, bagging._cli.warm_up
+bagging._cli.warm_up.learners_to_warm_up = lambda: [bagging.ForwardSelection()]
 bagging._cli.main(["compile"])
 """
 USE_IT = "import bagging; bagging.ForwardSelection(1).fit([[0], [1], [2]], [1, 3, 5]).predict([[1]])"
@@ -36,7 +36,7 @@ def python(code, **variables):
     return done
 
 
-def test_the_rehearsals_call_every_kernel():
+def test_the_warm_up_calls_every_kernel():
     assert python(LEFT_OUT).stdout == "True []\n"
 
 

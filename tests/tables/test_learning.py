@@ -54,7 +54,7 @@ def read(tmp_path):
 )
 def test_the_task_follows_the_target_and_labels_stay_as_typed(task, y, asked, classes):
     result = task(list(map(str, y)), {"task": asked})
-    assert (np.unique(result.y).tolist() if result.classify else None) == classes
+    assert (np.unique(result.y).tolist() if result.kind.classify else None) == classes
 
 
 def test_rows_without_a_target_are_counted_and_not_read(task):

@@ -79,9 +79,11 @@ class BagOptions:
 def make_model(bag: BagOptions, task: "LearningTable") -> Any:
     from bagging._cli.models import make_learner
 
-    if not task.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
+    if not task.kind.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
         option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
-        raise ValueError(f"{option} is for classification, and this task is regression ({task.reason}).")
+        raise ValueError(
+            f"{option} is for classification, and this task is {task.kind.name} ({task.reason})."
+        )
     sampler = _make_sampler(bag.sampler) if bag.sampler else None
     shared = {
         "sampler": sampler,
@@ -90,13 +92,15 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
         "verbose": int(sys.stderr.isatty()),
     }
     if bag.is_auto:
-        auto: Any = bagging.AutoBaggingClassifier if task.classify else bagging.AutoBaggingRegressor
+        auto: Any = task.kind.choose(
+            classification=bagging.AutoBaggingClassifier, regression=bagging.AutoBaggingRegressor
+        )
         return auto(effort=bag.effort or "normal", **shared)
-    bag_type: Any = bagging.BaggingClassifier if task.classify else bagging.BaggingRegressor
+    bag_type: Any = task.kind.choose(
+        classification=bagging.BaggingClassifier, regression=bagging.BaggingRegressor
+    )
     return bag_type(
-        with_settings(
-            make_learner(bag.learner, task.X, task.classify, bag.min_category_size), bag.settings or ()
-        ),
+        with_settings(make_learner(bag.learner, task, bag.min_category_size), bag.settings or ()),
         _size(bag.members),
         max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,
         **shared,

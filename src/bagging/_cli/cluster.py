@@ -19,9 +19,7 @@ from bagging._cli.task import read_task, reader_options, reader_roles
 from bagging._tables import CellParser, Cells, Layout, LearningTable, Options, Piece, Roles, guess_column
 from bagging._util.types import Array
 from bagging._util.words import counted
-from bagging.dask._cluster import Broadcast, Cluster, Tasks, connect, unique
-from bagging.dask._partitioned import PartitionedFit
-from bagging.dask._partitions import Partitions
+from bagging.dask import Cluster, connect, fit_pieces, map_pieces
 
 _SAMPLE_CELLS = 2**20  # from which the columns are judged
 _MIN_ROWS = 1000  # in that sample
@@ -63,24 +61,19 @@ def fit_folder(
         if n_unlabelled:
             note(f"Left out {counted(n_unlabelled, 'row')} without a target.")
         task = replace(read_task(sample.cells, roles, table), rows_without_target=n_unlabelled)
-        if not task.classify and not roles.task and len(task.y) < sample.n_rows:
+        if task.kind.has_residuals and not roles.task and len(task.y) < sample.n_rows:
             task = replace(task, reason="the target is not just a few whole numbers")
         model = make_model(task)
-        job, name = PartitionedFit(model), unique("read")
-        read = partial(_read, source, task.layout, task.classify)
-        graph = {(name, k): (read, piece) for k, piece in enumerate(pieces)}
-        model._adopt(job.run(cluster, Partitions.of(graph, list(graph))))
-    assert job.scored
-    errors = error_figures(job.scored.baselines, model._fitted().task, job.scored.summary)
+        bag, scored = fit_pieces(cluster, model, partial(_read, source, task.layout, task.y.dtype), pieces)
+    errors = error_figures(scored.baselines, bag.task, scored.summary)
     missing = {column.name: sample.missing[column.name] for column in task.layout.columns}
-    return model, task, {"rows": sample.n_rows, "missing": missing, **errors}
+    return model._adopt(bag), task, {"rows": sample.n_rows, "missing": missing, **errors}
 
 
 def _take_sample(cluster: Cluster, source: _Source, pieces: list[Piece]) -> Sample:
     *starts, total = accumulate((piece.n_rows for piece in pieces), initial=0)
     step = -(-total // max(_SAMPLE_CELLS // len(pieces[0].schema), _MIN_ROWS))
-    tasks = Tasks([partial(_sample_piece, start, step) for start in starts], pieces)
-    samples = (sample for _, sample in cluster.run("sample", Broadcast(source), tasks))
+    samples = map_pieces(cluster, [partial(_sample_piece, start, step) for start in starts], source, pieces)
     cells, n_rows, missing = next(samples)
     for sample in samples:
         lines = pl.concat([cells.lines, sample.cells.lines])
@@ -115,11 +108,9 @@ def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
     return cells.where(pl.Series(is_kept))
 
 
-def _read(source: _Source, layout: Layout, classify: bool, piece: Piece) -> tuple[pl.DataFrame, Array]:
+def _read(source: _Source, layout: Layout, y_type: np.dtype, piece: Piece) -> tuple[pl.DataFrame, Array]:
     assert layout.target
     with tables.in_file(piece.fragment.path):
         frame = CellParser(source.options).read(source.cells(piece), [*layout.columns, layout.target])
     X, y = frame[:, :-1], frame[:, -1]
-    if y.dtype != pl.String:
-        y = y.cast(pl.Int64 if classify else pl.Float64)
-    return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy()
+    return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy().astype(y_type)

@@ -10,7 +10,7 @@ from typer import Option
 
 import bagging
 from bagging._cli.bag_options import BagOptions, make_model
-from bagging._cli.fit_summary import constant_is_as_good, say_columns, say_errors, say_task
+from bagging._cli.fit_summary import constant_is_as_good, say_columns, say_out_of_bag, say_task
 from bagging._cli.options import (
     Data,
     Json,
@@ -100,9 +100,9 @@ def fit(
         say_task(task, summary)
         if bag.is_auto:
             say_leaderboard(model)
-        say_errors(task, summary, bag)
+        say_out_of_bag(task, summary, bag)
         if later:
-            say_later(summary, task.classify)
+            say_later(summary, task)
         if not bag.is_auto and not data.is_dir():
             say("\n--learner auto takes longer, and its model is usually better.")
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from bagging._cli.bag_options import BagOptions
-from bagging._cli.output import figure, say, say_table
+from bagging._cli.output import figure, say, say_errors, say_table
 from bagging._learners import COMMANDS
 from bagging._util.words import counted, listing, quoted
 
@@ -36,13 +36,13 @@ def say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
 
 def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
     say(f"\nTask: {summary['task']} of {summary['target']!r} ({task.reason}).")
-    if task.classify:
+    if summary["classes"] is not None:
         say(f"Classes: {listing(summary['classes'].tolist(), 10)}.")
         if task.y.dtype.kind == "i" and len(summary["classes"]) > 2 and task.reason != "as asked":
             say("If these are amounts, pass --task regression.")
 
 
-def say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
+def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
     if bag.is_auto:
         errors = {"The blend": summary["oob_error"]}
     else:
@@ -52,10 +52,9 @@ def say_errors(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) 
             f"One {member}": summary["single_error"],
         }
     errors["Constant guess"] = summary["constant_error"]
-    rows = [(who, figure(error, ".1%" if task.classify else "")) for who, error in errors.items()]
     say()
-    say_table(["", "Out-of-bag error" if task.classify else "Out-of-bag RMSE"], rows, right=[1])
-    if not task.classify:
+    say_errors("Out-of-bag", errors, task.kind)
+    if task.kind.has_residuals:
         say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
     elif "rarest_class" in summary and not math.isnan(summary["oob_error"]):
         label, error = summary["rarest_class"], summary["rarest_class_error"]

@@ -14,7 +14,7 @@ from bagging._cli.task import reader_options
 from bagging._cli.wrapped import first_reader, known_columns
 from bagging._estimators import EnsembleModel
 from bagging._learners import COMMANDS
-from bagging._tables import Block, Column, Layout
+from bagging._tables import Block, Column, Layout, LearningTable
 from bagging._util.arrays import chunks
 
 _PROBABILITIES_AT_ONCE = 2**22
@@ -38,9 +38,10 @@ def task_name(model: Any) -> str:
     return "classification" if hasattr(model, "classes_") else "regression"
 
 
-def make_learner(name: str, X: pl.DataFrame, classify: bool, min_category_size: int = 5) -> Any:
+def make_learner(name: str, task: LearningTable, min_category_size: int = 5) -> Any:
     """The unfitted estimator behind a choice of --learner."""
-    return COMMANDS[name].load().for_command(name, X, classify=classify, min_category_size=min_category_size)
+    learner = COMMANDS[name].load()
+    return learner.for_command(name, task.X, classify=task.kind.classify, min_category_size=min_category_size)
 
 
 def layout_of(model: Any) -> Layout:

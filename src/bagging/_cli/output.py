@@ -34,6 +34,12 @@ def say_table(
         print(line)
 
 
+def say_errors(rows: str, errors: dict[str, float], task: Any) -> None:
+    """Print each model's error on some rows, such as "Out-of-bag", in the task's own measure."""
+    lines = [(who, figure(error, ".1%" if task.error_is_rate else "")) for who, error in errors.items()]
+    say_table(["", f"{rows} {task.plain_error_name}"], lines, right=[1])
+
+
 def say_json(result: Any) -> None:
     """Print strict JSON: NaN and infinity become null."""
     print(json.dumps(_jsonable(result), indent=2))

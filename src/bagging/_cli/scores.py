@@ -24,7 +24,7 @@ def out_of_bag_errors(model: Any, X: Table, y: Array) -> dict[str, Any]:
 def error_figures(found: Baselines, task: Task, unweighted: Any) -> dict[str, Any]:
     """The error rate or RMSE of the bag, of a member on the rows it did not see, and of the best constant."""
     losses = {"oob_error": found.bag, "single_error": found.member, "constant_error": found.constant}
-    errors = {name: loss if task.classify else loss**0.5 for name, loss in losses.items()}
+    errors = {name: task.plain_error(loss) for name, loss in losses.items()}
     if found.rare_class is not None:
         errors["rarest_class"] = task.classes.tolist()[found.rare_class]
         errors["rarest_class_rows"] = int(unweighted.sizes[found.rare_class])

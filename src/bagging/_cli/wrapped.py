@@ -33,8 +33,8 @@ def known_columns(step: Any, names: Sequence[str]) -> Iterator[tuple[str, str, S
     elif hasattr(step, "steps"):
         yield from _through_steps([part for _, part in step.steps], names)
     elif hasattr(step, "transformers_"):
-        for name, part, _ in step.transformers_:
-            yield from known_columns(part, [names[j] for j in step._transformer_to_input_indices[name]])
+        for _, part, columns in step.transformers_:
+            yield from known_columns(part, _selected(names, columns))
     elif hasattr(step, "categories_"):
         for name, levels in zip(names, step.categories_, strict=True):
             yield (
@@ -42,6 +42,17 @@ def known_columns(step: Any, names: Sequence[str]) -> Iterator[tuple[str, str, S
                 "category",
                 [level for level in levels.tolist() if level is not None and level == level],
             )
+
+
+def _selected(names: Sequence[str], columns: Any) -> list[str]:
+    """The names that a ColumnTransformer picks by name, position, mask or slice."""
+    if isinstance(columns, slice) and str in (type(columns.start), type(columns.stop)):
+        places = {name: j for j, name in enumerate(names)}
+        columns = slice(places.get(columns.start), places.get(columns.stop, len(names)) + 1)
+    if isinstance(columns, slice):
+        return list(names[columns])
+    keys = np.atleast_1d(columns)
+    return (np.array(names, object)[keys] if keys.dtype.kind in "biu" else keys).tolist()
 
 
 def _through_steps(steps: list[Any], names: Sequence[str]) -> Iterator[tuple[str, str, Sequence[Any]]]:

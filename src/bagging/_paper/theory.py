@@ -12,6 +12,7 @@ from numpy.random import Generator
 from sklearn.datasets import make_friedman1
 
 from bagging import BaggingRegressor, ForwardSelection
+from bagging._core import Regression
 from bagging._paper.data import friedman, waveform
 from bagging._paper.study import Estimate, Study, bootstrapped, means, seed_from
 from bagging._paper.trees import bag, tree
@@ -38,10 +39,10 @@ def theory(_: Path | None) -> list[Study]:
 
 def _regress(inputs: Floats, rng: Generator, *, stable: bool) -> list[Array]:
     X, y, *_ = friedman("friedman1", rng, n_test=0)
-    single = ForwardSelection(X.shape[1]) if stable else tree(rng, classify=False)
+    single = ForwardSelection(X.shape[1]) if stable else tree(rng, task=Regression)
     bagged = BaggingRegressor(single, 25, oob_score=False, n_jobs=1, random_state=seed_from(rng))
     return [
-        model.fit(X, y).predict(inputs) for model in (single, bagged if stable else bag(rng, classify=False))
+        model.fit(X, y).predict(inputs) for model in (single, bagged if stable else bag(rng, task=Regression))
     ]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor, vote
+from bagging._core import Classification, Regression, Task
 from bagging._paper.data import Split, Splitter, splitter, waveform
 from bagging._paper.printed import REPLICATES
 from bagging._paper.study import Study, seed_from
@@ -17,21 +18,26 @@ from bagging.datasets import waveform_probabilities
 PAIR = ("single", "bagged")
 
 
-def tree(rng: Generator, prune: str = "cv", *, classify: bool = True) -> Any:
+def tree(rng: Generator, prune: str = "cv", *, task: type[Task] = Classification) -> Any:
     """A tree as in CART, where every level of a category counts."""
-    kind = TreeClassifier if classify else TreeRegressor
+    kind = task.choose(classification=TreeClassifier, regression=TreeRegressor)
     return kind(prune=prune, min_category_size=1, random_state=seed_from(rng))
 
 
-def bag(rng: Generator, *, classify: bool = True, **changes: Any) -> Any:
+def bag(rng: Generator, *, task: type[Task] = Classification, **changes: Any) -> Any:
     """50 trees that vote or 25 that are averaged, each pruned with the learning set as its test set."""
-    member = tree(rng, "learning_set", classify=classify)
-    model = BaggingClassifier(member, 50, voting="majority") if classify else BaggingRegressor(member, 25)
+    member = tree(rng, "learning_set", task=task)
+    voted = BaggingClassifier(member, 50, voting="majority")
+    model = task.choose(classification=voted, regression=BaggingRegressor(member, 25))
     return model.set_params(n_jobs=1, random_state=seed_from(rng), **changes)
 
 
 def percent_wrong(said: Array, y: Array) -> float:
     return float(100 * np.mean(said != y))
+
+
+def squared_error(said: Array, y: Array) -> float:
+    return float(np.mean((said - y) ** 2))
 
 
 def predictions(model: Any, split: Split) -> Array:
@@ -40,27 +46,26 @@ def predictions(model: Any, split: Split) -> Array:
 
 def classification(folder: Path | None) -> list[Study]:
     names = ("waveform", "heart", "breast_cancer", "ionosphere", "diabetes", "glass", "soybean")
-    return [_comparison(name, folder, 100, "cv", classify=True) for name in names]
+    return [_comparison(name, folder, 100, "cv", Classification) for name in names]
 
 
 def statlog(folder: Path | None) -> list[Study]:
     names = ("letters", "satellite", "shuttle", "dna")
-    return [_comparison(name, folder, 10, "holdout", classify=True) for name in names]
+    return [_comparison(name, folder, 10, "holdout", Classification) for name in names]
 
 
 def regression(folder: Path | None) -> list[Study]:
     names = ("boston", "ozone", "friedman1", "friedman2", "friedman3")
-    return [_comparison(name, folder, 100, "cv", classify=False) for name in names]
+    return [_comparison(name, folder, 100, "cv", Regression) for name in names]
 
 
-def _comparison(name: str, folder: Path | None, repetitions: int, prune: str, *, classify: bool) -> Study:
+def _comparison(name: str, folder: Path | None, repetitions: int, prune: str, task: type[Task]) -> Study:
     def trial(draw: Splitter, rng: Generator) -> list[float]:
         split = draw(rng)
-        bagged = predictions(bag(rng, classify=classify), split)
-        single = predictions(tree(rng, prune, classify=classify), split)
-        if classify:
-            return [percent_wrong(said, split.y_test) for said in (single, bagged)]
-        return [np.mean((said - split.y_test) ** 2) for said in (single, bagged)]
+        bagged = predictions(bag(rng, task=task), split)
+        single = predictions(tree(rng, prune, task=task), split)
+        error = task.choose(classification=percent_wrong, regression=squared_error)
+        return [error(said, split.y_test) for said in (single, bagged)]
 
     draw = splitter(name, folder)
     return Study(name, PAIR, repetitions, None if draw is None else partial(trial, draw))

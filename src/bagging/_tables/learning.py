@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from bagging._core import Classification, Regression, Task
 from bagging._tables.cells import Cells, FilePath, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
@@ -65,7 +66,7 @@ class LearningTable:
 
     X: pl.DataFrame
     y: Array
-    classify: bool
+    kind: type[Task]
     reason: str  # why this is classification or regression
     weights: Floats | None
     groups: Array | None
@@ -90,11 +91,11 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     aside = {roles.target, roles.group, roles.weight, *roles.drop}
     X, columns = read_columns(parser, cells, [name for name in names if name not in aside], roles.categorical)
     y, target, reason = _read_target(parser, cells, roles)
-    classify = y.dtype.kind != "f"
+    kind = Regression if y.dtype.kind == "f" else Classification
     left_out = _screen(X, roles, cells)
     X = X.drop(list(left_out)) if left_out else X
     warn_of_codes(X, cells)
-    warn_of_leaks(X, y, classify=classify)
+    warn_of_leaks(X, y, kind=kind)
     layout = Layout(
         [_as_fitted(c, X[c.name], roles) for c in columns if c.name not in left_out],
         names,
@@ -112,7 +113,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     unlabelled, notes = len(whole.frame) - len(X), cells.notes
     times = None if roles.time is None else _read_times(parser, cells, roles.time)
     return LearningTable(
-        X, y, classify, reason, weights, groups, layout, left_out, unlabelled, notes, place, times
+        X, y, kind, reason, weights, groups, layout, left_out, unlabelled, notes, place, times
     )
 
 

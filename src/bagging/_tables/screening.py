@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
+from bagging._core import Task
 from bagging._tables.dates import CLOCK
 from bagging._tables.parsing import Column
 from bagging._util.messages import remedy
@@ -62,16 +63,18 @@ def reason_to_leave_out(column: pl.Series, *, unnamed: bool, leading: bool) -> s
     return None
 
 
-def warn_of_leaks(X: pl.DataFrame, y: Array, *, classify: bool) -> None:
+def warn_of_leaks(X: pl.DataFrame, y: Array, *, kind: type[Task]) -> None:
     """A column gives the target away if rows that are neighbours by it nearly always share their target."""
     rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE]  # so that ties are in random order
-    y = np.unique(y[rows], return_inverse=True)[1] if classify else y[rows] / np.abs(y).max()
-    by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum() if classify else 2 * y.var()
-    if by_chance * len(y) < _MIN_ROWS if classify else len(y) < _MIN_ROWS:
-        return
-    for column in X[rows]:
-        steps = np.diff(y[column.arg_sort().to_numpy()])
-        if np.mean(steps != 0 if classify else steps**2) < by_chance * (0.125 if classify else 0.02):
+    if kind.classify:
+        y = np.unique(y[rows], return_inverse=True)[1]
+        by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()
+        distance, limit, n_telling = np.sign, 0.125 * by_chance, by_chance * len(y)
+    else:
+        y = y[rows] / np.abs(y).max()
+        distance, limit, n_telling = np.abs, 0.04 * y.var(), len(y)
+    for column in X[rows] if n_telling >= _MIN_ROWS else ():
+        if np.mean(distance(np.diff(y[column.arg_sort().to_numpy()])) ** 2) < limit:
             warnings.warn(
                 f"Column {column.name!r} alone nearly gives the target away. If it will not be known when "
                 + remedy("you predict, leave it out with `drop`.", drop=column.name),

@@ -111,7 +111,7 @@ class PartitionedFit:
 
     def _fingerprint(self, table: Survey) -> Fingerprint:
         """That of the same table in memory."""
-        X, y = 0, checksum(table.task.classes) if table.task.classify else 0
+        X, y = 0, sum(map(checksum, table.task.label_sets))
         for number, rows in table.partition_rows.items():
             X = chain(X, self._checksums[number][0], len(rows) * (table.header.n_columns or 1))
             y = chain(y, self._checksums[number][1], len(rows) * table.task.n_targets)

@@ -68,7 +68,7 @@ def predict(model: EnsembleModel, X: Any, *, method: str = "predict", level: flo
     )
     arguments = {"level": level} if method in ("predict_interval", "predict_set") else {}
     if arguments:  # what they refuse or warn of should not wait for the workers
-        (bag.conformal_scores.sets if bag.task.classify else bag.conformal_scores.intervals)(level)
+        (bag.conformal_scores.sets if method == "predict_set" else bag.conformal_scores.intervals)(level)
     call = _Call(method, arguments, _empty_result(model, method))
     if is_array:
         return _for_array(call, _sent(model), X)
@@ -114,7 +114,7 @@ def _for_array(call: _Call, model: Any, X: Any) -> Any:
 
 def _empty_result(model: EnsembleModel, method: str) -> Array:
     bag = model._fitted()
-    if bag.task.classify and method == "predict":
+    if method == "predict":
         return bag.task.predictions(np.empty((0, bag.task.n_outputs)))
     bag.task.refuse_several_labels(f"{method} on a Dask collection")
     outputs = bag.task.squeezed(

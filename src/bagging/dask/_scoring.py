@@ -81,13 +81,13 @@ def _score(number: int, fitted: tuple[MemberRecipe, Bag], pair: tuple[Table, Any
             if member < TRIED_MEMBERS and len(unseen := sample[own[sample]]):
                 member_errors += sums.target[unseen].summary(bag.members.predict(member, rows.X, unseen))
         sums.add(bag.members, rows.X, first, weights, mask, hard=bag.hard, threads=1)
-    X = None if bag.task.classify else take_rows(rows.X, sample)
+    X = take_rows(rows.X, sample) if bag.task.has_residuals else None
     return _PartitionScore(sums.target.summary(sums.mean()), member_errors, checksums, sums.take(sample), X)
 
 
 def _pool(fitted: tuple[MemberRecipe, Bag], parts: list[_PartitionScore]) -> Scored:
     (recipe, bag), sums, scale = fitted, Accumulator.stack([part.sums for part in parts]), None
-    if not bag.task.classify:
+    if bag.task.has_residuals:
         learner = recipe.prepare([LearningRows(part.X, part.sums.target.values) for part in parts])
         scale = fit_residual_scale(
             readable_data(learner), recipe.plan.for_rows(len(sums.count)), sums.mean(), 1

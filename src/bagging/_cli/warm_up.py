@@ -22,7 +22,7 @@ _CLASS_RULES: list[dict[str, Any]] = [{}, {"criterion": "entropy"}]
 _NUMBER_RULES: list[dict[str, Any]] = [{"criterion": "poisson"}, {"monotonic_cst": [1, 0], "prune": "cv"}]
 
 
-def rehearsals() -> list[Any]:
+def learners_to_warm_up() -> list[Any]:
     """Unfitted learners, the slowest to compile first."""
     learners = []
     for splitter in ("best", "random"):
@@ -33,7 +33,7 @@ def rehearsals() -> list[Any]:
     return learners + [getattr(bagging, name)() for name in others]
 
 
-def rehearse(learner: Any) -> None:
+def warm_up(learner: Any) -> None:
     """Fit a bag of this learner, and use it in every way."""
     logging.getLogger("bagging").setLevel(logging.ERROR)
     kind = bagging.BaggingClassifier if is_classifier(learner) else bagging.BaggingRegressor
