@@ -50,7 +50,7 @@ def diagnose(
     for name in dict.fromkeys(map(str, learner or _USUAL)):
         note(f"Trying {name}...")
         results[name] = bagging.diagnose(
-            make_learner(name, task.X, task.classify), task.X, task.y, task.weights, groups=task.groups,
+            make_learner(name, task), task.X, task.y, task.weights, groups=task.groups,
             n_estimators=members, n_jobs=jobs, random_state=seed,
         )  # fmt: skip
     if as_json:
