@@ -136,7 +136,7 @@ def _can_draw(plan: DrawPlan) -> bool:
 
 
 def write_accumulator(out: Writer, sums: Accumulator) -> dict[str, Any]:
-    write_truth = out.whole if sums.target.task.classify else out.floats
+    write_truth = out.floats if sums.target.values.dtype.kind == "f" else out.whole
     return {
         "total": out.floats("oob_total", sums.total),
         "weight": out.floats("oob_weight", sums.weight),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import clone, get_config
@@ -25,7 +25,6 @@ from bagging._ensemble import (
 from bagging._estimators.ensembles import EnsembleModel
 from bagging._estimators.misplaced import point_to_tree
 from bagging._learners import learner_for
-from bagging._learners.tree import TreeClassifier, TreeRegressor
 from bagging._state import Field, Writer
 from bagging._util.types import Floats, Ints, Table
 from bagging._vote_rules import Voting
@@ -82,6 +81,7 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
     _bag: Bag
     _state = "_bag"
     _fit_type = Fit
+    _tree: ClassVar[Any]  # the class of the default member
 
     def __new__(cls, *_: Any, **arguments: Any) -> Self:
         if arguments and (hint := point_to_tree(cls, arguments)):
@@ -233,9 +233,7 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
         return router.add_self_request(self) if is_asked else router
 
     def _template(self) -> Any:
-        if self.estimator is not None:
-            return self.estimator
-        return TreeClassifier() if self._classify else TreeRegressor()
+        return self._tree() if self.estimator is None else self.estimator
 
     def _arguments(self) -> dict[str, Any]:
         """Those that are the bag's `Settings`."""

@@ -8,6 +8,7 @@ from sklearn.utils.metaestimators import available_if
 from bagging._estimators.base import DRAWING, FITTING, BaseBagging
 from bagging._estimators.ensembles import EnsembleClassifier
 from bagging._learners import learner_for
+from bagging._learners.tree import TreeClassifier
 from bagging._util.types import Floats, Table
 from bagging.sampling import Sampler
 
@@ -49,6 +50,8 @@ class BaggingClassifier(EnsembleClassifier, BaseBagging):
     >>> BaggingClassifier(random_state=0).fit(X, y).predict([[1.5], [7.5]]).tolist()
     ['low', 'high']
     """
+
+    _tree = TreeClassifier
 
     def __init__(
         self, estimator: Any = None, n_estimators: int | str = 100, *, sampler: Sampler | None = None,

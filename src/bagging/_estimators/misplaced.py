@@ -4,12 +4,10 @@ from functools import cache
 from inspect import Parameter, signature
 from typing import Any
 
-from bagging._learners.tree import TreeClassifier, TreeRegressor
-
 
 def point_to_tree(kind: Any, arguments: dict[str, Any]) -> str:
     """The message for arguments that this class of bag lacks and its tree has. Empty if there are none."""
-    tree = TreeClassifier if kind._classify else TreeRegressor
+    tree = kind._tree
     if not (names := [name for name in arguments if name in _only_of_tree(kind, tree)]):
         return ""
     call = f"{tree.__name__}({', '.join(f'{name}={arguments[name]!r}' for name in names)})"

@@ -6,6 +6,7 @@ import numpy as np
 
 from bagging._estimators.base import DRAWING, FITTING, BaseBagging
 from bagging._estimators.ensembles import EnsembleRegressor
+from bagging._learners.tree import TreeRegressor
 from bagging._util.types import Floats
 from bagging.sampling import Sampler
 
@@ -33,6 +34,8 @@ class BaggingRegressor(EnsembleRegressor, BaseBagging):
     >>> BaggingRegressor(random_state=0).fit(X, 2 * X[:, 0]).score(X, 2 * X[:, 0]) > 0.99
     True
     """
+
+    _tree = TreeRegressor
 
     def __init__(
         self, estimator: Any = None, n_estimators: int | str = 100, *, sampler: Sampler | None = None,

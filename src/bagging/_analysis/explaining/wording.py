@@ -44,8 +44,9 @@ def output_keys(task: Task) -> list[Any]:
     """What a user calls each output: a class, the number of a target, or a pair of the two."""
     if isinstance(task, Classification):
         return task.classes.tolist()
-    pairs = [(target, label) for target, labels in enumerate(task.label_sets) for label in labels.tolist()]
-    return pairs or list(range(task.n_outputs))
+    if task.label_sets:
+        return [(target, label) for target, labels in enumerate(task.label_sets) for label in labels.tolist()]
+    return list(range(task.n_outputs))
 
 
 def output_name(task: Task, position: int) -> str:
