@@ -1,6 +1,8 @@
 """Python threads for kernels that release the GIL.
 
-Threads live for one call. A lasting pool, Numba's own included, breaks in a forked process.
+Threads live for one call. A lasting pool, Numba's own included, breaks in a forked process. Nor does a
+`ThreadPoolExecutor` serve: Python waits for its threads on exit, so after Ctrl-C it would first finish a job
+that cannot be cancelled, such as scikit-learn's tree. It also takes twice as long to start.
 """
 
 import os
@@ -47,6 +49,11 @@ def map_in_threads(
     results: list[Any] = [None] * len(items)
     errors: list[BaseException] = []
     turns = iter(range(len(items)))
+    lock = threading.Lock()
+
+    def next_turn() -> int | None:
+        with lock:  # without the GIL, two threads could take the same turn
+            return None if errors else next(turns, None)
 
     def fail(error: BaseException) -> None:
         errors.append(error)
@@ -55,9 +62,7 @@ def map_in_threads(
 
     def work() -> None:
         try:
-            for turn in turns:
-                if errors:
-                    return
+            for turn in iter(next_turn, None):
                 results[turn] = job(items[turn])
         except BaseException as error:
             fail(error)
