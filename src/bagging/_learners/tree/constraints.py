@@ -7,7 +7,7 @@ import numpy as np
 from bagging._core import Task
 from bagging._data import Columns
 from bagging._learners.tree.engine.grow.criteria.monotone import clip_means
-from bagging._learners.tree.engine.layout import Tree, set_leaves
+from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.view import TreeView
 from bagging._util.arguments import refusal
 from bagging._util.types import Ints
@@ -43,10 +43,7 @@ def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | No
 
 def clip_to_limits(view: TreeView, directions: Ints) -> Tree:
     """The tree whose nodes predict their means only as far as the constraints allow."""
-    assert view.tree.statistics is not None
-    means, nodes, leaves = view.value[:, -1].copy(), view.tree.nodes.copy(), np.flatnonzero(~view.is_split)
+    means = view.value[:, -1].copy()
     clip_means(view.children_left, directions[np.maximum(view.feature, 0)], means)
     values = np.column_stack([1 - means, means]) if view.value.shape[1] == 2 else means[:, None]
-    table = set_leaves(nodes, leaves, values[leaves], has_labels=view.has_labels)
-    statistics = view.tree.statistics._replace(impurity=view.impurity, split_values=values[view.is_split])
-    return Tree(nodes, table, view.tree.subsets, statistics)
+    return view.with_values(values)

@@ -125,7 +125,7 @@ class Forest(Members):
             "columns": write_columns(out, self.columns) if with_columns else None,
             "seeds": out.whole("seeds", self.seeds),
             "features": out.whole("features", None if self.features[0] is None else self.features),
-            "blocks": write_trees(out, self.trees, classify=has_labels(self.task)),
+            "blocks": write_trees(out, self.trees, self.task),
         }
 
     @classmethod

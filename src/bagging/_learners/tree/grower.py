@@ -19,7 +19,6 @@ from bagging._learners.tree.engine.grow.values import with_values
 from bagging._learners.tree.engine.grow.work import Work, allocate, needs_cells, with_general_parts
 from bagging._learners.tree.engine.layout import NODE, Statistics, Tree
 from bagging._learners.tree.engine.simd.packing import Packed
-from bagging._learners.tree.ordered_levels import cuts_to_subsets
 from bagging._learners.tree.rules import Rules
 from bagging._learners.tree.view import TreeView, has_labels
 from bagging._util.types import Array, Floats, Ints
@@ -85,7 +84,7 @@ class Grower:
         if self.directions is not None:
             trees = [clip_to_limits(TreeView(tree, labelled), self.directions) for tree in trees]
         if self._ordered_levels:
-            trees = [cuts_to_subsets(TreeView(tree, labelled), self._ordered_levels) for tree in trees]
+            trees = [TreeView(tree, labelled).with_subsets(self._ordered_levels) for tree in trees]
         return trees
 
     def cancel(self) -> None:

@@ -34,7 +34,7 @@ class NodeArrays:
     @classmethod
     def of(cls, view: TreeView, task: Task, n_columns: int) -> Self:
         parts = task.squeezed(view.value) if isinstance(task, MultiClassification) else [view.value]
-        parts = parts if task.classify else list(view.value.T[:, :, None])
+        parts = list(view.value.T[:, :, None]) if task.has_residuals else parts
         n_classes = np.array([part.shape[1] for part in parts])
         value = np.zeros((view.node_count, len(parts), n_classes.max()))
         for k, part in enumerate(parts):

@@ -12,9 +12,9 @@ import numpy as np
 
 from bagging._core import Task
 from bagging._data import Columns
-from bagging._learners.tree.engine.layout import NODE, Tree
+from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.statistics_storage import kind_of, read_statistics, write_statistics
-from bagging._learners.tree.view import TreeView, has_labels, pack_tests
+from bagging._learners.tree.view import TreeView, has_labels, pack_leaves, pack_splits
 from bagging._state import Field, Writer
 from bagging._util.arrays import runs
 from bagging._util.types import Array, Bools, Floats, Ints
@@ -30,18 +30,15 @@ class _Limits(NamedTuple):
 
     is_category: Bools  # by column
     n_levels: Ints
-    classify: bool
-    n_outputs: int
-    has_shares: bool  # its outputs are probabilities
+    task: Task
 
 
-def write_trees(out: Writer, trees: Sequence[Tree], *, classify: bool) -> list[dict[str, Any]]:
-    return [_write_block(out, block, classify) for block in _blocks(trees)]
+def write_trees(out: Writer, trees: Sequence[Tree], task: Task) -> list[dict[str, Any]]:
+    return [_write_block(out, block, has_labels(task)) for block in _blocks(trees)]
 
 
 def read_trees(field: Field, columns: Columns, task: Task, n_trees: int) -> list[Tree]:
-    n_levels = np.fromiter(map(len, columns.levels), np.int64)
-    limits = _Limits(columns.is_category, n_levels, has_labels(task), task.n_outputs, task.classify)
+    limits = _Limits(columns.is_category, np.fromiter(map(len, columns.levels), np.int64), task)
     trees: list[Tree] = []
     for block in field.items():
         trees += _read_block(block, limits, n_trees - len(trees))
@@ -68,33 +65,32 @@ def _per_node(by_tree: Ints, chosen: Ints, edges: Ints) -> Ints:
     return np.repeat(by_tree, np.diff(np.searchsorted(chosen, edges)))
 
 
-def _write_block(out: Writer, trees: Sequence[Tree], classify: bool) -> dict[str, Any]:
+def _write_block(out: Writer, trees: Sequence[Tree], labelled: bool) -> dict[str, Any]:
     sizes, n_rows, n_words = np.array([[len(part) for part in tree.arrays] for tree in trees]).T
     nodes, table, subsets = (
         np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*(t.arrays for t in trees), strict=True)
     )
-    view, edges = TreeView(Tree(nodes, table, subsets), classify), _edges(sizes)
-    value, child, by_subset = nodes["value"], nodes["child"], view.by_subset
-    splits, mixed = np.flatnonzero(child > 0), np.flatnonzero(child < 0)
-    kinds = (child < 0).astype(np.uint8)
+    view, edges = TreeView(Tree(nodes, table, subsets), labelled), _edges(sizes)
+    value, by_subset = view.leaf_prediction, view.by_subset
+    splits, mixed = np.flatnonzero(view.is_split), np.flatnonzero(view.table_row >= 0)
+    kinds = (view.table_row >= 0).astype(np.uint8)
     kinds[splits] = np.where(by_subset[splits], _BY_SUBSET, _BY_NUMBER) + ~view.missing_go_to_left[splits]
-    plain = np.flatnonzero(child == 0)
-    chosen = np.flatnonzero(by_subset)
-    starts = value[chosen].astype(np.int64) + _per_node(_edges(n_words)[:-1], chosen, edges)
+    starts = view.subset_start + _per_node(_edges(n_words)[:-1], np.flatnonzero(by_subset), edges)
     words = subsets[runs(starts + 1, subsets[starts])]
-    rows = -1 - child[mixed] + _per_node(_edges(n_rows)[:-1], mixed, edges)
+    rows = view.table_row[mixed] + _per_node(_edges(n_rows)[:-1], mixed, edges)
+    left = view.children_left[splits] + _per_node(edges[:-1], splits, edges)
     return {
         "sizes": out.whole("sizes", sizes),
         "kinds": out.whole("kinds", kinds),
-        "steps": out.whole("steps", child[splits] + _per_node(edges[:-1], splits, edges) - splits),
+        "steps": out.whole("steps", left - splits),
         "columns": out.whole("columns", view.feature[splits]),
-        "thresholds": out.floats("thresholds", value[splits[~by_subset[splits]]]),
+        "thresholds": out.floats("thresholds", view.threshold[splits[~by_subset[splits]]]),
         "subset_sizes": out.whole("subset_sizes", subsets[starts]),
         "subset_places": out.whole("subset_places", words >> 32),
         "subset_bits": out.whole("subset_bits", words & 0xFFFFFFFF),
-        "leaves": (out.whole if classify else out.floats)("leaves", value[plain]),
+        "leaves": (out.whole if labelled else out.floats)("leaves", value[kinds == _LEAF]),
         "mixed_leaves": out.floats("mixed_leaves", table[rows]),
-        "mixed_classes": out.whole("mixed_classes", value[mixed] if classify else None),
+        "mixed_classes": out.whole("mixed_classes", value[mixed] if labelled else None),
         "statistics": write_statistics(out, trees),
     }
 
@@ -104,40 +100,37 @@ def _read_block(block: Field, limits: _Limits, most_trees: int) -> list[Tree]:
     block.require(0 < len(sizes) <= most_trees, "holds more trees than there are members, or none")
     edges = _edges(sizes)
     kinds = block["kinds"].whole((int(edges[-1]),), _N_KINDS).astype(np.uint8)
-    nodes = np.zeros(len(kinds), NODE)
-    _read_children(block["steps"], nodes, kinds, edges)
-    subsets, subset_edges = _read_tests(block, limits, nodes, kinds, edges)
-    table, row_edges = _read_leaves(block, limits, nodes, kinds, edges)
+    nodes, subsets, subset_edges = _read_splits(block, limits, kinds, edges)
+    table, row_edges = _read_leaves(block, limits.task, nodes, kinds, edges)
     cuts = np.column_stack([edges, row_edges, subset_edges]).tolist()
-    statistics = read_statistics(block["statistics"], sizes, limits.n_outputs, classify=limits.has_shares)
+    statistics = read_statistics(block["statistics"], sizes, limits.task)
     return [
         Tree(nodes[a[0] : b[0]], table[a[1] : b[1]], subsets[a[2] : b[2]], own)
         for (a, b), own in zip(pairwise(cuts), statistics, strict=True)
     ]
 
 
-def _read_children(field: Field, nodes: Array, kinds: Array, edges: Ints) -> None:
+def _read_children(field: Field, splits: Ints, edges: Ints) -> Ints:
     """These are trees if children follow their parent within its tree, and all but a root have one."""
-    splits = np.flatnonzero(kinds >= _BY_NUMBER)
     left = splits + field.whole(splits.shape, _MAX_NODES, least=1)
     field.require((left + 1 < _per_node(edges[1:], splits, edges)).all(), "leads out of a tree")
-    is_reached = np.zeros(len(nodes), bool)
+    is_reached = np.zeros(edges[-1], bool)
     is_reached[edges[:-1]] = is_reached[left] = is_reached[left + 1] = True
-    is_exact = 2 * len(splits) + len(edges) - 1 == len(nodes)
+    is_exact = 2 * len(splits) + len(edges) - 1 == edges[-1]
     field.require(is_exact and is_reached.all(), "does not reach every node exactly once")
-    nodes["child"][splits] = left - _per_node(edges[:-1], splits, edges)
+    return left - _per_node(edges[:-1], splits, edges)
 
 
-def _read_tests(block: Field, limits: _Limits, nodes: Array, kinds: Array, edges: Ints) -> tuple[Ints, Ints]:
-    """Returns the subsets of all trees, and where those of each tree start."""
+def _read_splits(block: Field, limits: _Limits, kinds: Array, edges: Ints) -> tuple[Array, Ints, Ints]:
+    """Returns the nodes and the subsets of all trees, and where the subsets of each tree start."""
     splits = np.flatnonzero(kinds >= _BY_NUMBER)
+    left = _read_children(block["steps"], splits, edges)
     columns = block["columns"].whole(splits.shape, len(limits.is_category))
     by_subset = kinds[splits] >= _BY_SUBSET
     block["columns"].require(
         np.array_equal(by_subset, limits.is_category[columns]),
         "names a column of the wrong kind for its split",
     )
-    nodes["test"][splits] = pack_tests(columns, by_subset, kinds[splits] & 1)
 
     by_number, chosen = splits[~by_subset], splits[by_subset]
     thresholds = block["thresholds"].any_floats(by_number.shape)
@@ -145,12 +138,14 @@ def _read_tests(block: Field, limits: _Limits, nodes: Array, kinds: Array, edges
     odd = np.flatnonzero(~np.isfinite(thresholds))
     expected = np.where(kinds[by_number[odd]] & 1, np.inf, -np.inf)
     block["thresholds"].require(np.array_equal(thresholds[odd], expected), "holds NaN or a stray infinity")
-    nodes["value"][by_number] = thresholds
 
     subsets, starts = _read_subsets(block, limits.n_levels[columns[by_subset]])
     subset_edges = starts[np.searchsorted(chosen, edges)]
-    nodes["value"][chosen] = starts[:-1] - _per_node(subset_edges[:-1], chosen, edges)
-    return subsets, subset_edges
+    cuts = np.empty(len(splits))
+    cuts[~by_subset] = thresholds
+    cuts[by_subset] = starts[:-1] - _per_node(subset_edges[:-1], chosen, edges)
+    nodes = pack_splits(len(kinds), splits, left, columns, by_subset, kinds[splits] & 1, cuts)
+    return nodes, subsets, subset_edges
 
 
 def _read_subsets(block: Field, n_levels: Ints) -> tuple[Ints, Ints]:
@@ -173,21 +168,19 @@ def _read_subsets(block: Field, n_levels: Ints) -> tuple[Ints, Ints]:
     return subsets, starts
 
 
-def _read_leaves(
-    block: Field, limits: _Limits, nodes: Array, kinds: Array, edges: Ints
-) -> tuple[Floats, Ints]:
+def _read_leaves(block: Field, task: Task, nodes: Array, kinds: Array, edges: Ints) -> tuple[Floats, Ints]:
     """Returns the tables of all trees, and where that of each tree starts."""
     plain, mixed = np.flatnonzero(kinds == _LEAF), np.flatnonzero(kinds == _MIXED_LEAF)
-    value, shape = nodes["value"], (len(mixed), limits.n_outputs)
-    if limits.classify:
-        table = block["mixed_leaves"].floats(shape, 0, 1 + 1e-9)
+    bounds = (0, 1 + 1e-9) if task.classify else ()
+    table = block["mixed_leaves"].floats((len(mixed), task.n_outputs), *bounds)
+    if has_labels(task):
         block["mixed_leaves"].require((abs(table.sum(axis=1) - 1) < 1e-6).all(), "does not add up to 1")
-        value[plain] = block["leaves"].whole(plain.shape, limits.n_outputs)
-        value[mixed] = block["mixed_classes"].whole(mixed.shape, limits.n_outputs)
+        pack_leaves(nodes, plain, block["leaves"].whole(plain.shape, task.n_outputs))
+        predictions: Array = block["mixed_classes"].whole(mixed.shape, task.n_outputs)
     else:
-        block["kinds"].require(limits.n_outputs == 1 or not len(plain), "has a leaf that lacks some targets")
-        table = block["mixed_leaves"].floats(shape, *((0, 1 + 1e-9) if limits.has_shares else ()))
-        value[plain], value[mixed] = block["leaves"].floats(plain.shape), table[:, 0]
+        block["kinds"].require(task.n_outputs == 1 or not len(plain), "has a leaf that lacks some targets")
+        pack_leaves(nodes, plain, block["leaves"].floats(plain.shape))
+        predictions = table[:, 0]
     row_edges = np.searchsorted(mixed, edges)
-    nodes["child"][mixed] = -1 - np.arange(len(mixed)) + np.repeat(row_edges[:-1], np.diff(row_edges))
+    pack_leaves(nodes, mixed, predictions, np.arange(len(mixed)) - _per_node(row_edges[:-1], mixed, edges))
     return table, row_edges

@@ -8,10 +8,9 @@ from scipy import sparse
 
 from bagging._core import MultiClassification, Target, Task
 from bagging._data import Encoded
-from bagging._learners.tree.engine.layout import NODE, Statistics, Tree, set_leaves
-from bagging._learners.tree.ordered_levels import cuts_to_subsets
+from bagging._learners.tree.engine.layout import Statistics, Tree, set_leaves
 from bagging._learners.tree.rules import Rules
-from bagging._learners.tree.view import TreeView, has_labels, pack_tests
+from bagging._learners.tree.view import TreeView, has_labels, pack_splits
 from bagging._util.types import Floats, Ints
 
 
@@ -44,7 +43,7 @@ class SklearnGrower:
 
         rules, task, (X, numbers) = self.rules, self.target.task, self._levels_as_numbers(weights)
         X, pool = (X, np.arange(X.shape[1])) if features is None else (X[:, features], features)
-        model = (DecisionTreeClassifier if task.classify else DecisionTreeRegressor)(
+        model = task.choose(classification=DecisionTreeClassifier, regression=DecisionTreeRegressor)(
             criterion=rules.criterion,
             splitter=rules.splitter,
             max_depth=rules.max_depth,
@@ -58,7 +57,7 @@ class SklearnGrower:
             random_state=seed,
         )
         tree = _convert(model.fit(X, self.target.values, sample_weight=weights), pool, task, X)
-        return cuts_to_subsets(TreeView(tree, has_labels(task)), numbers) if numbers else tree
+        return TreeView(tree, has_labels(task)).with_subsets(numbers) if numbers else tree
 
     def _levels_as_numbers(self, weights: Floats) -> tuple[Any, dict[int, Floats]]:
         """The table with each level as the rank of its mean first target in the draw, and those ranks.
@@ -90,16 +89,15 @@ def _convert(model: Any, features: Ints, task: Task, X: Any) -> Tree:
     if not sparse.issparse(X):
         has_missing = np.isnan(X).any(axis=0)[grown.feature[parents]]
         missing_right = np.where(has_missing, grown.missing_go_to_left[parents] == 0, missing_right)
-    nodes = np.zeros(grown.node_count, NODE)
-    nodes["value"][splits], nodes["child"][splits] = grown.threshold[parents], 1 + 2 * np.arange(len(parents))
-    nodes["test"][splits] = pack_tests(features[grown.feature[parents]], False, missing_right)
+    left = 1 + 2 * np.arange(len(parents))
+    columns = features[grown.feature[parents]]
+    nodes = pack_splits(len(order), splits, left, columns, False, missing_right, grown.threshold[parents])
 
     values, leaves, impurity = _values(model, task)[order], order[~is_split], np.maximum(grown.impurity, 0)
     table = set_leaves(nodes, np.flatnonzero(~is_split), values[~is_split], has_labels=has_labels(task))
     rows = grown.n_node_samples[leaves].astype(np.int32)
-    statistics = Statistics(
-        model.criterion, rows, weights[leaves], None if task.classify else impurity[leaves]
-    )
+    own_impurity = impurity[leaves] if task.has_residuals else None
+    statistics = Statistics(model.criterion, rows, weights[leaves], own_impurity)
     if model.criterion == "absolute_error" or model.monotonic_cst is not None:
         statistics = statistics._replace(impurity=impurity[order], split_values=values[is_split])
     return Tree(nodes, table, np.zeros(0, np.int64), statistics)
@@ -108,7 +106,7 @@ def _convert(model: Any, features: Ints, task: Task, X: Any) -> Tree:
 def _values(model: Any, task: Task) -> Floats:
     """(nodes, outputs). scikit-learn knows only the classes that y holds."""
     value = model.tree_.value
-    if not task.classify:
+    if task.has_residuals:
         return value[:, :, 0]
     outputs = np.zeros((len(value), task.n_outputs))
     is_multi = isinstance(task, MultiClassification)

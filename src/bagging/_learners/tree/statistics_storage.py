@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bagging._core import Task
 from bagging._learners.tree.engine.layout import Statistics, Tree
 from bagging._state import Field, Writer
 from bagging._util.types import Ints
@@ -38,11 +39,11 @@ def write_statistics(out: Writer, trees: Sequence[Tree]) -> dict[str, Any] | Non
     }
 
 
-def read_statistics(field: Field, sizes: Ints, n_outputs: int, *, classify: bool) -> list[Statistics | None]:
+def read_statistics(field: Field, sizes: Ints, task: Task) -> list[Statistics | None]:
     """For trees with so many nodes."""
     if field.raw is None:
         return [None] * len(sizes)
-    criterion = field["criterion"].choice(_OF_CLASSES if classify else _OF_NUMBERS)
+    criterion = field["criterion"].choice(task.choose(classification=_OF_CLASSES, regression=_OF_NUMBERS))
     n_leaves, n_splits = sizes // 2 + 1, sizes // 2
     shape = (int(n_leaves.sum()),)
     rows = field["rows"].whole(shape, 2**31, least=1).astype(np.int32)
@@ -50,9 +51,9 @@ def read_statistics(field: Field, sizes: Ints, n_outputs: int, *, classify: bool
         weights = field["weights"].floats(shape, np.finfo(np.float64).tiny)
     else:
         weights = field["counts"].whole(shape, _MAX_COUNT, least=1).astype(np.float64)
-    values = field["split_values"].optional(Field.floats, (int(n_splits.sum()), n_outputs))
+    values = field["split_values"].optional(Field.floats, (int(n_splits.sum()), task.n_outputs))
     impurity, n_impurities = None, n_leaves if values is None else sizes
-    if values is not None or not classify:
+    if values is not None or criterion in _OF_NUMBERS:
         # A huge target's square is infinite.
         impurity = field["impurity"].any_floats((int(n_impurities.sum()),))
         field["impurity"].require((impurity >= 0).all(), "holds NaN or a negative number")

@@ -9,12 +9,11 @@ from typing import Any, Literal
 import numpy as np
 
 from bagging._core import Target
-from bagging._learners.tree.engine.layout import CATEGORY, Tree, set_leaves
+from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.prune import sum_upward, weakest_links
 from bagging._learners.tree.forest import leaves_of
 from bagging._learners.tree.grower import as_numbers, unit_of
 from bagging._learners.tree.view import TreeView, has_labels
-from bagging._util.arrays import runs
 from bagging._util.types import Array, Floats
 
 Cost = Literal["error", "impurity"]
@@ -27,7 +26,7 @@ class LearningSet:
     def __init__(self, data: Any, target: Target) -> None:
         self.data, self.n_outputs, self.has_labels = data, target.n_outputs, has_labels(target.task)
         self.values, self.centre, self.unit = as_numbers(target), np.zeros(1), 1.0
-        if not target.task.classify:
+        if target.task.has_residuals:
             self.unit = unit_of(target.values)
             self.centre = np.median(target.values / self.unit, axis=0)
             self.values = target.values / self.unit - self.centre
@@ -55,7 +54,7 @@ class Subtrees:
         assert tree.statistics is not None
         self.tree, self.view, self.rows = tree, TreeView(tree, rows.has_labels), rows
         self.predicts_means = tree.statistics.split_values is None
-        self.children = np.ascontiguousarray(tree.nodes["child"])
+        self.children = self.view.children_left
         self.splits = np.flatnonzero(self.children > 0)
         sums = rows.node_sums(tree, self.children, weights)
         self.means = sums[:, 1:] / np.maximum(sums[:, :1], 1e-300)
@@ -93,17 +92,13 @@ class Subtrees:
         is_kept = np.zeros(len(stays), bool)
         is_kept[0] = is_kept[self.children[stays]] = is_kept[self.children[stays] + 1] = True
         kept = np.flatnonzero(is_kept)
-        nodes, is_split = self.tree.nodes[kept], stays[kept]
-        nodes["child"][is_split] = np.searchsorted(kept, nodes["child"][is_split])
+        is_split = stays[kept]
         leaves = kept[~is_split]
         outputs = (self.means[leaves] + self.rows.centre) * self.rows.unit
         is_old = self.children[leaves] <= 0
         outputs[is_old] = self.view.leaf_outputs(leaves[is_old])
         outputs = outputs if self.predicts_means else self.view.value[leaves]
-        table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, has_labels=self.rows.has_labels)
-        return Tree(
-            nodes, table, _pack_subsets(nodes, self.tree.subsets), self.view.statistics_of(kept, is_split)
-        )
+        return self.view.subtree(kept, is_split, outputs)
 
     def _gains(self, sums: Floats) -> Floats:
         """The error that each split saves on the rows that have these sums."""
@@ -114,14 +109,3 @@ class Subtrees:
         weight, own, parent = sums[sides, :1], self.means[sides], self.means[self.splits]
         shift, residual = own - parent, sums[sides, 1:] - weight * own
         return (shift * (2 * residual + weight * shift)).sum(axis=(0, 2)) / self.rows.n_outputs
-
-
-def _pack_subsets(nodes: Array, subsets: Array) -> Array:
-    """The subsets that the nodes use. Their starts in `nodes` are renumbered to match."""
-    users = np.flatnonzero(nodes["test"] & CATEGORY)
-    if not len(users):
-        return subsets[:0].copy()
-    starts = nodes["value"][users].astype(np.intp)
-    lengths = 1 + subsets[starts]
-    nodes["value"][users] = np.cumsum(lengths) - lengths
-    return subsets[runs(starts, lengths)]

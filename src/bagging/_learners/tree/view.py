@@ -14,11 +14,15 @@ from bagging._learners.tree.engine.layout import (
     CATEGORY,
     FLAG_BITS,
     MISSING_RIGHT,
+    NODE,
     Statistics,
     Tree,
+    pack_subset,
+    set_leaves,
     subset_levels,
 )
 from bagging._learners.tree.engine.prune import sum_upward
+from bagging._util.arrays import runs
 from bagging._util.types import Array, Bools, Floats, Ints
 
 LEAF, UNDEFINED = -1, -2  # as in scikit-learn: a leaf's children, and its column and threshold
@@ -82,6 +86,21 @@ class TreeView:
     @cached_property
     def missing_go_to_left(self) -> Bools:
         return self.is_split & (self.tree.nodes["test"] & MISSING_RIGHT == 0)
+
+    @property
+    def subset_start(self) -> Ints:
+        """Where each split by a subset has it in `Tree.subsets`. Other nodes have no entry."""
+        return self.tree.nodes["value"][self.by_subset].astype(np.int64)
+
+    @property
+    def leaf_prediction(self) -> Floats:
+        """The position of a leaf's class, or its first target."""
+        return self.tree.nodes["value"]
+
+    @cached_property
+    def table_row(self) -> Ints:
+        """The row of `Tree.table` with a leaf's outputs. It is negative if `leaf_prediction` says all."""
+        return -1 - self.tree.nodes["child"]
 
     @cached_property
     def depth(self) -> Ints:
@@ -169,23 +188,13 @@ class TreeView:
             (np.ones_like(indices), indices, np.append(0, ends)), (len(ends), self.node_count)
         )
 
-    def statistics_of(self, nodes: Ints, is_split: Bools) -> Statistics:
-        """Those of a subtree, which has these nodes and splits some of them."""
-        own, leaves = self._statistics, nodes[~is_split]
-        rows, weights = self.n_node_samples[leaves].astype(np.int32), self.weighted_n_node_samples[leaves]
-        if own.split_values is not None:
-            return Statistics(own.criterion, rows, weights, self.impurity[nodes], self.value[nodes[is_split]])
-        return Statistics(
-            own.criterion, rows, weights, None if own.impurity is None else self.impurity[leaves]
-        )
-
     def subset(self, node: int) -> list[int]:
         """The positions of the levels that go the other way than missing values do."""
         return subset_levels(self.tree.subsets, int(self.tree.nodes["value"][node]))
 
     def leaf_outputs(self, leaves: Ints, *, hard: bool = False) -> Floats:
         """(leaves, outputs)."""
-        values = self.tree.nodes["value"][leaves]
+        values = self.leaf_prediction[leaves]
         outputs = np.zeros((len(leaves), self.tree.table.shape[1]))
         if self.has_labels:
             outputs[np.arange(len(leaves)), values.astype(np.intp)] = 1
@@ -199,14 +208,43 @@ class TreeView:
     def with_features(self, positions: Ints) -> Tree:
         """The same tree for a table in which column j stands at `positions[j]`."""
         nodes, splits = self.tree.nodes.copy(), self.is_split
-        flags = self.by_subset[splits], ~self.missing_go_to_left[splits]
-        nodes["test"][splits] = pack_tests(positions[self.feature[splits]], *flags)
+        nodes["test"][splits] += (positions - np.arange(len(positions)))[self.feature[splits]] << FLAG_BITS
         return self.tree._replace(nodes=nodes)
 
     def with_thresholds(self, thresholds: Mapping[int, float]) -> Tree:
         nodes = self.tree.nodes.copy()
         nodes["value"][list(thresholds)] = list(thresholds.values())
         return self.tree._replace(nodes=nodes)
+
+    def with_subsets(self, numbers: Mapping[int, Floats]) -> Tree:
+        """The same tree with subsets on these categories, whose levels were split as these numbers or NaN."""
+        nodes, subsets, end = self.tree.nodes.copy(), [self.tree.subsets], len(self.tree.subsets)
+        for node in np.flatnonzero(np.isin(self.feature, list(numbers))):
+            own, threshold = numbers[self.feature[node]], self.threshold[node]
+            apart = own > threshold if self.missing_go_to_left[node] else own <= threshold
+            subsets.append(pack_subset(np.flatnonzero(apart)))
+            nodes["value"][node], end = end, end + len(subsets[-1])
+            nodes["test"][node] |= CATEGORY
+        return self.tree._replace(nodes=nodes, subsets=np.concatenate(subsets))
+
+    def with_values(self, values: Floats) -> Tree:
+        """The same tree with these (nodes, outputs) in place of its means."""
+        nodes, leaves = self.tree.nodes.copy(), np.flatnonzero(~self.is_split)
+        table = set_leaves(nodes, leaves, values[leaves], has_labels=self.has_labels)
+        statistics = self._statistics._replace(impurity=self.impurity, split_values=values[self.is_split])
+        return Tree(nodes, table, self.tree.subsets, statistics)
+
+    def subtree(self, kept: Ints, is_split: Bools, outputs: Floats) -> Tree:
+        """The tree of these nodes, of which some stay splits and the others get these (leaves, outputs)."""
+        nodes = self.tree.nodes[kept]
+        nodes["child"][is_split] = np.searchsorted(kept, nodes["child"][is_split])
+        table = set_leaves(nodes, np.flatnonzero(~is_split), outputs, has_labels=self.has_labels)
+        by_subset = self.by_subset[kept] & is_split
+        starts = nodes["value"][by_subset].astype(np.intp)
+        lengths = 1 + self.tree.subsets[starts]
+        nodes["value"][by_subset] = np.cumsum(lengths) - lengths
+        subsets = self.tree.subsets[runs(starts, lengths)]
+        return Tree(nodes, table, subsets, self._statistics_of(kept, is_split))
 
     @property
     def _statistics(self) -> Statistics:
@@ -216,6 +254,16 @@ class TreeView:
                 "predicts. For tree_, feature_importances_ or a plot, fit the model again."
             )
         return self.tree.statistics
+
+    def _statistics_of(self, nodes: Ints, is_split: Bools) -> Statistics:
+        """Those of a subtree, which has these nodes and splits some of them."""
+        own, leaves = self._statistics, nodes[~is_split]
+        rows, weights = self.n_node_samples[leaves].astype(np.int32), self.weighted_n_node_samples[leaves]
+        if own.split_values is not None:
+            return Statistics(own.criterion, rows, weights, self.impurity[nodes], self.value[nodes[is_split]])
+        return Statistics(
+            own.criterion, rows, weights, None if own.impurity is None else self.impurity[leaves]
+        )
 
     def _between_children(self) -> Floats:
         """How far each split's children's means lie from its own, by the criterion, times their weights."""
@@ -236,6 +284,18 @@ class TreeView:
         return sums
 
 
-def pack_tests(features: Ints, by_subset: Any, missing_right: Any) -> Ints:
-    """The `test` field of these splits."""
-    return (features << FLAG_BITS) + CATEGORY * by_subset + MISSING_RIGHT * missing_right
+def pack_splits(
+    n_nodes: int, splits: Ints, left: Ints, features: Ints, by_subset: Any, missing_right: Array, cuts: Floats
+) -> Array:
+    """Nodes with these splits, and leaves that are still blank. A cut is a threshold or a subset's start."""
+    nodes = np.zeros(n_nodes, NODE)
+    nodes["value"][splits] = cuts
+    nodes["child"][splits] = left
+    nodes["test"][splits] = (features << FLAG_BITS) + CATEGORY * by_subset + MISSING_RIGHT * missing_right
+    return nodes
+
+
+def pack_leaves(nodes: Array, leaves: Ints, predictions: Array, table_rows: Any = -1) -> None:
+    """Give these leaves their `TreeView.leaf_prediction` and `TreeView.table_row`."""
+    nodes["value"][leaves] = predictions
+    nodes["child"][leaves] = -1 - table_rows
