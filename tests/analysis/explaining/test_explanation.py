@@ -108,7 +108,8 @@ def test_users_text_stays_text():
 
 
 def test_shap_draws_the_result(classes):
-    shap = pytest.importorskip("shap")
+    import shap  # here, since it is slow to import
+
     _, X, why = classes
     theirs = why.to_shap()
     assert (theirs.values == why.values).all()

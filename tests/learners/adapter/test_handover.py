@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from lightgbm import LGBMClassifier, LGBMRegressor
 from samples import blobs, hills
-from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -16,20 +16,11 @@ from bagging import BaggingClassifier, BaggingRegressor
 
 
 class Numbered(LogisticRegression):
-    """As XGBoost's classifier."""
+    """It takes only the labels 0, 1, ..., and unlike XGBoost it has a twin that takes any."""
 
     def fit(self, X, y):
         if np.unique(y).tolist() != list(range(len(set(y)))):
             raise ValueError("Invalid classes")
-        return super().fit(X, y)
-
-
-class PlainNames(LogisticRegression):
-    """As LightGBM's."""
-
-    def fit(self, X, y):
-        if not all(name.isalnum() for name in X.columns):
-            raise RuntimeError("Special characters")
         return super().fit(X, y)
 
 
@@ -44,7 +35,7 @@ class Tolerant(LogisticRegression):
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-@pytest.mark.parametrize("kind", [Numbered, PlainNames, Indexing])
+@pytest.mark.parametrize("kind", [Numbered, Indexing])
 @pytest.mark.parametrize("voting", ["soft", "majority"])
 def test_a_choosy_member_gives_what_a_tolerant_one_does(frame, kind, voting):
     X, y = blobs(60, columns=3)
@@ -78,23 +69,34 @@ def test_an_error_that_the_labels_hid_is_added():
         BaggingClassifier(Numbered(), 2, random_state=0).fit(X, ["x", "y"] * 10)
 
 
-class Boosting(DummyRegressor):
-    """It reads tables as LightGBM does, and predicts each level's mean."""
-
-    __module__ = "lightgbm.sklearn"
-
-    def fit(self, X, y):
-        if not isinstance(X, pd.DataFrame):
-            pytest.fail("LightGBM would end the process.")
-        assert X.dtypes.iloc[1].kind == "f"
-        self.means_ = pd.Series(y).groupby(X.iloc[:, 0].cat.remove_unused_categories().to_numpy()).mean()
-        return self
-
-    def predict(self, X):
-        return self.means_[X.iloc[:, 0].cat.remove_unused_categories().to_numpy()].to_numpy()
+def boosting(library):
+    if library == "lightgbm":
+        return LGBMClassifier(n_estimators=5, min_child_samples=3, n_jobs=1, verbose=-1)
+    return pytest.importorskip("xgboost").XGBClassifier(n_estimators=5, n_jobs=1)  # not installed on macOS
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_lightgbm_gets_text_as_the_categories_of_pandas(frame):
-    X, y = frame({"town": ["a", "b"] * 20, "flag": [1.0, None] * 20}), np.tile([1.0, 5.0], 20)
-    assert BaggingRegressor(Boosting(), 2, random_state=0).fit(X, y).predict(X[1:2]) == pytest.approx([5])
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_boosting_takes_any_names_and_labels_and_gives_what_it_gives_alone(frame, library):
+    X, y = blobs(60, columns=3)
+    labels = np.array(["a", "c", "d"])[y]
+    labels[0] = "b"  # which some draws lack
+    table = frame(dict(zip(["a[0]", "b: c", "x0"], X.T, strict=True)))
+    bag = BaggingClassifier(boosting(library), 6, random_state=0).fit(table, labels)
+    expected = np.zeros((60, 4))
+    for rows in bag.estimators_samples_:
+        rows, counts = np.unique(rows, return_counts=True)
+        seen, numbers = np.unique(labels[rows], return_inverse=True)
+        alone = boosting(library).fit(X[rows], numbers, sample_weight=counts)
+        expected[:, np.isin(bag.classes_, seen)] += alone.predict_proba(X) / 6
+    assert {len(member.classes_) for member in bag} == {3, 4}
+    assert pickle.loads(pickle.dumps(bag)).predict_proba(table) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_lightgbm_gets_text_as_categories_and_matches_them_by_name(frame):
+    X = frame({"town": ["a", "b"] * 40, "flag": [1.0, None, 0.0, 1.0] * 20})
+    member = LGBMRegressor(n_estimators=1, learning_rate=1, min_child_samples=3, n_jobs=1, verbose=-1)
+    bag = BaggingRegressor(member, 2, random_state=0).fit(X, np.tile([1.0, 5.0], 40))
+    assert bag.predict(X[1:2]) == pytest.approx([5])
+    assert bag.predict(X[:1]) == pytest.approx([1])

@@ -4,8 +4,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from samples import rng
 from scipy.special import xlogy
+from scipy.stats import rankdata
 from sklearn import clone
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
@@ -106,6 +110,36 @@ def test_small_tables(criterion):
         outputs = 1 + seed % 2 if criterion == "squared_error" else 2 + seed % 4
         X, y, weights = table(seed, 2 + 3 * seed, 1 + seed % 11, criterion, outputs)
         check(X, y, weights, criterion, min_samples_leaf=1 + (seed % 5 == 0) * 2, random_state=seed)
+
+
+REPEATABLE = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+
+
+@st.composite
+def awkward_tables(draw):
+    """Any finite numbers, however huge, tiny or close, with gaps and ties; classes; and counts."""
+    n_rows = draw(st.integers(2, 45))
+    cells = st.floats(allow_infinity=False) | st.sampled_from([np.nan, -0.0, 0.0, 1.0, np.nextafter(1, 2)])
+    X = draw(arrays(float, (n_rows, draw(st.integers(1, 10))), elements=cells, fill=st.nothing()))
+    y = draw(arrays(int, n_rows, elements=st.integers(0, 3), fill=st.nothing()))
+    counts = draw(arrays(int, n_rows, elements=st.integers(1, 3)))
+    return X, y, counts
+
+
+@REPEATABLE
+@given(awkward_tables(), st.sampled_from(CRITERIA))
+def test_any_numbers_are_split_exactly(awkward, criterion):
+    X, y, counts = awkward
+    check(X, y, 1.0 * counts, criterion, random_state=0)
+
+
+@REPEATABLE
+@given(awkward_tables())
+def test_only_the_order_of_a_columns_values_shapes_the_tree(awkward):
+    X, y, _ = awkward
+    ranks = rankdata(X, "dense", axis=0, nan_policy="omit")
+    leaves = [TreeClassifier(random_state=0).fit(table, y).apply(table) for table in (X, ranks)]
+    assert np.array_equal(*leaves)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
