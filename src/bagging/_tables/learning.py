@@ -4,12 +4,11 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from bagging._core import Classification, Regression, Task
 from bagging._tables.cells import Cells, FilePath, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
@@ -27,6 +26,9 @@ from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_
 from bagging._util.messages import remedy
 from bagging._util.types import Array, Floats
 from bagging._util.words import counted, listing, quoted
+
+if TYPE_CHECKING:
+    from bagging._core import Task
 
 _MAX_NUMBERED_CLASSES = 10
 
@@ -66,7 +68,7 @@ class LearningTable:
 
     X: pl.DataFrame
     y: Array
-    kind: type[Task]
+    kind: type["Task"]
     reason: str  # why this is classification or regression
     weights: Floats | None
     groups: Array | None
@@ -79,6 +81,8 @@ class LearningTable:
 
 
 def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options) -> LearningTable:
+    from bagging._core import Classification, Regression  # `read_table` does without scikit-learn
+
     parser = CellParser(options)
     whole = parser.without_missing(source if isinstance(source, Cells) else read_whole(source, options))
     names = whole.frame.columns
@@ -95,7 +99,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     left_out = _screen(X, roles, cells)
     X = X.drop(list(left_out)) if left_out else X
     warn_of_codes(X, cells)
-    warn_of_leaks(X, y, kind=kind)
+    warn_of_leaks(X, y, classify=kind.classify)
     layout = Layout(
         [_as_fitted(c, X[c.name], roles) for c in columns if c.name not in left_out],
         names,

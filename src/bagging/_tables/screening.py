@@ -7,7 +7,6 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from bagging._core import Task
 from bagging._tables.dates import CLOCK
 from bagging._tables.parsing import Column
 from bagging._util.messages import remedy
@@ -63,10 +62,10 @@ def reason_to_leave_out(column: pl.Series, *, unnamed: bool, leading: bool) -> s
     return None
 
 
-def warn_of_leaks(X: pl.DataFrame, y: Array, *, kind: type[Task]) -> None:
+def warn_of_leaks(X: pl.DataFrame, y: Array, *, classify: bool) -> None:
     """A column gives the target away if rows that are neighbours by it nearly always share their target."""
     rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE]  # so that ties are in random order
-    if kind.classify:
+    if classify:
         y = np.unique(y[rows], return_inverse=True)[1]
         by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()
         distance, limit, n_telling = np.sign, 0.125 * by_chance, by_chance * len(y)
