@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.numeric import NumericEncoding, Scaling, numeric_inputs
 from bagging._data.prepared import PreparedData
-from bagging._export.graph import Graph
+from bagging._util.graph import Graph
 
 
 def inputs_of(X, scaling=None, weights=None, y=None, max_categories=None):
@@ -55,7 +55,7 @@ def test_onnx_gives_the_same_inputs():
     graph = Graph()
     graph.output("inputs", encoding.add_to_graph(graph, columns), np.float64, encoding.width)
     session = onnxruntime.InferenceSession(graph.finish("test", X.shape[1], {}).SerializeToString())
-    [found] = session.run(None, {"X": replace(columns, means=()).encode(X)})
+    [found] = session.run(None, {"X": replace(columns, derived=()).encode(X)})
     assert found == pytest.approx(encoding.transform(columns.encode(X)))
 
 

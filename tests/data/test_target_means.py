@@ -17,7 +17,7 @@ def encode(codes, y, classify=False, **arguments):
 def test_the_means_are_shrunk_as_a_known_prior_would_shrink_them():
     codes, effects = np.arange(8000) % 1000, rng().normal(size=1000)
     y = effects[codes] + 2 * rng(1).normal(size=8000)
-    means = np.array(encode(codes, y).columns.means[0]) * np.abs(y).max()
+    means = np.array(encode(codes, y).columns.derived[0].means) * np.abs(y).max()
     assert means == pytest.approx(np.bincount(codes, y - y.mean()) / (8 + 4), rel=0.08)
 
 
@@ -49,11 +49,11 @@ def test_columns_of_noise_get_no_means(structure):
     for seed in range(60):
         codes, y = rng(seed).integers(0, 40, 1200)[units], rng(seed + 99).normal(size=1200)[units]
         weights = rng(seed).lognormal(size=1200) if structure == "weights" else None
-        n_varied += any(encode(codes, y, sample_weight=weights, groups=units).columns.means[0])
+        n_varied += any(encode(codes, y, sample_weight=weights, groups=units).columns.derived[0].means)
     assert n_varied <= 3
 
 
 def test_one_level_that_differs_is_enough():
     codes = np.arange(2000) % 100
-    means = encode(codes, rng().normal(size=2000) + 4 * (codes == 7)).columns.means[0]
+    means = encode(codes, rng().normal(size=2000) + 4 * (codes == 7)).columns.derived[0].means
     assert np.argmax(means) == 7

@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
-from bagging._analysis.mixing import crossed
+from bagging._analysis.mixing import Mixer
 from bagging._analysis.out_of_bag_data import bag_of
-from bagging._data import Columns, as_table, take_rows
+from bagging._data import Columns, Encoded, as_table, take_rows
 from bagging._ensemble import Ensemble, read_seed
 from bagging._learners.tree import TreeClassifier, TreeRegressor, TreeView
 from bagging._util.arguments import is_whole, refusal
@@ -71,18 +71,19 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     columns, matrix = as_matrix(bag, X)
     rows, partners = _neighbour_pairs(columns, matrix, rng)
     if bag.columns is None:
-        synthetic = crossed(X, rows, partners, rng)
+        synthetic = Mixer(X, X, None).cross(rows, partners, rng)
         labels, synthetic = model.predict(synthetic), columns.encode(synthetic)
     else:
-        synthetic = crossed(matrix, rows, partners, rng)
-        labels = bag.task.predictions(bag.outputs(synthetic, model.n_jobs))
+        synthetic = Mixer(matrix, matrix, columns).cross(rows, partners, rng)
+        labels = bag.task.predictions(bag.outputs(bag.columns.picker(columns)(synthetic), model.n_jobs))
     return _imitate(bag, columns, synthetic, labels, max_leaves, int(rng.integers(2**31)))
 
 
 def as_matrix(bag: Ensemble, X: Table) -> tuple[Columns, Any]:
     """X as the package's learners read it: as the members do, if they are such."""
     if bag.columns:
-        return bag.columns, bag.encode(X)
+        columns = bag.columns.covering()
+        return columns, bag.encode(X) if columns is bag.columns else columns.encode(X)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return Columns.learn(X)
 
@@ -130,23 +131,21 @@ def _imitate(bag: Ensemble, columns: Columns, matrix: Any, labels: Array, max_le
         min_category_size=1,
         random_state=seed,
     )
-    # Rows of no weight name every level and class, so that the tree numbers them as the bag does.
+    # Rows of no weight name every class, so that the tree numbers them as the bag does.
     n_held = int(_HELD_OUT * len(labels))
-    turns = np.arange(max(bag.task.n_outputs, *map(len, columns.levels)))
+    turns = np.arange(bag.task.n_outputs)
     padding = take_rows(matrix, 0 * turns)
-    for j in categories:
-        padding[:, j] = turns % len(columns.levels[j]) if columns.levels[j] else np.nan
     padding_labels = bag.task.classes[turns % bag.task.n_outputs] if bag.task.classify else labels[0 * turns]
     stack: Any = sparse.vstack if sparse.issparse(matrix) else np.vstack
     weights = np.repeat([0, 1], [len(turns), len(labels) - n_held])
-    tree.fit(stack([padding, matrix[n_held:]]), np.concatenate([padding_labels, labels[n_held:]]), weights)
+    rows = Encoded(columns, stack([padding, matrix[n_held:]]))
+    tree.fit(rows, np.concatenate([padding_labels, labels[n_held:]]), weights)
     if not sparse.issparse(matrix):
         view = tree._members.view(0)
         tree._members = replace(
             tree._members, trees=[view.with_thresholds(_rounded(view, columns, matrix[n_held:]))]
         )
-    tree.fidelity_ = float(tree.score(matrix[:n_held], labels[:n_held]))
-    tree._members = replace(tree._members, columns=columns)
+    tree.fidelity_ = float(tree.score(Encoded(columns, matrix[:n_held]), labels[:n_held]))
     return tree
 
 
@@ -155,7 +154,7 @@ def _rounded(tree: TreeView, columns: Columns, matrix: Floats) -> dict[int, floa
     thresholds = {}
     for node in np.flatnonzero(tree.is_split).tolist():
         value, column = tree.threshold[node], tree.feature[node]
-        if columns.kinds[column] == "number":
+        if column >= len(columns.kinds) or columns.kinds[column] == "number":
             cells = np.ascontiguousarray(matrix[:, column])
             n_below, n_above = np.count_nonzero(cells <= value), np.count_nonzero(cells > value)
             thresholds[node] = next(

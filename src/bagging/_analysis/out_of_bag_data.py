@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis.baselines import Baselines, compare_errors
-from bagging._analysis.importance import permutation_importance
+from bagging._analysis.importance import Score, falls_in_score, mixable, permutation_importance, votes_of
 from bagging._analysis.results import Curve, Importance
 from bagging._analysis.scoring import class_position, score_outputs
-from bagging._analysis.shuffling import Score, falls_in_score, votes_of
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
-from bagging._data import as_table
+from bagging._data import Encoded, as_table
 from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed
 from bagging._estimators import EnsembleModel
 from bagging._util.messages import remedy
@@ -89,7 +88,9 @@ class OutOfBagData:
         names, seed = self.names, read_seed(random_state)
         if scoring is None and pos_label is None:
             if self.bag.members is not None:
-                mean, error = permutation_importance(self.one_bag, self.data, self.target, seed, self.threads)
+                mean, error = permutation_importance(
+                    self.one_bag, self._mixable, self.target, seed, self.threads
+                )
             else:
                 mean, error = self.falls(self._minus_error, np.arange(len(names)), seed)
             return Importance(names, mean, error, f"rise in {self.kind.error_name}", self.kind.error_is_rate)
@@ -125,8 +126,15 @@ class OutOfBagData:
             outputs[rows], self.target[rows], self.weights[rows], scoring, pos_label
         )
 
+    @cached_property
+    def _mixable(self) -> Encoded:
+        columns = self.bag.columns
+        if columns is None or columns.covering() is columns:  # as that of a blend always is
+            return Encoded(columns, self.data)
+        return mixable(self.one_bag, self.X, self.target)
+
     def falls(self, score: Score, columns: Ints, seed: int) -> tuple[Floats, Floats]:
-        votes = votes_of(self.bag, self.data, self.target, self.threads)
+        votes = votes_of(self.bag, self._mixable, self.target, self.threads)
         return falls_in_score(votes, score, self.rows, self.bag.plan.independent_units(), columns, seed)
 
     @cached_property

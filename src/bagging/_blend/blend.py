@@ -1,6 +1,6 @@
 """A fitted blend: all that an automatic fit leaves behind, and the predictions made from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -71,6 +71,14 @@ class Blend(Ensemble):
     def columns(self) -> Columns | None:
         return common_columns(list(self.bags.values()))
 
+    @cached_property
+    def _readers(self) -> list[tuple[Bag, Callable[[Any], Any]]]:
+        """Each bag, with the function that makes its own data from what `encode` gives."""
+        return [
+            (bag, bag.columns.picker(self.columns) if bag.columns and self.columns else bag.encode)
+            for bag in self.bags.values()
+        ]
+
     @property
     def n_members(self) -> int:
         return sum(bag.n_members for bag in self.bags.values())
@@ -96,16 +104,16 @@ class Blend(Ensemble):
     def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:
         if params:
             raise TypeError(f"An automatic bag passes no arguments to its members, such as {sorted(params)}.")
-        return self._first.encode(X) if self.columns else self.header.align(as_table(X))
+        return self.columns.encode(X) if self.columns else self.header.align(as_table(X))
 
     def learning_set(
         self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> tuple[Any, Target]:
-        data, target = self._first.learning_set(X, y, sample_weight, groups)
+        data, target = self._first.learning_set(X, y, sample_weight, groups, self.columns)
         return data if self.columns else self.encode(X), target
 
     def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
-        each = (bag.outputs(data if self.columns else bag.encode(data), n_jobs) for bag in self.bags.values())
+        each = (bag.outputs(read(data), n_jobs) for bag, read in self._readers)
         return self.stacker.apply(as_scores(each, self._is_correction, self.task))
 
     def combine_out_of_bag(self, outputs: Sequence[Floats]) -> Floats:
@@ -130,8 +138,15 @@ class Blend(Ensemble):
 
 
 def common_columns(bags: Sequence[Bag]) -> Columns | None:
-    """If all bags read a table in the same way, it is encoded once."""
-    return bags[0].columns if all(bag.columns == bags[0].columns for bag in bags) else None
+    """Find the columns of one matrix from which every bag can pick its own, so that a table is read once.
+
+    None if the bags read the inputs in different ways, or if they differ and no derived column is added.
+    """
+    every = [bag.columns for bag in bags if bag.columns]
+    if len(every) < len(bags) or len({(own.names, own.kinds, own.levels) for own in every}) > 1:
+        return None
+    is_wider = any(own.width > len(own.kinds) for own in every)
+    return every[0].covering(every[1:]) if is_wider or len(set(every)) == 1 else None
 
 
 def as_scores(outputs: Iterable[Floats], is_correction: Iterable[bool], task: Task) -> list[Floats]:

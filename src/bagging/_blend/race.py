@@ -184,8 +184,10 @@ class Race:
         """Its trees read a table in the form that `Blend.encode` gives."""
         first, data = self.fitted[next(iter(kept))].fit, self.data
         encoding = first.settings.learner.encoding(first.estimator)
-        if encoding is not None and common_columns(list(kept.values())):
-            data = replace(data, X=data.encoded(encoding))
+        columns = common_columns(list(kept.values()))
+        if encoding is not None and columns:
+            encoded = data.encoded(encoding)
+            data = replace(data, X=encoded if encoded.columns == columns else data.encoded_by(columns))
         elif is_pairwise(first.estimator):
             data = replace(data, X=None)
         return fit_residual_scale(data, first.plan, predictions, first.threads)

@@ -2,19 +2,21 @@
 
 import warnings
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from bagging._data.containers import Header
+from bagging._data.derived import Derived, Input, MatrixLayout, finite
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Kind, Level, Values, as_levels, as_numbers, has_text
 from bagging._util.caches import state_without_caches
 from bagging._util.messages import remedy
-from bagging._util.types import Bools, Floats, Table
+from bagging._util.types import Bools, Floats, Ints, Table
 from bagging._util.words import column_label, listing
 
 _FLOAT64 = np.dtype(np.float64)
@@ -27,6 +29,12 @@ class Encoding(NamedTuple):
     categorical: Any = "from_dtype"  # as for `Columns.learn`, and so is the next
     min_category_size: int = 5
     max_categories: int | None = None  # a category with more levels is read as their target means
+    derives: bool = True  # False reads every column as it is
+    constrained: tuple[int, ...] = ()  # numbers and dates whose order must hold, so that nothing is derived
+
+    def free(self, kinds: Sequence[Kind]) -> list[int]:
+        """List the columns from which others may be derived."""
+        return [j for j, kind in enumerate(kinds) if kind == "category" or j not in self.constrained]
 
 
 class Encoded(NamedTuple):
@@ -39,13 +47,19 @@ class Encoded(NamedTuple):
     def header(self) -> Header:
         return self.columns.header
 
+    @property
+    def checked(self) -> Any:
+        """What a fingerprint covers: a column for each input. Further ones may vary in their last bits."""
+        is_wider = self.columns and self.columns.derived
+        return self.matrix[:, : len(self.columns.kinds)] if is_wider else self.matrix
+
 
 @dataclass(frozen=True)
 class Columns:
     """The columns of a learning set.
 
-    In the matrix a category is its position in `levels` or its entry in `means`, a date is seconds since
-    1970 in UTC, and whatever is missing, rare or unseen is NaN.
+    In the matrix a category is its position in `levels`, a date is seconds since 1970 in UTC, and whatever is
+    missing, rare or unseen is NaN. `layout` tells where the derived columns stand.
     """
 
     names: tuple[str, ...] | None
@@ -54,12 +68,11 @@ class Columns:
     # For each column, checksums of the levels that were too rare to keep; () if no column has any. They
     # tell rare from unseen without putting a column of people's names into the model.
     rare: tuple[tuple[int, ...], ...] = ()
-    # For each column, the numbers that stand for its levels, if any do; () if that is so for no column.
-    means: tuple[tuple[float, ...], ...] = ()
+    derived: tuple[Derived, ...] = ()
 
     @classmethod
     def learn(
-        cls, X: Table, *, categorical: Any = "from_dtype", min_category_size: int = 5
+        cls, X: Table, *, categorical: Any = "from_dtype", min_category_size: int = 5, warn: bool = True
     ) -> tuple[Self, Any]:
         """The columns of X, and X as `encode` would give it.
 
@@ -85,7 +98,8 @@ class Columns:
                 matrix[:, j] = as_numbers(values, kinds[j], source.label(j))
         columns = cls(source.names, tuple(kinds), tuple(levels), tuple(rare) if any(rare) else ())
         matrix = columns._finite(np.ascontiguousarray(matrix))
-        columns._warn_of_empty(min_category_size)
+        if warn:
+            columns.warn_of_empty(min_category_size)
         return columns, matrix
 
     @classmethod
@@ -101,7 +115,7 @@ class Columns:
         """What `learn` finds in a table whose levels have these numbers of rows."""
         levels, rare = zip(*(_sort_levels(own, min_category_size) for own in sizes), strict=True)
         columns = cls(names, tuple(kinds), levels, rare if any(rare) else ())
-        columns._warn_of_empty(min_category_size)
+        columns.warn_of_empty(min_category_size)
         return columns
 
     def encode(self, X: Table) -> Any:
@@ -114,30 +128,81 @@ class Columns:
             and len(X)
         ):
             return self._finite(X)
-        source = open_source(X)
+        if isinstance(X, Encoded) and X.columns is self:
+            return X.matrix
+        matrix, source = self.read(X)
+        if not self.derived:
+            return matrix
+        return self.layout.fill(
+            matrix, lambda kind: kind.transform(*self.inputs(kind.sources, matrix, source))
+        )
+
+    def read(self, X: Table) -> tuple[Any, Source]:
+        """Read X as the matrix of its own columns, with nothing derived. Also return X, opened."""
+        source = open_source(X.toarray() if self.derived and sparse.issparse(X) else X)
         places = self.header.places(Header(source.width, source.names))
-        matrix = source.numbers(places) if self._plain_row else None
+        matrix = source.numbers(places) if self._are_numbers else None
         if matrix is None:
             matrix = np.empty((source.n_rows, len(self.kinds)), order="F")
             for j, place in enumerate(places or range(source.width)):
                 matrix[:, j] = self._encode_column(j, source.column(place))
             matrix = np.ascontiguousarray(matrix)
-        return self._finite(matrix)
+        return self._finite(matrix), source
 
-    def take(self, features: Iterable[int]) -> Self:
-        """The columns at these positions, which may repeat."""
-        places = list(features)
+    def inputs(self, positions: Sequence[int], matrix: Floats, source: Source | None = None) -> list[Input]:
+        """Pick some columns of what `read` gives, as derived columns take them."""
+        places = source and self.header.places(Header(source.width, source.names))
+        return [
+            Input(j, self.kinds[j], self.levels[j], matrix[:, j], source, places[j] if places else j)
+            for j in positions
+        ]
+
+    def with_derived(self, derived: Sequence[Derived]) -> Self:
+        """Add derived columns. Free text is mostly rare, so the checksums of its cells are dropped."""
+        texts = {kind.sources[0] for kind in derived if kind.reads_text}
+        rare = tuple(() if j in texts else own for j, own in enumerate(self.rare))
+        every = tuple(dict.fromkeys([*self.derived, *derived]))
+        return replace(self, rare=rare if any(rare) else (), derived=every)
+
+    def take(self, features: Ints) -> Self:
+        """The columns at these positions, which may repeat, with all that is derived from them alone."""
 
         def pick(items: tuple[Any, ...]) -> tuple[Any, ...]:
-            return tuple(items[j] for j in places) if items else ()
+            return tuple(items[j] for j in features) if items else ()
 
+        derived = tuple(replace(kind, sources=own) for kind, own in self.layout.within(np.asarray(features)))
         return type(self)(
-            self.names and pick(self.names),
-            pick(self.kinds),
-            pick(self.levels),
-            pick(self.rare),
-            pick(self.means),
+            self.names and pick(self.names), pick(self.kinds), pick(self.levels), pick(self.rare), derived
         )
+
+    def drawn(self, features: Ints) -> Ints:
+        """List the columns of the matrix that belong to those, in the order of `take`'s matrix."""
+        return self.layout.drawn(features) if self.derived else features
+
+    def covering(self, others: Sequence["Columns"] = ()) -> Self:
+        """Extend the matrix until it holds those of `others` too, and all that `recombine` needs."""
+        derived = self.layout.covering([other.layout for other in others])
+        return self if derived == self.derived else replace(self, derived=derived)
+
+    def picker(self, wider: "Columns") -> Callable[[Any], Any]:
+        """Make the function that picks our matrix out of one that covers it."""
+        if wider.derived == self.derived:
+            return lambda matrix: matrix
+        return partial(np.take, indices=self.layout.places_in(wider.layout), axis=1)
+
+    def recombine(self, matrix: Floats, rows: Any = slice(None), changed: int | None = None) -> None:
+        """Compute anew, in place, the columns of several sources, or those of which `changed` is one."""
+        contents = self.layout.contents() if self.layout.combined else {}
+        for kind in self.layout.combined:
+            if changed is None or changed in kind.sources:
+                inputs = [
+                    Input(j, self.kinds[j], self.levels[j], matrix[rows, contents[j]]) for j in kind.sources
+                ]
+                first = self.layout.places[kind][0]
+                matrix[rows, first : first + kind.width] = finite(kind.transform, *inputs)
+
+    def names_of(self, kind: Derived) -> list[str]:
+        return kind.names(*(self.names[j] if self.names else f"x[{j}]" for j in kind.sources))
 
     __getstate__ = state_without_caches
 
@@ -146,33 +211,45 @@ class Columns:
         return Header(len(self.kinds), self.names)
 
     @cached_property
+    def layout(self) -> MatrixLayout:
+        return MatrixLayout(len(self.kinds), self.derived)
+
+    @property
+    def width(self) -> int:
+        """The number of columns of the matrix."""
+        return self.layout.width if self.derived else len(self.kinds)
+
+    @cached_property
     def is_category(self) -> Bools:
-        """Whether the matrix holds positions of levels, which have no order."""
-        means = self.means or [()] * len(self.kinds)
-        return np.array([kind == "category" and not own for kind, own in zip(self.kinds, means, strict=True)])
+        """For each column of the matrix, whether it holds positions of levels, which have no order."""
+        flags = np.zeros(self.width, bool)
+        flags[: len(self.kinds)] = [kind == "category" for kind in self.kinds]
+        for kind in self.derived:
+            flags[kind.sources[0]] &= not kind.replaces
+        return flags
 
     def with_more_levels(self, most: int) -> list[str | int]:
         """The names, or else the positions, of the categories that have more levels than this."""
         return [self.names[j] if self.names else j for j, own in enumerate(self.levels) if len(own) > most]
 
-    def codes(self, column: int) -> Sequence[float]:
-        """What the matrix holds for each of a column's levels."""
-        return (self.means and self.means[column]) or range(len(self.levels[column]))
+    @cached_property
+    def _are_numbers(self) -> bool:
+        return all(kind == "number" for kind in self.kinds)
 
     @cached_property
     def _plain_row(self) -> tuple[int] | None:
-        """The shape of a row, if every column holds numbers."""
-        return (len(self.kinds),) if all(kind == "number" for kind in self.kinds) else None
+        """The shape of a row, if the matrix is just the table's numbers."""
+        return (len(self.kinds),) if self._are_numbers and not self.derived else None
 
     @cached_property
     def _positions(self) -> list[dict[Level, float]]:
-        return [dict(zip(levels, self.codes(j), strict=True)) for j, levels in enumerate(self.levels)]
+        return [{level: k for k, level in enumerate(levels)} for levels in self.levels]
 
     @cached_property
     def _rare_sets(self) -> list[frozenset[int]]:
         return [frozenset(checksums) for checksums in self.rare or [()] * len(self.kinds)]
 
-    def _warn_of_empty(self, min_category_size: int) -> None:
+    def warn_of_empty(self, min_category_size: int) -> None:
         keys = self.names or range(len(self.kinds))
         if empty := [keys[j] for j, rare in enumerate(self.rare) if rare and not self.levels[j]]:
             _warn(
@@ -185,7 +262,11 @@ class Columns:
             return as_numbers(values, self.kinds[column], column_label(self.names, column))
         coded, positions = as_levels(values), self._positions[column]
         rare = self._rare_sets[column]
-        if new := [v for v in coded.distinct if v not in positions and _checksum(v) not in rare]:
+        is_text = any(kind.reads_text and column in kind.sources for kind in self.derived)
+        new = (
+            [] if is_text else [v for v in coded.distinct if v not in positions and _checksum(v) not in rare]
+        )
+        if new:
             _warn(
                 f"Column {column_label(self.names, column)} holds {listing(new)}, which fit did not see. "
                 "An unseen level counts as missing."

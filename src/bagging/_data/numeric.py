@@ -10,19 +10,18 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bagging._core import FIXED_SEED, random_indices
 from bagging._data.columns import Columns, Encoded
+from bagging._data.export import add_matrix
 from bagging._data.prepared import PreparedData
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
+from bagging._util.graph import Graph
 from bagging._util.types import Array, Floats, Ints
-
-if TYPE_CHECKING:
-    from bagging._export import Graph
 
 MAX_LEVELS = 32  # indicators for one column; a category with more levels is read as target means
 _MAX_INDICATORS = 128
@@ -109,9 +108,9 @@ class NumericEncoding:
             inputs[rows, n:] = np.fmin(cells, np.inf) == self.levels
         return inputs
 
-    def add_to_graph(self, graph: "Graph", columns: Columns) -> str:
+    def add_to_graph(self, graph: Graph, columns: Columns) -> str:
         """`transform`, in float64."""
-        add, matrix, n = graph.add, graph.matrix(columns), self.n_numbers
+        add, matrix, n = graph.add, add_matrix(graph, columns), self.n_numbers
         x, cells = (add("Gather", matrix, part, axis=1) for part in np.split(self.sources, [n]))
         x = add("Min", add("Max", add("Where", add("IsNaN", x), self.fill, x), self.low), self.high)
         x = add("Sub", add("Mul", x, self.factor), self.centre * self.factor)
@@ -134,7 +133,7 @@ class NumericEncoding:
         low, high, fill, centre, factor = field["numbers"].floats((len(_FIELDS), None))
         counted = field["levels"].whole((None,), 2**31)
         levels: Any = np.where(counted, counted - 1, np.inf)
-        sources = field["sources"].whole((len(low) + len(levels),), len(columns.kinds))
+        sources = field["sources"].whole((len(low) + len(levels),), columns.width)
         return cls(sources, low, high, fill, centre, factor, levels, field["squash"].flag())
 
 

@@ -1,5 +1,6 @@
 """A learning set that is checked once, and whose costly forms are made once for all the bags that use it."""
 
+import warnings
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,9 +11,10 @@ import numpy as np
 from bagging._core import FIXED_SEED, Target, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import as_table, count_rows
+from bagging._data.derived import Derived, Learning, find_derived, is_looked_at
 from bagging._data.fingerprint import checksum
+from bagging._data.sources import Source, open_source
 from bagging._data.target import read_groups, read_target, read_weights, relative_weights
-from bagging._data.target_means import FOLDS, with_target_means
 from bagging._util.types import Floats, Ints, Table
 
 Form = TypeVar("Form")
@@ -27,6 +29,7 @@ class PreparedData:
     fit_params: Mapping[str, Any] = field(default_factory=dict)  # for members of other libraries
     block_length: int = 0  # if the rows are in time order, that of the runs that are drawn
     count_multipliers: Floats | None = None  # by row: weights that the members apply themselves
+    derived: tuple[Derived, ...] = ()  # that a search chose, beside those that each column is found to give
     _forms: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -57,16 +60,60 @@ class PreparedData:
         """The table as one float64 matrix, and the `Columns` that turn other tables into the same."""
         if isinstance(self.X, Encoded):
             return self.X
-        categorical, least, max_categories = encoding
+        categorical = encoding.categorical
+        least = encoding.min_category_size
         key = "encoded", repr(np.asarray(categorical).tolist()), least
-        learn = partial(Columns.learn, self.X, categorical=categorical, min_category_size=least)
+        learn = partial(Columns.learn, self.X, categorical=categorical, min_category_size=least, warn=False)
         plain = self.shared(key, lambda: Encoded(*learn()))
-        if max_categories is None or not plain.columns.with_more_levels(max_categories):
-            return plain
-        return self.shared(
-            (*key, max_categories, self.target, self.weights_key, self.block_length),
-            lambda: with_target_means(plain, self.target, self.weights, self.folds(FOLDS), max_categories),
+        encoded = plain
+        may_derive = encoding.derives and (self.derived or is_looked_at(plain.columns.kinds))
+        if may_derive and isinstance(plain.matrix, np.ndarray):
+            learning = self.learning(plain.columns, encoding.max_categories)
+            form = key, encoding.max_categories, encoding.constrained, self.derived
+            encoded = learning.shared(form, lambda: self._derive(plain, encoding, learning))
+        if plain.columns.rare:
+            self.shared((*key, "warned"), lambda: encoded.columns.warn_of_empty(least))
+        return encoded
+
+    def encoded_by(self, columns: Columns) -> Encoded:
+        """The learning rows as a fit that had these columns saw them: cross-fitted, unlike new rows."""
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of levels too rare to keep
+            matrix, source = columns.read(self.X)
+        return self._cross_fitted(columns, matrix, source)
+
+    def learning(self, columns: Columns, max_categories: int | None = None) -> Learning:
+        """What derived columns may know of the rows, whose inputs are read by `columns`."""
+        groups = None if self.groups is None else checksum(self.groups)
+        rows = columns.kinds, columns.levels, self.target, self.weights_key, groups, self.block_length
+        forms = self.shared(("derived", rows), dict)
+
+        def shared(key: Hashable, make: Callable[[], Form]) -> Form:
+            if key not in forms:
+                forms[key] = make()
+            return forms[key]
+
+        return Learning(self.target, self.weights, self.folds, shared, max_categories)
+
+    def _derive(self, plain: Encoded, encoding: Encoding, learning: Learning) -> Encoded:
+        columns, matrix = plain
+        source = open_source(self.X)
+
+        def find() -> tuple[Derived, ...]:
+            return find_derived(columns.inputs(encoding.free(columns.kinds), matrix, source), learning)
+
+        derived = (
+            learning.shared(("found", encoding.max_categories, encoding.constrained), find) + self.derived
         )
+        return self._cross_fitted(columns.with_derived(derived), matrix, source) if derived else plain
+
+    def _cross_fitted(self, columns: Columns, matrix: Floats, source: Source) -> Encoded:
+        learning = self.learning(columns)
+
+        def values(kind: Derived) -> Floats:
+            inputs = columns.inputs(kind.sources, matrix, source)
+            return learning.shared(kind.identity, lambda: kind.cross_fit(learning, *inputs))
+
+        return Encoded(columns, columns.layout.fill(matrix, values))
 
     @property
     def weights_key(self) -> int | None:

@@ -40,6 +40,10 @@ class Source(ABC):
     @abstractmethod
     def column(self, column: int) -> Values: ...
 
+    def zone(self, column: int) -> str | None:
+        """Name the time zone that a column's type has, if any."""
+        return None
+
 
 def read_names(names: Sequence[Any]) -> tuple[str, ...] | None:
     """A frame's column names if they are text. None means that its columns are taken by position."""
@@ -135,6 +139,11 @@ class PandasSource(Source):
         is_category = dtype.name.partition("<")[0] in _CATEGORIES or dtype.kind in "bU"
         return Values("category", coded) if is_category else from_objects(coded)
 
+    def zone(self, column: int) -> str | None:
+        dtype = self.data.dtypes.iloc[column]
+        zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        return zone and str(zone)
+
 
 class FrameSource(Source):
     """polars, and the other frames that narwhals knows."""
@@ -170,6 +179,9 @@ class FrameSource(Source):
         elif dtype == nw.Time and series.implementation.is_polars():  # Arrow's come as objects, in any unit
             return Values("number", series.cast(nw.Int64).to_numpy() / 10**9)
         return from_array(series.to_numpy(), self.label(column))
+
+    def zone(self, column: int) -> str | None:
+        return getattr(self._dtypes[column], "time_zone", None)
 
 
 def _code(series: nw.Series[Any]) -> Coded:

@@ -9,6 +9,7 @@ import numpy as np
 
 from bagging._core import Classification, MultiClassification, Regression, Task, losses_for
 from bagging._data.columns import Columns
+from bagging._data.derived import read_derived, write_derived
 from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
 
@@ -71,11 +72,8 @@ def write_columns(out: Writer, columns: Columns) -> dict[str, Any]:
         "levels": [list(columns.levels[j]) for j in categories],
         "rare_sizes": out.whole("rare_sizes", [len(checksums) for checksums in rare]),
         "rare": out.whole("rare", [checksum for checksums in rare for checksum in checksums]),
-    } | (
-        {"means": [out.floats("means", columns.means[j] or None) for j in categories]}
-        if columns.means
-        else {}
-    )
+        "derived": [write_derived(out, kind) for kind in columns.derived],
+    }
 
 
 def read_columns(field: Field) -> Columns:
@@ -89,17 +87,22 @@ def read_columns(field: Field) -> Columns:
     rare: list[tuple[int, ...]] = [()] * count
     for j, own, (start, end) in zip(categories, listed, pairwise(edges), strict=True):
         levels[j], rare[j] = _read_levels(own), tuple(checksums[start:end])
-    means: list[tuple[float, ...]] = [()] * count
-    if "means" in field.raw:
-        for j, own in zip(categories, field["means"].items(len(categories)), strict=True):
-            means[j] = () if own.raw is None else tuple(own.floats((len(levels[j]),)).tolist())
-    return Columns(
+    columns = Columns(
         names=field["names"].optional(Field.texts, count),
         kinds=tuple(map(_KINDS.__getitem__, kinds.tolist())),
         levels=tuple(levels),
         rare=tuple(rare) if checksums else (),
-        means=tuple(means) if any(means) else (),
     )
+    no_rows = np.empty((0, count))
+    derived = tuple(
+        read_derived(own, count, lambda j: columns.inputs([j], no_rows)[0])
+        for own in field["derived"].items()
+    )
+    replaced = [kind.sources for kind in derived if kind.replaces]
+    is_distinct = len(set(derived)) == len(derived) and len(set(replaced)) == len(replaced)
+    field["derived"].require(is_distinct, "repeats a column")
+    field.limited("columns", count + sum(kind.width - kind.replaces for kind in derived))
+    return replace(columns, derived=derived)
 
 
 def _read_levels(field: Field) -> tuple[Level, ...]:

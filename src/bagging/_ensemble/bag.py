@@ -11,6 +11,7 @@ import numpy as np
 from bagging._core import Target, Task, is_pairwise, vote_weights
 from bagging._data import (
     Columns,
+    Encoded,
     Fingerprint,
     Header,
     PreparedData,
@@ -182,8 +183,10 @@ class Bag(Ensemble):
         return graph.add("Div", scaled, graph.add("ReduceSum", scaled, np.array([1])))
 
     def learning_set(
-        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
+        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, columns: Columns | None = None
     ) -> tuple[Any, Target]:
+        """`columns` asks for a matrix that covers the members'."""
+        columns = columns or self.columns
         if (n_rows := count_rows(X := as_table(X))) != self.plan.n_rows:
             raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
         target = read_target(y, n_rows, classify=self.task.classify, multi_output=self.task.n_targets > 1)
@@ -192,14 +195,14 @@ class Bag(Ensemble):
             weights = relative_weights(read_weights(sample_weight, n_rows))
         groups = self.plan.groups if groups is None else read_groups(groups, n_rows)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            data = self.members.encode(X)
-            if self.columns and self.columns.means:  # in learning rows they are cross-fitted
-                plan, encoding = self.plan, self.learner.encoding(self.estimator)
-                assert encoding
-                blocks = plan.traits.block_length
-                again = PreparedData(self.header.align(X), target, plan.weights, plan.groups, {}, blocks)
-                data = again.encoded(encoding).matrix
-        if names := self.fingerprint.differences(Fingerprint.of(data, target, weights, groups)):
+            if columns and columns.derived:
+                blocks = self.plan.traits.block_length
+                again = PreparedData(X, target, self.plan.weights, self.plan.groups, block_length=blocks)
+                data = again.encoded_by(columns).matrix
+            else:
+                data = self.members.encode(X)
+        found = Fingerprint.of(Encoded(columns, data).checked, target, weights, groups)
+        if names := self.fingerprint.differences(found):
             raise ValueError(
                 "This is not the data that the bag was fitted on: "
                 f"there is a change in {' and '.join(names)}. Pass the same rows in the same order."

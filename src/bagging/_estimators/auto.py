@@ -105,6 +105,9 @@ class BaseAutoBagging(EnsembleModel):
         """The kept bags, each as a fitted `BaggingClassifier` or `BaggingRegressor`."""
         return {name: self._as_model(bag) for name, bag in self._fitted().bags.items()}
 
+    def _columns_of_parts(self) -> list[Any]:
+        return [bag.columns for bag in self._fitted().bags.values()]
+
     @property
     def leaderboard_(self) -> Leaderboard:
         """Every candidate that was tried, and the blend."""

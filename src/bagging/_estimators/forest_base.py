@@ -49,7 +49,7 @@ class BaseForest(BaseBagging):
         that does not.
         """
         trees = self._fitted().members
-        total = np.sum([trees.view(k).importances(self.n_features_in_) for k in range(len(trees))], axis=0)
+        total = np.sum([trees.importances(k) for k in range(len(trees))], axis=0)
         return total / (total.sum() or 1.0)
 
     @property

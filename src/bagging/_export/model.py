@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bagging._data import Columns
-from bagging._export.graph import Graph
-from bagging._export.inputs import describe
+from bagging._data import Columns, describe
 from bagging._export.threshold import split_threshold
 from bagging._state import is_public
+from bagging._util.graph import Graph
 from bagging._util.types import Array
 
 if TYPE_CHECKING:

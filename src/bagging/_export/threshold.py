@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from bagging._export.graph import Graph
+from bagging._util.graph import Graph
 
 
 class Threshold(NamedTuple):

@@ -105,7 +105,8 @@ class NumericMembers(Members):
         own = {name: getattr(self, name)[member : member + 1] for name in self.by_member}
         alone = replace(self, features=None, **own)
         if self.features is not None:
-            numeric, places = self.numeric.take(features := self.features[member])
+            features = self.features[member]
+            numeric, places = self.numeric.take(self.columns.drawn(features))
             alone = replace(
                 alone, columns=self.columns.take(features), numeric=numeric, **alone.narrowed(places)
             )

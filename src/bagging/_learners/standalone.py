@@ -6,7 +6,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags, check_random_state
 
-from bagging._data import PreparedData, open_source, read_saved_task, read_target, read_weights, write_task
+from bagging._data import (
+    Encoded,
+    PreparedData,
+    open_source,
+    read_saved_task,
+    read_target,
+    read_weights,
+    write_task,
+)
 from bagging._learners.base import Draw, Learner, Members
 from bagging._learners.registry import inherited_learner
 from bagging._learners.storage import read_members, write_members
@@ -36,7 +44,7 @@ class Standalone(Model):
 
     def _prepare(self, X: Table, y: Any, sample_weight: Any) -> tuple[Any, Draw]:
         """The learner, and a draw whose counts are the weights."""
-        n_rows = open_source(X).n_rows
+        n_rows = open_source(X.matrix if isinstance(X, Encoded) else X).n_rows
         multi_output = self.__sklearn_tags__().target_tags.multi_output
         target = read_target(y, n_rows, classify=is_classifier(self), multi_output=multi_output)
         weights = read_weights(sample_weight, n_rows)

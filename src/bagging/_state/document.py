@@ -6,8 +6,8 @@ which hands out nothing unchecked.
 
 import math
 import reprlib
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
@@ -41,6 +41,7 @@ class PartSource(Protocol):
 class Writer:
     sink: PartSink
     model: Callable[["Writer", Any], dict[str, Any] | None]  # describes a model of this package, or is None
+    written: dict[Hashable, Any] = field(default_factory=dict)  # parts that are named again, not saved again
 
     def count(self, what: str, amount: int) -> int:
         if self.sink.is_file:
@@ -62,6 +63,7 @@ class Writer:
 class Reader:
     source: PartSource
     model: Callable[["Field"], Any]
+    taken: dict[Hashable, Any] = field(default_factory=dict)  # what was read of such parts
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from bagging._state.document import Field, PartSource, Reader
 from bagging._state.limits import Refusal
 from bagging._util.types import Array
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Migration:
@@ -42,6 +44,27 @@ def _from_format_1(document: Field, _: Migration) -> None:
                 block.typed(dict)["statistics"] = None
 
 
+def _from_format_2(document: Field, migration: Migration) -> None:
+    for part in _dictionaries(document.raw):
+        if {"kinds", "levels", "rare"} <= part.keys():  # columns
+            part["derived"] = (
+                _derived_means(replace(document, raw=part), migration) if "means" in part else []
+            )
+
+
+def _derived_means(columns: Field, migration: Migration) -> list[dict[str, Any]]:
+    """Target means were listed by category, and become derived columns."""
+    kinds = columns["kinds"].whole((None,), 3, dtype=np.uint8)
+    columns.raw["kinds"] = migration.put_array("column_kinds", kinds)
+    categories = np.flatnonzero(kinds == 1).tolist()
+    listed = columns["means"].items(len(categories))
+    return [
+        {"kind": "means", "sources": [j], "replaces": True, "fields": {"means": means.raw}}
+        for j, means in zip(categories, listed, strict=True)
+        if means.raw is not None
+    ]
+
+
 def _dictionaries(raw: Any) -> Iterator[dict[str, Any]]:
     """All of a document's, at any depth, since a model may hold models."""
     waiting = [raw]
@@ -53,7 +76,7 @@ def _dictionaries(raw: Any) -> Iterator[dict[str, Any]]:
             waiting += item
 
 
-UPGRADES: dict[int, Callable[[Field, Migration], None]] = {1: _from_format_1}
+UPGRADES: dict[int, Callable[[Field, Migration], None]] = {1: _from_format_1, 2: _from_format_2}
 """`UPGRADES[n]` changes a document of format n, in place, into one of format n + 1.
 
 A step reads through `Field`, since the old document may be damaged. To change an array, it reads that, which

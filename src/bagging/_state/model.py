@@ -59,6 +59,16 @@ class Model(BaseEstimator):
             raise AttributeError("There is no feature_names_in_, because X had no column names.")
         return np.array(names, dtype=object)
 
+    @property
+    def derived_columns_(self) -> list[str]:
+        """The names of the columns that the model computes from the user's, such as `mean by shop`."""
+        readers = filter(None, self._columns_of_parts())
+        names = [name for columns in readers for kind in columns.derived for name in columns.names_of(kind)]
+        return list(dict.fromkeys(names))
+
+    def _columns_of_parts(self) -> list[Any]:
+        return [self._fitted().columns]
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, self._state)
 

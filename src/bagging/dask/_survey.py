@@ -11,13 +11,28 @@ import numpy as np
 from dask.sizeof import sizeof
 
 from bagging._core import Classification, Target, Task
-from bagging._data import Columns, Encoding, Header, Kind, Level, as_table, checksum, count_rows, read_target
+from bagging._data import (
+    Columns,
+    Encoded,
+    Encoding,
+    Header,
+    Kind,
+    Level,
+    as_table,
+    checksum,
+    count_rows,
+    find_derived,
+    is_looked_at,
+    read_target,
+    take_rows,
+)
 from bagging._util.types import Array, Table
 from bagging._util.words import column_label, listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 from bagging.dask._partitions import Partitions, in_partition
 
 _MAX_LEVELS = 100_000  # in a column; the client counts them all
+_SAMPLE = 256  # rows of each partition, in which derived columns are found
 
 
 class Reading(NamedTuple):
@@ -61,7 +76,7 @@ class Survey:
         values = own.values
         if self.task.classify:
             values = np.searchsorted(self.task.classes, own.task.classes).astype(np.int32)[values]
-        return LearningRows(X, values), (checksum(X), checksum(values))
+        return LearningRows(X, values), (checksum(Encoded(self.columns, X).checked), checksum(values))
 
 
 class _PartitionSurvey(NamedTuple):
@@ -73,6 +88,7 @@ class _PartitionSurvey(NamedTuple):
     rows_bytes: int  # as `LearningRows`
     kinds: list[Kind | None]  # None for a column without a value
     sizes: list[dict[Level, int]]
+    sample: Table | None  # some rows, if anything may be derived from them
 
 
 def changed_error(number: int) -> ValueError:
@@ -112,6 +128,7 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
                 "In partitions it stays a category, which may fit the noise. Drop it, or join its levels.",
                 stacklevel=4,
             )
+        columns = _with_derived(columns, reading.encoding, list(surveys.values()))
     task = first.task
     if task.classify:
         task = Classification.of(np.unique(np.concatenate([part.task.classes for part in surveys.values()])))
@@ -131,6 +148,7 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
         return None
     kinds: list[Kind | None] = []
     sizes = []
+    sample = None
     with in_partition(number), warnings.catch_warnings(action="ignore", category=UserWarning):
         X = data = as_table(X)
         header, target = Header.of(X), read_target(y, n_rows, classify=reading.classify)
@@ -146,8 +164,33 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
             for column, levels in enumerate(columns.levels):
                 _check_levels(header, column, len(levels))
                 sizes.append(_count_levels(levels, data[:, column]) if levels else {})
+            if (
+                reading.encoding.derives
+                and isinstance(data, np.ndarray)
+                and is_looked_at(columns.kinds, in_memory=False)
+            ):
+                sample = take_rows(X, _sample_rows(number, data, columns))
     rows_bytes = _bytes(data) + target.values.nbytes
-    return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, sizes)
+    return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, sizes, sample)
+
+
+def _sample_rows(number: int, matrix: Array, columns: Columns) -> Array:
+    """Choose some rows at random, and those with the first and the last of each date."""
+    dates = matrix[:, [kind == "date" for kind in columns.kinds]]
+    firsts = np.nan_to_num(dates, nan=np.inf).argmin(axis=0)
+    lasts = np.nan_to_num(dates, nan=-np.inf).argmax(axis=0)
+    chosen = np.random.default_rng(number).integers(len(matrix), size=_SAMPLE)
+    return np.unique(np.concatenate([chosen, firsts, lasts]))
+
+
+def _with_derived(columns: Columns, encoding: Encoding, surveys: list[_PartitionSurvey]) -> Columns:
+    """Add the derived columns that need no target."""
+    read = [columns.read(part.sample) for part in surveys if part.sample is not None]
+    if not read:
+        return columns
+    matrix = np.concatenate([own for own, _ in read])
+    inputs = columns.inputs(encoding.free(columns.kinds), matrix, read[0][1])
+    return columns.with_derived(find_derived(inputs, None))
 
 
 def _bytes(table: Table) -> int:

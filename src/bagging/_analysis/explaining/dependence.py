@@ -8,7 +8,7 @@ import numpy as np
 from bagging._analysis.explaining.pictures import MAX_COLOURS, as_axis
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, predictor_of
 from bagging._analysis.explaining.wording import cell_text, find_output, output_name, output_title, read_cells
-from bagging._analysis.mixing import with_each_column
+from bagging._analysis.mixing import Mixer
 from bagging._core import FIXED_SEED, Task
 from bagging._data import as_table, count_rows, take_rows
 from bagging._display import BLUE, Sheet, Shown, axes, figure, legend, name_axis, name_rows
@@ -70,7 +70,7 @@ def dependence_over(rows: Ints, model: Any, X: Table, column: str | int) -> "Par
             data = own.encode(take_rows(X, np.append(some, donors)))
             for point in range(len(donors)):
                 other = take_rows(data, np.full(len(some) + len(donors), len(some) + point))
-                _, table = next(with_each_column(data, other, np.array([column])), (column, data))
+                _, table = next(Mixer(data, other, own.columns).with_each(np.array([column])), (column, data))
                 sums[point] += own.outputs(take_rows(table, slice(len(some)))).sum(axis=0)
                 advance(len(some))
     return PartialDependence(names[column], cells[donors], sums / len(rows), counts, own.task)

@@ -64,7 +64,7 @@ class Explainer:
         except (ValueError, TypeError) as error:
             raise type(error)(f"In background: {error}") from None
         self.method: TreeShapley | SampledShapley
-        if isinstance(own.members, Forest) and (others is None or own.prior is None):
+        if isinstance(own.members, Forest) and not own.combines and (others is None or own.prior is None):
             assert own.weights is not None
             self.method = TreeShapley(own.members, own.weights, own.hard, others, own.threads)
             self.prior = own.prior
@@ -90,6 +90,8 @@ def _why_no_paths(model: Predictor) -> str | None:
         return (
             "Only a model that is made of this package's trees alone can be explained without a background."
         )
+    if model.combines:
+        return "These trees read columns that are derived from several of the table's."
     if not all(model.members.view(member).has_statistics for member in range(len(model.members))):
         return "These trees were saved in model format 1, which kept no weights of their nodes."
     return None

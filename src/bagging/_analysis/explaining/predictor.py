@@ -28,7 +28,7 @@ class Predictor:
     task: Task
     header: Header
     columns: Columns | None
-    encode: Callable[[Table], Any]  # which keeps one column for each input column
+    encode: Callable[[Table], Any]  # in a form that a `Mixer` takes
     outputs: Callable[[Any], Floats]
     threads: int = 1
     predict: Callable[[Table], Array] | None = None  # of a classifier that may have a threshold of its own
@@ -41,6 +41,11 @@ class Predictor:
     @property
     def n_columns(self) -> int:
         return self.header.n_columns or 0
+
+    @property
+    def combines(self) -> bool:
+        """Whether a derived column has several sources."""
+        return bool(self.columns and self.columns.layout.combined)
 
     def outputs_of(self, n_rows: int, make: Callable[[Ints], Any]) -> Floats:
         """For the encoded rows that `make` gives for their numbers, a chunk at a time."""
@@ -76,7 +81,16 @@ def predictor_of(model: Any, X: Table) -> Predictor:
             "This needs a table with a column for each input, and not texts, records or a precomputed "
             "kernel. Turn them into columns before the model."
         )
-    return _own(model._fitted(), getattr(model, "n_jobs", None)) if is_own else _foreign(model, X)
+    return _mixable(_own(model._fitted(), getattr(model, "n_jobs", None))) if is_own else _foreign(model, X)
+
+
+def _mixable(model: Predictor) -> Predictor:
+    """Encode the rows with all that is needed to combine their inputs anew."""
+    if model.columns is None or not model.combines:
+        return model
+    wide = model.columns.covering()
+    pick = model.columns.picker(wide)
+    return replace(model, columns=wide, encode=wide.encode, outputs=lambda data: model.outputs(pick(data)))
 
 
 def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:

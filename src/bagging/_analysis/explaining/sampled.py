@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from scipy.special import comb
 
-from bagging._analysis.explaining.mixtures import Mixer
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor
+from bagging._analysis.mixing import Mixer
 from bagging._core import FIXED_SEED
 from bagging._data import count_rows, take_rows
 from bagging._util.arrays import chunks
@@ -33,7 +33,8 @@ class SampledShapley:
         self.model, self.rng = model, np.random.default_rng(FIXED_SEED)
         self.sample, self.starts = background, model.all_outputs(background)
         self.base, self.offset = self.starts.mean(axis=0), np.zeros((model.n_columns, model.task.n_outputs))
-        is_additive = model.members is not None and model.members.is_additive  # then one walk is exact
+        # If the model is a sum of one term for each input, then one walk is exact.
+        is_additive = model.members is not None and model.members.is_additive and not model.combines
         self.is_exhaustive = not is_additive and len(self.starts) * (2**model.n_columns - 2) <= _MAX_EXACT
         if self.is_exhaustive:
             self.cost = len(self.starts) * 2**model.n_columns
@@ -54,7 +55,7 @@ class SampledShapley:
         """The base, and the (rows, columns, outputs) values of encoded rows that have these outputs."""
         values = np.empty((len(outputs), *self.offset.shape))
         for some in chunks(len(values), self._batch(self.cost)):
-            mixer = Mixer(take_rows(data, some), self.sample)
+            mixer = Mixer(take_rows(data, some), self.sample, self.model.columns)
             values[some] = (self._try_all if self.is_exhaustive else self._walk_to)(mixer, outputs[some])
             advance(len(values[some]))
         return self.base, values
@@ -75,7 +76,7 @@ class SampledShapley:
         # Each row walks to the one that stands for it. A row on a border is split between two.
         borders = np.union1d(np.arange(n_rows + 1) * size, np.arange(size + 1) * n_rows)
         sources, goals = by_output[borders[:-1] // size], borders[:-1] // n_rows
-        shares, mixer = np.diff(borders) / borders[-1], Mixer(self.sample, background)
+        shares, mixer = np.diff(borders) / borders[-1], Mixer(self.sample, background, self.model.columns)
         for some in chunks(len(shares), self._batch(self.model.n_columns)):
             rows, partners = goals[some], sources[some]
             orders = self._draw_orders(len(rows))

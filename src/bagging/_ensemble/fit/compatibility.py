@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bagging._data import Fingerprint, Header
+from bagging._data import Columns, Fingerprint, Header
 from bagging._ensemble.draws import DrawPlan
 
 _PLAN_ARGUMENTS = {
@@ -27,6 +27,8 @@ class BagOrFit(Protocol):
     @property
     def header(self) -> Header: ...
     @property
+    def columns(self) -> Columns | None: ...
+    @property
     def voting(self) -> str: ...
     @property
     def fingerprint(self) -> Fingerprint: ...
@@ -39,6 +41,8 @@ def differences(a: BagOrFit, b: BagOrFit) -> list[str]:
     names = [name for name in ("estimator", "voting") if not _same(getattr(a, name), getattr(b, name))]
     if not names and (parts := a.fingerprint.differences(b.fingerprint)):
         return [f"the data ({', '.join(parts)})"]
+    if not names and a.columns and b.columns and a.columns.derived != b.columns.derived:
+        return ["the derived columns"]
     return names + [
         name
         for field, name in _PLAN_ARGUMENTS.items()

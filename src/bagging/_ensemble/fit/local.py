@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bagging._data import Fingerprint, Header, PreparedData
+from bagging._data import Encoded, Fingerprint, Header, PreparedData
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.compatibility import differences
 from bagging._ensemble.fit.runners import Job, Runner, run_in_threads, run_with_joblib
@@ -34,8 +34,13 @@ class Fit:
         self.plan = settings.plan_draws(data, self.header.n_columns)
         self.threads = settings.learner.count_threads(settings.n_jobs)
         self.learner = self._start_learner(replace(data, block_length=self.plan.traits.block_length))
+        self.columns = self.learner.columns
         self.fingerprint = Fingerprint.of(
-            self.learner.data, data.target, data.weights, data.groups, self.threads
+            Encoded(self.columns, self.learner.data).checked,
+            data.target,
+            data.weights,
+            data.groups,
+            self.threads,
         )
         self.runner: Runner = run_in_threads if self.learner.releases_gil else run_with_joblib
 

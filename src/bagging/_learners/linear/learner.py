@@ -62,7 +62,7 @@ class LinearLearner(NumericLearner):
         weights, alpha = draw.counts / unit, self._alpha(draw.counts) / unit
         if draw.features is None:
             return self.solver.solve(weights, alpha)
-        places = self.numeric.take(draw.features)[1]
+        places = self.numeric.take(self.columns.drawn(draw.features))[1]
         own, intercepts = self.solver.solve(weights, alpha, places)
         coefs = np.zeros((len(own), self.numeric.width))
         np.add.at(coefs.T, places, own.T)

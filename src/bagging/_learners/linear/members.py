@@ -60,9 +60,14 @@ class LinearModels(NumericMembers):
     def slopes(self) -> tuple[Floats, Floats]:
         """The (members, outputs, columns) coefficients and the intercepts, in the columns' own units."""
         numeric, kinds = self.numeric, self.columns.kinds
-        if "category" in kinds or not numeric.width == numeric.n_numbers == len(kinds):
+        if (
+            "category" in kinds
+            or self.columns.derived
+            or not numeric.width == numeric.n_numbers == len(kinds)
+        ):
             raise AttributeError(
-                "There is no coef_ or intercept_: a column with knots, levels or gaps has no one slope."
+                "There is no coef_ or intercept_: a column with knots, levels or gaps has no one slope, and "
+                "neither has one from which others are derived."
             )
         coefs = self.coefs * numeric.factor
         return coefs, self.intercepts - (coefs * numeric.centre).sum(axis=2)

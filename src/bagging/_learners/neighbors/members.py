@@ -87,7 +87,8 @@ class Neighborhoods(NumericMembers):
                 search = _Search(self, question, slice(0, n_asked), self._index, self._density, None)
                 waiting = search.run(waiting, deepest, deliver)
             for k, member in enumerate(question.members if len(waiting) else ()):
-                places = None if self.features is None else self.numeric.take(self.features[member])[1]
+                drawn = None if self.features is None else self.columns.drawn(self.features[member])
+                places = None if drawn is None else self.numeric.take(drawn)[1]
                 rows = self.rows if places is None else self.rows.take(places, axis=1)
                 index = Index(rows, np.flatnonzero(self.counts[member]))
                 own = waiting if mask is None else waiting[mask[k, waiting]]

@@ -58,7 +58,7 @@ class NetworkLearner(NumericLearner):
         examples = self.examples
         if draw.features is not None:
             examples = examples._replace(
-                allowed=np.isin(self.numeric.sources, draw.features).astype(np.float32)
+                allowed=np.isin(self.numeric.sources, self.columns.drawn(draw.features)).astype(np.float32)
             )
         return train(self.recipe, examples, draw.counts, self.units, draw.seed, self.check)
 

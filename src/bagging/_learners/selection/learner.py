@@ -53,7 +53,7 @@ class SelectionLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
-        return Encoding(categorical=None)
+        return Encoding(categorical=None, derives=False)  # its coefficients are by the user's columns
 
     def fit(self, draws: Sequence[Draw]) -> Selections:
         coefs, intercepts = zip(*map(self._fit, draws), strict=True)

@@ -14,8 +14,13 @@ from bagging._util.types import Ints
 from bagging._util.words import column_label
 
 
+def constrained_columns(constraints: Any) -> tuple[int, ...]:
+    """List the columns that have a direction. `read_directions` checks the argument."""
+    return () if constraints is None else tuple(np.flatnonzero(np.asarray(constraints, object) != 0).tolist())
+
+
 def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | None:
-    """1, -1 or 0 for each column, or None if no column is constrained."""
+    """1, -1 or 0 for each column of the matrix, or None if no column is constrained."""
     if constraints is None:
         return None
     directions, n_columns = np.asarray(constraints, object), len(columns.kinds)
@@ -33,12 +38,12 @@ def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | No
                 f"monotonic_cst constrains column {name}, whose levels are texts and have no order. "
                 "Give it 0, or replace the levels with numbers."
             )
-        if columns.means and columns.means[column]:
+        if any(column in kind.sources for kind in columns.derived):
             raise ValueError(
                 f"monotonic_cst constrains column {name}, which has more levels than max_categories and so "
                 "loses their order. Pass it as a number."
             )
-    return directions.astype(np.int64) if directions.any() else None
+    return np.pad(directions.astype(np.int64), (0, columns.width - n_columns)) if directions.any() else None
 
 
 def clip_to_limits(view: TreeView, directions: Ints) -> Tree:

@@ -63,7 +63,7 @@ class BaseTree(Standalone):
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of the fall in impurity. It favours columns with many values or levels."""
-        return self._fitted().view(0).importances(self.n_features_in_)
+        return self._fitted().importances(0)
 
     @property
     def n_outputs_(self) -> int:
@@ -73,7 +73,7 @@ class BaseTree(Standalone):
     @property
     def max_features_(self) -> int:
         """The number of columns that are drawn at each node."""
-        return read_rules(self._fitted().template, 1, self.n_features_in_).max_features
+        return read_rules(self._fitted().template, 1, self._fitted().columns.width).max_features
 
     def apply(self, X: Table) -> Ints:
         """The number of each row's leaf."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagging._data import Columns
+from bagging._data import Columns, add_matrix
 from bagging._export import ML_DOMAIN, Graph
 from bagging._learners.tree.view import TreeView
 from bagging._util.types import Array, Bools, Floats, Ints
@@ -57,22 +57,20 @@ def add_trees(
 
 
 def _number_levels(graph: Graph, columns: Columns) -> tuple[str, Ints]:
-    """X, then each category twice, with levels from 1 and 0 for missing. Also each column's place.
+    """The matrix, then each category twice, with levels from 1 and 0 for missing. Also each column's place.
 
-    A category that is read as target means gets those instead.
     Runtimes test only small whole numbers for membership, and some mistake 0 for the end of a subset.
     """
-    parts, places = ["X"], np.arange(len(columns.kinds))
-    for j, levels in enumerate(columns.levels):
-        if levels:
-            places[j] = len(places) + len(parts) - 1
-            numbers = (
-                (1.0 + np.arange(len(levels)), 0.0)
-                if columns.is_category[j]
-                else (np.array(columns.codes(j)), np.nan)
-            )
-            parts += [graph.recode(columns, j, *numbers)] * 2
-    return graph.add("Concat", *parts, axis=1) if len(parts) > 1 else "X", places
+    matrix = add_matrix(graph, columns)
+    places = np.arange(columns.width)
+    categories = np.flatnonzero(columns.is_category)
+    if not len(categories):
+        return matrix, places
+    places[categories] = columns.width + 2 * np.arange(len(categories))
+    positions = graph.add("Gather", matrix, categories.repeat(2), axis=1)
+    from_one = graph.add("Add", positions, np.array(1.0))
+    numbers = graph.add("Where", graph.add("IsNaN", positions), np.array(0.0), from_one)
+    return graph.add("Concat", matrix, numbers, axis=1), places
 
 
 def _layers(trees: Iterable[TreeView], weights: Floats, places: Ints, *, hard: bool) -> Iterator[Layer]:

@@ -53,8 +53,9 @@ class Forest(Members):
     def estimator(self, member: int) -> Any:
         tree, features, columns = self.trees[member], self.features[member], self.columns
         if features is not None:
-            positions = np.zeros(len(columns.kinds), np.int32)
-            positions[features] = np.arange(len(features))
+            drawn = columns.drawn(features)
+            positions = np.zeros(columns.width, np.int32)
+            positions[drawn] = np.arange(len(drawn))
             tree, columns = self.view(member).with_features(positions), columns.take(features)
         estimator = copy.copy(self.template)
         estimator.random_state = self.seeds[member]
@@ -74,6 +75,11 @@ class Forest(Members):
 
     def view(self, member: int) -> TreeView:
         return TreeView(self.trees[member], has_labels(self.task))
+
+    def importances(self, member: int) -> Floats:
+        """Give each input its share of one tree's fall in impurity."""
+        shares = self.view(member).importances(self.columns.width)
+        return self.columns.layout.by_input(shares) if self.columns.derived else shares
 
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
         return self.leaf_outputs(self.view(member), leaves_of(self.trees[member], data, rows), hard)
@@ -143,7 +149,7 @@ class Forest(Members):
         )
         for member, own in enumerate(() if features is None else features):
             tree = forest.view(member)
-            is_allowed = len(own) and np.isin(tree.feature[tree.is_split], own).all()
+            is_allowed = len(own) and np.isin(tree.feature[tree.is_split], columns.drawn(own)).all()
             field["features"].require(is_allowed, "lacks a column that a tree uses")
         return forest
 
@@ -170,11 +176,11 @@ class Forest(Members):
     @cached_property
     def node_arrays(self) -> NodeArrays:
         """Those of the first tree."""
-        return NodeArrays.of(self.view(0), self.task, len(self.columns.kinds))
+        return NodeArrays.of(self.view(0), self.task, self.columns.width)
 
     @cached_property
     def _sweep(self) -> Sweep | None:
-        return Sweep.of(self.trees, len(self.columns.kinds))
+        return Sweep.of(self.trees, self.columns.width)
 
     @cached_property
     def _addresses(self) -> Ints:

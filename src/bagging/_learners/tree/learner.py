@@ -9,7 +9,7 @@ from sklearn import clone
 
 from bagging._data import Columns, Encoded, Encoding, PreparedData
 from bagging._learners.base import Draw, Learner, features_of
-from bagging._learners.tree.constraints import read_directions
+from bagging._learners.tree.constraints import constrained_columns, read_directions
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.grower import Grower
@@ -66,6 +66,7 @@ class TreeLearner(Learner):
             estimator.categorical_features,
             count("min_category_size", estimator.min_category_size, 0),
             None if most is None else count("max_categories", most, 1, ", or None"),
+            constrained=constrained_columns(estimator.monotonic_cst),
         )
 
     @classmethod
@@ -102,7 +103,11 @@ class TreeLearner(Learner):
         features = [draw.features for draw in draws]
         seeds = [draw.seed for draw in draws]
         weights, factors = self.row_weights.of(draws)
-        trees = self._grow(weights, features_of(draws), seeds)
+        if features[0] is None or not self.columns.derived:
+            trees = self._grow(weights, features_of(draws), seeds)
+        else:  # the draws bring different numbers of derived columns
+            pools = [self.columns.drawn(own)[None] for own in features]
+            trees = [self._grow(weights[k : k + 1], pool, [seeds[k]])[0] for k, pool in enumerate(pools)]
         for tree, factor in zip(trees, () if factors is None else factors, strict=False):
             assert tree.statistics is not None
             restore_scale(tree.statistics.weights, factor)

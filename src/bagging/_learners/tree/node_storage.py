@@ -38,7 +38,9 @@ def write_trees(out: Writer, trees: Sequence[Tree], task: Task) -> list[dict[str
 
 
 def read_trees(field: Field, columns: Columns, task: Task, n_trees: int) -> list[Tree]:
-    limits = _Limits(columns.is_category, np.fromiter(map(len, columns.levels), np.int64), task)
+    n_levels = np.zeros(columns.width, np.int64)
+    n_levels[: len(columns.levels)] = list(map(len, columns.levels))
+    limits = _Limits(columns.is_category, n_levels, task)
     trees: list[Tree] = []
     for block in field.items():
         trees += _read_block(block, limits, n_trees - len(trees))

@@ -24,7 +24,10 @@ _COST_OF_BACKGROUND = 8  # of a visit with a word of background rows, over one w
 
 @dataclass(frozen=True, eq=False)
 class TreeShapley:
-    """Each thread takes some rows through all trees in order, so the bits do not depend on the threads."""
+    """Each thread takes some rows through all trees in order, so the bits do not depend on the threads.
+
+    All columns that come from one input are one player, so no derived column may have several sources.
+    """
 
     forest: Forest
     weights: Floats  # of the trees in the vote
@@ -51,6 +54,10 @@ class TreeShapley:
 
         starts = range(0, len(outputs), step)
         values = np.concatenate(map_in_threads(explain_some, starts, self.threads, cancel=stop.set))
+        layout = self.forest.columns.layout
+        for column in range(layout.n_inputs, layout.width):
+            values[:, layout.owners[column]] += values[:, column]
+        values = values[:, : layout.n_inputs]
         return self._base, np.concatenate([0 - values, values], axis=2) if self.is_binary else values
 
     @property
@@ -86,7 +93,13 @@ class _Sums:
     def _read(self, view: TreeView, scale: float) -> tuple[tuple[Array, Array, Array], Floats]:
         """The kernels' first arguments, and the leaves' scaled outputs in the order of the edges."""
         nodes, forest = read_only(view.tree.nodes), self.method.forest
-        edges = list_edges(nodes, self.n_columns)
+        if forest.columns.width == len(forest.columns.kinds):
+            edges = list_edges(nodes, self.n_columns)
+        else:  # edges are linked by their players, and test their own columns
+            edges = list_edges(
+                read_only(view.with_features(forest.columns.layout.owners).nodes), self.n_columns
+            )
+            edges["column"][1:] = view.feature[edges["node"][edges["parent"][1:]]]
         outputs = forest.leaf_outputs(view, edges["node"][edges["leaf"] >= 0], self.method.hard)
         # A constant changes no value. Without it large targets lose no digits; classes keep their zeros.
         terms = (

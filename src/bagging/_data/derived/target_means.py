@@ -10,36 +10,74 @@ therefore gets means only if its folds agree more than chance explains.
 """
 
 import math
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._core import Target
-from bagging._data.columns import Encoded
+from bagging._data.derived.base import Derived, Input, Learning
+from bagging._state import Field, Writer
+from bagging._util.graph import Graph
 from bagging._util.types import Floats, Ints
 
-FOLDS = 10
+_FOLDS = 10
 _POWER_STEPS = 30
 _MIN_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
 
 
-def with_target_means(
-    encoded: Encoded, target: Target, weights: Floats | None, folds: Ints, max_categories: int
-) -> Encoded:
-    """The learning rows with cross-fitted means, and columns that give new rows the means of all rows."""
-    columns, matrix = encoded
-    chosen = [j for j, levels in enumerate(columns.levels) if len(levels) > max_categories]
-    weights = np.ones(len(target)) if weights is None else weights / weights[weights > 0].mean()
-    truth = target.as_outputs()
-    truth /= np.abs(truth).max() or 1  # which keeps the squares in range
-    truth -= np.average(truth, axis=0, weights=weights)
-    matrix, means = matrix.copy(), [()] * len(columns.kinds)
-    for j in chosen:
-        rows = np.flatnonzero(~np.isnan(matrix[:, j]))
-        levels = _Levels(matrix[rows, j].astype(np.intp), len(columns.levels[j]), weights[rows])
-        means[j], matrix[rows, j] = levels.means(levels.scores(truth[rows]), folds[rows])
-    return Encoded(replace(columns, means=tuple(means)), matrix)
+@dataclass(frozen=True, eq=False)
+class TargetMeans(Derived):
+    """The means stand in the place of a category that has more levels than the learner takes."""
+
+    means: Floats  # for each level, from all rows
+
+    found_in = "category"
+    uses_target = True
+
+    @classmethod
+    def find(cls, column: Input, learning: Learning | None, earlier: Sequence[Derived]) -> Self | None:
+        if not learning or learning.max_categories is None or len(column.levels) <= learning.max_categories:
+            return None
+        return cls((column.position,), _fitted(column, learning)[0], replaces=True)
+
+    def names(self, *sources: str) -> list[str]:
+        return [f"mean by {sources[0]}"]
+
+    def transform(self, *sources: Input) -> Floats:
+        positions = np.nan_to_num(sources[0].numbers, nan=-1).astype(np.intp)
+        return np.append(self.means, np.nan)[positions, None]
+
+    def cross_fit(self, learning: Learning, *sources: Input) -> Floats:
+        return _fitted(sources[0], learning)[1][:, None]
+
+    def add_to_graph(self, graph: Graph, *sources: str) -> str:
+        return graph.look_up(sources[0], np.arange(float(len(self.means))), self.means)
+
+    def write(self, out: Writer) -> dict[str, Any]:
+        return {"means": out.floats("means", self.means)}
+
+    @classmethod
+    def read(cls, field: Field, *sources: Input) -> dict[str, Any]:
+        return {"means": field["means"].floats((len(sources[0].levels),))}
+
+
+def _fitted(column: Input, learning: Learning) -> tuple[Floats, Floats]:
+    """Find each level's mean of all rows, and each row's mean of the other folds."""
+
+    def fit() -> tuple[Floats, Floats]:
+        weights = learning.weights
+        weights = np.ones(len(learning.target)) if weights is None else weights / weights[weights > 0].mean()
+        truth = learning.target.as_outputs()
+        truth /= np.abs(truth).max() or 1  # which keeps the squares in range
+        truth -= np.average(truth, axis=0, weights=weights)
+        crossed = column.numbers.copy()
+        rows = np.flatnonzero(~np.isnan(crossed))
+        levels = _Levels(crossed[rows].astype(np.intp), len(column.levels), weights[rows])
+        means, crossed[rows] = levels.means(levels.scores(truth[rows]), learning.folds(_FOLDS)[rows])
+        return means, crossed
+
+    return learning.shared(("target means", column.position), fit)
 
 
 class _Levels(NamedTuple):
@@ -64,7 +102,7 @@ class _Levels(NamedTuple):
             direction /= np.abs(direction).max() or 1
         return (truth * direction).sum(axis=1)
 
-    def means(self, scores: Floats, folds: Ints) -> tuple[Any, Floats]:
+    def means(self, scores: Floats, folds: Ints) -> tuple[Floats, Floats]:
         """Each level's shrunken mean less the overall one; and for each row, that of the other folds."""
         prior = self._prior_rows(scores) if self._agreement(scores, folds) > _MIN_AGREEMENT else math.inf
 
@@ -77,7 +115,7 @@ class _Levels(NamedTuple):
             means, sizes = fitted(folds != fold)
             # A level that only this fold has is missing, as an unseen one is in new rows.
             crossed[folds == fold] = np.where(sizes > 0, means, np.nan)[self.codes[folds == fold]]
-        return tuple(fitted(True)[0].tolist()), crossed
+        return fitted(True)[0], crossed
 
     def _agreement(self, scores: Floats, folds: Ints) -> float:
         """The products of a level's sums in different folds, added up, in standard errors.

@@ -1,13 +1,12 @@
 """An ONNX graph under construction."""
 
 import json
+from collections.abc import Hashable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bagging._data import Columns
-from bagging._export.inputs import level_codes
 from bagging._util.extras import require
 from bagging._util.types import Array, Floats
 
@@ -28,7 +27,7 @@ class Graph:
             ir_version=_IR_VERSION, producer_name="bagging", producer_version=version("bagging")
         )
         self.graph = self.model.graph
-        self._matrices: dict[Columns, str] = {}
+        self.results: dict[Hashable, str] = {}  # that several bags share, by what they were made from
 
     def add(self, operator: str, *inputs: str | Array, name: str = "", **attributes: Any) -> str:
         """Apply an operator to earlier results or to constants, and return the name of its result."""
@@ -49,32 +48,13 @@ class Graph:
             self.add("Equal", self.add("ArgMax", scores, axis=2), np.arange(n_classes)), np.float64
         )
 
-    def matrix(self, columns: Columns) -> str:
-        """X as `columns.encode` gives it: the users' codes of levels become the members'."""
-        if columns not in self._matrices:
-            parts, places = ["X"], np.arange(len(columns.kinds))
-            for j in (j for j, kind in enumerate(columns.kinds) if kind == "category"):
-                places[j] = len(places) + len(parts) - 1
-                parts.append(self.recode(columns, j, np.array(columns.codes(j), np.float64), np.nan))
-            self._matrices[columns] = self.add("Gather", self.add("Concat", *parts, axis=1), places, axis=1)
-        return self._matrices[columns]
-
-    def recode(self, columns: Columns, column: int, values: Floats, default: float) -> str:
-        """(rows, 1): a value for each level of a category, and `default` for anything else."""
-        pairs = {
-            "keys": level_codes(columns.levels[column]),
-            "values": values,
-            "default": np.array([default]),
-        }
+    def look_up(self, cells: str, keys: Floats, values: Floats) -> str:
+        """Give each cell the value of its key, and NaN if it is none of them."""
+        pairs = {"keys": keys, "values": values, "default": np.array([np.nan])}
         if not len(values):  # the operator needs a key
             pairs |= {"keys": np.zeros(1), "values": pairs["default"]}
         attributes = {f"{name}_tensor": self.attribute(array) for name, array in pairs.items()}
-        return self.add(
-            "LabelEncoder",
-            self.add("Gather", "X", np.array([column]), axis=1),
-            domain=ML_DOMAIN,
-            **attributes,
-        )
+        return self.add("LabelEncoder", cells, domain=ML_DOMAIN, **attributes)
 
     def cast(self, result: str | Array, dtype: Any) -> str:
         return self.add("Cast", result, to=self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))

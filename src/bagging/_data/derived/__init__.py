@@ -1,0 +1,5 @@
+"""Columns that a model computes from the user's. docs/architecture.md shows how to add a kind."""
+
+from bagging._data.derived.base import Derived, Input, Learning
+from bagging._data.derived.layout import MatrixLayout, finite
+from bagging._data.derived.registry import KINDS, find_derived, is_looked_at, read_derived, write_derived
