@@ -1,3 +1,6 @@
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from samples import blobs, hills
@@ -5,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from bagging import BaggingClassifier, BaggingRegressor, TreeRegressor, merge
+from bagging import BaggingClassifier, BaggingRegressor, TreeRegressor, load, merge, save
 from bagging.sampling import Poisson
 
 X, Y = hills(60)
@@ -85,10 +88,13 @@ def test_what_is_no_list_of_fitted_bags(models, cause):
         merge(models)
 
 
-def test_the_commands_layout_lasts_as_long_as_its_data():
+def test_the_commands_layout_lasts_as_long_as_its_data(tmp_path):
     X, y = hills(30)
     first, second = (BaggingRegressor(n_estimators=2, random_state=seed).fit(X, y) for seed in (0, 1))
-    first.table_layout_ = {"columns": []}
-    merged = merge([first, second])
-    assert merged.set_params(warm_start=True, n_estimators=5).fit(X, y).table_layout_ == {"columns": []}
-    assert not hasattr(first.fit(X[:, :2], y), "table_layout_")
+    first._bag = replace(first._bag, table_layout={"columns": []})
+    merged = merge([first, second]).set_params(warm_start=True, n_estimators=5).fit(X, y)
+    save(pickle.loads(pickle.dumps(merged)), tmp_path / "m.bag")
+    loaded = load(tmp_path / "m.bag")
+    assert loaded._bag.table_layout == {"columns": []}
+    assert not hasattr(loaded, "table_layout_")
+    assert first.fit(X[:, :2], y)._bag.table_layout is None

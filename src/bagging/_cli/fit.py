@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -65,7 +66,7 @@ def fit(
         raise ValueError("--learner auto needs all rows at once. Give one file, not a folder.")
     model, task, figures = _fit_model(data, roles, bag, table, scheduler, time)
     later = later_trial(model, task, _fitter(scheduler)) if time else None
-    model.table_layout_ = task.layout.to_json()
+    setattr(model, model._state, replace(model._fitted(), table_layout=task.layout.to_json()))
     bagging.save(model, output)
     if later:
         figures |= later_figures(later, model, task)

@@ -46,8 +46,9 @@ def make_learner(name: str, task: LearningTable, min_category_size: int = 5) -> 
 
 def layout_of(model: Any) -> Layout:
     """A model from Python has no layout. Its own learners know their columns; of others, we guess."""
-    if hasattr(reader := first_reader(model), "table_layout_"):
-        return Layout.from_json(reader.table_layout_)
+    reader = first_reader(model)
+    if is_bag(reader) and reader._fitted().table_layout is not None:
+        return Layout.from_json(reader._fitted().table_layout)
     if not hasattr(model, "n_features_in_"):
         raise ValueError("This model was not fitted on a table. Use it from Python, with bagging.load.")
     is_named = hasattr(model, "feature_names_in_")

@@ -16,6 +16,7 @@ from bagging._ensemble.out_of_bag import Accumulator, NeverOutOfBag, find_never_
 from bagging._ensemble.uncertainty import ConformalScores, ResidualScale
 from bagging._export import Graph
 from bagging._learners.base import Members
+from bagging._state import KeepsLayout
 from bagging._util.caches import state_without_caches
 from bagging._util.types import Array, Floats, Table
 
@@ -23,7 +24,7 @@ _CHUNK_CELLS = 2**23
 _CHUNK_ROWS = (256, 2**17)  # least and most
 
 
-class Ensemble(ABC):
+class Ensemble(KeepsLayout, ABC):
     """A frozen dataclass that predicts, and that knows how well it does so out-of-bag."""
 
     noun: ClassVar[str]  # in messages

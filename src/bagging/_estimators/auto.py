@@ -143,7 +143,6 @@ class BaseAutoBagging(EnsembleModel):
         settings = Settings(type(self).__name__, self._classify, None, **shared)
         data = self._read(X, y, sample_weight, groups)
         self._blend = Race(settings, self.candidates, self.effort, data, make_fit).run()
-        self.__dict__.pop("table_layout_", None)  # how the command read the file of an earlier fit
         return self
 
     def _read(self, X: Table, y: Any, sample_weight: Any, groups: Any) -> PreparedData:

@@ -258,8 +258,6 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
     def _adopt(self, bag: Bag) -> Self:
         """The last step of every fit, here or on a cluster."""
         self._bag = bag
-        if not self.warm_start:
-            self.__dict__.pop("table_layout_", None)  # how the command read the file of an earlier fit
         return self
 
     def _write_fitted(self, out: Writer) -> dict[str, Any]:

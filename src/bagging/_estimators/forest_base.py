@@ -34,7 +34,7 @@ class BaseForest(BaseBagging):
     def estimator_params(self) -> tuple[str, ...]:
         """The names of the arguments that belong to the trees."""
         tree: Any = TreeClassifier if self._classify else TreeRegressor
-        return tuple(name for name in tree._get_param_names() if name in vars(self))
+        return tuple(name for name in tree().get_params(deep=False) if name in vars(self))
 
     @property
     def n_outputs_(self) -> int:

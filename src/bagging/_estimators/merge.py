@@ -57,6 +57,4 @@ def merge(models: Iterable[AnyBag]) -> AnyBag:
     bag = merge_bags([model._fitted() for model in models])
     merged = clone(models[0]).set_params(n_estimators=len(bag.members))
     merged._bag = bag
-    if layout := getattr(models[0], "table_layout_", None):
-        vars(merged)["table_layout_"] = layout
     return merged

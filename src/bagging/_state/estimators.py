@@ -7,6 +7,7 @@ from typing import Any
 
 from bagging._pickling import public_class
 from bagging._state.document import Field, Writer
+from bagging._state.layout import saved_layout, with_saved_layout
 from bagging._state.values import build, read_named, write_named
 
 
@@ -40,7 +41,7 @@ def write_model(out: Writer, model: Any) -> dict[str, Any] | None:
     return {
         "kind": kind_of(type(model).__name__),
         "arguments": write_named(out, model._saved_arguments()),
-        "attributes": write_named(out, added),
+        "attributes": write_named(out, added | saved_layout(model)),
         "fitted": model._write_fitted(out) if model.__sklearn_is_fitted__() else None,
     }
 
@@ -54,7 +55,7 @@ def read_model(field: Field) -> Any:
         field["attributes"].require(_may_be_added(name, type(model), arguments), f"may not set {name!r}")
         setattr(model, name, value)
     if field["fitted"].raw is not None:
-        setattr(model, model._state, model._read_fitted(field["fitted"]))
+        setattr(model, model._state, with_saved_layout(model._read_fitted(field["fitted"]), vars(model)))
     return model
 
 

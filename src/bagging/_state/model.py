@@ -1,7 +1,6 @@
 """The base of every public estimator."""
 
-from functools import cache
-from inspect import getmembers_static
+from inspect import getmembers_static, signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -30,12 +29,10 @@ class Model(BaseEstimator):
         for name, member in getmembers_static(cls):
             if is_fitted_attribute(name, member) and member.fset is None:
                 setattr(cls, name, assignable(name, member))
-
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:
-        """scikit-learn reads the signature for every clone, which is a tenth of a small bag's fit."""
-        return super()._get_param_names()
+        if init := vars(cls).get(
+            "__init__"
+        ):  # every clone reads this, which was a tenth of a small bag's fit
+            init.__signature__ = signature(init)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == self._state:  # a new fit replaces the attributes that were assigned

@@ -9,6 +9,7 @@ import numpy as np
 
 from bagging._state.document import Writer
 from bagging._state.estimators import is_public, kind_of, public_base, read_model, write_model
+from bagging._state.layout import saved_layout, with_saved_layout
 from bagging._state.limits import Refusal
 from bagging._state.migrations import FORMAT, check_version, open_document
 from bagging._util.types import Array
@@ -41,7 +42,7 @@ class _Parts:
 
 def pack(model: Any) -> dict[str, Any]:
     """The model's attributes, with its fitted state in the versioned form."""
-    attributes = dict(vars(model))
+    attributes = vars(model) | saved_layout(model)
     if attributes.pop(model._state, None) is not None:
         sink, kind = _Parts({}), kind_of(public_base(type(model)).__name__)
         document = {"kind": kind, "fitted": model._write_fitted(Writer(sink, write_model))}
@@ -59,7 +60,7 @@ def unpack(model: Any, packed: dict[str, Any]) -> dict[str, Any]:
         try:
             version, parts = check_version(state["format"]), _Parts(dict(state["parts"]))
             document = open_document(state["model"], version, parts, read_model)
-            attributes[model._state] = model._read_fitted(document["fitted"])
+            attributes[model._state] = with_saved_layout(model._read_fitted(document["fitted"]), attributes)
         except ValueError as error:
             damaged = "" if isinstance(error, Refusal) else ", which is damaged"
             raise ValueError(f"Cannot restore this {kind.__name__}{damaged}: {error}.") from None

@@ -26,7 +26,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """Plain values, which the model carries as `table_layout_`."""
+    """Plain values, which the fitted state keeps as `table_layout`."""
 
     columns: Sequence[Column]  # the model's inputs
     names: Sequence[str]  # all columns of the learning file, for files without a header

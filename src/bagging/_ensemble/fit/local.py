@@ -89,9 +89,10 @@ class Fit:
             sums = Accumulator.empty(self.target) if bag is None else bag.out_of_bag().copy()
         weights = self._evaluation().run(members, numbers, masks, sums)
         weights = weights if bag is None else np.concatenate([bag.member_weights, weights])
-        return Bag(
+        grown = Bag(
             self.estimator, members, self.plan, self.voting, weights, self.fingerprint, self._prior(), sums
         )
+        return grown if bag is None else replace(grown, table_layout=bag.table_layout)
 
     def _start_learner(self, data: PreparedData) -> Learner:
         return self.settings.learner(self.estimator, data, self.threads)
