@@ -109,7 +109,7 @@ class Bag(Ensemble):
                 "Intervals, quantiles and sets rest on out-of-bag results, and this bag has none. "
                 + self._remedy
             )
-        if self.plan.traits.round_length and self.residual_scale is None and not self.task.classify:
+        if self.plan.traits.round_length and self.residual_scale is None and self.task.has_residuals:
             raise ValueError("This bag is a part of an automatic bag, which has the intervals. Ask that one.")
         return super().conformal_scores
 

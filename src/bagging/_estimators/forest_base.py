@@ -12,7 +12,7 @@ from bagging._ensemble import Bag, ForestFit, Settings
 from bagging._estimators.base import BaseBagging
 from bagging._estimators.classifier import BaggingClassifier
 from bagging._estimators.regressor import BaggingRegressor
-from bagging._learners.tree import TreeClassifier, TreeRegressor, leaves_of
+from bagging._learners.tree import leaves_of
 from bagging._util.threads import map_in_threads, thread_count
 from bagging._util.types import Floats, Ints, Table
 
@@ -26,15 +26,13 @@ class BaseForest(BaseBagging):
     @property
     def estimator(self) -> Any:
         """The unfitted tree that the arguments describe."""
-        tree: Any = TreeClassifier if self._classify else TreeRegressor
         names = [name for name in self.estimator_params if name != "random_state"]
-        return tree(splitter=self._splitter, **{name: getattr(self, name) for name in names})
+        return self._tree(splitter=self._splitter, **{name: getattr(self, name) for name in names})
 
     @property
     def estimator_params(self) -> tuple[str, ...]:
         """The names of the arguments that belong to the trees."""
-        tree: Any = TreeClassifier if self._classify else TreeRegressor
-        return tuple(name for name in tree().get_params(deep=False) if name in vars(self))
+        return tuple(name for name in self._tree().get_params(deep=False) if name in vars(self))
 
     @property
     def n_outputs_(self) -> int:
@@ -124,7 +122,7 @@ class BaseForest(BaseBagging):
         sums, task = bag.out_of_bag(), bag.task
         rows = (sums.count > 0) & (bag.plan.row_weights() > 0)
         truth, outputs = sums.target.values[rows], task.squeezed(bag.oob_outputs[rows])
-        if not task.classify:
+        if task.has_residuals:
             return self.oob_score(task.squeezed(truth), outputs)
         if task.n_targets == 1:
             return self.oob_score(truth, outputs.argmax(axis=1))
