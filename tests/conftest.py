@@ -1,4 +1,32 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
+
+
+@pytest.fixture
+def run_with_toy(tmp_path):
+    """Add a section's toy from docs/architecture.md to a copy of the package, and run a script on that."""
+    import bagging
+
+    def run(section, file, registry, table, script):
+        page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
+        code, entry = re.search(
+            rf"## {section}.*?```python\n(.*?)```.*?```text\n(.*?)```", page, re.S
+        ).groups()
+        package = shutil.copytree(Path(bagging.__file__).parent, tmp_path / "bagging")
+        (package / file).parent.mkdir(exist_ok=True)
+        (package / file).write_text(code)
+        start = f"{table} = {{\n"
+        (package / registry).write_text((package / registry).read_text().replace(start, start + entry))
+        done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")

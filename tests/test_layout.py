@@ -1,10 +1,6 @@
 """Other packages use a package only through its `__init__`. `lint-imports` holds the layers."""
 
 import ast
-import re
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import bagging
@@ -55,14 +51,8 @@ main(["fit", "t.csv", "--target", "b", "--learner", "mean"])
 """
 
 
-def test_the_manuals_toy_learner_needs_one_package_and_one_line(tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
-    code, entry = re.search(r"```python\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL).groups()
-    learners = shutil.copytree(SOURCE, tmp_path / "bagging") / "_learners"
-    (learners / "mean").mkdir()
-    (learners / "mean" / "__init__.py").write_text(code)
-    registry = learners / "registry.py"
-    registry.write_text(registry.read_text().replace("LEARNERS = {\n", "LEARNERS = {\n" + entry))
-    done = subprocess.run([sys.executable, "-c", USE], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "Bag of 100 means" in done.stdout
+def test_the_manuals_toy_learner_needs_one_package_and_one_line(run_with_toy):
+    said = run_with_toy(
+        "Add a learner", "_learners/mean/__init__.py", "_learners/registry.py", "LEARNERS", USE
+    )
+    assert "Bag of 100 means" in said

@@ -1,13 +1,5 @@
 """The manual's toy loss needs one file and one line."""
 
-import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
-import bagging
-
 USE = """
 import pickle, bagging, numpy as np, pytest
 rng = np.random.default_rng(0)
@@ -33,14 +25,5 @@ with pytest.raises(ValueError, match="'relative_error' or 'squared_error'.*, not
 """
 
 
-def test_the_automatic_bag_weights_and_ranks_by_the_manuals_toy_loss(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
-    code, entry = re.search(
-        r"## Add a loss.*?```python\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL
-    ).groups()
-    losses = shutil.copytree(Path(bagging.__file__).parent, tmp_path / "bagging") / "_core" / "losses"
-    (losses / "relative.py").write_text(code)
-    registry = losses / "__init__.py"
-    registry.write_text(registry.read_text().replace("LOSSES = {\n", "LOSSES = {\n" + entry))
-    done = subprocess.run([sys.executable, "-c", USE], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_the_automatic_bag_weights_and_ranks_by_the_manuals_toy_loss(run_with_toy):
+    run_with_toy("Add a loss", "_core/losses/relative.py", "_core/losses/__init__.py", "LOSSES", USE)

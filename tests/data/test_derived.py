@@ -3,14 +3,9 @@
 import itertools
 import math
 import pickle
-import re
-import shutil
-import subprocess
-import sys
 import warnings
 import zipfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -307,14 +302,7 @@ assert np.allclose(session.run(None, {"X": X})[0], model.predict(X))
 """
 
 
-def test_the_manuals_toy_kind_needs_one_file_and_one_line(tmp_path):
+def test_the_manuals_toy_kind_needs_one_file_and_one_line(run_with_toy):
     pytest.importorskip("onnxruntime")
-    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
-    pattern = r"## Add a kind of derived column.*?```python\n(.*?)```.*?```text\n(.*?)```"
-    code, entry = re.search(pattern, page, re.DOTALL).groups()
-    derived = shutil.copytree(Path(bagging.__file__).parent, tmp_path / "bagging") / "_data" / "derived"
-    (derived / "square.py").write_text(code)
-    registry = derived / "registry.py"
-    registry.write_text(registry.read_text().replace("KINDS = {\n", "KINDS = {\n" + entry))
-    done = subprocess.run([sys.executable, "-c", USE], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    section = "Add a kind of derived column"
+    run_with_toy(section, "_data/derived/square.py", "_data/derived/registry.py", "KINDS", USE)

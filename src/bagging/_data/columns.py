@@ -1,7 +1,6 @@
 """What a model remembers of its input columns, and the reading of any table by them."""
 
 import warnings
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -10,10 +9,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from bagging._data.categories import kind_of, learn_levels, level_checksum, listed_columns, sort_levels
 from bagging._data.containers import Header
 from bagging._data.derived import Derived, Input, MatrixLayout, finite
 from bagging._data.sources import Source, open_source
-from bagging._data.values import Kind, Level, Values, as_levels, as_numbers, has_text
+from bagging._data.values import Kind, Level, Values, as_levels, as_numbers
 from bagging._util.caches import state_without_caches
 from bagging._util.messages import remedy
 from bagging._util.types import Bools, Floats, Ints, Table
@@ -80,7 +80,7 @@ class Columns:
         that it lists, text columns of a frame are categories too.
         """
         source = open_source(X)
-        chosen = _chosen(categorical, source)
+        chosen = listed_columns(categorical, source)
         matrix = None if chosen else source.numbers(None)
         if matrix is not None:
             columns = cls.of_numbers(Header(source.width, source.names))
@@ -91,9 +91,9 @@ class Columns:
         rare: list[tuple[int, ...]] = [()] * source.width
         for j in range(source.width):
             values = source.column(j)
-            kinds.append("category" if j in chosen else _kind(values, source, categorical))
+            kinds.append("category" if j in chosen else kind_of(values, source, categorical))
             if kinds[j] == "category":
-                levels[j], rare[j], matrix[:, j] = _learn_levels(values, min_category_size, source.label(j))
+                levels[j], rare[j], matrix[:, j] = learn_levels(values, min_category_size, source.label(j))
             else:
                 matrix[:, j] = as_numbers(values, kinds[j], source.label(j))
         columns = cls(source.names, tuple(kinds), tuple(levels), tuple(rare) if any(rare) else ())
@@ -113,7 +113,7 @@ class Columns:
         min_category_size: int,
     ) -> Self:  # fmt: skip
         """What `learn` finds in a table whose levels have these numbers of rows."""
-        levels, rare = zip(*(_sort_levels(own, min_category_size) for own in sizes), strict=True)
+        levels, rare = zip(*(sort_levels(own, min_category_size) for own in sizes), strict=True)
         columns = cls(names, tuple(kinds), levels, rare if any(rare) else ())
         columns.warn_of_empty(min_category_size)
         return columns
@@ -264,7 +264,9 @@ class Columns:
         rare = self._rare_sets[column]
         is_text = any(kind.reads_text and column in kind.sources for kind in self.derived)
         new = (
-            [] if is_text else [v for v in coded.distinct if v not in positions and _checksum(v) not in rare]
+            []
+            if is_text
+            else [v for v in coded.distinct if v not in positions and level_checksum(v) not in rare]
         )
         if new:
             _warn(
@@ -293,69 +295,6 @@ class Columns:
                     "Replace it with a number, or with NaN for a missing value."
                 )
         return matrix
-
-
-def _chosen(categorical: Any, source: Source) -> set[int]:
-    """The columns that `categorical` lists."""
-    if categorical is None or (isinstance(categorical, str) and categorical == "from_dtype"):
-        return set()
-    listed = np.asarray(categorical)
-    if listed.ndim == 1 and not listed.size:
-        return set()
-    if listed.ndim != 1 or listed.dtype.kind not in "iubUO":
-        raise ValueError(
-            'categorical_features must be "from_dtype", None, or a list of column indices, of names or of '
-            f"booleans, not {categorical!r}."
-        )
-    if listed.dtype.kind == "b":
-        if len(listed) != source.width:
-            raise ValueError(f"categorical_features has {len(listed)} booleans for {source.width} columns.")
-        return set(np.flatnonzero(listed).tolist())
-    by_name = listed.dtype.kind in "UO"
-    if by_name and not source.names:
-        raise ValueError("categorical_features lists names, but X has no column names. List indices.")
-    keys: Sequence[Any] = source.names if by_name and source.names else range(source.width)
-    places = {key: j for j, key in enumerate(keys)}
-    if unknown := [key for key in listed.tolist() if key not in places]:
-        raise ValueError(
-            f"categorical_features lists {listing(unknown)}, which is not among X's {source.width} columns."
-        )
-    return {places[key] for key in listed.tolist()}
-
-
-def _kind(values: Values, source: Source, categorical: Any) -> Kind:
-    """The kind of a column that `categorical` does not list."""
-    if values.kind != "category":
-        return values.kind
-    if not source.typed or categorical is None:
-        return "number"
-    return "category" if isinstance(categorical, str) or has_text(values) else "number"
-
-
-def _learn_levels(
-    values: Values, min_size: int, label: str
-) -> tuple[tuple[Level, ...], tuple[int, ...], Floats]:
-    """The kept levels, the checksums of the rare ones, and the column's codes."""
-    coded = as_levels(values)
-    sizes: dict[Level, int] = {}
-    for level, size in zip(coded.distinct, np.bincount(coded.codes + 1)[1:].tolist(), strict=True):
-        sizes[level] = sizes.get(level, 0) + size
-    if np.inf in sizes or -np.inf in sizes:
-        raise ValueError(f"Input X contains infinity in column {label}.")
-    kept, rare = _sort_levels(sizes, min_size)
-    positions = {level: k for k, level in enumerate(kept)}
-    return kept, rare, coded.spread(positions.get(v, np.nan) for v in coded.distinct)
-
-
-def _sort_levels(sizes: Mapping[Level, int], min_size: int) -> tuple[tuple[Level, ...], tuple[int, ...]]:
-    kept = sorted((v for v in sizes if sizes[v] >= min_size), key=lambda v: (isinstance(v, str), v))
-    return tuple(kept), tuple(sorted(_checksum(v) for v in sizes if sizes[v] < min_size))
-
-
-def _checksum(level: Level) -> int:
-    if isinstance(level, str):
-        return zlib.crc32(level.encode(errors="surrogatepass"))
-    return zlib.crc32(repr(float(level)).encode(), 1)  # 1, 1.0 and True are one level
 
 
 def _warn(message: str) -> None:

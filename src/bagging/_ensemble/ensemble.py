@@ -150,5 +150,6 @@ class Ensemble(KeepsLayout, ABC):
         return result
 
     def _chunk_rows(self, X: Table) -> int:
-        width = 1 if sparse.issparse(X) else self.header.n_columns or 1
+        n_columns = self.columns.width if self.columns else self.header.n_columns or 1
+        width = 1 if sparse.issparse(X) else n_columns
         return min(max(_CHUNK_CELLS // (width + self.task.n_outputs), _CHUNK_ROWS[0]), _CHUNK_ROWS[1])

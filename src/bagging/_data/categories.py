@@ -1,0 +1,75 @@
+"""Which columns of a learning set are categories, and which of their levels are kept."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bagging._data.sources import Source
+from bagging._data.values import Kind, Level, Values, as_levels, has_text
+from bagging._util.types import Floats
+from bagging._util.words import listing
+
+
+def listed_columns(categorical: Any, source: Source) -> set[int]:
+    """The columns that `categorical` lists."""
+    if categorical is None or (isinstance(categorical, str) and categorical == "from_dtype"):
+        return set()
+    listed = np.asarray(categorical)
+    if listed.ndim == 1 and not listed.size:
+        return set()
+    if listed.ndim != 1 or listed.dtype.kind not in "iubUO":
+        raise ValueError(
+            'categorical_features must be "from_dtype", None, or a list of column indices, of names or of '
+            f"booleans, not {categorical!r}."
+        )
+    if listed.dtype.kind == "b":
+        if len(listed) != source.width:
+            raise ValueError(f"categorical_features has {len(listed)} booleans for {source.width} columns.")
+        return set(np.flatnonzero(listed).tolist())
+    by_name = listed.dtype.kind in "UO"
+    if by_name and not source.names:
+        raise ValueError("categorical_features lists names, but X has no column names. List indices.")
+    keys: Sequence[Any] = source.names if by_name and source.names else range(source.width)
+    places = {key: j for j, key in enumerate(keys)}
+    if unknown := [key for key in listed.tolist() if key not in places]:
+        raise ValueError(
+            f"categorical_features lists {listing(unknown)}, which is not among X's {source.width} columns."
+        )
+    return {places[key] for key in listed.tolist()}
+
+
+def kind_of(values: Values, source: Source, categorical: Any) -> Kind:
+    """The kind of a column that `categorical` does not list."""
+    if values.kind != "category":
+        return values.kind
+    if not source.typed or categorical is None:
+        return "number"
+    return "category" if isinstance(categorical, str) or has_text(values) else "number"
+
+
+def learn_levels(
+    values: Values, min_size: int, label: str
+) -> tuple[tuple[Level, ...], tuple[int, ...], Floats]:
+    """The kept levels, the checksums of the rare ones, and the column's codes."""
+    coded = as_levels(values)
+    sizes: dict[Level, int] = {}
+    for level, size in zip(coded.distinct, np.bincount(coded.codes + 1)[1:].tolist(), strict=True):
+        sizes[level] = sizes.get(level, 0) + size
+    if np.inf in sizes or -np.inf in sizes:
+        raise ValueError(f"Input X contains infinity in column {label}.")
+    kept, rare = sort_levels(sizes, min_size)
+    positions = {level: k for k, level in enumerate(kept)}
+    return kept, rare, coded.spread(positions.get(v, np.nan) for v in coded.distinct)
+
+
+def sort_levels(sizes: Mapping[Level, int], min_size: int) -> tuple[tuple[Level, ...], tuple[int, ...]]:
+    kept = sorted((v for v in sizes if sizes[v] >= min_size), key=lambda v: (isinstance(v, str), v))
+    return tuple(kept), tuple(sorted(level_checksum(v) for v in sizes if sizes[v] < min_size))
+
+
+def level_checksum(level: Level) -> int:
+    if isinstance(level, str):
+        return zlib.crc32(level.encode(errors="surrogatepass"))
+    return zlib.crc32(repr(float(level)).encode(), 1)  # 1, 1.0 and True are one level
