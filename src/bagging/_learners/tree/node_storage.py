@@ -73,24 +73,26 @@ def _write_block(out: Writer, trees: Sequence[Tree], labelled: bool) -> dict[str
         np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*(t.arrays for t in trees), strict=True)
     )
     view, edges = TreeView(Tree(nodes, table, subsets), labelled), _edges(sizes)
-    value, by_subset = view.leaf_prediction, view.by_subset
-    splits, mixed = np.flatnonzero(view.is_split), np.flatnonzero(view.table_row >= 0)
-    kinds = (view.table_row >= 0).astype(np.uint8)
-    kinds[splits] = np.where(by_subset[splits], _BY_SUBSET, _BY_NUMBER) + ~view.missing_go_to_left[splits]
-    starts = view.subset_start + _per_node(_edges(n_words)[:-1], np.flatnonzero(by_subset), edges)
+    value, is_mixed = view.leaf_prediction, view.table_row >= 0
+    splits, mixed = np.flatnonzero(view.is_split), np.flatnonzero(is_mixed)
+    left, columns, cuts = view.unpack_splits(splits)
+    by_subset = view.by_subset[splits]
+    kinds = is_mixed.astype(np.uint8)
+    kinds[splits] = np.where(by_subset, _BY_SUBSET, _BY_NUMBER) + ~view.missing_go_to_left[splits]
+    plain = np.flatnonzero(kinds == _LEAF)
+    starts = cuts[by_subset].astype(np.int64) + _per_node(_edges(n_words)[:-1], splits[by_subset], edges)
     words = subsets[runs(starts + 1, subsets[starts])]
     rows = view.table_row[mixed] + _per_node(_edges(n_rows)[:-1], mixed, edges)
-    left = view.children_left[splits] + _per_node(edges[:-1], splits, edges)
     return {
         "sizes": out.whole("sizes", sizes),
         "kinds": out.whole("kinds", kinds),
-        "steps": out.whole("steps", left - splits),
-        "columns": out.whole("columns", view.feature[splits]),
-        "thresholds": out.floats("thresholds", view.threshold[splits[~by_subset[splits]]]),
+        "steps": out.whole("steps", left + _per_node(edges[:-1], splits, edges) - splits),
+        "columns": out.whole("columns", columns),
+        "thresholds": out.floats("thresholds", cuts[~by_subset]),
         "subset_sizes": out.whole("subset_sizes", subsets[starts]),
         "subset_places": out.whole("subset_places", words >> 32),
         "subset_bits": out.whole("subset_bits", words & 0xFFFFFFFF),
-        "leaves": (out.whole if labelled else out.floats)("leaves", value[kinds == _LEAF]),
+        "leaves": (out.whole if labelled else out.floats)("leaves", value[plain]),
         "mixed_leaves": out.floats("mixed_leaves", table[rows]),
         "mixed_classes": out.whole("mixed_classes", value[mixed] if labelled else None),
         "statistics": write_statistics(out, trees),

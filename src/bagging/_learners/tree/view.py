@@ -88,11 +88,6 @@ class TreeView:
         return self.is_split & (self.tree.nodes["test"] & MISSING_RIGHT == 0)
 
     @property
-    def subset_start(self) -> Ints:
-        """Where each split by a subset has it in `Tree.subsets`. Other nodes have no entry."""
-        return self.tree.nodes["value"][self.by_subset].astype(np.int64)
-
-    @property
     def leaf_prediction(self) -> Floats:
         """The position of a leaf's class, or its first target."""
         return self.tree.nodes["value"]
@@ -187,6 +182,11 @@ class TreeView:
         return sparse.csr_matrix(
             (np.ones_like(indices), indices, np.append(0, ends)), (len(ends), self.node_count)
         )
+
+    def unpack_splits(self, splits: Ints) -> tuple[Ints, Ints, Floats]:
+        """The left children, columns and cuts of these splits, as `pack_splits` takes them."""
+        nodes = self.tree.nodes
+        return nodes["child"][splits], nodes["test"][splits] >> FLAG_BITS, nodes["value"][splits]
 
     def subset(self, node: int) -> list[int]:
         """The positions of the levels that go the other way than missing values do."""
