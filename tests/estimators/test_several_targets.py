@@ -1,6 +1,8 @@
 """A bag of classifiers for several targets at once."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from samples import hills
 from scipy import sparse
@@ -30,6 +32,21 @@ def test_it_predicts_as_scikit_learns_forest_does(container, voting):
         assert own.sum(axis=1) == pytest.approx(1)
         assert np.abs(own - other).mean() < 0.03
     assert ours.oob_score_ == pytest.approx((ours.predict(new) == truth).all(axis=1).mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("model", [TreeClassifier(max_depth=2), BaggingClassifier(n_estimators=10)])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, lambda y: np.column_stack(list(y.values()))])
+def test_the_score_is_the_share_of_rows_with_every_target_right(model, frame):
+    X, y = labels(200)
+    y = frame({"text": y[:, 1], "number": 1 * (y[:, 0] == "high")})
+    is_right = (model.fit(X[:100], y[:100]).predict(X) == np.asarray(y)).all(axis=1)
+    assert 0.3 < is_right.mean() < 1
+    assert model.score(X, y) == is_right.mean()
+    assert model.score(X, y, sample_weight=1.0 * is_right) == 1
+    with pytest.raises(ValueError, match="2 targets"):
+        model.score(X, np.asarray(y)[:, :1])
+    with pytest.raises(ValueError, match="Mix of label"):
+        model.score(X, np.zeros((200, 2)))
 
 
 def test_out_of_bag_results_are_those_of_the_members():

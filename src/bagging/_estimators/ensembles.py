@@ -3,10 +3,11 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from bagging._ensemble import class_sets, intervals, target_quantiles
 from bagging._state import Model
+from bagging._util.accuracy import AccuracyMixin
 from bagging._util.types import Array, Bools, Floats, Table
 
 
@@ -40,7 +41,7 @@ class EnsembleModel(Model):
         return bag.in_chunks(lambda data: bag.outputs(data, self.n_jobs), X, params)
 
 
-class EnsembleClassifier(ClassifierMixin, EnsembleModel):
+class EnsembleClassifier(AccuracyMixin, EnsembleModel):
     _classify = True
 
     def predict(self, X: Table, **params: Any) -> Array:

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import RegressorMixin, is_classifier
 from sklearn.utils import Tags, check_random_state
 
 from bagging._data import (
@@ -19,6 +19,7 @@ from bagging._learners.base import Draw, Learner, Members
 from bagging._learners.registry import inherited_learner
 from bagging._learners.storage import read_members, write_members
 from bagging._state import Field, Model, Writer
+from bagging._util.accuracy import AccuracyMixin
 from bagging._util.threads import map_in_threads, thread_count
 from bagging._util.types import Array, Floats, Table
 
@@ -71,7 +72,7 @@ class Standalone(Model):
         return members
 
 
-class StandaloneClassifier(ClassifierMixin, Standalone):
+class StandaloneClassifier(AccuracyMixin, Standalone):
     @property
     def classes_(self) -> Array:
         """The labels, sorted."""
