@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 import bagging
 import bagging.dask
 from bagging import BaggingClassifier, BaggingRegressor, ForwardSelection, TreeClassifier
+from bagging._core import Regression
 from bagging._data.prepared import PreparedData
 from bagging._ensemble.fit.local import Fit
 from bagging._learners.tree.learner import TreeLearner
@@ -84,7 +85,7 @@ def test_the_data_reaches_each_worker_once(client, tmp_path):
 
 
 def test_a_worker_prepares_the_data_once(monkeypatch):
-    local = Fit(BaggingRegressor()._settings(), PreparedData.read(*hills(50), classify=False))
+    local = Fit(BaggingRegressor()._settings(), PreparedData.read(*hills(50), task_type=Regression))
     replica = Replica(local.estimator, local.learner.prepared, local.plan, True, 1)
     job = replica.job()
     monkeypatch.delattr(TreeLearner, "__init__")

@@ -5,6 +5,7 @@ import numpy as np
 from samples import mixed_frame
 
 from bagging import BaggingRegressor, TreeRegressor
+from bagging._core import Regression
 from bagging._core.target import Target
 from bagging._data.prepared import PreparedData
 from bagging._ensemble.fit.local import Fit
@@ -16,7 +17,7 @@ def fit_on(data, **arguments):
 
 def test_bags_share_the_matrix_and_its_ranks_and_give_what_they_give_alone():
     X, y = mixed_frame(200)
-    data = PreparedData.read(X, y, classify=False)
+    data = PreparedData.read(X, y, task_type=Regression)
     first, second = (
         fit_on(data),
         fit_on(replace(data, target=Target.of_numbers(y[:, None] ** 2)), max_depth=3),
@@ -28,13 +29,13 @@ def test_bags_share_the_matrix_and_its_ranks_and_give_what_they_give_alone():
 
 
 def test_another_encoding_gets_its_own_matrix():
-    data = PreparedData.read(*mixed_frame(200), classify=False)
+    data = PreparedData.read(*mixed_frame(200), task_type=Regression)
     few, many = (fit_on(data, min_category_size=size).learner.columns.levels[1] for size in (5, 1))
     assert len(few) < len(many)
 
 
 def test_the_forms_do_not_travel():
-    data = PreparedData.read(*mixed_frame(200), classify=False)
+    data = PreparedData.read(*mixed_frame(200), task_type=Regression)
     before = len(pickle.dumps(data))
     fit_on(data)
     assert len(pickle.dumps(data)) == before

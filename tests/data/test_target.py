@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from bagging._core import Classification, Regression
 from bagging._data.target import read_target, read_weights
 
 
@@ -21,7 +22,7 @@ from bagging._data.target import read_target, read_weights
     ],
 )
 def test_labels_keep_their_type(labels, dtype):
-    found = read_target(pd.Series(labels, dtype=dtype), 3, classify=True).original.tolist()
+    found = read_target(pd.Series(labels, dtype=dtype), 3, Classification).original.tolist()
     assert list(map(repr, found)) == list(map(repr, labels))
 
 
@@ -39,7 +40,7 @@ def test_labels_keep_their_type(labels, dtype):
 )
 def test_a_missing_target_is_refused_in_any_form(y, classify):
     with pytest.raises(ValueError, match=r"y contains NaN or None \(row 1\)"):
-        read_target(y, 3, classify=classify)
+        read_target(y, 3, Classification if classify else Regression)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def test_a_missing_target_is_refused_in_any_form(y, classify):
 )
 def test_other_targets_are_refused_by_name(y, classify, words):
     with pytest.raises(ValueError, match=words):
-        read_target(y, 3, classify=classify)
+        read_target(y, 3, Classification if classify else Regression)
 
 
 def test_masked_weights_are_refused():

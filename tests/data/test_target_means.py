@@ -3,13 +3,14 @@ import pandas as pd
 import pytest
 from samples import rng
 
+from bagging._core import Classification, Regression
 from bagging._data.columns import Encoding
 from bagging._data.prepared import PreparedData
 
 
 def encode(codes, y, classify=False, **arguments):
     X = pd.DataFrame({"shop": [f"s{code:04}" for code in codes]})
-    return PreparedData.read(X, y, classify=classify, **arguments).encoded(
+    return PreparedData.read(X, y, task_type=Classification if classify else Regression, **arguments).encoded(
         Encoding(min_category_size=1, max_categories=10)
     )
 

@@ -19,6 +19,7 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
+from bagging._core import Regression
 from bagging._data.prepared import PreparedData
 from bagging._ensemble import ensemble
 from bagging._ensemble.fit.local import Fit
@@ -90,7 +91,8 @@ def test_workers_map_the_table_and_do_not_copy_it():
             return super().fit(draws)
 
     fit = Fit(
-        BaggingRegressor(Ridge(), 2, n_jobs=2)._settings(), PreparedData.read(*hills(30_000), classify=False)
+        BaggingRegressor(Ridge(), 2, n_jobs=2)._settings(),
+        PreparedData.read(*hills(30_000), task_type=Regression),
     )
     fit.learner.__class__ = Witness
     assert len(fit.run(None).members) == 2

@@ -13,7 +13,7 @@ from sklearn import clone
 from bagging._analysis.out_of_bag_data import OutOfBagData
 from bagging._analysis.scoring import score_outputs
 from bagging._analysis.thresholds import Thresholds
-from bagging._core import Target, standard_error
+from bagging._core import Classification, Regression, Target, standard_error
 from bagging._data import is_frame, read_target, take_rows
 from bagging._util.messages import remedy
 from bagging._util.types import Array, Floats, Ints, Table
@@ -74,7 +74,7 @@ def try_later(
 ) -> LaterTrial:
     """`model` is not changed. `fit(model, X, y, weights, groups=groups)` fits its copy."""
     earlier, later = _split_in_time(times.rank("dense").cast(pl.Float64).to_numpy())
-    target = read_target(y, len(y), classify=hasattr(model, "predict_proba"))
+    target = read_target(y, len(y), Classification if hasattr(model, "predict_proba") else Regression)
     own_weights, own_groups = (None if each is None else each[earlier] for each in (weights, groups))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit to all rows gives them
         try:

@@ -126,7 +126,7 @@ class Race:
             data = replace(data, X=data.encoded(ENCODING), target=Target.of_numbers(residuals))
         settings = replace(
             self.settings,
-            classify=data.target.task.classify,
+            task_type=type(data.target.task),
             estimator=clone(candidate.estimator, safe=False),
             sampler=self.settings.sampler or Folds(min(candidate.n_folds, self.n_units)),
             oob_score=True,

@@ -10,6 +10,7 @@ from bagging._blend.calibration import Calibration
 from bagging._blend.candidates import BLEND
 from bagging._blend.stacking import Stacker
 from bagging._blend.weighting import Weighting
+from bagging._core import Classification, Regression, Task
 from bagging._ensemble import (
     Bag,
     read_accumulator,
@@ -50,16 +51,13 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
     }
 
 
-def read_blend(field: Field, *, classify: bool) -> Blend:
+def read_blend(field: Field, task_type: type[Task]) -> Blend:
     leaderboard, items = _read_leaderboard(field["tried"]), field["bags"].items()
-    bags = {
-        item["name"].choice(leaderboard.names[:-1]): read_bag(item["bag"], classify=item["classify"].flag())
-        for item in items
-    }
+    bags = {item["name"].choice(leaderboard.names[:-1]): _read_bag(item) for item in items}
     field["bags"].require(len(bags) == len(items) > 0, "is empty or repeats a name")
     first = next(iter(bags.values()))
     task, n_rows = first.task, first.plan.n_rows
-    is_right = task.classify == classify and all(_is_like(bag, first) for bag in bags.values())
+    is_right = task.name == task_type.name and all(_is_like(bag, first) for bag in bags.values())
     field["bags"].require(is_right, "are not for one task and table")
     are_known = all(bag.accumulator is not None for bag in bags.values())
     field["bags"].require(are_known, "lack out-of-bag results")
@@ -68,9 +66,15 @@ def read_blend(field: Field, *, classify: bool) -> Blend:
     )
     weights, centre = field["weights"].floats((len(bags),), 0), field["centre"].floats((task.n_outputs,))
     weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]))
-    stacker = Stacker(task.loss, weighting, _read_calibration(field["calibration"]) if classify else None)
+    stacker = Stacker(
+        task.loss, weighting, _read_calibration(field["calibration"]) if task.classify else None
+    )
     scale = field["spread"].optional(read_scale, task, common_columns(list(bags.values())), n_rows)
     return Blend(bags, stacker, leaderboard, read_accumulator(field["out_of_bag"], task, n_rows, 1), scale)
+
+
+def _read_bag(field: Field) -> Bag:
+    return read_bag(field["bag"], Classification if field["classify"].flag() else Regression)
 
 
 def _is_like(bag: Bag, first: Bag) -> bool:

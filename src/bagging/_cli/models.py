@@ -41,7 +41,7 @@ def task_name(model: Any) -> str:
 def make_learner(name: str, task: LearningTable, min_category_size: int = 5) -> Any:
     """The unfitted estimator behind a choice of --learner."""
     learner = COMMANDS[name].load()
-    return learner.for_command(name, task.X, classify=task.kind.classify, min_category_size=min_category_size)
+    return learner.for_command(name, task.X, task.kind, min_category_size=min_category_size)
 
 
 def layout_of(model: Any) -> Layout:

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bagging._core import FIXED_SEED, Target, assign_folds
+from bagging._core import FIXED_SEED, Target, Task, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import as_table, count_rows
 from bagging._data.derived import Derived, Learning, find_derived, is_looked_at
@@ -35,11 +35,11 @@ class PreparedData:
     @classmethod
     def read(
         cls, X: Table, y: Any, sample_weight: Any = None, groups: Any = None,
-        fit_params: Mapping[str, Any] | None = None, *, classify: bool, multi_output: bool = False,
+        fit_params: Mapping[str, Any] | None = None, *, task_type: type[Task], multi_output: bool = False,
     ) -> Self:  # fmt: skip
         """From the arguments of `fit`."""
         n_rows = count_rows(X := as_table(X))
-        target = read_target(y, n_rows, classify=classify, multi_output=multi_output)
+        target = read_target(y, n_rows, task_type, multi_output=multi_output)
         weights = relative_weights(read_weights(sample_weight, n_rows))
         return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
 

@@ -14,6 +14,7 @@ from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
 
 _KINDS: tuple[Kind, ...] = ("number", "category", "date")
+_UNNAMED_LOSS = {"classification": "brier", "regression": "squared_error"}  # of a file that names none
 
 
 def write_task(out: Writer, task: Task) -> dict[str, Any]:
@@ -21,25 +22,25 @@ def write_task(out: Writer, task: Task) -> dict[str, Any]:
     if isinstance(task, MultiClassification):
         classes = [write_task(out, part) for part in task.parts]
     else:
-        classes = write_value(out, task.classes) if task.classify else None
+        classes = write_value(out, task.classes) if task.label_sets else None
     saved = {"count": out.count("classes or targets", task.n_outputs), "classes": classes}
-    is_default = task.loss == type(task).loss
-    return saved if is_default else saved | {"loss": task.loss.name}
+    return saved if task.loss.name == _UNNAMED_LOSS.get(task.name) else saved | {"loss": task.loss.name}
 
 
-def read_saved_task(field: Field, *, classify: bool) -> Task:
-    task = _read_outputs(field, classify=classify)
-    if "loss" not in field.raw:
-        return task
+def read_saved_task(field: Field, task_type: type[Task]) -> Task:
+    task = task_type.choose(classification=_read_classification, regression=_read_regression)(field)
     losses = losses_for(task.name)
-    return replace(task, loss=losses[field["loss"].choice(losses)])
+    name = field["loss"].choice(losses) if "loss" in field.raw else _UNNAMED_LOSS[task.name]
+    return replace(task, loss=losses[name])
 
 
-def _read_outputs(field: Field, *, classify: bool) -> Task:
+def _read_regression(field: Field) -> Task:
+    field["classes"].require(field["classes"].raw is None, "does not belong to a regression")
+    return Regression(field["count"].count("classes or targets"))
+
+
+def _read_classification(field: Field) -> Task:
     count, labels = field["count"].count("classes or targets"), field["classes"]
-    if not classify:
-        labels.require(labels.raw is None, "does not belong to a regression")
-        return Regression(count)
     if type(labels.raw) is not list:
         return _read_classes(field)
     task = MultiClassification.of([_read_classes(part) for part in labels.items()])

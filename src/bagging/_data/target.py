@@ -8,16 +8,17 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from bagging._core import Classification, MultiClassification, Target
+from bagging._core import Classification, MultiClassification, Target, Task
 from bagging._data.values import is_missing
 from bagging._util.types import Array, Bools, Floats, Ints
 
 
-def read_target(y: Any, n_rows: int, *, classify: bool, multi_output: bool = False) -> Target:
+def read_target(y: Any, n_rows: int, task_type: type[Task], *, multi_output: bool = False) -> Target:
     """Check y, which belongs to a table of `n_rows` rows. `multi_output` allows several columns of labels."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    target = (_read_label_columns if multi_output else _read_labels)(y) if classify else _read_numbers(y)
+    read_labels = _read_label_columns if multi_output else _read_labels
+    target = task_type.choose(classification=read_labels, regression=_read_numbers)(y)
     if len(target.values) != n_rows:
         raise ValueError(
             f"X has {n_rows} rows and y has {len(target.values)}: inconsistent numbers of samples."

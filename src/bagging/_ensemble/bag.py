@@ -189,7 +189,7 @@ class Bag(Ensemble):
         columns = columns or self.columns
         if (n_rows := count_rows(X := as_table(X))) != self.plan.n_rows:
             raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
-        target = read_target(y, n_rows, classify=self.task.classify, multi_output=self.task.n_targets > 1)
+        target = read_target(y, n_rows, type(self.task), multi_output=self.task.n_targets > 1)
         weights = self.plan.weights
         if sample_weight is not None:
             weights = relative_weights(read_weights(sample_weight, n_rows))

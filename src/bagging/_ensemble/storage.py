@@ -42,16 +42,16 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
     }
 
 
-def read_bag(field: Field, *, classify: bool) -> Bag:
+def read_bag(field: Field, task_type: type[Task]) -> Bag:
     n_columns = field["header"]["count"].optional(Field.count, "columns")
     header = Header(n_columns, field["header"]["names"].optional(Field.texts, n_columns))
-    task = read_saved_task(field["outputs"], classify=classify)
+    task = read_saved_task(field["outputs"], task_type)
     plan = _read_plan(field["draws"], n_columns or 1, field["members"]["count"].count("members"))
     members = read_members(field["members"], task, header)
     estimator = read_value(field["estimator"])
     field["estimator"].require(hasattr(estimator, "fit"), "cannot be fitted")
     prior = field["prior"].optional(Field.floats, (task.n_outputs,), 0, 1)
-    field["prior"].require(prior is None or (classify and prior.any()), "is not a list of class shares")
+    field["prior"].require(prior is None or (task.classify and prior.any()), "is not a list of class shares")
     partitioned = field["partitioned"].flag()
     sample = field["excerpt"].optional(_read_sample, task, plan, len(members))
     is_plain = all(
@@ -63,7 +63,7 @@ def read_bag(field: Field, *, classify: bool) -> Bag:
         estimator=estimator,
         members=members,
         plan=plan,
-        voting=Voting(field["voting"].choice(list(map(str, Voting if classify else [Voting.SOFT])))),
+        voting=Voting(field["voting"].choice(list(map(str, Voting if task.classify else [Voting.SOFT])))),
         member_weights=field["member_weights"].floats((len(members),), 0, 1 + 1e-9),
         fingerprint=_read_fingerprint(field["fingerprint"]),
         prior=prior,

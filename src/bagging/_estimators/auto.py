@@ -127,7 +127,7 @@ class BaseAutoBagging(EnsembleModel):
         own = [each for each in map(tags_of, given) if each]
         tags.input_tags.sparse = not own or any(each.input_tags.sparse for each in own)
         tags.input_tags.allow_nan = not own or any(each.input_tags.allow_nan for each in own)
-        tags.target_tags.multi_output = not self._classify
+        tags.target_tags.multi_output = self._task_type.has_residuals
         return tags
 
     def _fit_by(
@@ -140,13 +140,13 @@ class BaseAutoBagging(EnsembleModel):
     ) -> Self:
         check_auto_arguments(self)
         shared = {name: getattr(self, name) for name in ("sampler", "n_jobs", "random_state", "verbose")}
-        settings = Settings(type(self).__name__, self._classify, None, **shared)
+        settings = Settings(type(self).__name__, self._task_type, None, **shared)
         data = self._read(X, y, sample_weight, groups)
         self._blend = Race(settings, self.candidates, self.effort, data, make_fit).run()
         return self
 
     def _read(self, X: Table, y: Any, sample_weight: Any, groups: Any) -> PreparedData:
-        return PreparedData.read(X, y, sample_weight, groups, classify=self._classify)
+        return PreparedData.read(X, y, sample_weight, groups, task_type=self._task_type)
 
     def _as_model(self, bag: Bag) -> Any:
         kind = bag.task.choose(classification=BaggingClassifier, regression=BaggingRegressor)
@@ -157,7 +157,7 @@ class BaseAutoBagging(EnsembleModel):
         return write_blend(out, self._blend)
 
     def _read_fitted(self, field: Field) -> Blend:
-        return read_blend(field, classify=self._classify)
+        return read_blend(field, self._task_type)
 
     def _check_saved_arguments(self) -> None:
         check_auto_arguments(self)

@@ -245,14 +245,14 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
             "estimator": clone(self._template(), safe=False),
             "voting": Voting(arguments.get("voting", "soft")),
         }
-        return Settings(type(self).__name__, self._classify, **arguments)
+        return Settings(type(self).__name__, self._task_type, **arguments)
 
     def _prepare(
         self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
     ) -> PreparedData:
         params = self._route("fit", params)
         return PreparedData.read(
-            X, y, sample_weight, groups, params, classify=self._classify, multi_output=True
+            X, y, sample_weight, groups, params, task_type=self._task_type, multi_output=True
         )
 
     def _adopt(self, bag: Bag) -> Self:
@@ -264,7 +264,7 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
         return write_bag(out, self._bag)
 
     def _read_fitted(self, field: Field) -> Bag:
-        return read_bag(field, classify=self._classify)
+        return read_bag(field, self._task_type)
 
     def _check_saved_arguments(self) -> None:
         check_arguments(self, self._arguments())

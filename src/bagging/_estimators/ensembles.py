@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from bagging._core import Classification, Regression, Task
 from bagging._ensemble import class_sets, intervals, target_quantiles
 from bagging._state import Model
 from bagging._util.accuracy import AccuracyMixin
@@ -15,7 +16,7 @@ class EnsembleModel(Model):
     """An estimator whose fitted state is an `Ensemble`."""
 
     n_jobs: int | None
-    _classify: ClassVar[bool]
+    _task_type: ClassVar[type[Task]]
     # Groups that are routed to a splitter reach the bag only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
 
@@ -42,7 +43,7 @@ class EnsembleModel(Model):
 
 
 class EnsembleClassifier(AccuracyMixin, EnsembleModel):
-    _classify = True
+    _task_type = Classification
 
     def predict(self, X: Table, **params: Any) -> Array:
         """The likeliest class. A tie goes to the lowest label.
@@ -134,7 +135,7 @@ class EnsembleClassifier(AccuracyMixin, EnsembleModel):
 
 
 class EnsembleRegressor(RegressorMixin, EnsembleModel):
-    _classify = False
+    _task_type = Regression
 
     def predict(self, X: Table, **params: Any) -> Floats:
         """The expected target, which in a bag is the members' mean prediction.

@@ -185,7 +185,7 @@ class Learner(ABC):
         return estimator
 
     @classmethod
-    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
         """The estimator behind one of the choices of --learner in the registry."""
         raise NotImplementedError
 

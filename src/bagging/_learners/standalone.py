@@ -1,11 +1,12 @@
 """A learner outside a bag: an estimator whose fitted state is `Members` of length one."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin, is_classifier
+from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_random_state
 
+from bagging._core import Classification, Regression, Task
 from bagging._data import (
     Encoded,
     PreparedData,
@@ -26,6 +27,7 @@ from bagging._util.types import Array, Floats, Table
 
 class Standalone(Model):
     _state = "_members"
+    _task_type: ClassVar[type[Task]]
     _members: Any
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
@@ -47,7 +49,7 @@ class Standalone(Model):
         """The learner, and a draw whose counts are the weights."""
         n_rows = open_source(X.matrix if isinstance(X, Encoded) else X).n_rows
         multi_output = self.__sklearn_tags__().target_tags.multi_output
-        target = read_target(y, n_rows, classify=is_classifier(self), multi_output=multi_output)
+        target = read_target(y, n_rows, self._task_type, multi_output=multi_output)
         weights = read_weights(sample_weight, n_rows)
         counts: Array = np.ones(n_rows, np.intp) if weights is None else weights
         # A whole number is the seed itself, as for a member, which a refit on its draw then reproduces.
@@ -65,14 +67,14 @@ class Standalone(Model):
 
     def _read_fitted(self, field: Field) -> Members:
         field["members"]["count"].number(1, 1)
-        members = read_members(
-            field["members"], read_saved_task(field["outputs"], classify=is_classifier(self))
-        )
+        members = read_members(field["members"], read_saved_task(field["outputs"], self._task_type))
         field["members"]["kind"].require(type(members) is self._learner().members, "is of another learner")
         return members
 
 
 class StandaloneClassifier(AccuracyMixin, Standalone):
+    _task_type = Classification
+
     @property
     def classes_(self) -> Array:
         """The labels, sorted."""
@@ -89,6 +91,8 @@ class StandaloneClassifier(AccuracyMixin, Standalone):
 
 
 class StandaloneRegressor(RegressorMixin, Standalone):
+    _task_type = Regression
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-from sklearn.base import is_classifier
-
 from bagging._core import Task
 from bagging._data import Columns, Header
 from bagging._learners.base import Members
@@ -31,7 +29,7 @@ def read_members(field: Field, task: Task, header: Header | None = None) -> Memb
 def read_template(field: Field, kind: type[Members], task: Task) -> Any:
     """The unfitted estimator behind members of this kind."""
     template = read_value(field)
-    is_right = inherited_learner(type(template)).members is kind and is_classifier(template) == task.classify
+    is_right = inherited_learner(type(template)).members is kind and template._task_type.name == task.name
     field.require(is_right, "is not this learner's estimator for this task")
     return template
 

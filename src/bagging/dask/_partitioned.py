@@ -49,7 +49,7 @@ class PartitionedFit:
 
     def run(self, cluster: Cluster, partitions: Partitions) -> Bag:
         settings, learner = self.settings, self.settings.learner
-        table = survey(cluster, partitions, Reading(settings.classify, learner.encoding(settings.estimator)))
+        table = survey(cluster, partitions, Reading(settings.task_type, learner.encoding(settings.estimator)))
         no_rows = PreparedData(None, table.target(np.broadcast_to(0, (table.n_rows, 1))))
         plan = settings.plan_draws(no_rows, table.header.n_columns)
         budget = Budget(cluster.workers, table, plan)

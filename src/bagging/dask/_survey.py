@@ -38,7 +38,7 @@ _SAMPLE = 256  # rows of each partition, in which derived columns are found
 class Reading(NamedTuple):
     """How the members read a table."""
 
-    classify: bool
+    task_type: type[Task]
     encoding: Encoding | None
 
 
@@ -71,7 +71,7 @@ class Survey:
         with in_partition(number):
             if count_rows(X) != len(self.partition_rows[number]):
                 raise changed_error(number)
-            own = read_target(y, count_rows(X), classify=self.task.classify)
+            own = read_target(y, count_rows(X), type(self.task))
             X = as_table(X) if self.columns is None else self.columns.encode(X)
         values = own.values
         if self.task.classify:
@@ -151,7 +151,7 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
     sample = None
     with in_partition(number), warnings.catch_warnings(action="ignore", category=UserWarning):
         X = data = as_table(X)
-        header, target = Header.of(X), read_target(y, n_rows, classify=reading.classify)
+        header, target = Header.of(X), read_target(y, n_rows, reading.task_type)
         if reading.encoding:
             columns, data = Columns.learn(X, categorical=reading.encoding.categorical, min_category_size=0)
             is_empty: Any = (

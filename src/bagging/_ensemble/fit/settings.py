@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from bagging._core import Target, is_pairwise, traits_of
+from bagging._core import Target, Task, is_pairwise, traits_of
 from bagging._data import PreparedData
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.fit.arguments import MAX_DRAWS, read_seed
@@ -25,7 +25,7 @@ class Settings:
     """A model's arguments, each checked by itself. `BaggingClassifier` documents them."""
 
     name: str  # of the model's class, for messages
-    classify: bool
+    task_type: type[Task]
     estimator: Any
     n_estimators: Any = 100
     sampler: Any = None
@@ -80,7 +80,7 @@ class Settings:
             raise ValueError("max_features and bootstrap_features do not combine with a precomputed kernel.")
         if fit_params and not self.learner.takes_params:
             raise TypeError(f"fit got arguments that {name} does not take: {sorted(fit_params)}.")
-        if is_public(type(self.estimator)) and is_classifier(self.estimator) != self.classify:
+        if is_public(type(self.estimator)) and is_classifier(self.estimator) != self.task_type.classify:
             raise ValueError(f"{name} cannot be the estimator of this {self.name}: it is for the other task.")
         needs = {
             "oob_score=True": self.oob_score != "auto" and self.oob_score,
@@ -95,8 +95,10 @@ class Settings:
 
     def _check_sampler(self, data: PreparedData) -> None:
         traits, name = traits_of(self.sampler), type(self.sampler).__name__
-        if traits.by_class and not self.classify:
-            raise ValueError(f"The sampler {name} draws by class, so it does not work for regression.")
+        if traits.by_class and not self.task_type.classify:
+            raise ValueError(
+                f"The sampler {name} draws by class, so it does not work for {self.task_type.name}."
+            )
         if traits.by_class:
             data.target.task.refuse_several_labels(f"The sampler {name}")
         if not self.bootstrap and not traits.can_draw_distinct:

@@ -77,7 +77,7 @@ class AdaptedMembers(Members):
     def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
         fitted, query = self.members[member], data if rows is None else take_rows(data, rows)
         shape = (count_rows(query), self.task.n_outputs)
-        if not self.task.classify:
+        if self.task.has_residuals:
             return fitted.call("predict", query).astype(np.float64, copy=False).reshape(shape)
         if hard or not hasattr(fitted.estimator, "predict_proba"):
             outputs = np.zeros(shape)

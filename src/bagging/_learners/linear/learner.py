@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bagging._core import Task
 from bagging._data import PreparedData, Scaling
 from bagging._learners.base import Draw, features_of
 from bagging._learners.linear.estimators import LinearClassifier, LinearRegressor
@@ -47,8 +48,9 @@ class LinearLearner(NumericLearner):
                 self.solver.prepare(weights, self._alpha(weights))
 
     @classmethod
-    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
-        return (LinearClassifier if classify else LinearRegressor)(min_category_size=min_category_size)
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+        kind = task_type.choose(classification=LinearClassifier, regression=LinearRegressor)
+        return kind(min_category_size=min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> LinearModels:
         with one_blas_thread():

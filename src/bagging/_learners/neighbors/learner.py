@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bagging._core import Task
 from bagging._data import PreparedData, Scaling
 from bagging._learners.base import Draw, features_of
 from bagging._learners.neighbors.estimators import NeighborsClassifier, NeighborsRegressor
@@ -29,11 +30,10 @@ class NeighborsLearner(NumericLearner):
         self.rows, self.truth = self.inputs[self.kept], prepared.target.values[self.kept].copy()
 
     @classmethod
-    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
         k = min(max(len(X) // _ROWS_PER_NEIGHBOR, 1), NeighborsRegressor().n_neighbors)
-        return (NeighborsClassifier if classify else NeighborsRegressor)(
-            k, min_category_size=min_category_size
-        )
+        kind = task_type.choose(classification=NeighborsClassifier, regression=NeighborsRegressor)
+        return kind(k, min_category_size=min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> Neighborhoods:
         shared = self.template, self.columns, self.task, self.numeric, features_of(draws)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import independent_units
+from bagging._core import Task, independent_units
 from bagging._data import Encoded, PreparedData, Scaling, check_dense
 from bagging._learners.base import Draw, features_of
 from bagging._learners.network.descent import Examples
@@ -45,8 +45,9 @@ class NetworkLearner(NumericLearner):
         self.units = independent_units(len(truth), prepared.groups, prepared.block_length)
 
     @classmethod
-    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
-        return (NetworkClassifier if classify else NetworkRegressor)(min_category_size=min_category_size)
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+        kind = task_type.choose(classification=NetworkClassifier, regression=NetworkRegressor)
+        return kind(min_category_size=min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> Networks:
         with one_blas_thread():

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import clone
 
+from bagging._core import Task
 from bagging._data import Columns, Encoded, Encoding, PreparedData
 from bagging._learners.base import Draw, Learner, features_of
 from bagging._learners.tree.constraints import constrained_columns, read_directions
@@ -93,11 +94,10 @@ class TreeLearner(Learner):
         return clone(estimator).set_params(**shares)
 
     @classmethod
-    def for_command(cls, name: str, X: Table, *, classify: bool, min_category_size: int) -> Any:
-        share = None if name == "tree" else "sqrt" if classify else 1 / 3
-        return (TreeClassifier if classify else TreeRegressor)(
-            max_features=share, min_category_size=min_category_size
-        )
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+        share: Any = None if name == "tree" else task_type.choose(classification="sqrt", regression=1 / 3)
+        kind = task_type.choose(classification=TreeClassifier, regression=TreeRegressor)
+        return kind(max_features=share, min_category_size=min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> Forest:
         features = [draw.features for draw in draws]
