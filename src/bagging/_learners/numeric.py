@@ -147,9 +147,11 @@ class NumericMembers(Members):
         def add(start: int) -> None:
             rows = slice(start, start + step)
             inputs = self.inputs(data[rows])
-            self.add_block(inputs, total[rows], weights, first, None if mask is None else mask[:, rows], hard)
+            wanted = None if mask is None else mask[:, rows]
+            with one_blas_thread():
+                self.add_block(inputs, total[rows], weights, first, wanted, hard)
 
-        with one_blas_thread():
+        with one_blas_thread():  # so that it is not lifted between blocks
             map_in_threads(add, range(0, data.shape[0], step), threads)
 
     def inputs(self, data: Any) -> Floats:

@@ -151,7 +151,8 @@ class _Search:
             n_blocks = -(-len(waiting) // min(_CELLS_AT_ONCE // cells + 1, _MAX_QUERIES))
             job = partial(self._block, min(depth, len(self.index)), depth > _WIDENING * first, deliver)
             blocks = np.array_split(waiting, n_blocks)
-            waiting = np.concatenate(map_in_threads(job, blocks, self.question.threads))
+            limited = one_blas_thread()(job)
+            waiting = np.concatenate(map_in_threads(limited, blocks, self.question.threads))
             depth *= _WIDENING
         return waiting
 
