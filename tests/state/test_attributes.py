@@ -24,10 +24,31 @@ def test_an_assigned_attribute_lasts_until_the_next_fit(model, tmp_path):
         assert list(other.feature_names_in_) == list(FRAME)
 
 
-def test_assigning_the_members_says_that_it_changes_nothing():
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "model.estimators_ = model.estimators_[:1]",
+        "model.estimators_ += model.estimators_",
+        "model.estimators_.extend(model.estimators_)",
+        "model.estimators_.pop()",
+        "model.estimators_.sort(key=id)",
+        "model.estimators_[0] = model[1]",
+        "del model.estimators_[1:]",
+        "model.estimators_features_[0] = [0]",
+    ],
+)
+def test_an_edit_of_the_members_is_refused(edit):
     model = BaggingRegressor(n_estimators=3).fit(X, Y)
-    with pytest.warns(UserWarning, match="estimators_ does not change") as said:
-        model.estimators_ = model.estimators_[:1]
-    assert said[0].filename == __file__
-    del model.estimators_
+    with pytest.raises((AttributeError, TypeError), match=r"bagging\.merge"):
+        exec(edit, {"model": model})
     assert len(model.estimators_) == 3
+    for own in (model.estimators_[:], copy.copy(model.estimators_), copy.deepcopy(model.estimators_)):
+        own.pop()
+        assert len(own) == 2
+
+
+def test_other_labels_are_refused():
+    model = bagging.TreeClassifier().fit(X, Y.mean() < Y)
+    model.classes_ = np.array([False, True])
+    with pytest.raises(AttributeError, match="Map the predicted labels"):
+        model.classes_ = np.array(["no", "yes"])
