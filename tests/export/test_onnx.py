@@ -17,6 +17,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import bagging
 from bagging import (
     BaggingClassifier,
     BaggingRegressor,
@@ -221,7 +222,7 @@ def test_other_refusals(monkeypatch):
     with pytest.raises(NotFittedError):
         to_onnx(BaggingRegressor())
     model = TreeRegressor().fit(*hills(100))
-    monkeypatch.setattr("bagging._learners.tree.export._MAX_BYTES", to_onnx(model).ByteSize() // 2)
+    monkeypatch.setattr("bagging._util.graph._MAX_BYTES", to_onnx(model).ByteSize() // 2)
     with pytest.raises(ValueError, match="2 GB"):
         to_onnx(model)
     monkeypatch.setitem(sys.modules, "onnx", None)
@@ -260,3 +261,15 @@ def test_linear_models_from_partitions(client):
 def test_neighbours_are_refused_by_name():
     with pytest.raises(ValueError, match="Cannot export NeighborsRegressor"):
         to_onnx(BaggingRegressor(NeighborsRegressor(), 2).fit(*hills(30)))
+
+
+@pytest.mark.parametrize("learner", [TreeRegressor, bagging.LinearRegressor])
+def test_the_size_limit_counts_all_bags_of_a_blend(learner, monkeypatch):
+    candidates = {"trees": TreeRegressor(max_features=2), "other": learner()}
+    model = bagging.AutoBaggingRegressor(candidates, effort="fast", random_state=0).fit(*hills(100))
+    sizes = [to_onnx(bag).ByteSize() for bag in model.bags_.values()]
+    assert len(sizes) == 2
+    monkeypatch.setattr("bagging._learners.tree.export._BYTES_PER_SPLIT", 1)
+    monkeypatch.setattr("bagging._util.graph._MAX_BYTES", max(sizes) + min(sizes) // 4)
+    with pytest.raises(ValueError, match="2 GB"):
+        to_onnx(model)

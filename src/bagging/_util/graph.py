@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 ML_DOMAIN = "ai.onnx.ml"
 _OPSETS = {"": 18, ML_DOMAIN: 5}
 _IR_VERSION = 10
+_MAX_BYTES = 2**31 - 1  # of a protocol buffer
+_BYTES_PER_PART = 16  # at most, for its tag and its length
 
 
 class Graph:
@@ -27,14 +29,25 @@ class Graph:
             ir_version=_IR_VERSION, producer_name="bagging", producer_version=version("bagging")
         )
         self.graph = self.model.graph
+        self.n_bytes = 0
         self.results: dict[Hashable, str] = {}  # that several bags share, by what they were made from
 
     def add(self, operator: str, *inputs: str | Array, name: str = "", **attributes: Any) -> str:
         """Apply an operator to earlier results or to constants, and return the name of its result."""
         name = name or f"{operator}_{len(self.graph.node)}"
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self.graph.node.append(self.onnx.helper.make_node(operator, names, [name], name, **attributes))
+        node = self.onnx.helper.make_node(operator, names, [name], name, **attributes)
+        self._count(node.ByteSize())
+        self.graph.node.append(node)
         return name
+
+    def check_room(self, n_bytes: int) -> None:
+        """Refuse a part of this size, if it does not fit beside those that the graph has."""
+        if self.n_bytes + n_bytes > _MAX_BYTES:
+            raise ValueError(
+                "The model would pass 2 GB, which is the most that ONNX holds. "
+                "Fit fewer members or smaller ones, as with a higher min_samples_leaf or a lower effort."
+            )
 
     def linear(self, coefs: Floats, intercepts: Floats) -> str:
         """The mean prediction of linear regressions, from their `Members.linear_terms`."""
@@ -71,10 +84,17 @@ class Graph:
         self.graph.input.append(self._rows("X", np.float64, n_columns))
         for domain in sorted({node.domain for node in self.graph.node}):
             self.model.opset_import.add(domain=domain, version=_OPSETS[domain])
-        self.onnx.helper.set_model_props(self.model, {key: json.dumps(v) for key, v in metadata.items()})
+        texts = {key: json.dumps(value) for key, value in metadata.items()}
+        self._count(sum(map(len, texts.values())))
+        self.onnx.helper.set_model_props(self.model, texts)
         return self.model
 
+    def _count(self, n_bytes: int) -> None:
+        self.check_room(n_bytes)
+        self.n_bytes += n_bytes + _BYTES_PER_PART
+
     def _constant(self, array: Array) -> str:
+        self._count(array.nbytes)
         name = f"constant_{len(self.graph.initializer)}"
         self.graph.initializer.append(self.onnx.numpy_helper.from_array(array, name))
         return name

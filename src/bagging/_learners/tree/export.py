@@ -17,7 +17,6 @@ from bagging._util.types import Array, Bools, Floats, Ints
 _AT_MOST, _IS_MEMBER = 0, 6  # the operator's modes
 # Before 1.24, ONNX Runtime takes a root for a leaf if its children, a leaf and a split, have one number.
 _UNUSED_LEAVES = 2
-_MAX_BYTES = 2**31 - 1  # of a protocol buffer
 _BYTES_PER_SPLIT = 44  # at most, with its leaf
 
 
@@ -46,11 +45,7 @@ def add_trees(
     for layer in _layers(trees, weights, places, hard=hard):
         parts.append(layer)
         size += _BYTES_PER_SPLIT * len(layer.nodes_modes) + layer.membership_values.nbytes
-        if size > _MAX_BYTES:
-            raise ValueError(
-                "These trees would pass 2 GB, which is the most that an ONNX model holds. "
-                "Fit fewer members, or raise min_samples_leaf."
-            )
+        graph.check_room(size)
     attributes = {name: graph.attribute(array) for name, array in _join(parts).items()}
     total = graph.add("TreeEnsemble", table, domain=ML_DOMAIN, n_targets=n_outputs, **attributes)
     return graph.add("Div", total, np.cumsum(weights)[-1:])
