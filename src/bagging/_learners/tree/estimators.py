@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from bagging._learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
-from bagging._learners.tree.forest import Forest, leaves_of
+from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.node_arrays import NodeArrays
 from bagging._learners.tree.picture import plot_tree
 from bagging._learners.tree.rules import count, read_rules
@@ -77,8 +77,7 @@ class BaseTree(Standalone):
 
     def apply(self, X: Table) -> Ints:
         """The number of each row's leaf."""
-        forest = self._fitted()
-        return leaves_of(forest.trees[0], forest.encode(X))
+        return self._fitted().first_leaves(X)
 
     def decision_path(self, X: Table) -> Any:
         """A sparse (rows, nodes) matrix, with a 1 for each node that the row passes."""

@@ -176,7 +176,11 @@ class Forest(Members):
     @cached_property
     def node_arrays(self) -> NodeArrays:
         """Those of the first tree."""
-        return NodeArrays.of(self.view(0), self.task, self.columns.width)
+        return NodeArrays.of(self.view(0), self.task, self.columns.width, copy.copy(self).first_leaves)
+
+    def first_leaves(self, X: Any) -> Ints:
+        """Find the leaf of the first tree for each row of the user's table."""
+        return leaves_of(self.trees[0], self.encode(X))
 
     @cached_property
     def _sweep(self) -> Sweep | None:

@@ -1,14 +1,15 @@
 """`tree_`: a fitted tree under scikit-learn's names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bagging._core import MultiClassification, Task
 from bagging._learners.tree.engine.grow.ranks import read_only
 from bagging._learners.tree.view import TreeView
-from bagging._util.types import Bools, Floats, Ints
+from bagging._util.types import Bools, Floats, Ints, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,9 +31,11 @@ class NodeArrays:
     max_depth: int
     n_features: int
     n_outputs: int  # targets
+    _view: TreeView
+    _find_leaves: Callable[[Table], Ints]
 
     @classmethod
-    def of(cls, view: TreeView, task: Task, n_columns: int) -> Self:
+    def of(cls, view: TreeView, task: Task, n_columns: int, find_leaves: Callable[[Table], Ints]) -> Self:
         parts = task.squeezed(view.value) if isinstance(task, MultiClassification) else [view.value]
         parts = list(view.value.T[:, :, None]) if task.has_residuals else parts
         n_classes = np.array([part.shape[1] for part in parts])
@@ -46,7 +49,40 @@ class NodeArrays:
             view.n_node_samples, view.weighted_n_node_samples, n_classes,
         )  # fmt: skip
         sizes = view.node_count, view.n_leaves, int(view.depth.max()), n_columns, task.n_targets
-        return cls(*map(read_only, arrays), *sizes)  # type: ignore[call-arg, arg-type]
+        return cls(*map(read_only, arrays), *sizes, view, find_leaves)  # type: ignore[call-arg, arg-type]
+
+    @property
+    def capacity(self) -> int:
+        """The length of the arrays."""
+        return self.node_count
+
+    @property
+    def max_n_classes(self) -> int:
+        """The length of the last axis of `value`."""
+        return int(self.n_classes.max())
+
+    def apply(self, X: Table) -> Ints:
+        """Find each row's leaf. X is a table as the tree's `predict` takes it."""
+        return self._find_leaves(X)
+
+    def decision_path(self, X: Table) -> Any:
+        """Make a sparse (rows, nodes) matrix, with a 1 for each node that the row passes."""
+        return self._view.paths(self.apply(X))
+
+    def predict(self, X: Table) -> Floats:
+        """Give the `value` of each row's leaf, without the axis of targets if there is only one."""
+        values = self.value[self.apply(X)]
+        return values[:, 0] if self.n_outputs == 1 else values
+
+    def compute_node_depths(self) -> Ints:
+        """Give each node's depth. The root has 1."""
+        return self._view.depth + 1
+
+    def compute_feature_importances(self, normalize: bool = True) -> Floats:
+        """Give each column's fall in impurity, or with `normalize` its share of the whole fall."""
+        shares = self._view.importances(self.n_features)
+        return shares if normalize else shares * self._view.impurity_decrease.sum()
 
     def __repr__(self) -> str:
-        return f"<{self.node_count} nodes: {', '.join(field.name for field in fields(self))}>"
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]
+        return f"<{self.node_count} nodes: {', '.join(names)}>"

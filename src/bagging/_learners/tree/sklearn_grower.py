@@ -9,19 +9,21 @@ from scipy import sparse
 from bagging._core import MultiClassification, Target, Task
 from bagging._data import Encoded
 from bagging._learners.tree.engine.layout import Statistics, Tree, set_leaves
+from bagging._learners.tree.narrowing import Narrowed
 from bagging._learners.tree.rules import Rules
 from bagging._learners.tree.view import TreeView, has_labels, pack_splits
 from bagging._util.types import Floats, Ints
 
 
 class SklearnGrower:
-    """As `Grower`. The values are compared as float32."""
+    """As `Grower`."""
 
     def __init__(self, encoded: Encoded, target: Target, rules: Rules, directions: Ints | None) -> None:
-        self.columns, self.X = encoded.columns, encoded.matrix.astype(np.float32)
+        self.columns = encoded.columns
+        self.narrowed = Narrowed(encoded.matrix)
+        self.X = self.narrowed.table
         self.target, self.rules, self.directions = target, rules, directions
         if sparse.issparse(self.X):
-            self.X = self.X.tocsc()
             if np.isnan(self.X.data).any():
                 raise ValueError("Input X contains NaN, which a sparse matrix may not. Pass a dense table.")
             if max(self.X.nnz, *self.X.shape) < 2**31:
@@ -56,7 +58,7 @@ class SklearnGrower:
             monotonic_cst=None if self.directions is None else self.directions[pool],
             random_state=seed,
         )
-        tree = _convert(model.fit(X, self.target.values, sample_weight=weights), pool, task, X)
+        tree = _convert(model.fit(X, self.target.values, sample_weight=weights), pool, task, X, self.narrowed)
         return TreeView(tree, has_labels(task)).with_subsets(numbers) if numbers else tree
 
     def _levels_as_numbers(self, weights: Floats) -> tuple[Any, dict[int, Floats]]:
@@ -77,7 +79,7 @@ class SklearnGrower:
         return X, numbers
 
 
-def _convert(model: Any, features: Ints, task: Task, X: Any) -> Tree:
+def _convert(model: Any, features: Ints, task: Task, X: Any, narrowed: Narrowed) -> Tree:
     """scikit-learn's nodes in our order, in which a split's children are neighbours."""
     grown = model.tree_
     parents = np.flatnonzero(grown.children_left > 0)
@@ -91,7 +93,8 @@ def _convert(model: Any, features: Ints, task: Task, X: Any) -> Tree:
         missing_right = np.where(has_missing, grown.missing_go_to_left[parents] == 0, missing_right)
     left = 1 + 2 * np.arange(len(parents))
     columns = features[grown.feature[parents]]
-    nodes = pack_splits(len(order), splits, left, columns, False, missing_right, grown.threshold[parents])
+    thresholds = narrowed.widened(columns, grown.threshold[parents])
+    nodes = pack_splits(len(order), splits, left, columns, False, missing_right, thresholds)
 
     values, leaves, impurity = _values(model, task)[order], order[~is_split], np.maximum(grown.impurity, 0)
     table = set_leaves(nodes, np.flatnonzero(~is_split), values[~is_split], has_labels=has_labels(task))
