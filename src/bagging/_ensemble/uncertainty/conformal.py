@@ -4,17 +4,17 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._core import Target
+from bagging._core import Target, Task
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag import find_never_out_of_bag
 from bagging._ensemble.uncertainty.quantiles import NO_ROWS, QuantileCurve, Rows, fit_curves
-from bagging._ensemble.uncertainty.ranks import ROUNDING, SortedScores
+from bagging._ensemble.uncertainty.ranks import ROUNDING, Bounds, SortedScores
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
 from bagging._ensemble.uncertainty.spread import member_quantiles
 from bagging._ensemble.uncertainty.strata import find_edges
@@ -27,22 +27,26 @@ _FEW_VOTERS = 5
 _CALLER = 5
 
 
-class _Stratified(NamedTuple):
-    """One target's scores, with each row's stratum: its class, or its range of the residual scale."""
+class Stratified(NamedTuple):
+    """One target's bounds, for all rows and for each stratum: a class, or a range of the residual scale."""
 
-    scores: SortedScores
-    strata: Ints
+    overall: Bounds
+    strata: list[Bounds]
     edges: Floats  # the lowest scale of each stratum but the first
 
-    def stratum(self, number: int) -> SortedScores:
-        return self.scores.take(self.strata == number)
+    @classmethod
+    def of(cls, scores: SortedScores, strata: Ints, n_strata: int, edges: Floats) -> Self:
+        overall = scores.bounds()
+        if n_strata == 1:
+            return cls(overall, [overall], edges)
+        starts = np.cumsum(np.bincount(strata, minlength=n_strata))[:-1]
+        parts = np.split(np.argsort(strata, kind="stable"), starts)
+        return cls(overall, [scores.take(rows).bounds() for rows in parts], edges)
 
     def bounds(self, level: float) -> Floats:
         """A stratum with too few units gets its highest score, and at least the bound of all."""
-        parts = map(self.stratum, range(len(self.edges) + 1))
-        return np.array(
-            [max(own.bound(level), 0 if own.is_enough(level) else self.scores.bound(level)) for own in parts]
-        )
+        least = self.overall.at(level)
+        return np.array([max(own.at(level), 0 if own.is_enough(level) else least) for own in self.strata])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +56,12 @@ class ConformalScores:
     Its methods check a level, and return a function for chunks of new rows.
     """
 
-    targets: list[_Stratified]
-    plan: DrawPlan
-    target: Target
-    outputs: Floats
+    targets: list[Stratified]
+    task: Task
+    unit_name: str  # as the plan's
     scale: ResidualScale | None
     n_voters: float  # members that left a typical row out
+    make_curves: Callable[[], list[QuantileCurve]]  # which only quantiles need
 
     @classmethod
     def of(
@@ -72,9 +76,11 @@ class ConformalScores:
             raise ValueError(lost.explain(plan, target))
         truth, weights, units, scales = target.values, plan.row_weights(), plan.independent_units(), None
         strata = np.zeros(len(truth), np.intp)
+        n_strata = 1
         if target.task.classify:
             values = 1 - np.take_along_axis(outputs, truth[:, None], axis=1)
             strata = truth
+            n_strata = target.n_outputs
             _check_classes(target, weights, _scored_rows(values, weights))
         elif scale is None:
             values = np.full_like(outputs, np.nan)
@@ -84,16 +90,19 @@ class ConformalScores:
             values = np.abs(residuals_of(truth, outputs)) / (scales := scale.of_learning_rows(outputs))
         rows = _scored_rows(values, weights)
 
-        def stratified(k: int) -> _Stratified:
+        def stratified(k: int) -> Stratified:
             order = rows[np.argsort(values[rows, k], kind="stable")]
             scores = SortedScores(values[order, k], weights[order], units[order])
             if scales is None:
-                return _Stratified(scores, strata[order], np.empty(0))
+                return Stratified.of(scores, strata[order], n_strata, np.empty(0))
             edges = find_edges(scales[order, k], *scores)
-            return _Stratified(scores, np.searchsorted(edges, scales[order, k], side="right"), edges)
+            ranges = np.searchsorted(edges, scales[order, k], side="right")
+            return Stratified.of(scores, ranges, len(edges) + 1, edges)
 
         n_voters = float(np.median(count[rows])) if len(rows) else 0.0
-        return cls(list(map(stratified, range(values.shape[1]))), plan, target, outputs, scale, n_voters)
+        targets = list(map(stratified, range(values.shape[1])))
+        curves = list if scale is None else partial(fit_curves, plan, truth, outputs, scale)
+        return cls(targets, target.task, plan.unit_name, scale, n_voters, curves)
 
     def intervals(self, level: Any) -> Callable[[Any, Floats, int], Floats]:
         """From the arguments of `ResidualScale.at` to (rows, 2), or (rows, targets, 2)."""
@@ -117,7 +126,7 @@ class ConformalScores:
                 scales *= factors[np.searchsorted(own.edges, scales, side="right")]
             reach += scale.slack(predictions)
             ends = predictions - reach, predictions + reach
-            return np.stack([self.target.task.squeezed(end) for end in ends], axis=-1)
+            return np.stack([self.task.squeezed(end) for end in ends], axis=-1)
 
         return around
 
@@ -126,21 +135,22 @@ class ConformalScores:
 
         `members` are needed if the scale has their spread.
         """
-        wanted, scale, scores = _read_levels(levels), self.scale, self.targets[0].scores
-        if scale is None:
+        wanted, scale, scores = _read_levels(levels), self.scale, self.targets[0].overall
+        curves = self.curves
+        if scale is None or not curves:
             raise ValueError(NO_ROWS)
-        curves = self._curves
+        uses_spread = any(any(curve.trusts) for curve in curves)
         if not scores.is_enough(level := max(wanted.max(), 1 - wanted.min())):
             warnings.warn(
                 f"Quantiles this far out are too near the middle: they need at least {_needed(level)} "
-                f"{self.plan.unit_name} with out-of-bag results.",
+                f"{self.unit_name} with out-of-bag results.",
                 stacklevel=_CALLER - 1,
             )
         self._check_voters(_CALLER)
 
         def of_rows(data: Any, predictions: Floats, threads: int) -> Floats:
             scales = scale.at(data, predictions, threads)
-            spread = None if members is None or scale.spread is None else member_quantiles(members, data)
+            spread = member_quantiles(members, data) if members is not None and uses_spread else None
             found = [own.at(Rows.of(k, predictions, scales, spread), wanted) for k, own in enumerate(curves)]
             result = found[0] if len(found) == 1 else np.stack(found, axis=1)
             return result if np.ndim(levels) else result[..., 0]
@@ -148,26 +158,26 @@ class ConformalScores:
         return of_rows
 
     @cached_property
-    def _curves(self) -> list[QuantileCurve]:
-        assert self.scale is not None
-        return fit_curves(self.plan, self.target.values, self.outputs, self.scale)
+    def curves(self) -> list[QuantileCurve]:
+        """One for each target, or none if no row can calibrate them."""
+        return self.make_curves()
 
     def sets(self, level: Any, *, by_class: bool = False) -> Callable[[Floats], Bools]:
         """From probabilities to (rows, classes)."""
         level, [own] = self._checked(level), self.targets
-        bounds = self._class_bounds(level) if by_class else own.scores.bound(level)
+        bounds = self._class_bounds(level) if by_class else own.overall.at(level)
         return lambda probabilities: 1 - probabilities <= bounds + ROUNDING
 
     def _class_bounds(self, level: float) -> Floats:
         """Only a place in every set covers a class that has too few rows to show where its scores end."""
-        labels = self.target.task.classes.tolist()
-        parts = map(self.targets[0].stratum, range(len(labels)))
-        bounds = np.array([own.bound(level) if own.is_enough(level) else np.inf for own in parts])
+        labels = self.task.classes.tolist()
+        parts = self.targets[0].strata
+        bounds = np.array([own.at(level) if own.is_enough(level) else np.inf for own in parts])
         if few := [label for label, bound in zip(labels, bounds, strict=True) if bound == np.inf]:
             warnings.warn(
                 f"Every set holds the class {listing(few)}: "
                 + remedy(f"to cover a class at `level={level:g}` in another way ")
-                + f"takes at least {_needed(level)} of its {self.plan.unit_name} with out-of-bag results.",
+                + f"takes at least {_needed(level)} of its {self.unit_name} with out-of-bag results.",
                 stacklevel=_CALLER,
             )
         return bounds
@@ -175,7 +185,7 @@ class ConformalScores:
     def _checked(self, level: Any) -> float:
         if not _is_share(level):
             raise ValueError(f"level must be a share between 0 and 1, such as 0.9, not {level!r}.")
-        if not self.targets[0].scores.is_enough(float(level)):
+        if not self.targets[0].overall.is_enough(float(level)):
             raise ValueError(self._too_few(float(level)))
         self._check_voters(_CALLER + 1)
         return float(level)
@@ -189,14 +199,14 @@ class ConformalScores:
             )
 
     def _too_few(self, level: float) -> str:
-        scores = self.targets[0].scores
-        n_units, n_found = scores.count_units(), len(np.unique(scores.units))
+        n_units = self.targets[0].overall.n_units
+        n_found = int(self.targets[0].overall.n_found)
         found = f"{n_found}" + (f", which count as {n_units:.1f}" if n_units < n_found - 0.05 else "")
         lower = f"Ask for a level of at most {math.floor(100 * n_units / (n_units + 1)) / 100:g}, or fit"
         return remedy(
-            f"`level={level:g}` needs at least {_needed(level)} {self.plan.unit_name} with "
+            f"`level={level:g}` needs at least {_needed(level)} {self.unit_name} with "
             f"out-of-bag results, and this bag has {found}. {lower if n_found else 'Fit'} on more "
-            f"{self.plan.unit_name}; if some were never left out, raise `n_estimators`."
+            f"{self.unit_name}; if some were never left out, raise `n_estimators`."
         )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import logit
 
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.uncertainty.ranks import SortedScores
+from bagging._ensemble.uncertainty.ranks import SortedScores, Tail
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
 from bagging._ensemble.uncertainty.spread import GRID
 from bagging._ensemble.uncertainty.strata import find_edges
@@ -45,10 +45,10 @@ class Rows(NamedTuple):
 
 class _Level(NamedTuple):
     trust: float
-    scores: list[SortedScores]  # by stratum: the truth less the guess, over the scale
+    scores: list[Tail]  # by stratum: the truth less the guess, over the scale
 
     def shifts(self, level: float) -> Floats:
-        return np.array([scores.quantile(level) for scores in self.scores])
+        return np.array([scores.at(level) for scores in self.scores])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class QuantileCurve:
     edges: Floats  # the lowest scale of each stratum but the first
     trusts: list[float]  # by level
     shifts: Floats  # (levels, strata)
-    ends: tuple[_Level, _Level]  # of the grid, from which the levels beyond it are reached
+    tails: tuple[list[Tail], list[Tail]]  # by stratum, for the levels below the grid and above it
     limits: tuple[float, float]  # that the target does not pass
 
     @classmethod
@@ -68,7 +68,8 @@ class QuantileCurve:
 
         def calibrated(k: int, trust: float) -> _Level:
             scores = residuals_of(truth, rows.guess(k, trust)) / rows.scales
-            return _Level(trust, [SortedScores.of(scores[own], weights[own], units[own]) for own in parts])
+            by_stratum = [SortedScores.of(scores[own], weights[own], units[own]) for own in parts]
+            return _Level(trust, [own.quantiles() for own in by_stratum])
 
         def pinball(k: int, found: _Level) -> float:
             errors = truth - rows.guess(k, found.trust) - rows.scales * found.shifts(GRID[k])[strata]
@@ -80,7 +81,9 @@ class QuantileCurve:
                 [levels[k], *(calibrated(k, trust) for trust in _TRUSTS[1:])], key=partial(pinball, k)
             )
         shifts = np.array([found.shifts(level) for found, level in zip(levels, GRID, strict=True)])
-        return cls(edges, [found.trust for found in levels], shifts, (levels[0], levels[-1]), _limits(truth))
+        below = [own.between(0, GRID[0]) for own in levels[0].scores]
+        above = [own.between(GRID[-1], 1) for own in levels[-1].scores]
+        return cls(edges, [found.trust for found in levels], shifts, (below, above), _limits(truth))
 
     def at(self, rows: Rows, levels: Floats) -> Floats:
         """(rows, levels)."""
@@ -95,13 +98,14 @@ class QuantileCurve:
             own[:] = np.minimum(below + place % 1 * (above - below), above)
             if not GRID[0] <= level <= GRID[-1]:
                 end = 0 if level < GRID[0] else -1
-                own += rows.scales * (self.ends[end].shifts(level) - self.shifts[end])[strata]
+                shifts = np.array([tail.at(level) for tail in self.tails[end]])
+                own += rows.scales * (shifts - self.shifts[end])[strata]
         is_within = (self.limits[0] <= rows.predictions) & (rows.predictions <= self.limits[1])
         return np.where(is_within[:, None], result.clip(*self.limits), result)  # a model may extrapolate
 
 
 def fit_curves(plan: DrawPlan, truth: Floats, outputs: Floats, scale: ResidualScale) -> list[QuantileCurve]:
-    """One for each target, on the rows that have all they need."""
+    """One for each target, on the rows that have all they need. Without such rows there are none."""
     scales, units = scale.of_learning_rows(outputs), plan.independent_units()
     rows, weights, spread = scale.spread or (np.arange(len(truth)), plan.row_weights(), None)
     is_known = np.isfinite(scales[rows] + outputs[rows]).all(axis=1) & (weights > 0)
@@ -109,7 +113,7 @@ def fit_curves(plan: DrawPlan, truth: Floats, outputs: Floats, scale: ResidualSc
         is_known &= np.isfinite(spread).all(axis=(1, 2))
         spread = spread[is_known]
     if not len(rows := rows[is_known]):
-        raise ValueError(NO_ROWS)
+        return []
     return [
         QuantileCurve.fit(
             Rows.of(k, outputs[rows], scales[rows], spread), own, weights[is_known], units[rows]
