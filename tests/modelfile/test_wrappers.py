@@ -1,15 +1,22 @@
 """scikit-learn's objects around the package's models, in a model file."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from samples import blobs, hills
+from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import FixedThresholdClassifier, StratifiedKFold, TunedThresholdClassifierCV
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GroupKFold,
+    StratifiedKFold,
+    TunedThresholdClassifierCV,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -92,3 +99,58 @@ def test_the_trees_inside_are_checked_as_they_are_rebuilt(tmp_path, monkeypatch)
         bagging.save(model, tmp_path / "m.bag")
     with pytest.raises(ValueError, match=r"damaged.*columns"):
         bagging.load(tmp_path / "m.bag")
+
+
+FRAME = pd.DataFrame(X).add_prefix("x")
+IS_FIRST = Y[0] == Y
+
+
+def reloaded(model, tmp_path):
+    bagging.save(model, tmp_path / "m.bag")
+    loaded = bagging.load(tmp_path / "m.bag")
+    assert np.array_equal(loaded.predict_proba(FRAME), model.predict_proba(FRAME))
+    return loaded
+
+
+@pytest.mark.parametrize("weights", [{True: 9, False: 1}, {np.False_: 1, np.True_: 9}])
+def test_boolean_class_weights_come_back(weights, tmp_path):
+    inner = make_pipeline(bagging.RandomForestClassifier(3, class_weight=weights))
+    assert reloaded(inner.fit(FRAME, IS_FIRST), tmp_path)[0].class_weight == weights
+    other = bag(LogisticRegression(class_weight=weights))
+    assert reloaded(other.fit(FRAME, IS_FIRST), tmp_path).estimator.class_weight == weights
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [FRAME.columns[:2], pd.RangeIndex(2), FRAME.mean() > -9, make_column_selector(dtype_include=np.number)],
+    ids=["names", "positions", "mask", "selector"],
+)
+def test_columns_may_be_chosen_with_pandas(columns, tmp_path):
+    model = make_pipeline(make_column_transformer((StandardScaler(), columns)), bag()).fit(FRAME, Y)
+    reloaded(model, tmp_path).fit(FRAME, Y)
+    assert model[0].transformers[0][2] is columns
+
+
+def test_an_index_may_name_the_categories(tmp_path):
+    model = bagging.RandomForestClassifier(3, categorical_features=FRAME.columns[:1], min_category_size=0)
+    for own in (model, make_pipeline(model)):
+        reloaded(own.fit(FRAME, Y), tmp_path).fit(FRAME, Y)
+
+
+def test_requests_for_metadata_come_back(tmp_path):
+    with config_context(enable_metadata_routing=True):
+        scaler = StandardScaler().set_fit_request(sample_weight=False)
+        inner = make_pipeline(scaler, bag().set_fit_request(groups=True))
+        groups = np.arange(len(Y)) // 3
+        model = CalibratedClassifierCV(inner, cv=GroupKFold(2)).fit(FRAME, Y, groups=groups)
+        again = reloaded(model, tmp_path).fit(FRAME, Y, groups=groups)
+    assert np.array_equal(again.predict_proba(FRAME), model.predict_proba(FRAME))
+
+
+@pytest.mark.parametrize("wrap", [FrozenEstimator, lambda model: model], ids=["frozen", "fitted"])
+def test_a_threshold_around_a_fitted_model_needs_no_fit(wrap, tmp_path):
+    rule = FixedThresholdClassifier(wrap(bag().fit(FRAME, Y)), threshold=0.2)
+    assert np.array_equal(reloaded(rule, tmp_path).predict(FRAME), rule.predict(FRAME))
+    assert bagging.to_onnx(rule)
+    with pytest.raises(NotFittedError):
+        bagging.save(FixedThresholdClassifier(bag()), tmp_path / "m.bag")

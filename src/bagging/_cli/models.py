@@ -49,6 +49,8 @@ def layout_of(model: Any) -> Layout:
     reader = first_reader(model)
     if is_bag(reader) and reader._fitted().table_layout is not None:
         return Layout.from_json(reader._fitted().table_layout)
+    if not hasattr(model, "n_features_in_"):  # nor has a threshold that needed no fit
+        model = reader
     if not hasattr(model, "n_features_in_"):
         raise ValueError("This model was not fitted on a table. Use it from Python, with bagging.load.")
     is_named = hasattr(model, "feature_names_in_")

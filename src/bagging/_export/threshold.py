@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
+from bagging._util.fitted import check_can_predict
 from bagging._util.graph import Graph
 
 
@@ -29,7 +29,7 @@ def split_threshold(model: Any) -> tuple[Any, Threshold | None]:
         return split_threshold(model.estimator)
     if not isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
         return model, None
-    check_is_fitted(model)
+    check_can_predict(model)
     inner, _ = split_threshold(getattr(model, "estimator_", model.estimator))
     if model.response_method == "decision_function":
         raise ValueError(

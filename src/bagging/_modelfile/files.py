@@ -9,12 +9,11 @@ from contextlib import suppress
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from sklearn.utils.validation import check_is_fitted
-
 from bagging._modelfile.archive import ArchiveReader, ArchiveWriter
 from bagging._modelfile.wrappers import KIND, is_wrapper, read_wrapper, wrapper_types, write_wrapper
 from bagging._state import Refusal, Writer, is_public, open_document, read_model, write_model
 from bagging._util.atomic import atomic_write
+from bagging._util.fitted import check_can_predict
 
 # How zipfile and json report a broken file. RuntimeError covers encryption and too deep a nesting.
 _DAMAGE = (ValueError, BadZipFile, EOFError, OverflowError, RuntimeError, struct.error, zlib.error)
@@ -29,8 +28,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ----------
     model : estimator
         A fitted model of this package. Or a fitted `Pipeline`, `CalibratedClassifierCV`,
-        `FixedThresholdClassifier`, `TunedThresholdClassifierCV` or `TransformedTargetRegressor` that holds
-        one.
+        `FixedThresholdClassifier`, `TunedThresholdClassifierCV`, `TransformedTargetRegressor` or
+        `FrozenEstimator` that holds one.
     path : str or path
         By custom, it ends in ".bag".
 
@@ -54,7 +53,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
             "search, save best_estimator_. For anything else, use pickle."
         )
     write = write_model if is_public(type(model)) else write_wrapper
-    check_is_fitted(model)
+    check_can_predict(model)
     try:
         with atomic_write(path) as file, ZipFile(file, "w") as archive:
             sink = ArchiveWriter(archive)

@@ -3,12 +3,13 @@
 import io
 import json
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from importlib import import_module
 from typing import Any
 from zipfile import ZIP_STORED, ZipFile
 
+from bagging._modelfile.plain import plain_copy
 from bagging._pickling import public_class
 from bagging._state import SAMPLERS, Refusal, public_kinds
 
@@ -21,7 +22,9 @@ _PUBLIC_HOMES = {
 # Beyond what skops trusts: types that only hold plain values, and through which no compiled code indexes.
 _HARMLESS = [
     *(f"{home}.{name}" for (_, name), home in _PUBLIC_HOMES.items()),
+    "builtins.object",
     "numpy.dtype",
+    "numpy.number",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.calibration._CalibratedClassifier",
@@ -50,7 +53,7 @@ def dump_object(thing: Any, *, verify: bool) -> bytes:
     from skops.io import dumps, get_untrusted_types
 
     try:
-        data = _with_public_names(dumps(thing))
+        data = _with_public_names(dumps(plain_copy(thing)))
         if verify:
             with warnings.catch_warnings(action="ignore"):
                 load_object(data, get_untrusted_types(data=data))
@@ -70,7 +73,7 @@ def load_object(data: bytes, trusted: Collection[str]) -> Any:
 
     _check_size(data)
     try:
-        return loads(data, trusted=[*_harmless(), *trusted])
+        return loads(_with_false_keys(data), trusted=[*_harmless(), *trusted])
     except UntrustedTypesFoundException:
         raise UntrustedError from None
 
@@ -112,12 +115,33 @@ def _with_public_names(data: bytes) -> bytes:
         home = _PUBLIC_HOMES.get((str(node.get("__module__")), str(node.get("__class__"))))
         return node if home is None else {**node, "__module__": home}
 
+    return _with_nodes(data, rename)
+
+
+def _with_false_keys(data: bytes) -> bytes:
+    """Mend dictionaries with the key False. skops rebuilds it as bool("false"), so it becomes bool("")."""
+    if b'"false":' not in data:
+        return data
+
+    def mend(node: dict[str, Any]) -> dict[str, Any]:
+        if node.get("__loader__") != "DictNode":
+            return node
+        content = {}
+        for (key, item), kind in zip(node["content"].items(), node["key_types"]["content"], strict=False):
+            is_false = key == "false" and kind["__class__"] in ("bool", "bool_")
+            content["" if is_false else key] = item
+        return node | {"content": content}
+
+    return _with_nodes(data, mend)
+
+
+def _with_nodes(data: bytes, change: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
+    """Apply `change` to every node of the object's description."""
     result = io.BytesIO()
     with ZipFile(io.BytesIO(data)) as old, ZipFile(result, "w") as new:
         for name in old.namelist():
             content = old.read(name)
-            new.writestr(
-                name,
-                json.dumps(json.loads(content, object_hook=rename)) if name == "schema.json" else content,
-            )
+            if name == "schema.json":
+                content = json.dumps(json.loads(content, object_hook=change)).encode()
+            new.writestr(name, content)
     return result.getvalue()

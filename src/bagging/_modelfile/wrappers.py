@@ -7,9 +7,8 @@ check that state when they are rebuilt.
 from collections.abc import Iterator
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
 from bagging._state import Field, Writer, is_public
+from bagging._util.fitted import check_can_predict
 
 KIND = "scikit_learn"
 
@@ -17,11 +16,12 @@ KIND = "scikit_learn"
 def wrapper_types() -> tuple[type, ...]:
     from sklearn.calibration import CalibratedClassifierCV
     from sklearn.compose import TransformedTargetRegressor
+    from sklearn.frozen import FrozenEstimator
     from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
     from sklearn.pipeline import Pipeline
 
     thresholds = FixedThresholdClassifier, TunedThresholdClassifierCV
-    return Pipeline, CalibratedClassifierCV, *thresholds, TransformedTargetRegressor
+    return Pipeline, CalibratedClassifierCV, *thresholds, TransformedTargetRegressor, FrozenEstimator
 
 
 def is_wrapper(thing: Any) -> bool:
@@ -50,7 +50,7 @@ def read_wrapper(field: Field) -> Any:
     wrapper = field["fitted"]["object"].foreign()
     try:
         field.require(is_wrapper(wrapper), "is not a scikit-learn object around a model of this package")
-        check_is_fitted(wrapper)
+        check_can_predict(wrapper)
     except (AttributeError, TypeError, IndexError) as error:
         field.fail(f"lacks a part ({error})")
     return wrapper
