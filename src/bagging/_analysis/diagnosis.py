@@ -118,7 +118,7 @@ def diagnose(
         estimator, n_estimators, oob_score=False, n_jobs=n_jobs, random_state=random_state
     )
     check_arguments(model)
-    data = PreparedData.read(X, y, None, groups, task_type=model._task_type)
+    data = PreparedData.read(X, y, None, groups, task_type=model._task_type).with_copies()
     target, n_rows = data.target, len(data.target)
     weights = read_weights(1.0 if sample_weight is None else sample_weight, n_rows)
     assert weights is not None

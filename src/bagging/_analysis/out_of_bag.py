@@ -11,7 +11,6 @@ from bagging._analysis.results import Curve, Decomposition, Importance, RowValue
 from bagging._analysis.single import error_632plus
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
-from bagging._data import PreparedData
 from bagging._display import Sheet, Shown, figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._util.arguments import is_number, refusal
@@ -191,8 +190,7 @@ class OutOfBag(Shown):
                 stacklevel=2,
             )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            data = PreparedData(oob.X, oob.target, plan.weights, plan.groups, {}, plan.traits.block_length)
-            learner = bag.learner(bag.estimator, data, oob.threads)
+            learner = bag.learner(bag.estimator, bag.prepared(oob.X, oob.target), oob.threads)
         unseen = average(oob.member_losses, oob.weights) if bag.is_judged else math.nan
         return error_632plus(learner, oob.target, oob.weights, plan.draw(0).seed, unseen)
 

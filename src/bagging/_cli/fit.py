@@ -84,6 +84,7 @@ def fit(
         "classes": getattr(model, "classes_", None),
         "rows": figures["rows"],
         "rows_without_target": task.rows_without_target,
+        "copies": model._fitted().plan.n_copies,
         "features": kinds_of(task.layout),
         "left_out": task.left_out,
         "learner": bag.learner,

@@ -32,6 +32,9 @@ def say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
         rows.append((name, "number", f"{missing:,}", describe(pooled, Column(name, "number"))))
     say(f"Read {counted(summary['rows'], 'row')} with {counted(len(columns), 'input column')}.\n")
     say_table(["Column", "Read as", "Missing", "Values"], rows, right=[2])
+    if summary["copies"]:
+        copies = counted(summary["copies"], "row")
+        say(f"\nCopies of earlier rows make up {copies}. A row and its copies are left out together.")
 
 
 def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from bagging._data.containers import (
     take_params,
     take_rows,
 )
+from bagging._data.copies import find_copies
 from bagging._data.derived import Derived, Input, Learning, find_derived, is_looked_at
 from bagging._data.export import add_matrix, describe
 from bagging._data.fingerprint import Fingerprint, chain, checksum

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from bagging._core import FIXED_SEED, Target, Task, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import as_table, count_rows
+from bagging._data.copies import find_copies
 from bagging._data.derived import Derived, Learning, find_derived, is_looked_at
 from bagging._data.fingerprint import checksum
 from bagging._data.sources import Source, open_source
@@ -30,6 +31,7 @@ class PreparedData:
     block_length: int = 0  # if the rows are in time order, that of the runs that are drawn
     count_multipliers: Floats | None = None  # by row: weights that the members apply themselves
     derived: tuple[Derived, ...] = ()  # that a search chose, beside those that each column is found to give
+    copies: Ints | None = None  # by row: a number that copies share, if any were found
     _forms: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -42,6 +44,17 @@ class PreparedData:
         target = read_target(y, n_rows, task_type, multi_output=multi_output)
         weights = relative_weights(read_weights(sample_weight, n_rows))
         return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
+
+    def with_copies(self) -> Self:
+        """Look for copies of rows, which then serve as groups. Groups that the user gave take their place."""
+        if self.groups is not None:
+            return self
+        copies = find_copies(self.X, self.target)
+        return replace(self, groups=copies, copies=copies)
+
+    @property
+    def given_groups(self) -> Ints | None:
+        return self.groups if self.copies is None else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_forms": {}}  # another process makes them faster than it receives them
@@ -121,10 +134,11 @@ class PreparedData:
         return None if self.weights is None else checksum(self.weights)
 
     def folds(self, n_folds: int) -> Ints:
-        """Each row's fold for cross-fitting, always the same. A group stays whole, and so do runs in time."""
-        n_rows, rng = len(self.target), np.random.default_rng(FIXED_SEED)
-        if self.groups is not None:
-            return assign_folds(rng, int(self.groups.max()) + 1, n_folds)[self.groups]
-        return (
-            np.arange(n_rows) * n_folds // n_rows if self.block_length else assign_folds(rng, n_rows, n_folds)
-        )
+        """Each row's fold for cross-fitting, always the same. Groups, copies and runs in time stay whole."""
+        units = self.groups if self.copies is None else self.copies
+        if units is None:
+            units = np.arange(len(self.target))
+        n_units = int(units.max()) + 1
+        if self.block_length:
+            return units * n_folds // n_units
+        return assign_folds(np.random.default_rng(FIXED_SEED), n_units, n_folds)[units]

@@ -193,12 +193,10 @@ class Bag(Ensemble):
         weights = self.plan.weights
         if sample_weight is not None:
             weights = relative_weights(read_weights(sample_weight, n_rows))
-        groups = self.plan.groups if groups is None else read_groups(groups, n_rows)
+        groups = self.plan.given_groups if groups is None else read_groups(groups, n_rows)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             if columns and columns.derived:
-                blocks = self.plan.traits.block_length
-                again = PreparedData(X, target, self.plan.weights, self.plan.groups, block_length=blocks)
-                data = again.encoded_by(columns).matrix
+                data = self.prepared(X, target).encoded_by(columns).matrix
             else:
                 data = self.members.encode(X)
         found = Fingerprint.of(Encoded(columns, data).checked, target, weights, groups)
@@ -208,6 +206,13 @@ class Bag(Ensemble):
                 f"there is a change in {' and '.join(names)}. Pass the same rows in the same order."
             )
         return data, target
+
+    def prepared(self, X: Table, target: Target) -> PreparedData:
+        """The learning set with the weights, groups, blocks and copies that the fit gave it."""
+        plan = self.plan
+        groups = plan.groups if plan.copies is None else plan.copies
+        blocks = plan.traits.block_length
+        return PreparedData(X, target, plan.weights, groups, block_length=blocks, copies=plan.copies)
 
     def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:
         data = self.members.encode(X)

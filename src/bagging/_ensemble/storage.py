@@ -86,6 +86,7 @@ def _write_plan(out: Writer, plan: DrawPlan) -> dict[str, Any]:
         "labels": write_value(out, plan.y),
         "weights": out.floats("weights", plan.weights),
         "groups": out.whole("groups", plan.groups),
+        "copies": out.whole("copies", plan.copies),
         "features": plan.n_features,
         "replace_features": plan.replace_features,
     } | ({} if plan.class_chances is None else {"chances": out.floats("chances", plan.class_chances)})
@@ -104,6 +105,7 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
     field["units"].require(n_units == n_filled, "is not the number of groups or rows")
     weights = field["weights"].optional(Field.floats, (n_rows,), 0, 1)
     field["weights"].require(weights is None or weights.max() == 1, "does not reach 1")
+    copies = field["copies"].optional(Field.whole, (n_rows,), n_rows)
     repeats = field["replace"].flag()
     plan = DrawPlan(
         seeds=seeds,
@@ -120,6 +122,8 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
         n_features=field["features"].optional(Field.number, 1, n_columns),
         replace_features=field["replace_features"].flag(),
         class_chances=field["chances"].floats((n_rows,), 0, 1) if "chances" in field.raw else None,
+        copies=copies,
+        n_copies=0 if copies is None else n_rows - len(np.unique(copies)),
     )
     field["sampler"].require(_can_draw(plan), "cannot make these draws")
     return plan
@@ -127,7 +131,12 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
 
 def _can_draw(plan: DrawPlan) -> bool:
     if plan.class_chances is not None:
-        return plan.replace and plan.sampler is None and plan.groups is None and plan.class_chances.max() == 1
+        return (
+            plan.replace
+            and plan.sampler is None
+            and plan.given_groups is None
+            and plan.class_chances.max() == 1
+        )
     if plan.traits.is_built_in and plan.traits.by_class:
         return plan.y is not None and plan.y.ndim == 1 and plan.y.dtype.kind in "iu"
     if plan.traits.block_length and (plan.traits.block_length > plan.n_units or plan.weights is not None):

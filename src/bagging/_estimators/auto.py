@@ -141,7 +141,7 @@ class BaseAutoBagging(EnsembleModel):
         check_auto_arguments(self)
         shared = {name: getattr(self, name) for name in ("sampler", "n_jobs", "random_state", "verbose")}
         settings = Settings(type(self).__name__, self._task_type, None, **shared)
-        data = self._read(X, y, sample_weight, groups)
+        data = self._read(X, y, sample_weight, groups).with_copies()
         self._blend = Race(settings, self.candidates, self.effort, data, make_fit).run()
         return self
 

@@ -251,9 +251,11 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
         self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
     ) -> PreparedData:
         params = self._route("fit", params)
-        return PreparedData.read(
+        data = PreparedData.read(
             X, y, sample_weight, groups, params, task_type=self._task_type, multi_output=True
         )
+        goes_on_by_rows = self.warm_start and self.__sklearn_is_fitted__() and not self._bag.plan.n_copies
+        return data if goes_on_by_rows else data.with_copies()
 
     def _adopt(self, bag: Bag) -> Self:
         """The last step of every fit, here or on a cluster."""

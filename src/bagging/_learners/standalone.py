@@ -10,6 +10,8 @@ from bagging._core import Classification, Regression, Task
 from bagging._data import (
     Encoded,
     PreparedData,
+    find_copies,
+    is_frame,
     open_source,
     read_saved_task,
     read_target,
@@ -55,7 +57,9 @@ class Standalone(Model):
         # A whole number is the seed itself, as for a member, which a refit on its draw then reproduces.
         seed = getattr(self, "random_state", 0)
         drawn = check_random_state(seed).randint(2**32, dtype=np.int64)
-        learner = self._learner()(self, PreparedData(X, target, counts), thread_count(None))
+        copies = find_copies(X, target) if is_frame(X) else None  # for the cross-fitting of derived columns
+        data = PreparedData(X, target, counts, copies=copies)
+        learner = self._learner()(self, data, thread_count(None))
         return learner, Draw(counts, None, int(seed if isinstance(seed, int | np.integer) else drawn))
 
     @classmethod

@@ -41,7 +41,10 @@ def squared_error(said: Array, y: Array) -> float:
 
 
 def predictions(model: Any, split: Split) -> Array:
-    return model.fit(split.X, split.y).predict(split.X_test)
+    """The paper draws single rows, also where a table has copies."""
+    is_bag = isinstance(model, BaggingClassifier | BaggingRegressor)
+    rows = {"groups": np.arange(len(split.y))} if is_bag else {}
+    return model.fit(split.X, split.y, **rows).predict(split.X_test)
 
 
 def classification(folder: Path | None) -> list[Study]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, as_matrix, date_warning
+from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, date_warning
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._learners.base import Members
 from bagging._report.subject import Subject
@@ -15,24 +15,29 @@ _SMALL_GAIN = 0.03  # of the loss
 _DRIFT = 0.1  # of the out-of-bag loss
 _AUC_DRIFT = 0.05
 _FEW_UNITS = 30
-_MANY_COPIES = 0.1  # of the rows
-_MANY_VALUES = 30
 _ALMOST_PERFECT = 0.1  # of a constant guess's error
 _DOMINANT = 0.9  # of all columns' importance
 _MINOR = 0.1  # of the largest importance
 _NAMED_COLUMNS = 3
+_UNSEEN = {
+    "rows": "it",
+    "distinct rows": "it or a copy of it",
+    "groups": "its group",
+    "blocks": "it or its neighbours",
+}
 
 
 def setting(oob: Subject) -> str:
     """What was fitted to what."""
     bag, plan = oob.bag, oob.bag.plan
     data = counted(plan.n_rows, "row" if plan.weights is None else "weighted row")
-    if plan.groups is not None:
+    if plan.given_groups is not None:
         data += f" in {counted(plan.n_units, 'group')}"
     if bag.header.n_columns:
         data += f" with {counted(bag.header.n_columns, 'column')}"
-    unseen = {"rows": "it", "groups": "its group", "blocks": "it or its neighbours"}[plan.unit_name]
-    return f"{bag.describe()}, fitted to {data}. Each row is judged only by members that never saw {unseen}."
+    copies = f"Copies of earlier rows make up {counted(plan.n_copies, 'row')}. " if plan.n_copies else ""
+    judging = f"Each row is judged only by members that never saw {_UNSEEN[plan.unit_name]}."
+    return f"{bag.describe()}, fitted to {data}. {copies}{judging}"
 
 
 def headline(oob: Subject, later: LaterTrial | None = None) -> list[tuple[str, str]]:
@@ -189,21 +194,3 @@ def _doubts(oob: Subject, importance: Importance | None) -> Iterator[str]:
                 f"“{importance.names[top]}” alone almost gives the answer. Check that it is known before the "
                 "target is."
             )
-    if plan.unit_name == "rows" and (share := _share_of_copies(oob)) > _MANY_COPIES:
-        yield (
-            f"{share:.0%} of the rows repeat an earlier row's inputs. If they are copies of one case, the "
-            "error is too low: fit with groups, or remove them."
-        )
-
-
-def _share_of_copies(oob: Subject) -> float:
-    """Zero where no column has many values, since distinct cases then often look alike."""
-    try:
-        matrix = oob.data if oob.bag.columns else as_matrix(oob.bag, oob.X)[1]
-    except (ValueError, TypeError):  # texts, or cells that only another learner can read
-        return 0.0
-    if not isinstance(matrix, np.ndarray):
-        return 0.0
-    share = 1 - len(set(map(hash, map(bytes, matrix)))) / len(matrix)
-    is_varied = share > _MANY_COPIES and any(len(np.unique(cells)) > _MANY_VALUES for cells in matrix.T)
-    return share if is_varied else 0.0

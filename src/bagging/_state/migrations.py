@@ -50,6 +50,8 @@ def _from_format_2(document: Field, migration: Migration) -> None:
             part["derived"] = (
                 _derived_means(replace(document, raw=part), migration) if "means" in part else []
             )
+        if {"seeds", "starts", "units"} <= part.keys():  # draws
+            part["copies"] = None
 
 
 def _derived_means(columns: Field, migration: Migration) -> list[dict[str, Any]]:

@@ -40,6 +40,8 @@ class DrawPlan:
     n_features: int | None  # columns in a draw; None is all of them, in order
     replace_features: bool
     class_chances: Floats | None = None  # by row: `weights` times those of the classes, for the draws alone
+    copies: Ints | None = None  # by row: a number that copies share; also the groups, if the sampler allows
+    n_copies: int = 0  # rows that are copies of earlier ones
 
     @property
     def traits(self) -> SamplerTraits:
@@ -58,9 +60,19 @@ class DrawPlan:
     @property
     def unit_name(self) -> str:
         """What `independent_units` are, for messages."""
-        return "blocks" if self.traits.block_length else "rows" if self.groups is None else "groups"
+        if self.traits.block_length:
+            return "blocks"
+        if self.n_copies:
+            return "distinct rows"
+        return "rows" if self.groups is None else "groups"
+
+    @property
+    def given_groups(self) -> Ints | None:
+        return None if self.n_copies else self.groups
 
     def independent_units(self) -> Ints:
+        if self.copies is not None and not self.traits.block_length:
+            return self.copies
         return independent_units(self.n_rows, self.groups, self.traits.block_length)
 
     def for_rows(self, n_rows: int) -> "DrawPlan":
@@ -72,12 +84,11 @@ class DrawPlan:
 
     def unit_chances(self) -> Floats | None:
         """A group's chance is the mean weight of those of its rows that can be drawn."""
-        if self.class_chances is not None:
-            return self.class_chances
-        if self.weights is None or self.groups is None:
-            return self.weights
-        sizes = np.bincount(self.groups, self.weights > 0)
-        return np.bincount(self.groups, self.weights) / np.maximum(sizes, 1)
+        chances = self.weights if self.class_chances is None else self.class_chances
+        if chances is None or self.groups is None:
+            return chances
+        sizes = np.bincount(self.groups, chances > 0)
+        return np.bincount(self.groups, chances) / np.maximum(sizes, 1)
 
     def draw(self, member: int) -> Draw:
         return next(self.draws([member]))
@@ -116,9 +127,12 @@ class DrawPlan:
 
     def out_of_bag(self, counts: Ints) -> Bools:
         """The rows that are out-of-bag for the member whose draw has these counts."""
-        if self.groups is None:
-            return counts == 0 if self.sampler is None else self._units_left_out(counts)
-        return self._units_left_out(self.by_unit(counts))[self.groups]
+        if self.groups is not None:
+            return self._units_left_out(self.by_unit(counts))[self.groups]
+        is_out = counts == 0 if self.sampler is None else self._units_left_out(counts)
+        if self.copies is None:
+            return is_out
+        return is_out & (np.bincount(self.copies, counts) == 0)[self.copies]
 
     def by_unit(self, counts: Ints) -> Ints:
         """How often each unit is in the draw with these counts of rows."""

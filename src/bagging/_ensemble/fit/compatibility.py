@@ -9,6 +9,7 @@ from bagging._data import Columns, Fingerprint, Header
 from bagging._ensemble.draws import DrawPlan
 
 _PLAN_ARGUMENTS = {
+    "n_copies": "the rows that count as copies",
     "n_draws": "max_samples",
     "replace": "bootstrap",
     "sampler": "sampler",

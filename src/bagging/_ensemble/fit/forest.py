@@ -24,7 +24,7 @@ class ForestFit(Fit):
             return super()._start_learner(data)
         data = replace(data, count_multipliers=None)
         class_weight = getattr(self.estimator, "class_weight", None)
-        is_plain = plan.replace and plan.sampler is None and plan.groups is None
+        is_plain = plan.replace and plan.sampler is None and plan.given_groups is None
         is_for_each_draw = isinstance(class_weight, str) and class_weight == "balanced_subsample"
         if class_weight is None or is_for_each_draw or not is_plain:
             return super()._start_learner(data)

@@ -39,7 +39,7 @@ class Fit:
             Encoded(self.columns, self.learner.data).checked,
             data.target,
             data.weights,
-            data.groups,
+            data.given_groups,
             self.threads,
         )
         self.runner: Runner = run_in_threads if self.learner.releases_gil else run_with_joblib

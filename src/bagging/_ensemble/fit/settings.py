@@ -55,24 +55,36 @@ class Settings:
         if not self.learner.takes_several_labels:
             data.target.task.refuse_several_labels(f"A bag of {type(self.estimator).__name__}")
         self._check_sampler(data)
-        n_units = len(data.target) if data.groups is None else int(data.groups.max()) + 1
+        n_rows = len(data.target)
+        groups = self._drawn_groups(data)
+        n_units = n_rows if groups is None else int(groups.max()) + 1
+        max_samples = self.max_samples
+        if data.copies is not None and is_whole(max_samples):  # it still counts rows
+            max_samples = max(round(max_samples * n_units / n_rows), 1)
         plan = DrawPlan(
             seeds=(read_seed(self.random_state),),
             starts=(0,),
-            n_rows=len(data.target),
+            n_rows=n_rows,
             n_units=n_units,
-            n_draws=self._count_draws(n_units, data.weights, data.groups),
+            n_draws=self._count_draws(max_samples, n_units, data.weights, groups),
             replace=bool(self.bootstrap),
             sampler=copy.deepcopy(self.sampler),
-            y=self._sampler_target(data.target, data.groups),
+            y=self._sampler_target(data.target, groups),
             weights=data.weights,
-            groups=data.groups,
+            groups=groups,
             n_columns=n_columns or 1,
             n_features=self._count_features(n_columns),
             replace_features=bool(self.bootstrap_features),
+            copies=data.copies,
+            n_copies=0 if data.copies is None else n_rows - int(data.copies.max()) - 1,
         )
         self._check_conflicts(plan, data.fit_params)
         return plan
+
+    def _drawn_groups(self, data: PreparedData) -> Ints | None:
+        """Copies are drawn as one, except by samplers to which a row's position may matter."""
+        traits = traits_of(self.sampler)
+        return data.given_groups if traits.block_length or not traits.is_built_in else data.groups
 
     def _check_conflicts(self, plan: DrawPlan, fit_params: Mapping[str, Any]) -> None:
         name = type(self.estimator).__name__
@@ -103,7 +115,7 @@ class Settings:
             data.target.task.refuse_several_labels(f"The sampler {name}")
         if not self.bootstrap and not traits.can_draw_distinct:
             raise ValueError(f"The sampler {name} does not combine with bootstrap=False.")
-        if traits.block_length and data.groups is not None:
+        if traits.block_length and data.given_groups is not None:
             raise ValueError("The sampler Blocks does not combine with groups. Use one of them.")
 
     def _sampler_target(self, target: Target, groups: Ints | None) -> Array | None:
@@ -127,8 +139,7 @@ class Settings:
             raise ValueError(f"The sampler {name} combines with groups only if each group has one class.")
         return None
 
-    def _count_draws(self, n_units: int, weights: Floats | None, groups: Ints | None) -> int:
-        size = self.max_samples
+    def _count_draws(self, size: Any, n_units: int, weights: Floats | None, groups: Ints | None) -> int:
         if self.bootstrap:
             limit, reason = MAX_DRAWS, "the most that a draw can hold"
         elif weights is None:

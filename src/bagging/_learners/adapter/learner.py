@@ -28,7 +28,7 @@ class Adapter(Learner):
 
     def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         super().__init__(estimator, prepared, threads)
-        self.target, self.groups, self.y = prepared.target, prepared.groups, prepared.target.original
+        self.target, self.groups, self.y = prepared.target, prepared.given_groups, prepared.target.original
         self.header, self.pairwise = Header.of(self.data), is_pairwise(estimator)
         if self.pairwise and self.header.n_columns != len(self.y):
             raise ValueError(
