@@ -32,7 +32,7 @@ def ratios(table, target, seed):
     plain, found = held_out_error(X, y), []
     for n_levels in LEVELS:
         level = rng.integers(n_levels, size=len(y))
-        wider = X.with_columns(added_level=level.astype(str))
+        wider = X.with_columns(added_level=np.char.add("level ", level.astype(str)))
         shifted = y + rng.normal(0, SHIFT * y.std(), n_levels)[level]
         noise = [held_out_error(wider, y, limit) / plain for limit in (None, LIMIT)]
         found.append([*noise, held_out_error(wider, shifted, LIMIT) / held_out_error(wider, shifted)])

@@ -45,7 +45,7 @@ def brute_force(model, frame, y, weights):
 def test_one_walk_equals_predicting_again(task):
     X, y = hills(N, columns=4)
     frame = pd.DataFrame(np.where(rng(3).random(X.shape) < 0.1, np.nan, X), columns=list("abcd"))
-    frame["level"] = pd.Series((40 * X[:, 0]).astype(int).astype(str)).where(X[:, 3] < 0.9)
+    frame["level"] = pd.Series((40 * X[:, 0]).astype(int).astype(str)).where(X[:, 3] < 0.9).astype("category")
     model, y = {
         "classes": (BaggingClassifier(), (y // 2).astype(int)),
         "mixed leaves": (BaggingClassifier(TreeClassifier(min_samples_leaf=9), max_features=3), y > 2),

@@ -9,8 +9,13 @@ import typer
 
 import bagging
 from bagging._cli import app
-from bagging._cli.flags import with_flags
+from bagging._cli.flags import SITUATION, with_flags
 from bagging._util.messages import remedy
+
+
+@pytest.fixture(autouse=True)
+def _in_a_fit():
+    SITUATION.start("fit")
 
 
 @pytest.mark.parametrize(

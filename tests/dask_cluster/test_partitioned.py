@@ -251,7 +251,9 @@ def test_rows_that_move_between_passes_are_noticed(client, tmp_path):
 
 
 def test_a_category_of_many_levels_stays_one_and_says_so(client):
-    table = pd.DataFrame({"shop": rng().integers(0, 30, 600).astype(str), "y": rng(1).random(600)})
+    table = pd.DataFrame(
+        {"shop": np.char.add("s", rng().integers(0, 30, 600).astype(str)), "y": rng(1).random(600)}
+    )
     with pytest.warns(UserWarning, match="'shop' has over 8 levels, but target means need"):
         model = fit(
             BaggingRegressor(TreeRegressor(max_categories=8), 5, random_state=0), uneven(table), client
@@ -281,3 +283,15 @@ def test_a_forests_weights_reach_the_workers(client, bootstrap):
     assert np.array_equal(
         bagging.dask.fit(model, X, y, weights, client=client).predict_proba(X), local.predict_proba(X)
     )
+
+
+def test_text_is_read_as_in_memory_whatever_each_partition_shows(client):
+    amounts = [None] * 50 + [f"{v:.2f}" for v in rng().random(150)]
+    children = ["0", "1", "2"] * 50 + ["3+", "0"] * 25
+    table = pd.DataFrame({"amount": amounts, "children": children, "y": rng(1).random(200)})
+    model = fit(
+        BaggingRegressor(n_estimators=5, random_state=0), dd.from_pandas(table, npartitions=4), client
+    )
+    local = BaggingRegressor(n_estimators=5, random_state=0).fit(table.drop(columns="y"), table["y"])
+    assert model._fitted().columns.kinds == ("number", "category")
+    assert model._fitted().fingerprint == local._fitted().fingerprint

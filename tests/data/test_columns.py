@@ -80,7 +80,7 @@ def test_levels_do_not_depend_on_the_library_or_the_category_order():
 
 def test_a_moment_is_the_same_number_in_any_unit_and_zone():
     moments = [dt.datetime(2024, 3, 1, 12, 0, 0, 123000), None, dt.datetime(1950, 1, 1)]
-    columns, matrix = learn(pd.DataFrame({"t": moments}))
+    columns, matrix = learn(pd.DataFrame({"t": pd.to_datetime(moments, utc=True)}))
     assert columns.kinds == ("date",)
     assert_array_equal(matrix[:, 0], [1709294400.123, nan, -631152000])
     series = pd.Series(moments)

@@ -70,7 +70,7 @@ def test_it_claims_nothing_on_noise(classify, structure):
         X = (
             pd.DataFrame(rng(seed).normal(size=(360, 8))[units])
             .add_prefix("x")
-            .assign(who=(units % 60).astype(str))
+            .assign(who=pd.Categorical((units % 60).astype(str)))
         )
         y = rng(seed + 50).normal(size=360)[units]
         y = y > 0.5 if classify else y

@@ -125,7 +125,7 @@ def test_members_with_other_encodings_keep_them(family):
 @pytest.mark.parametrize("grouped", [False, True])
 def test_noise_is_not_learned_out_of_bag(family, grouped):
     X, groups = mixed_frame(300)[0], np.arange(300) // (5 if grouped else 1)
-    X = X.iloc[groups].assign(shop=(groups % 40).astype(str), jitter=rng().normal(size=300))
+    X = X.iloc[groups].assign(shop=pd.Categorical((groups % 40).astype(str)), jitter=rng().normal(size=300))
     scores = []
     for seed in range(1, 7):
         y = rng(seed).normal(size=300)[groups]

@@ -50,7 +50,9 @@ class OutOfBagData:
         if not len(self.rows):
             raise ValueError(
                 "No row was ever out-of-bag. "
-                + remedy("Fit with bootstrap=True, a lower `max_samples` or more members.")
+                + remedy("Fit with more members or a lower `max_samples`")
+                + remedy(", or with `bootstrap=True`")
+                + "."
             )
 
     def score(self, scoring: Any = None, *, pos_label: Any = None) -> float:

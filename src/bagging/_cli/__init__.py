@@ -18,7 +18,7 @@ from bagging._cli.evaluate import evaluate
 from bagging._cli.explain import explain
 from bagging._cli.export import export
 from bagging._cli.fit import fit
-from bagging._cli.flags import with_flags
+from bagging._cli.flags import SITUATION, with_flags
 from bagging._cli.output import note
 from bagging._cli.paper import paper
 from bagging._cli.predict import predict
@@ -50,11 +50,13 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Fit many models on bootstrap samples of a table, then average or vote."""
+    SITUATION.start(context.invoked_subcommand)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -77,7 +77,7 @@ class BagOptions:
 
 
 def make_model(bag: BagOptions, task: "LearningTable") -> Any:
-    from bagging._cli.models import make_learner
+    from bagging._cli.models import forest_type, make_learner
 
     if not task.kind.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
         option = "--voting" if bag.voting else f"--sampler {bag.sampler}"
@@ -96,15 +96,20 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
             classification=bagging.AutoBaggingClassifier, regression=bagging.AutoBaggingRegressor
         )
         return auto(effort=bag.effort or "normal", **shared)
+    shared["n_estimators"] = _size(bag.members)
+    shared["max_samples"] = _draw_size(bag.max_samples) if bag.max_samples else None
+    learner = with_settings(make_learner(bag.learner, task, bag.min_category_size), bag.settings or ())
+    if bag.learner == "forest" and bag.voting in (None, "soft"):
+        forest = forest_type(task)()
+        own = {name: getattr(learner, name) for name in forest.estimator_params}
+        if (
+            forest.set_params(**own).estimator.get_params() == learner.get_params()
+        ):  # else --set went beyond it
+            return forest.set_params(**shared)
     bag_type: Any = task.kind.choose(
         classification=bagging.BaggingClassifier, regression=bagging.BaggingRegressor
     )
-    return bag_type(
-        with_settings(make_learner(bag.learner, task, bag.min_category_size), bag.settings or ()),
-        _size(bag.members),
-        max_samples=_draw_size(bag.max_samples) if bag.max_samples else None,
-        **shared,
-    ).set_params(**({"voting": str(bag.voting)} if bag.voting else {}))
+    return bag_type(learner, **shared, **({"voting": str(bag.voting)} if bag.voting else {}))
 
 
 def _size(text: str) -> int | str:

@@ -111,6 +111,9 @@ def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
 def _read(source: _Source, layout: Layout, y_type: np.dtype, piece: Piece) -> tuple[pl.DataFrame, Array]:
     assert layout.target
     with tables.in_file(piece.fragment.path):
-        frame = CellParser(source.options).read(source.cells(piece), [*layout.columns, layout.target])
-    X, y = frame[:, :-1], frame[:, -1]
+        parser = CellParser(source.options)
+        cells = parser.without_missing(source.cells(piece), layout.columns)
+        frame = parser.read(cells, [*layout.columns, layout.target])
+    X = frame[:, :-1].cast({pl.String: pl.Categorical})  # the sample has settled that they are labels
+    y = frame[:, -1]
     return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy().astype(y_type)

@@ -12,6 +12,7 @@ from typer import Option
 import bagging
 from bagging._cli.bag_options import BagOptions, make_model
 from bagging._cli.fit_summary import constant_is_as_good, say_columns, say_out_of_bag, say_task
+from bagging._cli.flags import SITUATION
 from bagging._cli.options import (
     Data,
     Json,
@@ -55,6 +56,8 @@ def fit(
         "model.bag" if str(data) == "-" else f"{Path(data.absolute().name.removesuffix('.gz')).stem}.bag"
     )
     bag.check()
+    if bag.is_auto:
+        SITUATION.blend()
     check_outputs([output, report], [data])
     check_ending(output, "a model", ".bag")
     check_ending(report, "a report", ".html")

@@ -1,27 +1,31 @@
 """What the commands need to know of a fitted model, whether it came from `bagging fit` or from Python."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 import bagging
-from bagging._cli.flags import with_flags
+from bagging._cli.flags import SITUATION, with_flags
 from bagging._cli.options import TableOptions
 from bagging._cli.output import note
 from bagging._cli.task import reader_options
-from bagging._cli.wrapped import first_reader, known_columns
+from bagging._cli.wrapped import first_reader, forms_of, known_columns
 from bagging._estimators import EnsembleModel
 from bagging._learners import COMMANDS
-from bagging._tables import Block, Column, Layout, LearningTable
+from bagging._tables import CLOCK, Block, Column, Layout, LearningTable
 from bagging._util.arrays import chunks
 
 _PROBABILITIES_AT_ONCE = 2**22
 
 
 def load_model(path: Path, trusted: Sequence[str] | None) -> Any:
-    return bagging.load(path, trusted=trusted or ())
+    model = bagging.load(path, trusted=trusted or ())
+    if hasattr(model, "leaderboard_"):
+        SITUATION.blend()
+    return model
 
 
 def is_bag(model: Any) -> bool:
@@ -38,8 +42,16 @@ def task_name(model: Any) -> str:
     return "classification" if hasattr(model, "classes_") else "regression"
 
 
+def forest_type(task: LearningTable) -> Any:
+    return task.kind.choose(
+        classification=bagging.RandomForestClassifier, regression=bagging.RandomForestRegressor
+    )
+
+
 def make_learner(name: str, task: LearningTable, min_category_size: int = 5) -> Any:
     """The unfitted estimator behind a choice of --learner."""
+    if name == "forest":
+        return forest_type(task)(min_category_size=min_category_size).estimator
     learner = COMMANDS[name].load()
     return learner.for_command(name, task.X, task.kind, min_category_size=min_category_size)
 
@@ -56,6 +68,9 @@ def layout_of(model: Any) -> Layout:
     is_named = hasattr(model, "feature_names_in_")
     names = list(model.feature_names_in_) if is_named else [str(j + 1) for j in range(model.n_features_in_)]
     known = {each[0]: column_of(*each) for each in known_columns(model, names)}
+    for name, form in zip(names, forms_of(model), strict=False):
+        unit = CLOCK if form.held == "duration" else dict(form.rules).get("unit", "")
+        known[name] = Column(name, "category") if form.held == "empty" else replace(known[name], unit=unit)
     return Layout([known.get(name, Column(name)) for name in names], names, header=is_named or None)
 
 

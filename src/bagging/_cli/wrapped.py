@@ -66,10 +66,20 @@ def _through_steps(steps: list[Any], names: Sequence[str]) -> Iterator[tuple[str
         names = step.get_feature_names_out(getattr(step, "feature_names_in_", names)).tolist()
 
 
+def forms_of(model: Any) -> Sequence[Any]:
+    """The form that each column had at fit, if one of the package's learners reads the whole table."""
+    reader = first_reader(model)
+    columns = reader._fitted().columns if is_public(type(reader)) else None
+    return (columns and columns.forms) or ()
+
+
 def as_fitted(model: Any, X: Any) -> Any:
     """Encoders and imputers tell NaN from None, and gaps in text are NaN in pandas and None in polars."""
-    if is_public(type(first_reader(model))) or not isinstance(X, pl.DataFrame):
+    if not isinstance(X, pl.DataFrame):
         return X
+    if is_public(type(first_reader(model))):  # a file's durations are read as seconds
+        durations = [X[:, j] for j, form in enumerate(forms_of(model)) if form.held == "duration"]
+        return X.with_columns((seconds * 1e6).round().cast(pl.Duration("us")) for seconds in durations)
     if not find_spec("pandas") or any(map(_knows_none, parts_of(model))):
         return X
     frame = X.to_pandas()

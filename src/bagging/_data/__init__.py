@@ -10,11 +10,13 @@ from bagging._data.containers import (
     take_columns,
     take_params,
     take_rows,
+    warn_of_reordered,
 )
 from bagging._data.copies import find_copies
 from bagging._data.derived import Derived, Input, Learning, find_derived, is_looked_at
 from bagging._data.export import add_matrix, describe
 from bagging._data.fingerprint import Fingerprint, chain, checksum
+from bagging._data.forms import Form
 from bagging._data.numeric import MAX_LEVELS, NumericEncoding, Scaling, check_dense, numeric_inputs
 from bagging._data.prepared import PreparedData
 from bagging._data.sources import open_source

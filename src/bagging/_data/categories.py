@@ -1,13 +1,13 @@
 """Which columns of a learning set are categories, and which of their levels are kept."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from bagging._data.sources import Source
-from bagging._data.values import Kind, Level, Values, as_levels, has_text
+from bagging._data.values import Coded, Kind, Level, Values, as_levels, has_text, level_key
 from bagging._util.types import Floats
 from bagging._util.words import listing
 
@@ -54,6 +54,7 @@ def learn_levels(
 ) -> tuple[tuple[Level, ...], tuple[int, ...], Floats]:
     """The kept levels, the checksums of the rare ones, and the column's codes."""
     coded = as_levels(values)
+    coded = respelled(coded, {level for level in coded.distinct if not isinstance(level, str)})
     sizes: dict[Level, int] = {}
     for level, size in zip(coded.distinct, np.bincount(coded.codes + 1)[1:].tolist(), strict=True):
         sizes[level] = sizes.get(level, 0) + size
@@ -62,6 +63,19 @@ def learn_levels(
     kept, rare = sort_levels(sizes, min_size)
     positions = {level: k for k, level in enumerate(kept)}
     return kept, rare, coded.spread(positions.get(v, np.nan) for v in coded.distinct)
+
+
+def respelled(coded: Coded, known: Collection[Level]) -> Coded:
+    """Give each unknown level the spelling of the known one that it equals, as "1" does 1."""
+    if not known or all(level in known for level in coded.distinct):
+        return coded
+    twins = {level_key(level): level for level in known}
+    return Coded(coded.codes, [v if v in known else twins.get(level_key(v), v) for v in coded.distinct])
+
+
+def is_among(checksums: Container[int], level: Level) -> bool:
+    """Whether these are the checksums of some levels that include this one, in any spelling."""
+    return any(level_checksum(own) in checksums for own in (level, level_key(level), str(level)))
 
 
 def sort_levels(sizes: Mapping[Level, int], min_size: int) -> tuple[tuple[Level, ...], tuple[int, ...]]:

@@ -2,18 +2,26 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from bagging._data.categories import kind_of, learn_levels, level_checksum, listed_columns, sort_levels
+from bagging._data.categories import (
+    is_among,
+    kind_of,
+    learn_levels,
+    listed_columns,
+    respelled,
+    sort_levels,
+)
 from bagging._data.containers import Header
 from bagging._data.derived import Derived, Input, MatrixLayout, finite
+from bagging._data.forms import Form, form_of, learn_text, read_as, with_empty
 from bagging._data.sources import Source, open_source
-from bagging._data.values import Kind, Level, Values, as_levels, as_numbers
+from bagging._data.values import Coded, Kind, Level, as_levels, as_numbers, has_text
 from bagging._util.caches import state_without_caches
 from bagging._util.messages import remedy
 from bagging._util.types import Bools, Floats, Ints, Table
@@ -69,6 +77,8 @@ class Columns:
     # tell rare from unseen without putting a column of people's names into the model.
     rare: tuple[tuple[int, ...], ...] = ()
     derived: tuple[Derived, ...] = ()
+    # () if all are plain. None in a model from before format 3, which reads later tables as it did then.
+    forms: tuple[Form, ...] | None = field(default=(), compare=False)
 
     @classmethod
     def learn(
@@ -77,26 +87,31 @@ class Columns:
         """The columns of X, and X as `encode` would give it.
 
         `categorical` is "from_dtype", None for no categories, or indices, names or a mask. Beside those
-        that it lists, text columns of a frame are categories too.
+        that it lists, text columns of a frame are categories too, unless they spell numbers or dates.
         """
         source = open_source(X)
         chosen = listed_columns(categorical, source)
         matrix = None if chosen else source.numbers(None)
+        forms = [Form()] * source.width
         if matrix is not None:
             columns = cls.of_numbers(Header(source.width, source.names))
-            return columns, columns._finite(matrix)
+            return replace(columns, forms=with_empty(forms, columns.kinds, matrix)), columns._finite(matrix)
         matrix = np.empty((source.n_rows, source.width), order="F")
         kinds: list[Kind] = []
         levels: list[tuple[Level, ...]] = [()] * source.width
         rare: list[tuple[int, ...]] = [()] * source.width
         for j in range(source.width):
             values = source.column(j)
+            name = source.names[j] if source.names else str(j)
+            text = learn_text(values, name) if source.typed and j not in chosen else None
+            values, forms[j] = text or (values, form_of(values, source.zone(j)))
             kinds.append("category" if j in chosen else kind_of(values, source, categorical))
             if kinds[j] == "category":
                 levels[j], rare[j], matrix[:, j] = learn_levels(values, min_category_size, source.label(j))
             else:
                 matrix[:, j] = as_numbers(values, kinds[j], source.label(j))
         columns = cls(source.names, tuple(kinds), tuple(levels), tuple(rare) if any(rare) else ())
+        columns = replace(columns, forms=with_empty(forms, kinds, matrix))
         matrix = columns._finite(np.ascontiguousarray(matrix))
         if warn:
             columns.warn_of_empty(min_category_size)
@@ -145,7 +160,7 @@ class Columns:
         if matrix is None:
             matrix = np.empty((source.n_rows, len(self.kinds)), order="F")
             for j, place in enumerate(places or range(source.width)):
-                matrix[:, j] = self._encode_column(j, source.column(place))
+                matrix[:, j] = self.read_column(j, source, place)
             matrix = np.ascontiguousarray(matrix)
         return self._finite(matrix), source
 
@@ -153,7 +168,15 @@ class Columns:
         """Pick some columns of what `read` gives, as derived columns take them."""
         places = source and self.header.places(Header(source.width, source.names))
         return [
-            Input(j, self.kinds[j], self.levels[j], matrix[:, j], source, places[j] if places else j)
+            Input(
+                j,
+                self.kinds[j],
+                self.levels[j],
+                matrix[:, j],
+                source,
+                places[j] if places else j,
+                self.form(j).zone,
+            )
             for j in positions
         ]
 
@@ -171,9 +194,9 @@ class Columns:
             return tuple(items[j] for j in features) if items else ()
 
         derived = tuple(replace(kind, sources=own) for kind, own in self.layout.within(np.asarray(features)))
-        return type(self)(
-            self.names and pick(self.names), pick(self.kinds), pick(self.levels), pick(self.rare), derived
-        )
+        names = self.names and pick(self.names)
+        forms = self.forms and pick(self.forms)
+        return type(self)(names, pick(self.kinds), pick(self.levels), pick(self.rare), derived, forms)
 
     def drawn(self, features: Ints) -> Ints:
         """List the columns of the matrix that belong to those, in the order of `take`'s matrix."""
@@ -234,7 +257,8 @@ class Columns:
 
     @cached_property
     def _are_numbers(self) -> bool:
-        return all(kind == "number" for kind in self.kinds)
+        are_plain = all(form.held in ("plain", "empty") for form in self.forms or ())
+        return are_plain and all(kind == "number" for kind in self.kinds)
 
     @cached_property
     def _plain_row(self) -> tuple[int] | None:
@@ -254,20 +278,32 @@ class Columns:
         if empty := [keys[j] for j, rare in enumerate(self.rare) if rare and not self.levels[j]]:
             _warn(
                 f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
-                "missing throughout. " + remedy("Drop the column, or lower `min_category_size`.")
+                "missing throughout. "
+                + "Drop the column"
+                + remedy(", or lower the learner's `min_category_size`")
+                + "."
             )
 
-    def _encode_column(self, column: int, values: Values) -> Floats:
-        if self.kinds[column] != "category":
-            return as_numbers(values, self.kinds[column], column_label(self.names, column))
-        coded, positions = as_levels(values), self._positions[column]
+    def form(self, column: int) -> Form:
+        return self.forms[column] if self.forms else Form()
+
+    def read_column(self, column: int, source: Source, place: int) -> Floats:
+        """Read the table's column at `place` as one of ours."""
+        values, kind = source.column(place), self.kinds[column]
+        if kind == "category":
+            return self._encode_levels(column, as_levels(values))
+        if self.forms is None or (not source.typed and self.form(column) == Form() and has_text(values)):
+            return as_numbers(values, kind, column_label(self.names, column))
+        name = self.names[column] if self.names else column
+        return read_as(self.form(column), kind, values, source.zone(place), name)
+
+    def _encode_levels(self, column: int, coded: Coded) -> Floats:
+        positions = self._positions[column]
+        if self.forms is not None:
+            coded = respelled(coded, positions)
         rare = self._rare_sets[column]
         is_text = any(kind.reads_text and column in kind.sources for kind in self.derived)
-        new = (
-            []
-            if is_text
-            else [v for v in coded.distinct if v not in positions and level_checksum(v) not in rare]
-        )
+        new = [] if is_text else [v for v in coded.distinct if v not in positions and not is_among(rare, v)]
         if new:
             _warn(
                 f"Column {column_label(self.names, column)} holds {listing(new)}, which fit did not see. "

@@ -1,6 +1,7 @@
 """Rows and columns of the user's table, in the container that it came in."""
 
 import copy
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_d
 from scipy import sparse
 from sklearn.utils import check_array
 
-from bagging._data.sources import read_names
+from bagging._data.sources import read_names, with_row_labels
 from bagging._util.types import Ints, Table
 from bagging._util.words import listing
 
@@ -25,6 +26,7 @@ def as_table(X: Table) -> Table:
     """X as an array, a CSR or CSC matrix, a frame, or a list or series of texts or records."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
         return X
+    X = with_row_labels(X)
     if is_frame(X):
         return _checked_frame(X)
     if _holds_documents(X):
@@ -55,6 +57,20 @@ def _names(frame: Table) -> tuple[str, ...] | None:
 def _holds_documents(X: Table) -> bool:
     is_line = isinstance(X, list | tuple) or is_into_series(X) or (isinstance(X, np.ndarray) and X.ndim == 1)
     return is_line and isinstance(next(iter(X), None), str | bytes | Mapping)
+
+
+def warn_of_reordered(X: Table, **others: Any) -> None:
+    """Warn of a pandas object that has the row labels of X in another order. It may or may not be meant."""
+    for name, other in others.items() if is_pandas_dataframe(X) else ():
+        if not (is_pandas_series(other) or is_pandas_dataframe(other)) or X.index.equals(other.index):
+            continue
+        if X.index.isin(other.index).all() and other.index.isin(X.index).all():
+            warnings.warn(
+                f"X and {name} have the same index in different orders, and are paired by position. "
+                f"To pair them by index, pass {name}.loc[X.index]. "
+                f"If the order is right, pass {name}.to_numpy().",
+                stacklevel=2,
+            )
 
 
 def count_rows(X: Table) -> int:

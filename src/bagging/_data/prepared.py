@@ -10,7 +10,7 @@ import numpy as np
 
 from bagging._core import FIXED_SEED, Target, Task, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
-from bagging._data.containers import as_table, count_rows
+from bagging._data.containers import as_table, count_rows, warn_of_reordered
 from bagging._data.copies import find_copies
 from bagging._data.derived import Derived, Learning, find_derived, is_looked_at
 from bagging._data.fingerprint import checksum
@@ -42,6 +42,7 @@ class PreparedData:
         """From the arguments of `fit`."""
         n_rows = count_rows(X := as_table(X))
         target = read_target(y, n_rows, task_type, multi_output=multi_output)
+        warn_of_reordered(X, y=y, sample_weight=sample_weight, groups=groups)
         weights = relative_weights(read_weights(sample_weight, n_rows))
         return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
 

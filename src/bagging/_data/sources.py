@@ -65,7 +65,19 @@ def read_names(names: Sequence[Any]) -> tuple[str, ...] | None:
     return None
 
 
+def with_row_labels(X: Table) -> Table:
+    """Make a frame of a list of pandas Series whose labels are text, so that they are matched by name."""
+    if not isinstance(X, list | tuple) or not X or not all(map(nw.dependencies.is_pandas_series, X)):
+        return X
+    if not all(isinstance(label, str) for label in X[0].index):
+        return X
+    if any(set(row.index) != set(X[0].index) for row in X):
+        raise ValueError("The rows of X are Series with different labels. Give each the same columns.")
+    return nw.dependencies.get_pandas().DataFrame(list(X))
+
+
 def open_source(X: Table) -> Source:
+    X = with_row_labels(X)
     if sparse.issparse(X):
         return SparseSource(X)
     if isinstance(X, np.ndarray | list | tuple):
@@ -136,8 +148,13 @@ class PandasSource(Source):
             coded = Coded(codes, distinct.tolist())
         except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
             raise wrong_type(label, error) from None
-        is_category = dtype.name.partition("<")[0] in _CATEGORIES or dtype.kind in "bU"
-        return Values("category", coded) if is_category else from_objects(coded)
+        name = dtype.name.partition("<")[0]
+        is_category = name in _CATEGORIES or dtype.kind in "bU"
+        return (
+            Values("category", coded, name in ("category", "dictionary"))
+            if is_category
+            else from_objects(coded)
+        )
 
     def zone(self, column: int) -> str | None:
         dtype = self.data.dtypes.iloc[column]
@@ -165,7 +182,7 @@ class FrameSource(Source):
         assert self.names
         series, dtype = self.data.get_column(self.names[column]), self._dtypes[column]
         if dtype in (nw.String, nw.Categorical, nw.Enum):
-            return Values("category", _code(series.cast(nw.String)))
+            return Values("category", _code(series.cast(nw.String)), dtype != nw.String)
         if dtype == nw.Boolean:
             return Values("category", _code(series))
         if dtype.is_nested():

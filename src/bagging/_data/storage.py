@@ -10,6 +10,7 @@ import numpy as np
 from bagging._core import Classification, MultiClassification, Regression, Task, losses_for
 from bagging._data.columns import Columns
 from bagging._data.derived import read_derived, write_derived
+from bagging._data.forms import read_forms, write_forms
 from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
 
@@ -73,6 +74,7 @@ def write_columns(out: Writer, columns: Columns) -> dict[str, Any]:
         "levels": [list(columns.levels[j]) for j in categories],
         "rare_sizes": out.whole("rare_sizes", [len(checksums) for checksums in rare]),
         "rare": out.whole("rare", [checksum for checksums in rare for checksum in checksums]),
+        "forms": write_forms(columns.forms),
         "derived": [write_derived(out, kind) for kind in columns.derived],
     }
 
@@ -93,6 +95,7 @@ def read_columns(field: Field) -> Columns:
         kinds=tuple(map(_KINDS.__getitem__, kinds.tolist())),
         levels=tuple(levels),
         rare=tuple(rare) if checksums else (),
+        forms=field["forms"].optional(read_forms, count) if "forms" in field.raw else None,
     )
     no_rows = np.empty((0, count))
     derived = tuple(

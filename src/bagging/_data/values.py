@@ -1,6 +1,7 @@
 """The values of one column, free of the library that held them, and their conversion to numbers."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
@@ -14,6 +15,7 @@ Kind: TypeAlias = Literal["number", "category", "date"]
 Level: TypeAlias = str | int | float | bool
 
 COMPLEX = "Complex data not supported"
+_NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
@@ -34,6 +36,8 @@ class Values(NamedTuple):
 
     kind: Kind
     data: Array | Coded
+    is_declared: bool = False  # its type is a category, so text in it is labels
+    is_duration: bool = False  # the numbers are seconds
 
 
 def from_array(array: Array, label: str) -> Values:
@@ -50,7 +54,7 @@ def from_array(array: Array, label: str) -> Values:
         case "M":
             return Values("date", array)
         case "m":
-            return Values("number", _seconds(array))
+            return Values("number", _seconds(array), is_duration=True)
     positions: dict[Any, int] = {}
     try:
         codes = [-1 if is_missing(v) else positions.setdefault(v, len(positions)) for v in array.tolist()]
@@ -102,6 +106,15 @@ def as_levels(values: Values) -> Coded:
         distinct = distinct[:-1]
         codes[codes == len(distinct)] = -1
     return Coded(codes, [_level(v) for v in distinct.tolist()])
+
+
+def level_key(level: Level) -> Level:
+    """Give what 1, 1.0, True, "1", "1.0" and "true" have in common. A code such as "01" stays as it is."""
+    if not isinstance(level, str):
+        return level
+    if _NUMERAL.fullmatch(level):
+        return float(level) if "." in level else int(level)
+    return {"true": True, "false": False}.get(level.lower(), level)
 
 
 def is_missing(value: Any) -> bool:

@@ -16,6 +16,7 @@ from bagging._data import (
     read_saved_task,
     read_target,
     read_weights,
+    warn_of_reordered,
     write_task,
 )
 from bagging._learners.base import Draw, Learner, Members
@@ -52,6 +53,7 @@ class Standalone(Model):
         n_rows = open_source(X.matrix if isinstance(X, Encoded) else X).n_rows
         multi_output = self.__sklearn_tags__().target_tags.multi_output
         target = read_target(y, n_rows, self._task_type, multi_output=multi_output)
+        warn_of_reordered(X, y=y, sample_weight=sample_weight)
         weights = read_weights(sample_weight, n_rows)
         counts: Array = np.ones(n_rows, np.intp) if weights is None else weights
         # A whole number is the seed itself, as for a member, which a refit on its draw then reproduces.

@@ -20,7 +20,7 @@ _DAYS = (
 _HALF = r"\s?(?:(?P<half>[ap])\.?m\.?)?"
 _TIME = rf"(?P<hour>[01]?\d|2[0-3])[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?))?{_HALF}"
 _ZONE = r"z|utc|gmt|(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?"
-PATTERN = rf"(?i)^(?P<day>{'|'.join(_DAYS)})(?:(?:t|,? +){_TIME} ?(?:{_ZONE})?)?$"
+PATTERN = rf"(?i)^(?P<day>{'|'.join(_DAYS)})(?:(?:t|,? +){_TIME} ?(?P<zone>{_ZONE})?)?$"
 CLOCK = "h:m:s"  # the unit of a column of times of day or durations, which are read as seconds
 # A workbook gives a time as a moment on its day zero, and a longer duration on a day after that.
 DAY_ZERO = "^(1899-12-31|1904-01-01) "
@@ -30,6 +30,7 @@ _CLOCK = (
 )
 _CALENDAR = (-719_162, 2_932_896)  # the days of the years 1 to 9999, counted from 1970
 _TICKS_A_DAY = {"ms": 864 * 10**5, "us": 864 * 10**8, "ns": 864 * 10**11}
+_ZONE_ROWS = 1000  # that tell a column's zone
 _FIRST_YEAR = 1970  # by default two digits stand for 1970 to 2069
 _UNLIKELY_YEAR = 2040  # from here on, the century before is at least as likely
 
@@ -57,10 +58,7 @@ def read(text: pl.Series, order: DateOrder) -> pl.Series:
         .str.replace_all(r"[-/., ]+", "-")
         .str.strip_chars("-")
     )
-    zone = pl.when(pl.col("sign") == "-").then(-60).otherwise(60) * (
-        _part("zone_hour") * 60 + _part("zone_minute")
-    )
-    time = ((_seconds() - zone) * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+    time = ((_seconds() - _zone_seconds()) * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
     parts = parts.with_columns(day=day, dotted=written.str.contains(".", literal=True), time=time)
     day, dotted = pl.col("day"), pl.col("dotted")
     long_year, short_year = day.str.contains(r"\d{4}$"), day.str.contains(r"^\d\d?-\w+-\d\d$")
@@ -103,6 +101,17 @@ def in_century(moments: pl.Series, text: pl.Series, first_year: int | None) -> p
     return moments
 
 
+def zone_of(text: pl.Series) -> str:
+    """Name the offset from UTC that most of these dates have, as in "-05:00". It is "" if they have none."""
+    sample = text.drop_nulls().gather_every(text.count() // _ZONE_ROWS + 1)
+    parts = sample.str.to_lowercase().str.extract_groups(PATTERN).struct.unnest()
+    offsets = parts.filter(pl.col("zone").is_not_null()).select(_zone_seconds()).to_series()
+    if offsets.is_empty():
+        return ""
+    seconds = int(offsets.mode().sort()[0])
+    return f"{'-' if seconds < 0 else '+'}{abs(seconds) // 3600:02}:{abs(seconds) // 60 % 60:02}"
+
+
 def first_outside_calendar(moments: pl.Series) -> int | None:
     """The first row that is not in the years 1 to 9999, as happens to a count in another unit of time."""
     ticks = _TICKS_A_DAY.get(getattr(moments.dtype, "time_unit", ""), 1)
@@ -136,6 +145,12 @@ def period_starts(counts: pl.Series, frequency: str) -> pl.Series:
 
 def _part(name: str) -> pl.Expr:
     return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+
+
+def _zone_seconds() -> pl.Expr:
+    """Ahead of UTC, from the parts of a zone."""
+    minutes = _part("zone_hour") * 60 + _part("zone_minute")
+    return pl.when(pl.col("sign") == "-").then(-60).otherwise(60) * minutes
 
 
 def _seconds() -> pl.Expr:

@@ -9,6 +9,7 @@ import polars as pl
 from bagging._tables.cells import DateOrder, Decimal, Options, find_column
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import read_columns, warn_of_codes
+from bagging._tables.held_as_text import keep_labels
 from bagging._tables.parsing import CellParser
 
 
@@ -56,7 +57,7 @@ def read_table(
     ignore_case : bool, default=False
         Take labels that differ only in case or a final period for one.
     categorical : list of str
-        Columns to read as text, just as typed.
+        Columns to read as labels, just as typed.
     drop : list of str
         Columns not to read.
 
@@ -91,5 +92,6 @@ def read_table(
     dropped = {find_column(name, names, "drop") for name in drop}
     frame, _ = read_columns(parser, cells, [name for name in names if name not in dropped], exact)
     warn_of_codes(frame, cells)
-    moments = [column for column in frame if column.dtype == pl.Datetime and not cells.typed]
-    return frame.with_columns(c.dt.date() for c in moments if (c.dt.truncate("1d") == c).all())
+    moments = [c.dt.replace_time_zone(None) for c in frame if c.dtype == pl.Datetime and not cells.typed]
+    frame = frame.with_columns(c.dt.date() if (c.dt.truncate("1d") == c).all() else c for c in moments)
+    return keep_labels(frame, list(exact - dropped))

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, map_columns
+from bagging._tables.faults import Faults
 from bagging._tables.labels import equal_as_numbers, merge_spellings
 from bagging._tables.parsing import BOOLEAN, CellParser, Column
 from bagging._util.messages import remedy
@@ -18,15 +20,23 @@ _FEW_CODES = 30  # different values among a column's first
 
 
 def read_columns(
-    parser: CellParser, cells: Cells, names: Sequence[str], exact: Container[str]
+    parser: CellParser,
+    cells: Cells,
+    names: Sequence[str],
+    exact: Container[str],
+    known: Sequence[Column] = (),
 ) -> tuple[pl.DataFrame, list[Column]]:
     """These columns with the types that they seem to have, and how each was read. `exact` ones are labels."""
     unknown = [cells.frame.get_column(name) for name in names if name not in exact]
-    guessed = {column.name: column for column in guess_columns(unknown, typed=cells.typed)}
+    guessed = {column.name: column for column in (*guess_columns(unknown, typed=cells.typed), *known)}
     columns = [guessed.get(name) or Column(name, "category") for name in names]
-    frame = parser.read(cells, columns)
-    loose = [c.name for c in columns if c.kind == "category" and c.name not in exact]
-    merged = [merge_spellings(frame[name], merge=parser.options.ignore_case) for name in loose]
+    faults = Faults()
+    frame = parser.read(cells, columns, faults)
+    merged = []
+    for column in (c for c in columns if c.kind == "category" and c.name not in exact and c.name in frame):
+        with faults.noted():
+            merged.append(merge_spellings(frame[column.name], merge=parser.options.ignore_case))
+    faults.raise_any()
     return frame.with_columns(merged) if parser.options.ignore_case else frame, columns
 
 
@@ -65,35 +75,52 @@ def guess_column(values: pl.Series, *, typed: bool) -> Column:
         return Column(name, "date" if dtype in (pl.Date, pl.Datetime) else "number")
     if typed:
         return Column(name, "category")
+    column, doubt = judge_column(values)
+    if doubt:
+        warnings.warn(
+            doubt + remedy("If that text means a missing value, name it with `missing`."), stacklevel=2
+        )
+    return column
+
+
+def judge_column(values: pl.Series) -> tuple[Column, str]:
+    """Tell what a column of text holds, and also why that is in doubt, if it is."""
+    name = values.name
     if _is_plain(values):
-        return Column(name, "number")
+        return Column(name, "number"), ""
     present = values.drop_nulls()
     if present.str.contains(BOOLEAN).all():
-        return Column(name, "boolean")
+        return Column(name, "boolean"), ""
     sample = present.sample(_SAMPLE, seed=0) if len(present) > _SAMPLE else present
     if not sample.str.contains(r"\d").any():
-        return Column(name, "category")
+        return Column(name, "category"), ""
     unit = numbers.find_unit(sample.unique())
     is_number = _is_number(sample, unit)
     if _nearly_all(is_number, sample):
-        return Column(name, "number", unit)
+        return Column(name, "number", unit), ""
     is_time = dates.read_clock(sample).is_not_null()
     is_date, looks_like_date = dates.is_date(sample), sample.str.contains(dates.PATTERN)
     # 10.05.24 is a date as well as a time, and then it is a date. A workbook's times only pose as dates.
     has_dates = is_date.sum() >= 0.9 * len(sample) and not sample.str.contains(dates.DAY_ZERO).any()
     if _nearly_all(is_time, sample) and not has_dates:
-        return Column(name, "number", dates.CLOCK)
+        return Column(name, "number", dates.CLOCK), ""
     if _nearly_all(looks_like_date, sample) and is_date.sum() >= len(sample) / 2:
-        return Column(name, "date")
+        return Column(name, "date", dates.zone_of(sample)), ""
     for fits, what in ((is_number, "numbers"), (is_date, "dates"), (is_time, "times")):
         if fits.sum() > len(sample) / 2 and sample.filter(fits).n_unique() > 20:
-            warnings.warn(
-                f"Column {name!r} mixes {what} with text such as {quoted(sample.filter(~fits)[0])}, so "
-                "all of it is read as text. "
-                + remedy("If that text means a missing value, name it with `missing`."),
-                stacklevel=2,
-            )
-    return Column(name, "category")
+            mix = f"Column {name!r} mixes {what} with text such as {quoted(sample.filter(~fits)[0])}"
+            return Column(name, "category"), f"{mix}, so all of it is read as text. "
+    return Column(name, "category"), ""
+
+
+def with_range(column: Column, values: pl.Series) -> Column:
+    """Add what tells the scale of later numbers, or the century of later dates."""
+    if column.kind == "number" and values.count():
+        return replace(column, largest=max(abs(float(end)) for end in (values.min(), values.max())))  # type: ignore[arg-type]
+    if column.kind == "date" and values.count():
+        first, last = values.dt.year().drop_nulls().sort()[[0, -1]]
+        return replace(column, first_year=(first + last - 98) // 2 if last - first < 99 else None)
+    return column
 
 
 def warn_of_codes(frame: pl.DataFrame, cells: Cells) -> None:

@@ -10,8 +10,10 @@ import numpy as np
 import polars as pl
 
 from bagging._tables.cells import Cells, FilePath, Options, find_column
+from bagging._tables.faults import Faults
 from bagging._tables.files import read_whole
-from bagging._tables.guessing import guess_column, read_columns, warn_of_codes
+from bagging._tables.guessing import guess_column, read_columns, warn_of_codes, with_range
+from bagging._tables.held_as_text import keep_labels, spelled_columns
 from bagging._tables.labels import (
     as_text,
     checksum,
@@ -93,8 +95,19 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     if not len(cells.frame):
         raise ValueError(f"The target {roles.target!r} has no value in any row.")
     aside = {roles.target, roles.group, roles.weight, *roles.drop}
-    X, columns = read_columns(parser, cells, [name for name in names if name not in aside], roles.categorical)
-    y, target, reason = _read_target(parser, cells, roles)
+    inputs = [name for name in names if name not in aside]
+    spelled = spelled_columns(cells, [name for name in inputs if name not in roles.categorical])
+    cells = parser.without_missing(cells, spelled) if spelled else cells
+    faults = Faults()
+    with faults.noted():
+        X, columns = read_columns(parser, cells, inputs, roles.categorical, spelled)
+    with faults.noted():
+        y, target, reason = _read_target(parser, cells, roles)
+    with faults.noted():
+        weights = None if roles.weight is None else _read_weights(parser, cells, roles.weight)
+    with faults.noted():
+        groups = None if roles.group is None else _read_groups(parser, cells, roles.group)
+    faults.raise_any()
     kind = Regression if y.dtype.kind == "f" else Classification
     left_out = _screen(X, roles, cells)
     X = X.drop(list(left_out)) if left_out else X
@@ -111,8 +124,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         missing=options.missing,
         not_missing=options.not_missing,
     )
-    weights = None if roles.weight is None else _read_weights(parser, cells, roles.weight)
-    groups = None if roles.group is None else _read_groups(parser, cells, roles.group)
+    X = keep_labels(X, X.columns)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
     unlabelled, notes = len(whole.frame) - len(X), cells.notes
     times = None if roles.time is None else _read_times(parser, cells, roles.time)
@@ -146,13 +158,8 @@ def _screen(X: pl.DataFrame, roles: Roles, cells: Cells) -> dict[str, str]:
 def _as_fitted(column: Column, values: pl.Series, roles: Roles) -> Column:
     """The column with what reading a later file needs to know of its values."""
     column = replace(column, complete=not values.null_count())
-    if column.kind == "number" and values.count():
-        return replace(column, largest=max(abs(float(end)) for end in (values.min(), values.max())))  # type: ignore[arg-type]
-    if column.kind == "date" and values.count():
-        first, last = values.dt.year().drop_nulls().sort()[[0, -1]]
-        return replace(column, first_year=(first + last - 98) // 2 if last - first < 99 else None)
     if column.kind != "category":
-        return column
+        return with_range(column, values)
     counts = count_labels(values)
     common = sorted(level for level, size in counts.items() if size >= MIN_LEVEL_ROWS)
     rare = sorted(checksum(level) for level, size in counts.items() if size < MIN_LEVEL_ROWS)

@@ -10,6 +10,7 @@ import polars as pl
 
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, DateOrder, Decimal, Options, map_columns
+from bagging._tables.faults import Faults
 from bagging._tables.labels import as_text, match_spellings
 from bagging._util.messages import remedy
 from bagging._util.words import listing, quoted
@@ -25,7 +26,7 @@ class Column:
 
     name: str
     kind: ColumnType | None = None  # None: not known yet
-    unit: str = ""  # typed beside its numbers
+    unit: str = ""  # typed beside its numbers, or the offset of its dates
     levels: Sequence[str] = ()
     rare: Sequence[int] = ()  # checksums of further levels, which may be people's names
     exact: bool = False  # if not, a new value that is like one of the levels gets its spelling
@@ -66,25 +67,35 @@ class CellParser:
         changed = (map_columns(partial(_without, list(texts)), group) for texts, group in groups.items())
         return cells.with_columns([text for group in changed for text in group])
 
-    def read(self, cells: Cells, columns: Sequence[Column]) -> pl.DataFrame:
+    def read(self, cells: Cells, columns: Sequence[Column], faults: Faults | None = None) -> pl.DataFrame:
         """Convert these columns of cells that have been through `without_missing`.
 
         An ambiguous column gives None in the first pass. By the second and `final` one, the other columns may
-        have shown the file's decimal mark or order of day and month.
+        have shown the file's decimal mark or order of day and month. Given `faults`, a column that cannot be
+        read is noted there and left out.
         """
-        values = {
-            column.name: require_readable(cells.frame.get_column(column.name), cells) for column in columns
-        }
+        own_faults = faults or Faults()
+        values = {column.name: cells.frame.get_column(column.name) for column in columns}
         # The work on single cells is done first and for many columns at once, which a wide table needs.
         texts = [c for c in columns if values[c.name].dtype == pl.String]
         labels = map_columns(as_text, [values[c.name] for c in texts if c.kind == "category"])
         values |= {text.name: text for text in labels}
         readings = self._number_readings([values[c.name] for c in texts if c.kind == "number" and not c.unit])
-        done: dict[str, pl.Series | None] = dict.fromkeys(values)
+        done: dict[str, pl.Series] = {}
+        waiting = list(columns)
         for final in (False, True):
-            for c in (c for c in columns if done[c.name] is None):
-                done[c.name] = self._convert(values[c.name], c, readings.get(c.name), cells, final=final)
-        return pl.DataFrame(list(done.values()))
+            tried, waiting = waiting, []
+            for column in tried:
+                with own_faults.noted():
+                    readable = require_readable(values[column.name], cells)
+                    result = self._convert(readable, column, readings.get(column.name), cells, final=final)
+                    if result is None:
+                        waiting.append(column)
+                    else:
+                        done[column.name] = result
+        if faults is None:
+            own_faults.raise_any()
+        return pl.DataFrame([done[name] for name in values if name in done])
 
     def _convert(
         self, values: pl.Series, column: Column, readings: Readings | None, cells: Cells, *, final: bool
@@ -97,7 +108,8 @@ class CellParser:
                 return values
             if (result := self._dates(text := values.cast(pl.String), cells, final)) is None:
                 return None
-            return require_readable(dates.in_century(result, text, column.first_year), cells)
+            moments = require_readable(dates.in_century(result, text, column.first_year), cells)
+            return _in_utc(moments, text, column.unit)
         if column.kind == "boolean":
             return _require_all(_booleans(as_text(values)), values, "true or false", cells)
         text = values if values.dtype == pl.String else as_text(values)
@@ -198,12 +210,15 @@ class CellParser:
             )
         if self.dates:
             moments = dates.read(text, self.dates)
-            return _require_all(moments, text, remedy(f"{self.dates} dates (see `dates`)"), cells)
+            return _require_all(moments, text, f"{self.dates} dates" + remedy(" (see `dates`)"), cells)
         if dates.may_start_with_year(text):
+            fitting = [
+                o for o in reversed(get_args(DateOrder)) if dates.read(text, o).count() == text.count()
+            ]
+            orders = [f"`dates={order!r}`" for order in fitting]
             raise ValueError(
                 f"Column {text.name!r} holds dates such as {quoted(text.drop_nulls()[0])}, which may start "
-                "with the year. "
-                + remedy("Pass `dates='year-first'`, `dates='day-first'` or `dates='month-first'`.")
+                "with the year. " + remedy(f"Pass {' or '.join(orders)}.")
             )
         readings = {order: dates.read(text, order) for order in get_args(DateOrder)[:2]}
         order, row = _best_reading(readings)
@@ -239,6 +254,17 @@ def require_readable(values: pl.Series, cells: Cells) -> pl.Series:
     )
 
 
+def _in_utc(moments: pl.Series, text: pl.Series, fitted_offset: str) -> pl.Series:
+    """Mark moments as UTC if their text has a zone. Without one, it is unclear which clock they follow."""
+    offset = dates.zone_of(text)
+    if text.count() and not offset and fitted_offset not in ("", "+00:00"):
+        raise ValueError(
+            f"Column {text.name!r} had a time zone such as {fitted_offset} at fit, and now holds "
+            f"{quoted(text.drop_nulls()[0])}. Write each time with its zone."
+        )
+    return moments.dt.replace_time_zone("UTC") if offset or fitted_offset else moments
+
+
 def _booleans(text: pl.Series) -> pl.Series:
     truth = {"true": True, "false": False, "1": True, "0": False}
     return text.str.to_lowercase().replace_strict(truth, default=None, return_dtype=pl.Boolean)
@@ -268,5 +294,5 @@ def _require_all(result: pl.Series, values: pl.Series, what: str, cells: Cells) 
         + f", but {cells.place(rows[0])} has {quoted(value)}"
         + (f" ({len(rows):,} such cells in all)" if len(rows) > 1 else "")
         + remedy(". Correct it, pass `missing` if it means a missing value, ", missing=value)
-        + remedy("or fit with `categorical` if the column holds labels.", categorical=values.name)
+        + remedy("or pass `categorical` if the column holds labels.", categorical=values.name)
     )

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from datetime import timedelta
 
 import numpy as np
@@ -34,7 +35,7 @@ def describe(values: pl.Series, column: Column) -> str:
         return f"{low:.7g} to {high:.7g} {column.unit.strip('%')}"
     if column.kind == "boolean":
         return "true or false"
-    levels = values.drop_nulls().unique().sort()
+    levels = values.drop_nulls().unique().cast(pl.String).sort()
     return f"{counted(len(levels), 'level')}: {shortened(', '.join(levels.head(_WIDTH)), _WIDTH)}"
 
 
@@ -65,6 +66,7 @@ def reason_to_leave_out(column: pl.Series, *, unnamed: bool, leading: bool) -> s
 def warn_of_leaks(X: pl.DataFrame, y: Array, *, classify: bool) -> None:
     """A column gives the target away if rows that are neighbours by it nearly always share their target."""
     rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE]  # so that ties are in random order
+    distance: Callable[[Array], Array]
     if classify:
         y = np.unique(y[rows], return_inverse=True)[1]
         by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()

@@ -5,7 +5,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 # Written without backticks, as scikit-learn's messages have them.
-_BARE = {"n_estimators", "max_samples", "sample_weight", "oob_score", "min_category_size", "max_categories"}
+_BARE = {
+    "n_estimators",
+    "max_samples",
+    "sample_weight",
+    "oob_score",
+    "bootstrap",
+    "min_category_size",
+    "max_categories",
+}
 
 
 class Argument(NamedTuple):
@@ -62,6 +70,12 @@ def remedy(text: str, **values: Any) -> Message:
         name, _, literal = parts[k].partition("=")
         parts[k] = Argument(name, ast.literal_eval(literal) if literal else values.get(name))
     return Message(tuple(parts))
+
+
+def cause_of(thing: object) -> str:
+    """Return a message without its clauses that name arguments, for a caller who has none of them."""
+    plain = tuple(each for each in clauses_of(thing) if all(isinstance(part, str) for part in each))
+    return Message(*plain).rstrip(". ") + "."
 
 
 def clauses_of(thing: object) -> tuple[Clause, ...]:

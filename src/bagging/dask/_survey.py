@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from bagging._data import (
     Columns,
     Encoded,
     Encoding,
+    Form,
     Header,
     Kind,
     Level,
@@ -87,6 +88,7 @@ class _PartitionSurvey(NamedTuple):
     task: Task
     rows_bytes: int  # as `LearningRows`
     kinds: list[Kind | None]  # None for a column without a value
+    forms: list[Form]
     sizes: list[dict[Level, int]]
     sample: Table | None  # some rows, if anything may be derived from them
 
@@ -118,10 +120,15 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
         raise ValueError("The partitions of X do not all have the same columns in the same order.")
     columns = None
     if reading.encoding:
+        if labels := _labels_in_doubt(list(surveys.values())):
+            return survey(
+                cluster, partitions, reading._replace(encoding=reading.encoding._replace(categorical=labels))
+            )
         kinds = [_agree_on_kind(surveys, column) for column in range(len(first.kinds))]
         columns = Columns.from_sizes(
             first.header.names, kinds, list(sizes.values()), reading.encoding.min_category_size
         )
+        columns = replace(columns, forms=tuple(_agree_on_form(surveys, j) for j in range(len(kinds))))
         if (most := reading.encoding.max_categories) and (names := columns.with_more_levels(most)):
             warnings.warn(
                 f"Column {listing(names)} has over {most} levels, but target means need a table in memory. "
@@ -147,6 +154,7 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
     if not (n_rows := count_rows(X)):
         return None
     kinds: list[Kind | None] = []
+    forms: list[Form] = []
     sizes = []
     sample = None
     with in_partition(number), warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -158,10 +166,11 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
                 np.isnan(data).all(axis=0) if isinstance(data, np.ndarray) else [False] * data.shape[1]
             )
             kinds = [
-                None if empty and kind == "number" else kind
+                None if empty and kind != "date" else kind
                 for kind, empty in zip(columns.kinds, is_empty, strict=True)
             ]
             for column, levels in enumerate(columns.levels):
+                forms.append(columns.form(column))
                 _check_levels(header, column, len(levels))
                 sizes.append(_count_levels(levels, data[:, column]) if levels else {})
             if (
@@ -171,7 +180,7 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
             ):
                 sample = take_rows(X, _sample_rows(number, data, columns))
     rows_bytes = _bytes(data) + target.values.nbytes
-    return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, sizes, sample)
+    return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, forms, sizes, sample)
 
 
 def _sample_rows(number: int, matrix: Array, columns: Columns) -> Array:
@@ -207,6 +216,20 @@ def _check_levels(header: Header, column: int, n_levels: int) -> None:
             f"Column {column_label(header.names, column)} has over {_MAX_LEVELS:,} different values, too "
             "many for a category in a partitioned table. If they are ids or free text, drop the column."
         )
+
+
+def _labels_in_doubt(parts: list[_PartitionSurvey]) -> list[int]:
+    """List all categories, if the text of one spells numbers or dates in some partitions."""
+    labels = sorted({j for part in parts for j, kind in enumerate(part.kinds) if kind == "category"})
+    return labels if any(part.forms[j].held == "text" for part in parts for j in labels) else []
+
+
+def _agree_on_form(surveys: dict[int, _PartitionSurvey], column: int) -> Form:
+    """Take the first form that is not empty, with the rules for text that any partition showed."""
+    forms = [part.forms[column] for part in surveys.values() if part.kinds[column]] or [Form("empty")]
+    first = next((form for form in forms if form.held != "empty"), forms[0])
+    rules = dict(rule for form in reversed(forms) for rule in form.rules)
+    return first._replace(rules=tuple(rules.items()))
 
 
 def _agree_on_kind(surveys: dict[int, _PartitionSurvey], column: int) -> Kind:

@@ -35,7 +35,7 @@ def test_means_beat_subsets_and_the_out_of_bag_score_is_that_of_new_rows(effect)
 @pytest.mark.parametrize("grouped", [False, True])
 def test_noise_gets_no_out_of_bag_credit(grouped):
     units = np.arange(4000) // (4 if grouped else 1)
-    X = pd.DataFrame({"shop": rng(1).integers(0, 200, 4000)[units].astype(str)})
+    X = pd.DataFrame({"shop": pd.Categorical(rng(1).integers(0, 200, 4000)[units].astype(str))})
     y = rng(2).integers(0, 2, 4000)[units]
     model = BaggingClassifier(TreeClassifier(max_categories=24), 30, random_state=0)
     assert model.fit(X, y, groups=units if grouped else None).oob_score_ < 0.54

@@ -24,9 +24,12 @@ def read_cells(model: Predictor, X: Table, columns: Any) -> list[Array]:
         if kind == "category":
             codes, levels = as_levels(values)
             cells.append(np.array([*levels, None], object)[codes])
+            continue
+        if model.columns:
+            numbers = np.array(model.columns.read_column(column, source, places[column]))
         else:
             numbers = np.array(as_numbers(values, kind, source.label(places[column])))
-            cells.append(np.round(numbers * 1e6).astype("datetime64[us]") if kind == "date" else numbers)
+        cells.append(np.round(numbers * 1e6).astype("datetime64[us]") if kind == "date" else numbers)
     return cells
 
 

@@ -24,6 +24,7 @@ class Input(NamedTuple):
     numbers: Floats  # a number, a date's seconds since 1970 in UTC, or a level's position; NaN if missing
     table: Source | None = None  # which is there for `find`, and wherever a kind `reads_text`
     place: int = 0  # in that table
+    fitted_zone: str = ""
 
     def texts(self) -> Coded:
         """Read the cells as the user gave them, rare and unseen ones too."""
@@ -31,9 +32,8 @@ class Input(NamedTuple):
         return as_levels(self.table.column(self.place))
 
     def zone(self) -> str | None:
-        """Name the time zone of a column of dates, if it has one."""
-        assert self.table
-        return self.table.zone(self.place)
+        """Name the time zone of a column of dates, if it has one: by name, or as an offset such as +05:30."""
+        return self.fitted_zone or None
 
 
 class Learning(NamedTuple):

@@ -122,8 +122,10 @@ def _factor(plan: DrawPlan) -> float:
     if plan.traits.balances or not plan.leaves_rows_out:
         raise ValueError(
             "Every draw holds all rows, or all of the rarest class, so the members do not show how the data "
-            "could vary. Set bootstrap=True, or "
-            + remedy("draw fewer rows with `max_samples` and the default sampler.")
+            "could vary. "
+            + remedy("Draw fewer rows with `max_samples` and the default sampler")
+            + remedy(", or set `bootstrap=True`")
+            + "."
         )
     n_units = plan.n_drawable
     return (n_units - 1) * n_units / (n_units - plan.n_draws) ** 2

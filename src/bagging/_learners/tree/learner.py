@@ -95,9 +95,8 @@ class TreeLearner(Learner):
 
     @classmethod
     def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
-        share: Any = None if name == "tree" else task_type.choose(classification="sqrt", regression=1 / 3)
         kind = task_type.choose(classification=TreeClassifier, regression=TreeRegressor)
-        return kind(max_features=share, min_category_size=min_category_size)
+        return kind(min_category_size=min_category_size)
 
     def fit(self, draws: Sequence[Draw]) -> Forest:
         features = [draw.features for draw in draws]
