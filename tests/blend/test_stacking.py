@@ -6,6 +6,7 @@ from samples import rng
 from scipy.optimize import minimize, nnls
 from scipy.special import softmax, xlogy
 
+from bagging._blend.scale import ScoreScale
 from bagging._blend.stacking import fit_stacker
 from bagging._blend.weighting import StackingData, Weighting
 from bagging._core import Classification, Loss, Regression
@@ -14,7 +15,8 @@ from bagging._core import Classification, Loss, Regression
 def data_of(outputs, truth, weights=None, n_corrections=0, task=None):
     weights = np.ones(len(truth)) if weights is None else weights
     is_correction = np.arange(len(outputs)) >= len(outputs) - n_corrections
-    return StackingData(np.array(outputs), truth, weights, is_correction, task or Regression(1))
+    scale = ScoreScale((task or Regression(1)).loss, is_correction, np.zeros((len(outputs), truth.shape[1])))
+    return StackingData(np.array(outputs), truth, weights, scale)
 
 
 @pytest.mark.parametrize("seed", range(4))

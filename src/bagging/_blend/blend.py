@@ -1,6 +1,6 @@
 """A fitted blend: all that an automatic fit leaves behind, and the predictions made from it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,10 +12,8 @@ from bagging._core import Target, Task
 from bagging._data import Columns, Fingerprint, Header, as_table
 from bagging._ensemble import Accumulator, Bag, ConformalScores, DrawPlan, Ensemble, ResidualScale
 from bagging._export import Graph
-from bagging._util.types import Bools, Floats, Table
+from bagging._util.types import Floats, Table
 from bagging._util.words import counted
-
-_TWO_CLASSES = np.array([-1.0, 1.0])
 
 
 class LeaderboardData(NamedTuple):
@@ -46,10 +44,6 @@ class Blend(Ensemble):
     @cached_property
     def _first(self) -> Bag:
         return next(iter(self.bags.values()))
-
-    @cached_property
-    def _is_correction(self) -> Bools:
-        return np.array([name in self.leaderboard.corrections for name in self.bags])
 
     @property
     def task(self) -> Task:
@@ -114,27 +108,25 @@ class Blend(Ensemble):
 
     def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
         each = (bag.outputs(read(data), n_jobs) for bag, read in self._readers)
-        return self.stacker.apply(as_scores(each, self._is_correction, self.task))
+        return self.stacker.apply(self.stacker.scale.scores(each))
 
     def combine_out_of_bag(self, outputs: Sequence[Floats]) -> Floats:
         """From each bag's out-of-bag outputs. Unlike `oob_outputs`, the weights have seen these rows."""
-        return self.stacker.apply(list(stacked(outputs, self._is_correction, self.task)[0]))
+        return self.stacker.apply(list(self.stacker.scale.stacked(outputs)[0]))
 
     def add_to_graph(self, graph: Graph) -> str:
         outputs = []
         for name, bag in self.bags.items():
             try:
-                own = bag.add_to_graph(graph)
+                outputs.append(bag.add_to_graph(graph))
             except ValueError as error:
                 raise ValueError(f"The candidate {name!r} cannot be exported. {error}") from error
-            outputs.append(
-                own if bag.task.n_outputs == self.task.n_outputs else graph.add("Mul", own, _TWO_CLASSES)
-            )
         if not self.columns and any(
             bag.columns and "category" in bag.columns.kinds for bag in self.bags.values()
         ):
             raise ValueError("Cannot export candidates that read the categories in different ways.")
-        return self.stacker.add_to_graph(graph, outputs)
+        widths = [bag.task.n_outputs for bag in self.bags.values()]
+        return self.stacker.add_to_graph(graph, self.stacker.scale.add_scores(graph, outputs, widths))
 
 
 def common_columns(bags: Sequence[Bag]) -> Columns | None:
@@ -147,30 +139,3 @@ def common_columns(bags: Sequence[Bag]) -> Columns | None:
         return None
     is_wider = any(own.width > len(own.kinds) for own in every)
     return every[0].covering(every[1:]) if is_wider or len(set(every)) == 1 else None
-
-
-def as_scores(outputs: Iterable[Floats], is_correction: Iterable[bool], task: Task) -> list[Floats]:
-    """Put each bag's outputs on the scale on which they are added up. A correction's are on it already.
-
-    Of two classes, a correction learns only the residuals of the second. The first's are their opposite.
-    """
-    scores = []
-    for own, corrects in zip(outputs, is_correction, strict=True):
-        wide = own if own.shape[1] == task.n_outputs else own * _TWO_CLASSES
-        scores.append(wide if corrects else task.loss.link(wide))
-    return scores
-
-
-def stacked(outputs: Sequence[Floats], is_correction: Bools, task: Task) -> tuple[Floats, Bools]:
-    """Out-of-bag scores as (bags, rows, outputs), and the rows that some bag of the target judged.
-
-    A sampler's draws may never leave a row out. That bag is then taken to agree with the others.
-    """
-    stack = np.array(as_scores(outputs, is_correction, task))
-    is_known = ~np.isnan(stack[:, :, :1])
-    n_known = is_known[~is_correction].sum(axis=0)
-    if not is_known.all():
-        np.nan_to_num(stack, copy=False)
-        stand_in = stack[~is_correction].sum(axis=0) / np.maximum(n_known, 1)
-        np.copyto(stack, stand_in, where=~is_known & ~is_correction[:, None, None])
-    return stack, n_known[:, 0] > 0

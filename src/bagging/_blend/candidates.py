@@ -81,7 +81,7 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         return Candidate(tree, _FOREST_FOLDS, _FIRST_TREES, size, corrects=name)
 
     knots = min(_MAX_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
-    additive = _sized(linear(knots=knots if knots > 1 else 0), level)._replace(
+    additive = _sized(linear(knots=knots if knots > 1 else 0, extrapolate=False), level)._replace(
         n_members=_ADDITIVE_SIZES[level]
     )
     has_networks = isinstance(matrix, np.ndarray) and matrix.shape[1] <= _MAX_INPUTS

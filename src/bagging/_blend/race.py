@@ -1,25 +1,38 @@
 """An automatic fit. Every candidate gets a few members, and only those that earn a weight get the rest."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn import clone
 
-from bagging._blend.blend import Blend, LeaderboardData, as_scores, common_columns, stacked
+from bagging._blend.blend import Blend, LeaderboardData, common_columns
 from bagging._blend.candidates import BLEND, ENCODING, Candidate, given_candidates, own_candidates
+from bagging._blend.scale import ScoreScale, score_scale
 from bagging._blend.stacking import FOLDS, fit_stacker
 from bagging._blend.weighting import StackingData, Weighting
+from bagging._blend.wild import find_wild, wild_warning
 from bagging._core import Folds, Target, average, is_pairwise, traits_of
 from bagging._data import PreparedData
-from bagging._ensemble import Accumulator, Bag, Fit, ResidualScale, Settings, fit_residual_scale, read_seed
+from bagging._ensemble import (
+    Accumulator,
+    Bag,
+    Fit,
+    ResidualScale,
+    Settings,
+    TargetTransform,
+    fit_residual_scale,
+    read_seed,
+)
+from bagging._learners.tree import TreeRegressor
 from bagging._util.blas import one_blas_thread
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats, Ints
 
 _MIN_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
+_FORETELLING_TREES = 4 * FOLDS
 
 
 @dataclass
@@ -51,12 +64,17 @@ class Race:
             raise ValueError(
                 f"{settings.name} judges by rows that it leaves out, which 1 {unit} does not allow."
             )
+        self.weights = plan.row_weights()
+        self.target = data.target  # as given, whereas that of `data` is as the members learn it
+        self.transform = self._choose_transform() if self.task.has_residuals else None
+        if self.transform:
+            self.data = replace(data, target=self.transform.apply(data.target))
+        self.truth = self.data.target.as_outputs()  # by which the bags are weighted
         self.candidates = (
-            own_candidates(data, effort) if learners is None else given_candidates(learners, effort)
+            own_candidates(self.data, effort) if learners is None else given_candidates(learners, effort)
         )
         if self.traits.by_class or not self.traits.is_built_in:  # these draws need the real target
             self.candidates = {name: own for name, own in self.candidates.items() if not own.corrects}
-        self.truth, self.weights = data.target.as_outputs(), plan.row_weights()
         self.fitted: dict[str, _Fitted] = {}
         self.failures: dict[str, Exception] = {}
 
@@ -73,6 +91,31 @@ class Race:
             cause = blend.never_out_of_bag.cause
             warnings.warn(f"{cause}. Leave `sampler` out, so that every row is judged.", stacklevel=4)
         return blend
+
+    def _choose_transform(self) -> TargetTransform | None:
+        values = self.target.values
+        is_wild = find_wild(values, self.weights, self._foretell)
+        if not is_wild.any():
+            return None
+        tame = np.where(is_wild, np.nan, values)[self.weights > 0]
+        limits = np.array([np.nanmin(tame, axis=0), np.nanmax(tame, axis=0)])
+        warnings.warn(wild_warning(values, is_wild, limits), stacklevel=5)
+        return TargetTransform(limits)
+
+    def _foretell(self, flags: Bools) -> Floats:
+        """Predict the flags out-of-bag, by a few trees. If trees cannot read the table, all get 0."""
+        settings = replace(
+            self.settings,
+            estimator=TreeRegressor(max_depth=8, max_categories=ENCODING.max_categories),
+            sampler=Folds(min(FOLDS, self.n_units)),
+            oob_score=True,
+            random_state=self.seed,
+        )
+        data = replace(self.data, target=Target.of_numbers(flags[:, None].astype(np.float64)))
+        try:
+            return Fit(settings, data).grow(None, _FORETELLING_TREES).oob_outputs[:, 0]
+        except (ValueError, TypeError):
+            return np.zeros(len(flags))
 
     def _fit_stage(self, names: list[str], advance: Advance) -> None:
         """Give these candidates their first members, and those that then earn a weight the rest."""
@@ -105,6 +148,8 @@ class Race:
             bag = fit.grow(old.bag if old else None, n_more, advance)
             if not np.isfinite(bag.out_of_bag().total).all():
                 raise ValueError("Its members predicted NaN or infinity.")
+            if self.transform and not candidate.corrects:
+                bag = bag.for_target(self.target, self.transform)
             self.fitted[name] = _Fitted(candidate, fit, bag)
         except Exception as error:
             self.fitted.pop(name, None)
@@ -119,8 +164,9 @@ class Race:
         candidate, data = self.candidates[name], self.data
         if candidate.corrects:
             # Iterated bagging (Breiman 2001): residuals on a member's own draw would be too small.
-            loss = self.task.loss
-            residuals = loss.residuals(loss.link(self.fitted[candidate.corrects].bag.oob_outputs), self.truth)
+            scale = self._scale([candidate.corrects])
+            [scores] = scale.scores([self.fitted[candidate.corrects].bag.oob_outputs])
+            residuals = scale.loss.residuals(scores, self.truth)
             if self.task.classify and self.task.n_outputs == 2:
                 residuals = residuals[:, 1:].copy()
             data = replace(data, X=data.encoded(ENCODING), target=Target.of_numbers(residuals))
@@ -136,21 +182,21 @@ class Race:
             raise ValueError("Its members see all rows, so its out-of-bag results are optimistic.")
         return self.make_fit(settings, data)
 
-    def _stacked(self) -> tuple[Floats, Bools, Bools]:
-        """The bags' out-of-bag scores, which bags are corrections, and the rows that were judged."""
-        is_correction = np.array([bool(own.candidate.corrects) for own in self.fitted.values()])
-        each = [own.bag.oob_outputs for own in self.fitted.values()]
-        scores, is_judged = stacked(each, is_correction, self.task)
-        return scores, is_correction, is_judged
+    def _scale(self, names: Iterable[str]) -> ScoreScale:
+        return score_scale([self.candidates[name] for name in names], self.task, self.truth[self.weights > 0])
+
+    def _stacked(self) -> tuple[Floats, Bools]:
+        """Give the bags' out-of-bag scores, and the rows that were judged."""
+        return self._scale(self.fitted).stacked([own.bag.oob_outputs for own in self.fitted.values()])
 
     def _stacking_data(self) -> tuple[StackingData, Ints]:
         """With the numbers of its rows, which are those that count and that some bag judged."""
-        scores, is_correction, is_judged = self._stacked()
+        scores, is_judged = self._stacked()
         weights = self.weights
         if self.traits.balances and not self.traits.corrects_prior:  # the user counts each class the same
             labels = self.data.target.values
             weights = weights / np.maximum(np.bincount(labels, weights), 1e-300)[labels]
-        stacking = StackingData(scores, self.truth, weights, is_correction, self.task)
+        stacking = StackingData(scores, self.truth, weights, self._scale(self.fitted))
         if not len(rows := np.flatnonzero(is_judged * weights)):
             raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
         return stacking if len(rows) == len(weights) else stacking.take(rows), rows
@@ -168,17 +214,16 @@ class Race:
         outputs = np.full_like(self.truth, np.nan)
         outputs[rows] = crossed
         if not self.weights.all():  # rows of weight zero did not shape the weights, which are honest for them
-            every, _, is_judged = self._stacked()
+            every, is_judged = self._stacked()
             spare = is_judged & (self.weights == 0)
             outputs[spare] = stacker.apply(list(every[:, spare]))
         weights = stacker.weighting.weights
         kept = {name: own for (name, own), weight in zip(self.fitted.items(), weights, strict=True) if weight}
-        stacker = replace(stacker, weighting=replace(stacker.weighting, weights=weights[weights > 0]))
-        sums, is_known = Accumulator.empty(self.data.target), ~np.isnan(outputs[:, 0])
+        sums, is_known = Accumulator.empty(self.target), ~np.isnan(outputs[:, 0])
         sums.total[is_known], sums.weight[is_known], sums.count[is_known] = outputs[is_known], 1, 1
         bags = {name: own.bag for name, own in kept.items()}
         scale = self._residual_scale(bags, sums.mean()) if self.task.has_residuals else None
-        return Blend(bags, stacker, self._leaderboard(sums.mean(), bags), sums, scale)
+        return Blend(bags, stacker.without_dropped(), self._leaderboard(sums.mean(), bags), sums, scale)
 
     def _residual_scale(self, kept: Mapping[str, Bag], predictions: Floats) -> ResidualScale | None:
         """Its trees read a table in the form that `Blend.encode` gives."""
@@ -194,15 +239,16 @@ class Race:
 
     def _leaderboard(self, outputs: Floats, kept: Mapping[str, Bag]) -> LeaderboardData:
         def outputs_of(name: str) -> Floats:
-            own, corrected = self.fitted[name].bag.oob_outputs, self.candidates[name].corrects
+            corrected = self.candidates[name].corrects
             if not corrected:
-                return own
-            base, correction = as_scores([outputs_of(corrected), own], [False, True], self.task)
-            return self.task.loss.inverse_link(correction + base)
+                return self.fitted[name].bag.oob_outputs
+            scale = self._scale([corrected, name])
+            base, correction = scale.scores(self.fitted[own].bag.oob_outputs for own in (corrected, name))
+            return scale.outputs(base + correction)
 
         def loss(own: Floats) -> float:
             with np.errstate(over="ignore"):
-                losses = np.where(self.weights > 0, self.task.loss.value(own, self.truth), 0)
+                losses = np.where(self.weights > 0, self.target.loss_values(own), 0)
                 return average(losses, self.weights) / self.task.n_targets
 
         losses = [*(loss(outputs_of(name)) for name in self.fitted), loss(outputs)]

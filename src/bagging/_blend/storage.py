@@ -8,19 +8,22 @@ import numpy as np
 from bagging._blend.blend import Blend, LeaderboardData, common_columns
 from bagging._blend.calibration import Calibration
 from bagging._blend.candidates import BLEND
+from bagging._blend.scale import ScoreScale
 from bagging._blend.stacking import Stacker
 from bagging._blend.weighting import Weighting
-from bagging._core import Classification, Regression, Task
+from bagging._core import Classification, Regression, Task, losses_for
 from bagging._ensemble import (
     Bag,
     read_accumulator,
     read_bag,
+    read_limits,
     read_scale,
     write_accumulator,
     write_bag,
     write_scale,
 )
 from bagging._state import MAX_MEMBERS, Field, Writer
+from bagging._util.types import Bools
 
 _MAX_POWER = 10
 
@@ -48,7 +51,27 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
         },
         "out_of_bag": write_accumulator(out, blend.accumulator),
         "spread": blend.residual_scale and write_scale(out, blend.residual_scale),
+    } | _write_score_scale(out, blend.stacker.scale)
+
+
+def _write_score_scale(out: Writer, scale: ScoreScale) -> dict[str, Any]:
+    if scale.limits is None and not scale.floors.any():
+        return {}
+    floors = out.floats("floors", scale.floors)
+    return {
+        "scores": {"loss": scale.loss.name, "floors": floors, "limits": out.floats("limits", scale.limits)}
     }
+
+
+def _read_score_scale(blend: Field, task: Task, is_correction: Bools) -> ScoreScale:
+    shape = len(is_correction), task.n_outputs
+    if "scores" not in blend.raw:  # the outputs are added up as they are
+        return ScoreScale(task.loss, is_correction, np.zeros(shape))
+    field = blend["scores"]
+    losses = losses_for(task.name)
+    loss = losses[field["loss"].choice(losses)]
+    limits = field["limits"].optional(read_limits, task)
+    return ScoreScale(loss, is_correction, field["floors"].floats(shape, 0), limits)
 
 
 def read_blend(field: Field, task_type: type[Task]) -> Blend:
@@ -66,8 +89,10 @@ def read_blend(field: Field, task_type: type[Task]) -> Blend:
     )
     weights, centre = field["weights"].floats((len(bags),), 0), field["centre"].floats((task.n_outputs,))
     weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]))
+    is_correction = np.array([name in leaderboard.corrections for name in bags])
+    score_scale = _read_score_scale(field, task, is_correction)
     stacker = Stacker(
-        task.loss, weighting, _read_calibration(field["calibration"]) if task.classify else None
+        score_scale, weighting, _read_calibration(field["calibration"]) if task.classify else None
     )
     scale = field["spread"].optional(read_scale, task, common_columns(list(bags.values())), n_rows)
     return Blend(bags, stacker, leaderboard, read_accumulator(field["out_of_bag"], task, n_rows, 1), scale)

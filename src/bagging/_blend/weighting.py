@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import nnls
 
-from bagging._core import Task, effective_size
+from bagging._blend.scale import ScoreScale
+from bagging._core import effective_size
 from bagging._export import Graph
 from bagging._util.types import Bools, Floats, Ints
 
@@ -21,8 +22,7 @@ class StackingData(NamedTuple):
     scores: Floats  # (bags, rows, outputs), after the loss's link
     truth: Floats  # (rows, outputs): targets, or rows of 0 and 1
     weights: Floats  # (rows,)
-    is_correction: Bools  # (bags,): it predicts another bag's residuals
-    task: Task
+    scale: ScoreScale
 
     def take(self, rows: Ints) -> "StackingData":
         return self._replace(scores=self.scores[:, rows], truth=self.truth[rows], weights=self.weights[rows])
@@ -42,12 +42,12 @@ class Weighting:
     @classmethod
     def fit(cls, data: StackingData) -> Self:
         """Newton's method on the task's loss. Each step is a weighted least-squares problem."""
-        loss, truth = data.task.loss, data.truth
+        loss, truth = data.scale.loss, data.truth
         constant = loss.best_constant(truth, data.weights / data.weights.sum())
         centre = loss.link(constant[None])[0]
         if loss.is_quadratic:
             return cls._step(data, centre, np.broadcast_to(centre, truth.shape))
-        current = data.scores[~data.is_correction].mean(axis=0)  # from a constant, a step may overshoot
+        current = data.scores[~data.scale.is_correction].mean(axis=0)  # from a constant, a step may overshoot
         for _ in range(_NEWTON_STEPS):
             weighting = cls._step(data, centre, current)
             current = weighting.apply(data.scores)
@@ -56,12 +56,13 @@ class Weighting:
     @classmethod
     def _step(cls, data: StackingData, centre: Floats, current: Floats) -> Self:
         """The best weighting for the loss's quadratic approximation around the `current` scores."""
-        scores, truth, weights, is_correction, task = data
-        shares, is_direct = weights / weights.sum(), ~is_correction
-        hessian = task.loss.hessian(current, truth)
-        goal = current - centre - task.loss.gradient(current, truth) / hessian
+        scores, truth, weights, scale = data
+        classify = scale.loss.task_name == "classification"
+        shares, is_direct = weights / weights.sum(), ~scale.is_correction
+        hessian = scale.loss.hessian(current, truth)
+        goal = current - centre - scale.loss.gradient(current, truth) / hessian
         factors = np.sqrt(shares[:, None] * hessian)
-        if task.has_residuals:  # each target counts the same, whatever its unit
+        if not classify:  # each target counts the same, whatever its unit
             reach = shares @ np.abs(goal * np.sqrt(hessian))
             factors /= np.where(reach > 0, reach, np.inf)
         inputs = scores - np.multiply.outer(is_direct, centre)[:, None]
@@ -73,7 +74,7 @@ class Weighting:
         amounts = _solve(gram, products, is_direct, pull)
         if not (slope := float(amounts[is_direct].sum())):
             return cls(np.eye(len(amounts))[losses.argmin()], centre, 0.0)
-        return cls(amounts / slope, centre, min(slope, 1.0) if task.classify else slope)
+        return cls(amounts / slope, centre, min(slope, 1.0) if classify else slope)
 
     def apply(self, scores: "Floats | list[Floats]") -> Floats:
         total = sum(weight * own for weight, own in zip(self.weights, scores, strict=True))

@@ -36,6 +36,7 @@ class Scaling(NamedTuple):
     scale: bool = True  # False takes numbers as they are
     squash: bool = True  # keep numbers within the learning range, and bend outliers towards the rest
     knots: int = 0  # inner knots of each number, at its quantiles
+    clip: bool = False  # keep numbers within the learning range in any case
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +179,7 @@ def _number_inputs(x: Floats, weights: Floats, scaling: Scaling) -> Iterator[tup
         return unit * mean, 1 / deviation if values[0] < values[-1] and deviation > 1e-300 else 0.0
 
     low, median, high = quantiles([_TAIL, 0.5, 1 - _TAIL]).tolist()
-    is_clipped = scaling.scale and (scaling.squash or scaling.knots)
+    is_clipped = scaling.clip or (scaling.scale and (scaling.squash or scaling.knots))
     ends = (x[0], x[-1]) if is_clipped else (-sys.float_info.max, sys.float_info.max)
     bulk = x.clip(low - (high - low), high + (high - low)) if scaling.squash and low < high else x
     yield *ends, median, *(standardised(bulk) if scaling.scale else (0.0, 1.0))

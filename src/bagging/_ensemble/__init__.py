@@ -27,6 +27,7 @@ from bagging._ensemble.out_of_bag import (
 )
 from bagging._ensemble.predictions import class_sets, intervals, standard_errors, target_quantiles
 from bagging._ensemble.storage import read_accumulator, read_bag, write_accumulator, write_bag
+from bagging._ensemble.transform import TargetTransform, limits_of, read_limits
 from bagging._ensemble.uncertainty import (
     ConformalScores,
     ResidualScale,

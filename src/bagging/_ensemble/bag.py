@@ -25,6 +25,7 @@ from bagging._data import (
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.ensemble import Ensemble
 from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample, Evaluation
+from bagging._ensemble.transform import TargetTransform
 from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualScale
 from bagging._export import Graph
 from bagging._learners import learner_for
@@ -52,6 +53,7 @@ class Bag(Ensemble):
     residual_scale: ResidualScale | None = None  # for the intervals of a regression that has them
     partitioned: bool = False  # fitted to a table that no machine held, so nothing here is as long as it
     sample: CalibrationSample | None = None  # which then stands in for `accumulator`
+    transform: TargetTransform | None = None  # of the target, before the members learned it
 
     @cached_property
     def task(self) -> Task:
@@ -143,6 +145,14 @@ class Bag(Ensemble):
         sums = Evaluation(self.plan, data, target, self.voting, threads).accumulate(self.members)
         return replace(self, accumulator=sums, sample=None)
 
+    def for_target(self, target: Target, transform: TargetTransform) -> "Bag":
+        """Make this a bag of `target`, which its members have learned after `transform`."""
+        y = Fingerprint.of(np.empty((0, 1)), target, None, None).y
+        sums = replace(self.out_of_bag(), target=Target(target.task, target.values.copy()))
+        return replace(
+            self, accumulator=sums, fingerprint=replace(self.fingerprint, y=y), transform=transform
+        )
+
     def out_of_bag(self) -> Accumulator:
         if self.sample is not None:
             raise AttributeError(
@@ -212,6 +222,8 @@ class Bag(Ensemble):
         plan = self.plan
         groups = plan.groups if plan.copies is None else plan.copies
         blocks = plan.traits.block_length
+        if self.transform:
+            target = self.transform.apply(Target(self.task, target.values))
         return PreparedData(X, target, plan.weights, groups, block_length=blocks, copies=plan.copies)
 
     def encode(self, X: Table, params: Mapping[str, Any] | None = None) -> Any:

@@ -12,6 +12,7 @@ from bagging._ensemble.bag import Bag
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.fit import MAX_DRAWS
 from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
+from bagging._ensemble.transform import TargetTransform
 from bagging._ensemble.uncertainty import read_scale, write_scale
 from bagging._learners.storage import read_members, write_members
 from bagging._state import Field, Writer, read_array, read_value, write_value
@@ -39,7 +40,7 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "fingerprint": asdict(bag.fingerprint),
         "partitioned": bag.partitioned,
         "excerpt": bag.sample and _write_sample(out, bag.sample),
-    }
+    } | ({"transform": bag.transform.write(out)} if bag.transform else {})
 
 
 def read_bag(field: Field, task_type: type[Task]) -> Bag:
@@ -71,6 +72,7 @@ def read_bag(field: Field, task_type: type[Task]) -> Bag:
         residual_scale=field["spread"].optional(read_scale, task, members.columns, n_scored),
         partitioned=partitioned,
         sample=sample,
+        transform=TargetTransform.read(field["transform"], task) if "transform" in field.raw else None,
     )
 
 

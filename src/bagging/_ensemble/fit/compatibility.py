@@ -33,6 +33,8 @@ class BagOrFit(Protocol):
     def voting(self) -> str: ...
     @property
     def fingerprint(self) -> Fingerprint: ...
+    @property
+    def transform(self) -> object: ...
 
 
 def differences(a: BagOrFit, b: BagOrFit) -> list[str]:
@@ -44,6 +46,8 @@ def differences(a: BagOrFit, b: BagOrFit) -> list[str]:
         return [f"the data ({', '.join(parts)})"]
     if not names and a.columns and b.columns and a.columns.derived != b.columns.derived:
         return ["the derived columns"]
+    if not _same(a.transform, b.transform):
+        return ["the form of the target, which an automatic bag changed"]
     return names + [
         name
         for field, name in _PLAN_ARGUMENTS.items()

@@ -28,6 +28,8 @@ class Fit:
     `runner` says where the members are fitted. It starts as this machine, and a cluster replaces it.
     """
 
+    transform = None  # the members learn the target as it is given
+
     def __init__(self, settings: Settings, data: PreparedData) -> None:
         self.settings, self.header, self.target = settings, Header.of(data.X), data.target
         self.estimator, self.voting = settings.estimator, settings.voting

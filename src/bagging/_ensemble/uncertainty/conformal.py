@@ -13,6 +13,7 @@ import numpy as np
 from bagging._core import Target, Task
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.out_of_bag import find_never_out_of_bag
+from bagging._ensemble.uncertainty.limits import keep_within
 from bagging._ensemble.uncertainty.quantiles import NO_ROWS, QuantileCurve, Rows, fit_curves
 from bagging._ensemble.uncertainty.ranks import ROUNDING, Bounds, SortedScores
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
@@ -125,8 +126,9 @@ class ConformalScores:
             for own, factors, scales in zip(self.targets, bounds, reach.T, strict=True):
                 scales *= factors[np.searchsorted(own.edges, scales, side="right")]
             reach += scale.slack(predictions)
-            ends = predictions - reach, predictions + reach
-            return np.stack([self.task.squeezed(end) for end in ends], axis=-1)
+            centres = keep_within(predictions[..., None], predictions, scale.limits)
+            ends = keep_within(centres + reach[..., None] * [-1, 1], predictions, scale.limits)
+            return ends[:, 0] if len(bounds) == 1 else ends
 
         return around
 
@@ -152,7 +154,8 @@ class ConformalScores:
             scales = scale.at(data, predictions, threads)
             spread = member_quantiles(members, data) if members is not None and uses_spread else None
             found = [own.at(Rows.of(k, predictions, scales, spread), wanted) for k, own in enumerate(curves)]
-            result = found[0] if len(found) == 1 else np.stack(found, axis=1)
+            result = keep_within(np.stack(found, axis=1), predictions, scale.limits)
+            result = result[:, 0] if len(found) == 1 else result
             return result if np.ndim(levels) else result[..., 0]
 
         return of_rows

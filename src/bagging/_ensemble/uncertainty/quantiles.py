@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import logit
 
 from bagging._ensemble.draws import DrawPlan
+from bagging._ensemble.uncertainty.limits import piled_limits
 from bagging._ensemble.uncertainty.ranks import SortedScores, Tail
 from bagging._ensemble.uncertainty.residual_scale import ResidualScale, residuals_of
 from bagging._ensemble.uncertainty.spread import GRID
@@ -22,7 +23,6 @@ from bagging._util.types import Floats, Ints
 
 NO_ROWS = remedy("Quantiles need rows with out-of-bag results. Raise `n_estimators`, or fit on more rows.")
 _TRUSTS = (0, 0.25, 0.5, 0.75, 1)  # in the members' quantile
-_PILED_UP = 0.01  # of the rows; if so many share the least or the greatest value, it is a limit
 
 
 class Rows(NamedTuple):
@@ -83,7 +83,7 @@ class QuantileCurve:
         shifts = np.array([found.shifts(level) for found, level in zip(levels, GRID, strict=True)])
         below = [own.between(0, GRID[0]) for own in levels[0].scores]
         above = [own.between(GRID[-1], 1) for own in levels[-1].scores]
-        return cls(edges, [found.trust for found in levels], shifts, (below, above), _limits(truth))
+        return cls(edges, [found.trust for found in levels], shifts, (below, above), piled_limits(truth))
 
     def at(self, rows: Rows, levels: Floats) -> Floats:
         """(rows, levels)."""
@@ -120,12 +120,3 @@ def fit_curves(plan: DrawPlan, truth: Floats, outputs: Floats, scale: ResidualSc
         )
         for k, own in enumerate(truth[rows].T)
     ]
-
-
-def _limits(truth: Floats) -> tuple[float, float]:
-    """Values at which the target piles up, or else zero for one that is never negative."""
-
-    def piled_up(value: float, otherwise: float) -> float:
-        return value if np.count_nonzero(truth == value) > max(_PILED_UP * len(truth), 2) else otherwise
-
-    return piled_up(truth.min(), 0 if truth.min() >= 0 else -np.inf), piled_up(truth.max(), np.inf)

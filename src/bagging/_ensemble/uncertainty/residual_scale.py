@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from bagging._core import Target, is_pairwise
 from bagging._data import Encoded, Header, PreparedData
 from bagging._ensemble.draws import DrawPlan
+from bagging._ensemble.uncertainty.limits import natural_limits
 from bagging._ensemble.uncertainty.spread import MemberQuantiles
 from bagging._learners.base import Learner, join_members
 from bagging._learners.tree import Forest, TreeLearner, TreeRegressor
@@ -72,6 +73,7 @@ class ResidualScale:
     out_of_bag: Array  # (rows, targets) float32 factors, by the trees that left the row out, or NaN
     trends: tuple[Trend, ...] | None  # by target; None in a model of format 1, which has no strata either
     spread: MemberQuantiles | None = None  # if the members' own quantiles tell of the target's
+    limits: Floats | None = None  # (2, targets) at which intervals and quantiles stop; None before format 3
 
     def at(self, data: Any, predictions: Floats, threads: int) -> Floats:
         """(rows, targets) for new rows, in the form that the trees read, which have these predictions."""
@@ -145,7 +147,8 @@ def fit_residual_scale(
     count = mask.view(np.uint8).sum(axis=0, dtype=np.uint8)
     total /= np.where(count > 0, count, np.nan)[:, None]
     forest = replace(forest, columns=replace(forest.columns, rare=()))
-    return ResidualScale(forest, reads, _from_roots(total).astype(np.float32), trends)
+    limits = natural_limits(truth[plan.row_weights() > 0])
+    return ResidualScale(forest, reads, _from_roots(total).astype(np.float32), trends, limits=limits)
 
 
 def _along(trends: tuple[Trend, ...] | None, predictions: Floats) -> Floats:

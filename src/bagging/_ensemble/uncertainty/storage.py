@@ -11,6 +11,7 @@ from bagging._ensemble.uncertainty.residual_scale import Reads, ResidualScale, T
 from bagging._ensemble.uncertainty.spread import GRID, MemberQuantiles
 from bagging._learners.tree import Forest
 from bagging._state import Field, Writer
+from bagging._util.types import Floats
 
 
 def write_scale(out: Writer, scale: ResidualScale) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def write_scale(out: Writer, scale: ResidualScale) -> dict[str, Any]:
         "trends": scale.trends
         and [out.floats("trend", [own.predictions, own.sizes]) for own in scale.trends],
         "members": scale.spread and _write_spread(out, scale.spread),
-    }
+    } | ({} if scale.limits is None else {"limits": out.floats("target_limits", scale.limits)})
 
 
 def read_scale(field: Field, task: Task, encoded: Columns | None, n_rows: int) -> ResidualScale:
@@ -39,9 +40,16 @@ def read_scale(field: Field, task: Task, encoded: Columns | None, n_rows: int) -
     field["out_of_bag"].require(not (sizes <= 0).any(), "is not positive")
     trends = field["trends"].optional(Field.items, task.n_outputs)
     spread = field["members"].optional(_read_spread, task, n_rows)
+    limits = _read_limits(field["limits"], task) if "limits" in field.raw else None
     return ResidualScale(
-        forest, reads, sizes, None if trends is None else tuple(map(_read_trend, trends)), spread
+        forest, reads, sizes, None if trends is None else tuple(map(_read_trend, trends)), spread, limits
     )
+
+
+def _read_limits(field: Field, task: Task) -> Floats:
+    low, high = limits = field.any_floats((2, task.n_outputs))
+    field.require(((low <= high) & (low < np.inf) & (high > -np.inf)).all(), "is not a range")
+    return limits
 
 
 def _read_trend(field: Field) -> Trend:

@@ -18,6 +18,8 @@ _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps 
         an additive model. With `scale`, a curve is flat beyond the range of the learning rows.
     scale : bool, default=True
         Standardises the numeric columns, so that their units do not matter. False takes them as they are.
+    extrapolate : bool, default=True
+        False reads a number beyond the range of the learning rows as the end of that range.
     min_category_size : int, default=5
         A level with fewer rows counts as missing.
 
@@ -30,11 +32,18 @@ _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps 
 
 class BaseLinear(NumericEstimator):
     def __init__(
-        self, alpha: float | str = "auto", *, knots: int = 0, scale: bool = True, min_category_size: int = 5
+        self,
+        alpha: float | str = "auto",
+        *,
+        knots: int = 0,
+        scale: bool = True,
+        extrapolate: bool = True,
+        min_category_size: int = 5,
     ) -> None:
         self.alpha = alpha
         self.knots = knots
         self.scale = scale
+        self.extrapolate = extrapolate
         self.min_category_size = min_category_size
 
     @property

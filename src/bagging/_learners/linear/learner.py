@@ -30,7 +30,9 @@ class LinearLearner(NumericLearner):
 
     def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         _check_arguments(estimator)
-        scaling = Scaling(bool(estimator.scale), squash=False, knots=int(estimator.knots))
+        scaling = Scaling(
+            bool(estimator.scale), squash=False, knots=int(estimator.knots), clip=not estimator.extrapolate
+        )
         super().__init__(estimator, prepared, threads, scaling)
         self.batch_size = max(_CELLS_PER_BATCH // (self.inputs.size + 2**16), 1)
         weights = row_weights(prepared)
@@ -80,3 +82,4 @@ def _check_arguments(estimator: Any) -> None:
     check_argument(estimator, "alpha", is_valid, "'auto' or a number of at least 0")
     check_whole(estimator, "knots", 0, _MAX_KNOTS)
     check_flag(estimator, "scale")
+    check_flag(estimator, "extrapolate")
