@@ -206,11 +206,12 @@ class ConformalScores:
         n_found = int(self.targets[0].overall.n_found)
         found = f"{n_found}" + (f", which count as {n_units:.1f}" if n_units < n_found - 0.05 else "")
         lower = f"Ask for a level of at most {math.floor(100 * n_units / (n_units + 1)) / 100:g}, or fit"
-        return remedy(
+        needs = remedy(
             f"`level={level:g}` needs at least {_needed(level)} {self.unit_name} with "
             f"out-of-bag results, and this bag has {found}. {lower if n_found else 'Fit'} on more "
-            f"{self.unit_name}; if some were never left out, raise `n_estimators`."
+            f"{self.unit_name}"
         )
+        return needs + remedy("; if some were never left out, raise `n_estimators`") + "."
 
 
 def _read_levels(levels: Any) -> Floats:
@@ -241,5 +242,7 @@ def _check_classes(target: Target, weights: Floats, scored: Ints) -> None:
         raise ValueError(
             f"No row of class {quoted(target.task.classes[unscored].tolist()[0])} was ever out-of-bag, so "
             "sets cannot cover it. "
-            + remedy("Raise `n_estimators`, lower `max_samples` or set bootstrap=True.")
+            + remedy("Raise `n_estimators`, lower `max_samples`")
+            + remedy(" or set `bootstrap=True`")
+            + "."
         )
