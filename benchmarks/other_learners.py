@@ -6,14 +6,29 @@ from functools import partial
 import numpy as np
 from sklearn import ensemble
 from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from timing import best_times, print_header, print_row
 
-from bagging import BaggingClassifier, LinearClassifier, NeighborsClassifier, NetworkClassifier
+from bagging import (
+    BaggingClassifier,
+    BoostedTreesClassifier,
+    LinearClassifier,
+    NeighborsClassifier,
+    NetworkClassifier,
+)
 
+BOOSTING = {"max_iter": 200, "max_leaf_nodes": 8, "early_stopping": False}
 OWN = {  # ours, theirs, members, rows and columns
+    "Boosted trees": (
+        BoostedTreesClassifier(**BOOSTING),
+        HistGradientBoostingClassifier(**BOOSTING),
+        8,
+        4_000,
+        30,
+    ),
     "Network": (NetworkClassifier(), MLPClassifier(), 8, 4_000, 30),
     "Neighbours, 8 columns": (NeighborsClassifier(scale=False), KNeighborsClassifier(), 100, 4_000, 8),
     "Neighbours, 30 columns": (NeighborsClassifier(scale=False), KNeighborsClassifier(), 100, 4_000, 30),

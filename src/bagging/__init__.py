@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from bagging._estimators import RandomForestRegressor as RandomForestRegressor
     from bagging._estimators import merge as merge
     from bagging._export import to_onnx as to_onnx
+    from bagging._learners.boosted import BoostedTreesClassifier as BoostedTreesClassifier
+    from bagging._learners.boosted import BoostedTreesRegressor as BoostedTreesRegressor
     from bagging._learners.linear import LinearClassifier as LinearClassifier
     from bagging._learners.linear import LinearRegressor as LinearRegressor
     from bagging._learners.neighbors import NeighborsClassifier as NeighborsClassifier

@@ -16,7 +16,7 @@ import bagging
 import bagging.dask
 from bagging import BaggingClassifier, BaggingRegressor
 
-FAMILIES = ["Linear", "Neighbors", "Network"]
+FAMILIES = ["BoostedTrees", "Linear", "Neighbors", "Network"]
 pytestmark = pytest.mark.filterwarnings("ignore:.*unseen level")
 
 
@@ -55,8 +55,9 @@ def test_scikit_learns_checks(family, classify, bagged):
     bag = bag_of(family, classify, 2)
     results = check_estimator(bag if bagged else bag.estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    if (
-        bagged or family == "Network"
+    if bagged or family in (
+        "BoostedTrees",
+        "Network",
     ):  # rows are drawn at random, so weights and repeats agree only on average
         failed.pop("check_sample_weight_equivalence_on_dense_data", None)
     assert len(results) > 40
@@ -185,5 +186,7 @@ def test_knots_on_numbers_near_the_largest():
 def test_rare_levels_count_if_asked(family):
     X, y = pd.DataFrame({"pet": ["cat"] * 12 + ["dog", "eel"] * 4}), np.r_[np.zeros(12), [5, -5] * 4]
     model = getattr(bagging, family + "Regressor")()
+    if family == "BoostedTrees":
+        model.set_params(min_samples_leaf=1)  # the levels are smaller than its default leaf
     assert np.ptp(model.fit(X, y).predict(X[-2:])) < 1e-6
     assert np.ptp(model.set_params(min_category_size=1).fit(X, y).predict(X[-2:])) > 5

@@ -46,6 +46,6 @@ def warm_up(learner: Any) -> None:
         bagging.out_of_bag(model, X, y).importance()
         bagging.explain(model, X[:2], background=X[:2])
         if isinstance(learner, TreeClassifier | TreeRegressor):
-            model.predict(np.where(long < 0.1, np.nan, long))
+            model.set_params(n_estimators=3).fit(X, y).predict(long)  # too few trees for a sweep
             bagging.explain(model, X[:2])
             learner.set_params(max_depth=1).fit(long, np.arange(_LONG) % 2)

@@ -35,6 +35,12 @@ LEARNERS = {
     "neighbors": Entry(
         "neighbors", "NeighborsLearner", ("NeighborsClassifier", "NeighborsRegressor"), {"knn": "k-NN model"}
     ),
+    "boosted": Entry(
+        "boosted",
+        "BoostingLearner",
+        ("BoostedTreesClassifier", "BoostedTreesRegressor"),
+        {"boosted": "boosted model"},
+    ),
     "others": Entry("adapter", "Adapter"),
 }
 COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.commands}

@@ -1,6 +1,7 @@
 """`explain`: it chooses the method that suits a model, and takes the rows a chunk at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor, pre
 from bagging._analysis.explaining.sampled import SampledShapley
 from bagging._analysis.explaining.wording import read_cells
 from bagging._data import as_table, count_rows, take_rows
+from bagging._learners.boosted import Boosters
 from bagging._learners.tree import Forest, TreeShapley
 from bagging._util.arrays import chunks
 from bagging._util.progress import progress_if_slow
@@ -48,13 +50,13 @@ def explain(model: Any, X: Table, background: Table | None = None) -> Explanatio
 
 
 def needs_background(model: Any, X: Table) -> bool:
-    return _why_no_paths(predictor_of(model, as_table(X))) is not None
+    return _why_no_paths(_as_trees(predictor_of(model, as_table(X)))) is not None
 
 
 class Explainer:
     def __init__(self, model: Any, X: Table, background: Table | None) -> None:
         """X is rows like those that will be explained."""
-        self.model = own = predictor_of(model, X)
+        self.model = own = _as_trees(predictor_of(model, X))
         if background is None and (cause := _why_no_paths(own)):
             raise ValueError(
                 f"{cause} Pass background, a table of rows with which to compare, such as 100 learning rows."
@@ -85,11 +87,18 @@ class Explainer:
                 )
 
 
+def _as_trees(model: Predictor) -> Predictor:
+    """Put a forest in the place of members that are one in effect, as sums of trees are."""
+    if not (isinstance(model.members, Boosters) and model.members.is_sum_of_trees):
+        return model
+    assert model.weights is not None
+    members, weights = model.members.score_forest(model.weights)
+    return replace(model, members=members, weights=weights)
+
+
 def _why_no_paths(model: Predictor) -> str | None:
     if not isinstance(model.members, Forest):
-        return (
-            "Only a model that is made of this package's trees alone can be explained without a background."
-        )
+        return "Only a model that averages this package's trees alone can be explained without a background."
     if model.combines:
         return "These trees read columns that are derived from several of the table's."
     if not all(model.members.view(member).has_statistics for member in range(len(model.members))):

@@ -7,7 +7,11 @@ from bagging._core.losses.base import Loss
 # By the name that users and model files give: the module and the class.
 LOSSES = {
     "squared_error": "squared:SquaredError",
+    "absolute_error": "absolute:AbsoluteError",
+    "squared_log_error": "squared_log:SquaredLogError",
+    "poisson": "poisson:Poisson",
     "brier": "squared:Brier",
+    "log_loss": "log_loss:LogLoss",
 }
 
 

@@ -10,7 +10,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from bagging._util.graph import Graph
 from bagging._util.types import Floats
+
+MAX_LOG = 700.0  # of an output, which then stays finite
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,20 @@ class Loss(ABC):
         step = 1 / np.nanmean(self.hessian(scores, truth), axis=0)
         return np.nan_to_num(0 - step * self.gradient(scores, truth))
 
+    @property
+    def has_link(self) -> bool:
+        """Whether scores differ from outputs."""
+        return type(self).link is not Loss.link
+
     def link(self, outputs: Floats) -> Floats:
         """Turn outputs into scores. Any finite output of a member must give a finite score."""
         return outputs
 
     def inverse_link(self, scores: Floats) -> Floats:
+        return scores
+
+    def add_inverse_link(self, graph: Graph, scores: str) -> str:
+        """Add the ONNX operators for `inverse_link`, and return the name of their result."""
         return scores
 
     def refusal(self, truth: Floats) -> str | None:

@@ -15,7 +15,7 @@ from bagging._learners.base import Members, Shuffle
 from bagging._learners.storage import read_template
 from bagging._learners.tree.engine.explain.permutation import Walks, add_rises
 from bagging._learners.tree.engine.grow.ranks import read_only
-from bagging._learners.tree.engine.layout import Tree
+from bagging._learners.tree.engine.layout import Tree, join_nodes
 from bagging._learners.tree.engine.predict.batch import add_batch, batch_rows
 from bagging._learners.tree.engine.predict.outputs import add_outputs, find_leaves, scratch
 from bagging._learners.tree.engine.predict.sweep import Sweep
@@ -115,7 +115,7 @@ class Forest(Members):
 
         def add(start: int) -> None:
             end = min(start + step, n_rows)
-            if sweep and not np.isnan(X[start:end].max()):
+            if sweep:
                 sweep.add(addresses, first, weights, X[start:end], labelled, hard, total[start:end])
             elif batch:
                 add_batch(addresses, weights, X[start:end], labelled, hard, total[start:end])
@@ -184,7 +184,10 @@ class Forest(Members):
 
     @cached_property
     def _sweep(self) -> Sweep | None:
-        return Sweep.of(self.trees, self.columns.width)
+        """None unless the trees are small, and enough to pay for the ranks."""
+        if 2 * self.columns.width > len(self) or not Sweep.suits(self._addresses):
+            return None
+        return Sweep.of(join_nodes([tree.nodes for tree in self.trees]), self._addresses[:, 1])
 
     @cached_property
     def _addresses(self) -> Ints:

@@ -1,5 +1,6 @@
 """The arrays of a grown tree."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,3 +97,8 @@ def subset_levels(subsets: Array, start: int) -> list[int]:
     """The levels of the subset at `start`."""
     words = subsets[start + 1 : start + 1 + subsets[start]].tolist()
     return [(word >> 32) * 32 + bit for word in words for bit in range(32) if word >> bit & 1]
+
+
+def join_nodes(parts: Sequence[Array]) -> Array:
+    """Copy arrays of nodes into one, as bytes, since NumPy would copy each field by itself."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(NODE)

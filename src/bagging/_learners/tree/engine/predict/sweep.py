@@ -1,96 +1,113 @@
 """Many rows through small trees: every split is applied to a whole block of rows, in vectors.
 
-A value becomes its rank among all the trees' thresholds of its column. That is exact, and fits 16 bits.
+A number becomes its rank among all the trees' thresholds of its column. That is exact, and fits 16 bits. Each
+column has two *slots* of ranks, with missing values lowest in the first and highest in the second. A split on
+a subset first writes a 0 or 1 for each row to a slot of its own, and then is like any other.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from numba import int64
 
-from bagging._learners.tree.engine.layout import FLAG_BITS, Tree
-from bagging._learners.tree.engine.predict.walk import add_leaves
-from bagging._learners.tree.engine.simd.memory import loader, store
+from bagging._learners.tree.engine.layout import CATEGORY, FLAG_BITS, MISSING_RIGHT
+from bagging._learners.tree.engine.predict.walk import add_leaves, part_of
+from bagging._learners.tree.engine.simd.memory import load_wide, loader, store
 from bagging._learners.tree.engine.simd.pointers import bare
-from bagging._learners.tree.engine.simd.vectors import where
+from bagging._learners.tree.engine.simd.vectors import WIDE, where
 from bagging._util.kernel import inline, kernel
-from bagging._util.types import Array, Floats
+from bagging._util.types import Array, Floats, Ints
 
 BLOCK = 128  # rows, whose nodes fill half of AVX2's registers
 _FEW_NODES = 700  # in the average tree. In a larger one, most splits are far from most rows.
-_LEAF, _ROW, _RANK = 0, BLOCK, 2 * BLOCK  # the parts of a block's memory. The last is [column, row].
+_NODES_PER_WORD = 3  # of a subset: they cost as much
+_HIGHEST = 2**15 - 1
+_LEAF, _ROW, _SLOTS = 0, BLOCK, 2 * BLOCK  # the parts of a block's memory. The last is [slot, row].
 _load_block = loader(BLOCK)
 
 
 class Sweep(NamedTuple):
-    """The splits of some trees, by rank."""
+    """The splits of some trees, by rank. A column's *place* is its position in `columns`."""
 
-    thresholds: Floats  # [column, rank]: rising, and filled with infinity up to a power of two
-    splits: Array  # [split]: its node, column, threshold's rank and left child, as int16
-    starts: Array  # [tree]: its first split, and the end of the last
+    columns: Ints  # those that are split, the numbers before the categories
+    thresholds: Floats  # [number's place, rank]: rising, and filled with infinity up to a power of two
+    splits: Array  # [split]: its node, slot, threshold's rank and left child, as int16
+    subsets: Ints  # [split on a subset]: its slot, its column's place, its start, and 1 if gaps go right
+    starts: Ints  # [tree]: its first split and its first subset, and then the ends of the last
+
+    @staticmethod
+    def suits(trees: Array) -> bool:
+        """Tell whether the trees with these addresses and lengths are small enough."""
+        return bool((trees[:, 1] + _NODES_PER_WORD * trees[:, 5]).mean() <= _FEW_NODES)
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], n_columns: int) -> Self | None:
-        """None unless the trees are small, split only on numbers, and are enough to pay for the ranks."""
-        sizes = np.array([len(tree.nodes) for tree in trees])
-        if (
-            sizes.mean() > _FEW_NODES
-            or 2 * n_columns > len(trees)
-            or any(len(tree.subsets) for tree in trees)
-        ):
+    def of(cls, nodes: Array, sizes: Ints) -> Self | None:
+        """Prepare trees whose nodes follow one another. Return None if 16 bits are too few."""
+        edges = np.append(0, np.cumsum(sizes))
+        at = np.flatnonzero(nodes["child"] > 0)
+        tests, values = nodes["test"][at], nodes["value"][at]
+        trees = np.repeat(np.arange(len(sizes)), sizes // 2)
+        by_subset = tests & CATEGORY > 0
+        keys, places = np.unique((tests >> FLAG_BITS) + by_subset * 2**32, return_inverse=True)
+        n_numbers = int(np.count_nonzero(keys < 2**32))
+
+        slots, ranks = 2 * places + (tests & MISSING_RIGHT), np.zeros(len(at), np.intp)
+        thresholds, ranks[~by_subset] = _rank_thresholds(places[~by_subset], values[~by_subset], n_numbers)
+        first_subsets = np.searchsorted(trees[by_subset], np.arange(len(edges)))
+        slots[by_subset] = 2 * n_numbers + np.arange(first_subsets[-1]) - first_subsets[trees[by_subset]]
+        if max(thresholds.shape[1] - 1, sizes.max(), slots.max(initial=0)) > _HIGHEST:
             return None
-        nodes = np.concatenate([tree.nodes for tree in trees])
-        numbers, is_split = np.concatenate(list(map(np.arange, sizes))), nodes["child"] > 0
-        numbers, nodes = numbers[is_split], nodes[is_split]
-        columns, ranks = nodes["test"] >> FLAG_BITS, np.zeros(len(nodes), np.intp)
-        distinct = []
-        for column in range(n_columns):
-            own, ranks[columns == column] = np.unique(nodes["value"][columns == column], return_inverse=True)
-            distinct.append(own)
-        width = 1 << max(map(len, distinct)).bit_length()
-        if max(width, sizes.max(), n_columns) > 2**15:
-            return None
-        thresholds = np.array(
-            [np.pad(own, (0, width - len(own)), constant_values=np.inf) for own in distinct]
-        )
-        splits = np.column_stack([numbers, columns, ranks, nodes["child"]]).astype(np.int16)
-        return cls(thresholds, splits, np.append(0, np.cumsum(sizes // 2)))
+
+        splits = np.column_stack([at - edges[trees], slots, ranks, nodes["child"][at]]).astype(np.int16)
+        subsets = np.column_stack([slots, places - n_numbers, values, tests & MISSING_RIGHT])[by_subset]
+        starts = np.column_stack([np.append(0, np.cumsum(sizes // 2)), first_subsets])
+        return cls(keys % 2**32, thresholds, splits, subsets.astype(np.int64), starts)
 
     def add(
-        self, trees: Array, first: int, weights: Floats, X: Floats, labelled: bool, hard: bool, total: Floats
+        self, trees: Array, first: int, weights: Floats, X: Floats, classify: bool, hard: bool, total: Floats
     ) -> None:
-        """As `predict.add_outputs`, for rows without missing values and the trees from number `first` on."""
-        memory = np.tile(np.arange(BLOCK, dtype=np.int16), 2 + X.shape[1])
-        _sweep(
-            trees,
-            weights,
-            self.thresholds,
-            self.splits,
-            self.starts[first:],
-            X,
-            labelled,
-            hard,
-            total,
-            memory,
-        )
+        """As `outputs.add_outputs`, for all these rows and the trees from number `first` on."""
+        n_slots = 2 * len(self.thresholds) + int(np.diff(self.starts[:, 1]).max())
+        memory = np.tile(np.arange(BLOCK, dtype=np.int16), 2 + n_slots)
+        levels = np.zeros((len(self.columns) - len(self.thresholds), BLOCK), np.int32)
+        own = self._replace(starts=self.starts[first:])
+        _sweep(trees, weights, *own, X, classify, hard, total, memory, levels)
+
+
+def _rank_thresholds(places: Ints, values: Floats, n_numbers: int) -> tuple[Floats, Ints]:
+    """Return `Sweep.thresholds` for splits on these columns at these values, and each split's rank."""
+    distinct, numbers = np.unique(values, return_inverse=True)
+    keys, owners = np.unique(places * len(distinct) + numbers, return_inverse=True)
+    columns, numbers = np.divmod(keys, max(len(distinct), 1))
+    ranks = np.arange(len(keys)) - np.searchsorted(columns, columns)
+    thresholds = np.full((n_numbers, 1 << int(ranks.max(initial=0) + 1).bit_length()), np.inf)
+    thresholds[columns, ranks] = distinct[numbers]
+    return thresholds, ranks[owners]
 
 
 @kernel
 def _sweep(
-    trees: Array, weights: Floats, thresholds: Floats, splits: Array, starts: Array, X: Floats,
-    has_labels: bool, hard: bool, total: Floats, memory: Array,
+    trees: Array, weights: Floats, columns: Ints, thresholds: Floats, splits: Array, subsets: Ints,
+    starts: Ints, X: Floats, classify: bool, hard: bool, total: Floats, memory: Array, levels: Array,
 ) -> None:  # fmt: skip
-    (n_columns, width), how = thresholds.shape, (has_labels, hard, total.shape[1])
+    n_numbers, width = thresholds.shape
+    n_columns, how = X.shape[1], (classify, hard, total.shape[1])
     parts, block, tests, sums = bare(trees), bare(memory), bare(splits), bare(total)
     for first in range(0, len(X), BLOCK):
         count = where(first + BLOCK < len(X), BLOCK, len(X) - first)
-        for column in range(n_columns):
-            _rank(bare(thresholds), width, column, bare(X), first * n_columns, n_columns, count, block)
+        for place in range(len(columns)):
+            start = first * n_columns + columns[place]
+            if place < n_numbers:
+                _rank(bare(thresholds), width, place, bare(X), start, n_columns, count, block)
+            for row in range(count if place >= n_numbers else 0):
+                value = bare(X)[start + row * n_columns]
+                levels[place - n_numbers, row] = int64(where(value >= 0, value, -1.0))
         for tree in range(len(weights)):
+            for subset in range(4 * starts[tree, 1], 4 * starts[tree + 1, 1], 4):
+                _apply_subset(bare(subsets), subset, part_of(parts, tree, 2, starts), bare(levels), block)
             at = zeros = _load_block(block, _LEAF) & 0
-            for split in range(4 * starts[tree], 4 * starts[tree + 1], 4):
-                is_right = _load_block(block, _RANK + int64(tests[split + 1]) * BLOCK) > tests[split + 2]
+            for split in range(4 * starts[tree, 0], 4 * starts[tree + 1, 0], 4):
+                is_right = _load_block(block, _SLOTS + int64(tests[split + 1]) * BLOCK) > tests[split + 2]
                 at = where(at == tests[split], where(is_right, zeros + 1, zeros) + tests[split + 3], at)
             store(block, _LEAF, at)
             add_leaves(parts, tree, weights[tree], how, sums, first, block, _LEAF, _ROW, count)
@@ -98,15 +115,31 @@ def _sweep(
 
 @inline
 def _rank(
-    thresholds: Array, width: int, column: int, X: Array, start: int, n_columns: int, count: int, block: Array
+    thresholds: Array, width: int, place: int, X: Array, start: int, n_columns: int, count: int, block: Array
 ) -> None:
     """Count the thresholds below each row's value, by binary searches that find a bit at a time."""
-    ranks, step = _RANK + column * BLOCK, width >> 1
+    ranks, step = _SLOTS + 2 * place * BLOCK, width >> 1
     for row in range(count):
         block[ranks + row] = 0
     while step:
         for row in range(count):
             bits = 2 * int64(block[ranks + row])
-            middle = thresholds[column * width + (bits + 1) * step - 1]
-            block[ranks + row] = bits + (middle < X[start + row * n_columns + column])
+            middle = thresholds[place * width + (bits + 1) * step - 1]
+            block[ranks + row] = bits + (middle < X[start + row * n_columns])
         step >>= 1
+    for row in range(count):
+        value = X[start + row * n_columns]
+        block[ranks + BLOCK + row] = where(value == value, block[ranks + row], _HIGHEST)
+
+
+@inline
+def _apply_subset(subsets: Array, subset: int, words: Array, levels: Array, block: Array) -> None:
+    """Write 1 to the split's slot for each row that it sends right."""
+    slot, place, start = subsets[subset], subsets[subset + 1], subsets[subset + 2]
+    for row in range(0, BLOCK, WIDE):
+        own = load_wide(levels, place * BLOCK + row)
+        zeros = own & 0
+        found = zeros
+        for word in range(start + 1, start + 1 + words[start]):
+            found = where(own >> 5 == words[word] >> 32, zeros + words[word], found)
+        store(block, _SLOTS + slot * BLOCK + row, (found >> (own & 31)) & 1 ^ subsets[subset + 3])

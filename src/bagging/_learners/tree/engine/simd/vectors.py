@@ -163,6 +163,8 @@ def _cast(dtype: Any, instruction: str) -> Any:
 
 to_float, to_int = _cast(types.float64, "sitofp"), _cast(types.int32, "fptosi")
 to_long, to_short = _cast(types.int64, "sext"), _cast(types.int32, "trunc")
+to_single = _cast(types.float32, "sitofp")
+to_double = _cast(types.float64, "fpext")
 
 
 @intrinsic
