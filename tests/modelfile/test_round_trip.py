@@ -77,7 +77,7 @@ ATTRIBUTES = ["oob_score_", "oob_decision_function_", "oob_prediction_", "estima
 @pytest.fixture(params=["file", "pickle"])
 def restore(request, tmp_path):
     def through_file(model):
-        bagging.save(model, tmp_path / "m.bag")
+        bagging.save(model, tmp_path / "m.bag", with_rows=True)
         return bagging.load(tmp_path / "m.bag")
 
     return through_file if request.param == "file" else lambda model: pickle.loads(pickle.dumps(model))

@@ -12,7 +12,7 @@ from bagging._analysis.scoring import class_position, score_outputs
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import average
 from bagging._data import Encoded, as_table
-from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed
+from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed, with_draws
 from bagging._estimators import EnsembleModel
 from bagging._util.messages import remedy
 from bagging._util.types import Floats, Ints, Table
@@ -39,7 +39,7 @@ class OutOfBagData:
     """
 
     def __init__(self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None) -> None:
-        bag = bag_of(model)
+        bag = with_draws(bag_of(model), as_table(X), y, sample_weight, groups)
         self.data, self.target = bag.learning_set(X, y, sample_weight, groups)
         self.X = bag.header.align(as_table(X))
         self.kind = type(bag.task)

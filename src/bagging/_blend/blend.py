@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bagging._blend.judging import Judge
 from bagging._blend.stacking import Stacker
 from bagging._core import Target, Task
 from bagging._data import Columns, Fingerprint, Header, as_table
-from bagging._ensemble import Accumulator, Bag, ConformalScores, DrawPlan, Ensemble, ResidualScale
+from bagging._ensemble import Accumulator, Bag, ConformalScores, Digest, DrawPlan, Ensemble, ResidualScale
 from bagging._export import Graph
 from bagging._util.types import Floats, Table
 from bagging._util.words import counted
@@ -38,7 +39,7 @@ class Blend(Ensemble):
     bags: Mapping[str, Bag]
     stacker: Stacker
     leaderboard: LeaderboardData
-    accumulator: Accumulator  # of the whole procedure
+    accumulator: Accumulator | None  # of the whole procedure; None if there is a digest instead
     residual_scale: ResidualScale | None
 
     @cached_property
@@ -79,18 +80,47 @@ class Blend(Ensemble):
 
     @cached_property
     def oob_outputs(self) -> Floats:
-        return self.accumulator.mean()
+        return self.out_of_bag().mean()
 
-    @cached_property
-    def conformal_scores(self) -> ConformalScores:
+    def _calibrate(self) -> ConformalScores:
         """The effort sets the number of members, so too few of them earn no warning."""
-        return replace(super().conformal_scores, n_voters=np.inf)
+        return replace(super()._calibrate(), n_voters=np.inf)
 
     def describe(self) -> str:
         return f"An automatic bag of {counted(self.n_members, 'member')}"
 
     def out_of_bag(self) -> Accumulator:
+        self._check_rows()
+        assert self.accumulator is not None
         return self.accumulator
+
+    def with_bags(self, change: Callable[[Bag], Bag]) -> Self:
+        return replace(self, bags={name: change(bag) for name, bag in self.bags.items()})
+
+    def without_rows(self) -> Self:
+        scale = self.residual_scale and self.residual_scale.without_rows()
+        blend = self.with_bags(Bag.without_rows)
+        return replace(blend, accumulator=None, residual_scale=scale, digest=self._digested())
+
+    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> Self:
+        """Weight the kept bags again, by folds. The score stays, since the dropped ones had a say in it."""
+        if self.accumulator is not None:
+            return self
+        target = Target(self.task, target.values)
+        prepared = self._first.prepared(data, target)
+        bags = {}
+        for name, (bag, read) in zip(self.bags, self._readers, strict=True):
+            if self.columns is None and bag.columns and bag.columns.derived:
+                own = prepared.encoded_by(bag.columns).matrix
+            else:
+                own = read(data)
+            is_correction = name in self.leaderboard.corrections  # its residuals are gone, and not needed
+            blank = Target.of_numbers(np.zeros((len(target), bag.task.n_outputs)))
+            bags[name] = bag.with_out_of_bag(own, blank if is_correction else target, threads)
+        outputs = [bag.oob_outputs for bag in bags.values()]
+        _, sums = Judge(prepared, self.plan.traits, self.stacker.scale, outputs).run(target)
+        scale = self._scale_of_rows(prepared, sums, threads)
+        return replace(self, bags=bags, accumulator=sums, residual_scale=scale, digest=Digest(self.oob_score))
 
     def count_threads(self, n_jobs: int | None) -> int:
         return self._first.count_threads(n_jobs)

@@ -10,14 +10,14 @@ from sklearn import clone
 
 from bagging._blend.blend import Blend, LeaderboardData, common_columns
 from bagging._blend.candidates import BLEND, ENCODING, Candidate, given_candidates, own_candidates
+from bagging._blend.judging import Judge
 from bagging._blend.scale import ScoreScale, score_scale
-from bagging._blend.stacking import FOLDS, fit_stacker
-from bagging._blend.weighting import StackingData, Weighting
+from bagging._blend.stacking import FOLDS
+from bagging._blend.weighting import Weighting
 from bagging._blend.wild import find_wild, wild_warning
 from bagging._core import Folds, Target, average, is_pairwise, traits_of
 from bagging._data import PreparedData
 from bagging._ensemble import (
-    Accumulator,
     Bag,
     Fit,
     ResidualScale,
@@ -29,7 +29,7 @@ from bagging._ensemble import (
 from bagging._learners.tree import TreeRegressor
 from bagging._util.blas import one_blas_thread
 from bagging._util.progress import Advance, progress_bar
-from bagging._util.types import Bools, Floats, Ints
+from bagging._util.types import Bools, Floats
 
 _MIN_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
 _FORETELLING_TREES = 4 * FOLDS
@@ -123,7 +123,7 @@ class Race:
             self._grow(name, self._sizes(self.candidates[name])[0], advance)
         if not names:
             return
-        weights = dict(zip(self.fitted, Weighting.fit(self._stacking_data()[0]).weights, strict=True))
+        weights = dict(zip(self.fitted, Weighting.fit(self._judge().stacking_data()[0]).weights, strict=True))
         for name in names:
             n_first, n_members = self._sizes(self.candidates[name])
             if weights.get(name) and n_members > n_first:
@@ -185,42 +185,14 @@ class Race:
     def _scale(self, names: Iterable[str]) -> ScoreScale:
         return score_scale([self.candidates[name] for name in names], self.task, self.truth[self.weights > 0])
 
-    def _stacked(self) -> tuple[Floats, Bools]:
-        """Give the bags' out-of-bag scores, and the rows that were judged."""
-        return self._scale(self.fitted).stacked([own.bag.oob_outputs for own in self.fitted.values()])
-
-    def _stacking_data(self) -> tuple[StackingData, Ints]:
-        """With the numbers of its rows, which are those that count and that some bag judged."""
-        scores, is_judged = self._stacked()
-        weights = self.weights
-        if self.traits.balances and not self.traits.corrects_prior:  # the user counts each class the same
-            labels = self.data.target.values
-            weights = weights / np.maximum(np.bincount(labels, weights), 1e-300)[labels]
-        stacking = StackingData(scores, self.truth, weights, self._scale(self.fitted))
-        if not len(rows := np.flatnonzero(is_judged * weights)):
-            raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
-        return stacking if len(rows) == len(weights) else stacking.take(rows), rows
-
-    def _folds(self, rows: Ints) -> Ints:
-        """For the honest score. Where rows are independent, each fold gets its share of a rare class."""
-        data, folds = self.data, self.data.folds(FOLDS)[rows]
-        if self.task.classify and data.groups is None and not data.block_length:
-            folds[np.lexsort((folds, data.target.values[rows]))] = np.arange(len(rows)) % FOLDS
-        return folds
+    def _judge(self) -> Judge:
+        outputs = [own.bag.oob_outputs for own in self.fitted.values()]
+        return Judge(self.data, self.traits, self._scale(self.fitted), outputs)
 
     def _blend(self) -> Blend:
-        stacking, rows = self._stacking_data()
-        stacker, crossed = fit_stacker(stacking, self._folds(rows))
-        outputs = np.full_like(self.truth, np.nan)
-        outputs[rows] = crossed
-        if not self.weights.all():  # rows of weight zero did not shape the weights, which are honest for them
-            every, is_judged = self._stacked()
-            spare = is_judged & (self.weights == 0)
-            outputs[spare] = stacker.apply(list(every[:, spare]))
+        stacker, sums = self._judge().run(self.target)
         weights = stacker.weighting.weights
         kept = {name: own for (name, own), weight in zip(self.fitted.items(), weights, strict=True) if weight}
-        sums, is_known = Accumulator.empty(self.target), ~np.isnan(outputs[:, 0])
-        sums.total[is_known], sums.weight[is_known], sums.count[is_known] = outputs[is_known], 1, 1
         bags = {name: own.bag for name, own in kept.items()}
         scale = self._residual_scale(bags, sums.mean()) if self.task.has_residuals else None
         return Blend(bags, stacker.without_dropped(), self._leaderboard(sums.mean(), bags), sums, scale)

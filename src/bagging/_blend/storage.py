@@ -17,9 +17,10 @@ from bagging._ensemble import (
     read_accumulator,
     read_bag,
     read_limits,
-    read_scale,
+    read_uncertainty,
     write_accumulator,
     write_bag,
+    write_digest,
     write_scale,
 )
 from bagging._state import MAX_MEMBERS, Field, Writer
@@ -29,6 +30,7 @@ _MAX_POWER = 10
 
 
 def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
+    blend = blend.to_write(out)
     weighting, calibration, leaderboard = (
         blend.stacker.weighting,
         blend.stacker.calibration,
@@ -49,8 +51,9 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
             "members": list(leaderboard.sizes),
             "corrections": list(leaderboard.corrections),
         },
-        "out_of_bag": write_accumulator(out, blend.accumulator),
+        "out_of_bag": blend.accumulator and write_accumulator(out, blend.accumulator),
         "spread": blend.residual_scale and write_scale(out, blend.residual_scale),
+        **({"digest": write_digest(out, blend.digest)} if blend.digest else {}),
     } | _write_score_scale(out, blend.stacker.scale)
 
 
@@ -82,8 +85,6 @@ def read_blend(field: Field, task_type: type[Task]) -> Blend:
     task, n_rows = first.task, first.plan.n_rows
     is_right = task.name == task_type.name and all(_is_like(bag, first) for bag in bags.values())
     field["bags"].require(is_right, "are not for one task and table")
-    are_known = all(bag.accumulator is not None for bag in bags.values())
-    field["bags"].require(are_known, "lack out-of-bag results")
     field["tried"].require(
         next(iter(bags)) not in leaderboard.corrections, "calls the first bag a correction"
     )
@@ -94,8 +95,11 @@ def read_blend(field: Field, task_type: type[Task]) -> Blend:
     stacker = Stacker(
         score_scale, weighting, _read_calibration(field["calibration"]) if task.classify else None
     )
-    scale = field["spread"].optional(read_scale, task, common_columns(list(bags.values())), n_rows)
-    return Blend(bags, stacker, leaderboard, read_accumulator(field["out_of_bag"], task, n_rows, 1), scale)
+    scale, digest = read_uncertainty(field, task, common_columns(list(bags.values())), first.plan, n_rows, 1)
+    are_known = all(bag.digest if digest else bag.accumulator for bag in bags.values())
+    field.require(are_known and not (digest and digest.score is None), "lacks out-of-bag results")
+    sums = None if digest else read_accumulator(field["out_of_bag"], task, n_rows, 1)
+    return Blend(bags, stacker, leaderboard, sums, scale, digest=digest)
 
 
 def _read_bag(field: Field) -> Bag:

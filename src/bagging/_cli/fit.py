@@ -46,6 +46,10 @@ def fit(
         str | None,
         Option(metavar="ADDRESS", help="Fit on a Dask cluster. DATA may then be a folder of Parquet files."),
     ] = None,
+    with_rows: Annotated[
+        bool,
+        Option("--with-rows", help="Also save each row's target, weight, group and out-of-bag prediction."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Fit a bag to a table, save it, and print its out-of-bag error."""
@@ -70,7 +74,7 @@ def fit(
     model, task, figures = _fit_model(data, roles, bag, table, scheduler, time)
     later = later_trial(model, task, _fitter(scheduler)) if time else None
     setattr(model, model._state, replace(model._fitted(), table_layout=task.layout.to_json()))
-    bagging.save(model, output)
+    bagging.save(model, output, with_rows=with_rows)
     if later:
         figures |= later_figures(later, model, task)
     elif not data.is_dir():

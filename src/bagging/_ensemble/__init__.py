@@ -1,6 +1,7 @@
 """A bag: its draws, its fit, its vote and its out-of-bag results."""
 
 from bagging._ensemble.bag import Bag
+from bagging._ensemble.digest import Digest, write_digest
 from bagging._ensemble.draws import DrawPlan, cutoff_key, drawn_rows
 from bagging._ensemble.ensemble import Ensemble
 from bagging._ensemble.fit import (
@@ -26,13 +27,19 @@ from bagging._ensemble.out_of_bag import (
     train_accuracy,
 )
 from bagging._ensemble.predictions import class_sets, intervals, standard_errors, target_quantiles
-from bagging._ensemble.storage import read_accumulator, read_bag, write_accumulator, write_bag
+from bagging._ensemble.restoring import with_draws
+from bagging._ensemble.storage import (
+    read_accumulator,
+    read_bag,
+    read_uncertainty,
+    write_accumulator,
+    write_bag,
+)
 from bagging._ensemble.transform import TargetTransform, limits_of, read_limits
 from bagging._ensemble.uncertainty import (
     ConformalScores,
     ResidualScale,
     fit_residual_scale,
-    read_scale,
     readable_data,
     write_scale,
 )

@@ -1,10 +1,10 @@
 """A fitted bag: all that `fit` leaves behind, and the predictions made from it."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,11 +17,8 @@ from bagging._data import (
     PreparedData,
     as_table,
     count_rows,
-    read_groups,
-    read_target,
-    read_weights,
-    relative_weights,
 )
+from bagging._ensemble.digest import attempted, obtained
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.ensemble import Ensemble
 from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample, Evaluation
@@ -99,8 +96,7 @@ class Bag(Ensemble):
     def oob_score(self) -> float:
         return super().oob_score if self.sample is None else self.sample.score
 
-    @cached_property
-    def conformal_scores(self) -> ConformalScores:
+    def _calibrate(self) -> ConformalScores:
         self.task.refuse_several_labels("predict_set")
         if self.sample is not None:
             sums = self.sample.accumulator
@@ -113,7 +109,7 @@ class Bag(Ensemble):
             )
         if self.plan.traits.round_length and self.residual_scale is None and self.task.has_residuals:
             raise ValueError("This bag is a part of an automatic bag, which has the intervals. Ask that one.")
-        return super().conformal_scores
+        return super()._calibrate()
 
     @cached_property
     def jackknife(self) -> Jackknife:
@@ -124,7 +120,10 @@ class Bag(Ensemble):
             )
         if self.plan.traits.round_length:
             raise ValueError("Standard errors need independent draws, which an automatic bag does not make.")
-        return Jackknife.of(self.plan, len(self.members))
+        if self.digest and self.digest.jackknife:
+            return obtained(self.digest.jackknife)
+        plan = self.plan.for_rows(self.plan.n_units) if self.plan.withheld else self.plan
+        return Jackknife.of(plan, len(self.members))
 
     @cached_property
     def _votes(self) -> tuple[Floats, float]:
@@ -139,11 +138,29 @@ class Bag(Ensemble):
         kind = f" ({type(self.estimator).__name__})" if self.members.noun == Members.noun else ""
         return f"A bag of {counted(self.n_members, self.members.noun)}{kind}"
 
-    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> "Bag":
+    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> Self:
         if self.accumulator is not None:
             return self
         sums = Evaluation(self.plan, data, target, self.voting, threads).accumulate(self.members)
-        return replace(self, accumulator=sums, sample=None)
+        scale = self._scale_of_rows(self.prepared(data, target), sums, threads)
+        return replace(self, accumulator=sums, residual_scale=scale, sample=None, digest=None)
+
+    def with_bags(self, change: Callable[[Any], Any]) -> Self:
+        return change(self)
+
+    def without_rows(self) -> Self:
+        plan = self.plan.without_rows()
+        if self.accumulator is None and self.sample is None and not plan.withheld:
+            return self
+        jackknife = attempted(lambda: self.jackknife) if self.plan.is_shaped_by_rows else None
+        return replace(
+            self,
+            plan=plan,
+            accumulator=None,
+            residual_scale=self.residual_scale and self.residual_scale.without_rows(),
+            sample=None,
+            digest=self._digested(jackknife=jackknife),
+        )
 
     def for_target(self, target: Target, transform: TargetTransform) -> "Bag":
         """Make this a bag of `target`, which its members have learned after `transform`."""
@@ -154,6 +171,7 @@ class Bag(Ensemble):
         )
 
     def out_of_bag(self) -> Accumulator:
+        self._check_rows()
         if self.sample is not None:
             raise AttributeError(
                 "A bag fitted to a Dask collection keeps oob_score_, but no result for each row. If the "
@@ -197,13 +215,8 @@ class Bag(Ensemble):
     ) -> tuple[Any, Target]:
         """`columns` asks for a matrix that covers the members'."""
         columns = columns or self.columns
-        if (n_rows := count_rows(X := as_table(X))) != self.plan.n_rows:
-            raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
-        target = read_target(y, n_rows, type(self.task), multi_output=self.task.n_targets > 1)
-        weights = self.plan.weights
-        if sample_weight is not None:
-            weights = relative_weights(read_weights(sample_weight, n_rows))
-        groups = self.plan.given_groups if groups is None else read_groups(groups, n_rows)
+        X = as_table(X)
+        target, weights, groups = self.checked_rows(X, y, sample_weight, groups)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             if columns and columns.derived:
                 data = self.prepared(X, target).encoded_by(columns).matrix

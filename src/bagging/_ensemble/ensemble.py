@@ -3,28 +3,49 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
 from bagging._core import Target, Task
-from bagging._data import Columns, Fingerprint, Header, as_table, take_params, take_rows
-from bagging._ensemble.draws import DrawPlan
+from bagging._data import (
+    Columns,
+    Encoded,
+    Fingerprint,
+    Header,
+    PreparedData,
+    as_table,
+    count_rows,
+    read_groups,
+    read_target,
+    read_weights,
+    relative_weights,
+    take_params,
+    take_rows,
+)
+from bagging._ensemble.digest import Digest, attempted, obtained
+from bagging._ensemble.draws import DrawPlan, NoRowsError
 from bagging._ensemble.out_of_bag import Accumulator, NeverOutOfBag, find_never_out_of_bag
-from bagging._ensemble.uncertainty import ConformalScores, ResidualScale
+from bagging._ensemble.uncertainty import ConformalScores, ResidualScale, fit_residual_scale
 from bagging._export import Graph
 from bagging._learners.base import Members
-from bagging._state import KeepsLayout
+from bagging._state import KeepsLayout, Writer
 from bagging._util.caches import state_without_caches
-from bagging._util.types import Array, Floats, Table
+from bagging._util.types import Array, Floats, Ints, Table
 
 _CHUNK_CELLS = 2**23
 _CHUNK_ROWS = (256, 2**17)  # least and most
 
 
-class Ensemble(KeepsLayout, ABC):
+@dataclass(frozen=True, eq=False)
+class _MayLackRows(KeepsLayout):
+    digest: Digest | None = field(default=None, kw_only=True)  # in place of the record of each row
+
+
+class Ensemble(_MayLackRows, ABC):
     """A frozen dataclass that predicts, and that knows how well it does so out-of-bag."""
 
     noun: ClassVar[str]  # in messages
@@ -89,9 +110,53 @@ class Ensemble(KeepsLayout, ABC):
     def oob_outputs(self) -> Floats:
         """(rows, outputs), NaN where a row was never out-of-bag."""
 
-    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> "Ensemble":
-        """The same with an `accumulator`, worked out from its `learning_set` if the fit kept none."""
-        return self
+    @abstractmethod
+    def with_out_of_bag(self, data: Any, target: Target, threads: int) -> Self:
+        """The same with an `accumulator`, worked out from its `learning_set` if it has none."""
+
+    @abstractmethod
+    def with_bags(self, change: Callable[[Any], Any]) -> Self:
+        """Apply `change` to each bag in it."""
+
+    @abstractmethod
+    def without_rows(self) -> Self:
+        """Replace the record of each row by a `digest`."""
+
+    def to_write(self, out: Writer) -> Self:
+        """Give the ensemble with its rows or without, as the writer asks."""
+        if out.with_rows and self.digest:
+            raise NoRowsError.of("A file with rows needs")
+        return self.without_rows() if out.with_rows is False and not self.digest else self
+
+    def checked_rows(
+        self, X: Table, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[Target, Floats | None, Ints | None]:
+        """Read the learning set's target, weights and groups. The last two default to the plan's."""
+        n_rows = count_rows(X)
+        if n_rows != self.plan.n_rows:
+            raise ValueError(f"The bag was fitted on {self.plan.n_rows} rows, and this data has {n_rows}.")
+        target = read_target(y, n_rows, type(self.task), multi_output=self.task.n_targets > 1)
+        weights = self.plan.weights
+        if sample_weight is not None:
+            weights = relative_weights(read_weights(sample_weight, n_rows))
+        return target, weights, self.plan.given_groups if groups is None else read_groups(groups, n_rows)
+
+    def _digested(self, **parts: Any) -> Digest:
+        score = self.oob_score if hasattr(self, "oob_score") else None
+        return Digest(score, attempted(lambda: self.conformal_scores), **parts)
+
+    def _check_rows(self) -> None:
+        if self.accumulator is None and self.digest and self.digest.score is not None:
+            raise NoRowsError.of("Unless you call bagging.out_of_bag(model, X, y), results by row need")
+
+    def _scale_of_rows(self, data: PreparedData, sums: Accumulator, threads: int) -> ResidualScale | None:
+        """Fit the residual scale again if it has lost its rows. `data.X` is as `learning_set` gives it."""
+        scale = self.residual_scale
+        if scale is None or len(scale.out_of_bag) or self.partitioned:
+            return scale
+        forms = {"table": data.X, "prediction": None}
+        X = Encoded(self.columns, data.X) if scale.reads == "encoded" else forms[scale.reads]
+        return fit_residual_scale(replace(data, X=X, target=sums.target), self.plan, sums.mean(), threads)
 
     @property
     def is_optimistic(self) -> bool:
@@ -122,6 +187,8 @@ class Ensemble(KeepsLayout, ABC):
 
     @cached_property
     def oob_score(self) -> float:
+        if self.digest and self.digest.score is not None:
+            return self.digest.score
         if not self.is_judged:
             return math.nan
         return self.out_of_bag().target.summary(self.oob_outputs, self.plan.weights).score()
@@ -129,6 +196,11 @@ class Ensemble(KeepsLayout, ABC):
     @cached_property
     def conformal_scores(self) -> ConformalScores:
         """What intervals and sets are calibrated on."""
+        if self.digest and self.digest.conformal_scores:
+            return obtained(self.digest.conformal_scores)
+        return self._calibrate()
+
+    def _calibrate(self) -> ConformalScores:
         sums = self.out_of_bag()
         return ConformalScores.of(self.plan, sums.target, self.oob_outputs, sums.count, self.residual_scale)
 

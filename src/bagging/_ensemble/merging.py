@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from bagging._ensemble.bag import Bag
+from bagging._ensemble.draws import NoRowsError
 from bagging._ensemble.fit import differences
 from bagging._learners.base import join_members
 
@@ -16,6 +17,8 @@ def merge_bags(bags: list[Bag]) -> Bag:
     starts: list[int] = []
     n_members = 0
     for k, bag in enumerate(bags):
+        if bag.digest:
+            raise NoRowsError.of(f"To be merged, bag {k} needs")
         if names := differences(bags[0], bag):
             raise ValueError(f"Bags 0 and {k} do not belong together: they differ in {' and '.join(names)}.")
         if shared := set(seeds) & set(bag.plan.seeds):

@@ -1,19 +1,20 @@
 """The fitted state of a bag: its draws, its vote and its out-of-bag results."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from bagging._core import Target, Task
-from bagging._data import Fingerprint, Header, read_saved_task, write_task
+from bagging._data import Columns, Fingerprint, Header, read_saved_task, write_task
 from bagging._ensemble.bag import Bag
-from bagging._ensemble.draws import DrawPlan
+from bagging._ensemble.digest import Digest, read_digest, write_digest
+from bagging._ensemble.draws import RECORD, DrawPlan
 from bagging._ensemble.fit import MAX_DRAWS
 from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample
 from bagging._ensemble.transform import TargetTransform
-from bagging._ensemble.uncertainty import read_scale, write_scale
+from bagging._ensemble.uncertainty import ResidualScale, read_scale, write_scale
 from bagging._learners.storage import read_members, write_members
 from bagging._state import Field, Writer, read_array, read_value, write_value
 from bagging._vote_rules import Voting
@@ -22,6 +23,7 @@ _MAX_CHECKSUM = 2**32 - 1
 
 
 def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
+    bag = bag.to_write(out)
     n_columns, names = bag.header.n_columns, bag.header.names
     return {
         "header": {
@@ -40,6 +42,7 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "fingerprint": asdict(bag.fingerprint),
         "partitioned": bag.partitioned,
         "excerpt": bag.sample and _write_sample(out, bag.sample),
+        **({"digest": write_digest(out, bag.digest)} if bag.digest else {}),
     } | ({"transform": bag.transform.write(out)} if bag.transform else {})
 
 
@@ -60,6 +63,11 @@ def read_bag(field: Field, task_type: type[Task]) -> Bag:
     )
     field.require(is_plain if partitioned else sample is None, "mixes partitions with a whole table")
     n_scored = len(sample.accumulator.count) if sample else plan.n_rows
+    scale, digest = read_uncertainty(field, task, members.columns, plan, n_scored, len(members))
+    is_whole = not plan.withheld if digest is None else sample is None
+    field.require(is_whole, "has only a part of its rows")
+    is_shaped = set(plan.withheld) - {"groups", "copies"}
+    field.require(not is_shaped or (digest and digest.jackknife), "lacks its standard errors")
     return Bag(
         estimator=estimator,
         members=members,
@@ -69,11 +77,23 @@ def read_bag(field: Field, task_type: type[Task]) -> Bag:
         fingerprint=_read_fingerprint(field["fingerprint"]),
         prior=prior,
         accumulator=field["out_of_bag"].optional(read_accumulator, task, plan.n_rows, len(members)),
-        residual_scale=field["spread"].optional(read_scale, task, members.columns, n_scored),
+        residual_scale=scale,
+        digest=digest,
         partitioned=partitioned,
         sample=sample,
         transform=TargetTransform.read(field["transform"], task) if "transform" in field.raw else None,
     )
+
+
+def read_uncertainty(
+    field: Field, task: Task, columns: Columns | None, plan: DrawPlan, n_rows: int, n_members: int
+) -> tuple[ResidualScale | None, Digest | None]:
+    """Read an ensemble's residual scale, and its digest if it was saved without its `n_rows` rows."""
+    if "digest" not in field.raw:
+        return field["spread"].optional(read_scale, task, columns, n_rows), None
+    field["out_of_bag"].require(field["out_of_bag"].raw is None, "stands beside a digest")
+    scale = field["spread"].optional(read_scale, task, columns, 0)
+    return scale, read_digest(field["digest"], task, plan, scale, n_members)
 
 
 def _write_plan(out: Writer, plan: DrawPlan) -> dict[str, Any]:
@@ -91,6 +111,7 @@ def _write_plan(out: Writer, plan: DrawPlan) -> dict[str, Any]:
         "copies": out.whole("copies", plan.copies),
         "features": plan.n_features,
         "replace_features": plan.replace_features,
+        **({"withheld": list(plan.withheld), "n_copies": plan.n_copies} if plan.withheld else {}),
     } | ({} if plan.class_chances is None else {"chances": out.floats("chances", plan.class_chances)})
 
 
@@ -104,7 +125,10 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
     n_units = field["units"].number(1, n_rows)
     groups = field["groups"].optional(Field.whole, (n_rows,), n_units)
     n_filled = n_rows if groups is None else np.count_nonzero(np.bincount(groups))
-    field["units"].require(n_units == n_filled, "is not the number of groups or rows")
+    withheld = (
+        tuple(name.choice(RECORD) for name in field["withheld"].items()) if "withheld" in field.raw else ()
+    )
+    field["units"].require(n_units == n_filled or "groups" in withheld, "is not the number of groups or rows")
     weights = field["weights"].optional(Field.floats, (n_rows,), 0, 1)
     field["weights"].require(weights is None or weights.max() == 1, "does not reach 1")
     copies = field["copies"].optional(Field.whole, (n_rows,), n_rows)
@@ -127,6 +151,9 @@ def _read_plan(field: Field, n_columns: int, n_members: int) -> DrawPlan:
         copies=copies,
         n_copies=0 if copies is None else n_rows - len(np.unique(copies)),
     )
+    if withheld:
+        field["withheld"].require(not plan.without_rows().withheld, "stands beside a record of the rows")
+        plan = replace(plan, withheld=withheld, n_copies=field["n_copies"].number(0, n_rows - 1))
     field["sampler"].require(_can_draw(plan), "cannot make these draws")
     return plan
 
@@ -140,6 +167,8 @@ def _can_draw(plan: DrawPlan) -> bool:
             and plan.class_chances.max() == 1
         )
     if plan.traits.is_built_in and plan.traits.by_class:
+        if "y" in plan.withheld:
+            return True
         return plan.y is not None and plan.y.ndim == 1 and plan.y.dtype.kind in "iu"
     if plan.traits.block_length and (plan.traits.block_length > plan.n_units or plan.weights is not None):
         return False

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from bagging._data import PreparedData, read_weights
-from bagging._ensemble import Bag, ForestFit, Settings
+from bagging._ensemble import Bag, ForestFit, Settings, write_bag
 from bagging._estimators.base import BaseBagging
 from bagging._estimators.classifier import BaggingClassifier
 from bagging._estimators.regressor import BaggingRegressor
 from bagging._learners.tree import leaves_of
+from bagging._state import Writer
 from bagging._util.threads import map_in_threads, thread_count
 from bagging._util.types import Floats, Ints, Table
 
@@ -115,10 +116,18 @@ class BaseForest(BaseBagging):
             self._score(bag)  # if it fails, the model stays as it was
         return super()._adopt(bag)
 
+    def _write_fitted(self, out: Writer) -> dict[str, Any]:
+        bag = self._bag.to_write(out)
+        if bag.digest and not self._bag.digest and callable(self.oob_score) and hasattr(self, "oob_score_"):
+            bag = replace(bag, digest=replace(bag.digest, own_score=float(self.oob_score_)))
+        return write_bag(out, bag)
+
     def _score(self, bag: Bag) -> float:
         """As in scikit-learn, a function gets classes as their positions."""
         if not callable(self.oob_score) or np.isnan(bag.oob_score):
             return bag.oob_score
+        if bag.digest and bag.digest.own_score is not None:
+            return bag.digest.own_score
         sums, task = bag.out_of_bag(), bag.task
         rows = (sums.count > 0) & (bag.plan.row_weights() > 0)
         truth, outputs = sums.target.values[rows], task.squeezed(bag.oob_outputs[rows])

@@ -32,8 +32,9 @@ class ArchiveWriter:
 
     is_file = True
 
-    def __init__(self, archive: ZipFile) -> None:
+    def __init__(self, archive: ZipFile, *, with_rows: bool) -> None:
         self.archive = archive
+        self.with_rows = with_rows
         self.checksums: dict[str, str] = {}
         self.packed = self.unpacked = 0
         self.verified: set[tuple[type, bool]] = set()
@@ -47,7 +48,7 @@ class ArchiveWriter:
     def put_object(self, thing: Any) -> str:
         # Members are alike, so one that reads back speaks for the others.
         sort = type(thing), any(name.endswith("_") for name in getattr(thing, "__dict__", ()))
-        data = dump_object(thing, verify=sort not in self.verified)
+        data = dump_object(thing, verify=sort not in self.verified, with_rows=self.with_rows)
         self.verified.add(sort)
         return self._put(f"objects/{len(self.checksums)}.skops", data)
 

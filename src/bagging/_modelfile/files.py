@@ -19,7 +19,7 @@ from bagging._util.fitted import check_can_predict
 _DAMAGE = (ValueError, BadZipFile, EOFError, OverflowError, RuntimeError, struct.error, zlib.error)
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+def save(model: Any, path: str | os.PathLike[str], *, with_rows: bool = False) -> None:
     """Write a fitted model to a file, which later versions of the package can load.
 
     The file appears whole or not at all: an error, a kill or a full disk leaves an old one as it was.
@@ -32,6 +32,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         `FrozenEstimator` that holds one.
     path : str or path
         By custom, it ends in ".bag".
+    with_rows : bool, default=False
+        Whether to keep each learning row's target, weight, group and out-of-bag prediction, which `merge`
+        and the results by row need. Scores, intervals, quantiles, sets and standard errors do not.
 
     Raises
     ------
@@ -56,8 +59,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     check_can_predict(model)
     try:
         with atomic_write(path) as file, ZipFile(file, "w") as archive:
-            sink = ArchiveWriter(archive)
-            sink.finish(write(Writer(sink, write_model), model))
+            sink = ArchiveWriter(archive, with_rows=bool(with_rows))
+            sink.finish(write(Writer(sink, write_model, sink.with_rows), model))
     except Refusal as error:
         raise ValueError(f"Cannot save this model: {error}.") from error.__cause__
 

@@ -48,12 +48,12 @@ class UntrustedError(Exception):
     """An object holds a type that needs the caller's consent."""
 
 
-def dump_object(thing: Any, *, verify: bool) -> bytes:
+def dump_object(thing: Any, *, verify: bool, with_rows: bool) -> bytes:
     """With `verify`, read it back: skops also writes what it cannot read, such as a lambda."""
     from skops.io import dumps, get_untrusted_types
 
     try:
-        data = _with_public_names(dumps(plain_copy(thing)))
+        data = _with_public_names(dumps(plain_copy(thing, with_rows=with_rows)))
         if verify:
             with warnings.catch_warnings(action="ignore"):
                 load_object(data, get_untrusted_types(data=data))

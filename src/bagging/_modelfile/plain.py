@@ -11,19 +11,23 @@ from bagging._state import Model, pack
 _REQUESTS = ("MetadataRequest", "MethodMetadataRequest")
 
 
-def plain_copy(thing: Any) -> Any:
+def plain_copy(thing: Any, *, with_rows: bool) -> Any:
     """Copy an object by pickling it in memory, which reaches every part of it."""
     buffer = io.BytesIO()
-    _Copier(buffer).dump(_with_arrays(thing))
+    copier = _Copier(buffer)
+    copier.with_rows = with_rows
+    copier.dump(_with_arrays(thing))
     return pickle.loads(buffer.getbuffer())
 
 
 class _Copier(pickle.Pickler):
+    with_rows: bool  # for the package's models, at any depth
+
     def reducer_override(self, thing: Any) -> Any:
         kind = type(thing)
         is_from_sklearn = kind.__module__.startswith("sklearn.")
         if isinstance(thing, Model):
-            state = _with_arrays(pack(thing))
+            state = _with_arrays(pack(thing, self.with_rows))
         elif is_from_sklearn and kind.__name__ in _REQUESTS:
             # The owner serves messages only, and skops cannot store the cycle that it makes.
             owner = thing.owner

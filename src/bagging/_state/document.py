@@ -41,6 +41,7 @@ class PartSource(Protocol):
 class Writer:
     sink: PartSink
     model: Callable[["Writer", Any], dict[str, Any] | None]  # describes a model of this package, or is None
+    with_rows: bool | None = None  # whether to write the record of each row; None is whatever the model has
     written: dict[Hashable, Any] = field(default_factory=dict)  # parts that are named again, not saved again
 
     def count(self, what: str, amount: int) -> int:

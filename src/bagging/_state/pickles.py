@@ -40,12 +40,12 @@ class _Parts:
         return self.parts.pop(name)
 
 
-def pack(model: Any) -> dict[str, Any]:
+def pack(model: Any, with_rows: bool | None = None) -> dict[str, Any]:
     """The model's attributes, with its fitted state in the versioned form."""
     attributes = vars(model) | saved_layout(model)
     if attributes.pop(model._state, None) is not None:
         sink, kind = _Parts({}), kind_of(public_base(type(model)).__name__)
-        document = {"kind": kind, "fitted": model._write_fitted(Writer(sink, write_model))}
+        document = {"kind": kind, "fitted": model._write_fitted(Writer(sink, write_model, with_rows))}
         attributes[_KEY] = {"format": FORMAT, "model": document, "parts": sink.parts}
     return attributes
 

@@ -1,4 +1,4 @@
 """Which rows and columns each member gets."""
 
-from bagging._ensemble.draws.plan import DrawPlan
+from bagging._ensemble.draws.plan import RECORD, DrawPlan, NoRowsError
 from bagging._ensemble.draws.streamed import cutoff_key, drawn_rows

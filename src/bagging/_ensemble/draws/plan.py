@@ -12,10 +12,23 @@ from numpy.random import PCG64DXSM, Generator, SeedSequence
 
 from bagging._core import SamplerTraits, draw_counts, independent_units, random_indices, traits_of
 from bagging._learners.base import Draw
+from bagging._util.messages import remedy
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _PLACEHOLDER = SeedSequence(0)
 _CELLS_AT_ONCE = 2**13
+RECORD = ("y", "weights", "groups", "class_chances", "copies")  # the fields with an item for each row
+
+
+class NoRowsError(ValueError, AttributeError):
+    """Like `NotFittedError`, it makes `hasattr` answer False."""
+
+    @classmethod
+    def of(cls, need: str) -> "NoRowsError":
+        return cls(
+            f"{need} a record of each learning row, and this model comes from a file without one. Fit it "
+            "again, and save it with " + remedy("`with_rows=True`.")
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +55,7 @@ class DrawPlan:
     class_chances: Floats | None = None  # by row: `weights` times those of the classes, for the draws alone
     copies: Ints | None = None  # by row: a number that copies share; also the groups, if the sampler allows
     n_copies: int = 0  # rows that are copies of earlier ones
+    withheld: tuple[str, ...] = ()  # the fields of `RECORD` that a file left out; then it cannot draw
 
     @property
     def traits(self) -> SamplerTraits:
@@ -64,7 +78,18 @@ class DrawPlan:
             return "blocks"
         if self.n_copies:
             return "distinct rows"
-        return "rows" if self.groups is None else "groups"
+        return "rows" if self.groups is None and "groups" not in self.withheld else "groups"
+
+    @property
+    def is_shaped_by_rows(self) -> bool:
+        """Whether more than the number of units decides how often each is drawn."""
+        return any(part is not None for part in (self.y, self.weights, self.class_chances))
+
+    def without_rows(self) -> "DrawPlan":
+        """Leave out all that has an item for each row."""
+        withheld = tuple(name for name in RECORD if getattr(self, name) is not None)
+        nothing: dict[str, Any] = dict.fromkeys(RECORD)
+        return replace(self, withheld=self.withheld + withheld, **nothing)
 
     @property
     def given_groups(self) -> Ints | None:
@@ -76,8 +101,8 @@ class DrawPlan:
         return independent_units(self.n_rows, self.groups, self.traits.block_length)
 
     def for_rows(self, n_rows: int) -> "DrawPlan":
-        """A plain plan as it applies to a sample of its rows."""
-        return replace(self, n_rows=n_rows, n_units=n_rows)
+        """A plan that is not shaped by its rows, as it applies to a sample of them or to its units."""
+        return replace(self, n_rows=n_rows, n_units=n_rows, withheld=())
 
     def row_weights(self) -> Floats:
         return np.ones(self.n_rows) if self.weights is None else self.weights
@@ -95,6 +120,8 @@ class DrawPlan:
 
     def draws(self, members: Iterable[int]) -> Iterator[Draw]:
         """The draws of many members, which is quicker than one at a time."""
+        if self.withheld:
+            raise NoRowsError.of("These draws depend on")
         rng, chances = Generator(PCG64DXSM(_PLACEHOLDER)), self.unit_chances()
         is_plain = self.replace and all(
             v is None for v in (self.sampler, chances, self.groups, self.n_features)

@@ -6,8 +6,8 @@ from sklearn import clone
 
 from bagging._data import PreparedData
 from bagging._ensemble.fit.local import Fit
-from bagging._learners.base import Draw, Learner
-from bagging._learners.tree import RowWeights
+from bagging._ensemble.fit.record import class_chances
+from bagging._learners.base import Learner
 
 
 class ForestFit(Fit):
@@ -28,6 +28,5 @@ class ForestFit(Fit):
         is_for_each_draw = isinstance(class_weight, str) and class_weight == "balanced_subsample"
         if class_weight is None or is_for_each_draw or not is_plain:
             return super()._start_learner(data)
-        [weights], _ = RowWeights(class_weight, data.target).of([Draw(plan.row_weights(), None, 0)])
-        self.plan = replace(plan, class_chances=weights / weights.max())
+        self.plan = replace(plan, class_chances=class_chances(class_weight, data.target, plan))
         return self.settings.learner(clone(self.estimator).set_params(class_weight=None), data, self.threads)

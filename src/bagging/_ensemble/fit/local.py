@@ -127,7 +127,9 @@ class Fit:
         if n_wanted == n_fitted:
             message = "Warm-start fitting without increasing n_estimators does not fit new members."
             warnings.warn(message, stacklevel=_CALLER)
-        self.plan, old = old.plan, replace(old, partitioned=False, sample=None)
+        plan = self.plan if old.plan.withheld else old.plan
+        self.plan = replace(plan, seeds=old.plan.seeds, starts=old.plan.starts)
+        old = replace(old, plan=self.plan, partitioned=False, sample=None, digest=None)
         if self.scores_out_of_bag == (old.accumulator is not None):
             return old
         return replace(

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from bagging._core import Target, Task, is_pairwise, traits_of
+from bagging._core import Task, is_pairwise, traits_of
 from bagging._data import PreparedData
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.fit.arguments import MAX_DRAWS, read_seed
+from bagging._ensemble.fit.record import record_of_rows
 from bagging._learners import learner_for
 from bagging._learners.base import Learner
 from bagging._state import is_public
 from bagging._util.arguments import is_whole
-from bagging._util.types import Array, Floats, Ints
+from bagging._util.types import Floats, Ints
 from bagging._vote_rules import Voting
 
 
@@ -56,7 +57,8 @@ class Settings:
             data.target.task.refuse_several_labels(f"A bag of {type(self.estimator).__name__}")
         self._check_sampler(data)
         n_rows = len(data.target)
-        groups = self._drawn_groups(data)
+        record = record_of_rows(self.sampler, data)
+        groups = record["groups"]
         n_units = n_rows if groups is None else int(groups.max()) + 1
         max_samples = self.max_samples
         if data.copies is not None and is_whole(max_samples):  # it still counts rows
@@ -69,22 +71,14 @@ class Settings:
             n_draws=self._count_draws(max_samples, n_units, data.weights, groups),
             replace=bool(self.bootstrap),
             sampler=copy.deepcopy(self.sampler),
-            y=self._sampler_target(data.target, groups),
-            weights=data.weights,
-            groups=groups,
             n_columns=n_columns or 1,
             n_features=self._count_features(n_columns),
             replace_features=bool(self.bootstrap_features),
-            copies=data.copies,
+            **record,
             n_copies=0 if data.copies is None else n_rows - int(data.copies.max()) - 1,
         )
         self._check_conflicts(plan, data.fit_params)
         return plan
-
-    def _drawn_groups(self, data: PreparedData) -> Ints | None:
-        """Copies are drawn as one, except by samplers to which a row's position may matter."""
-        traits = traits_of(self.sampler)
-        return data.given_groups if traits.block_length or not traits.is_built_in else data.groups
 
     def _check_conflicts(self, plan: DrawPlan, fit_params: Mapping[str, Any]) -> None:
         name = type(self.estimator).__name__
@@ -117,27 +111,6 @@ class Settings:
             raise ValueError(f"The sampler {name} does not combine with bootstrap=False.")
         if traits.block_length and data.given_groups is not None:
             raise ValueError("The sampler Blocks does not combine with groups. Use one of them.")
-
-    def _sampler_target(self, target: Target, groups: Ints | None) -> Array | None:
-        """The y that the sampler gets, by unit."""
-        traits = traits_of(self.sampler)
-        if traits.is_built_in and not traits.by_class:
-            return None
-        # Small integers sort in linear time.
-        y = (
-            target.values.astype(np.min_scalar_type(target.n_outputs))
-            if traits.is_built_in
-            else target.original
-        )
-        if groups is None:
-            return y.copy()
-        by_group = y[np.unique(groups, return_index=True)[1]]
-        if np.array_equal(by_group[groups], y):
-            return by_group
-        if traits.by_class:
-            name = type(self.sampler).__name__
-            raise ValueError(f"The sampler {name} combines with groups only if each group has one class.")
-        return None
 
     def _count_draws(self, size: Any, n_units: int, weights: Floats | None, groups: Ints | None) -> int:
         if self.bootstrap:

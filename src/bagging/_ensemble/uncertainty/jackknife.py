@@ -45,6 +45,8 @@ class Jackknife:
         drawn = _unit_counts(plan, n_members)
         counts, gram = None, None
         if plan.n_units < n_members:
+            if plan.is_shaped_by_rows:  # a file holds the counts, whose order must not tell of the rows
+                drawn = drawn.take(np.lexsort(drawn), axis=1)
             counts = drawn - drawn.mean(axis=0)
             lengths, squares = (counts**2).sum(axis=1), ((counts.T @ counts) ** 2).sum()
         else:

@@ -84,6 +84,10 @@ class ResidualScale:
         self.forest.add_up(data, total, np.ones(len(self.forest)), threads=threads)
         return _from_roots(total / len(self.forest)) * _along(self.trends, predictions)
 
+    def without_rows(self) -> Self:
+        """Keep what new rows need."""
+        return replace(self, out_of_bag=self.out_of_bag[:0], spread=None)
+
     def of_learning_rows(self, predictions: Floats) -> Floats:
         """(rows, targets) for their out-of-bag predictions."""
         return self.out_of_bag * _along(self.trends, predictions)

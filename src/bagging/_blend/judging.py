@@ -1,0 +1,61 @@
+"""The bags' out-of-bag outputs, turned into weights and into honest outputs of the blend."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bagging._blend.scale import ScoreScale
+from bagging._blend.stacking import FOLDS, Stacker, fit_stacker
+from bagging._blend.weighting import StackingData
+from bagging._core import SamplerTraits, Target
+from bagging._data import PreparedData
+from bagging._ensemble import Accumulator
+from bagging._util.types import Floats, Ints
+
+
+class Judge:
+    """`data` has the target as the members learned it, and `outputs` has an item for each bag."""
+
+    def __init__(
+        self, data: PreparedData, traits: SamplerTraits, scale: ScoreScale, outputs: Sequence[Floats]
+    ) -> None:
+        self.data = data
+        self.traits = traits
+        self.scale = scale
+        self.scores, self.is_judged = scale.stacked(outputs)
+        self.weights = np.ones(len(data.target)) if data.weights is None else data.weights
+
+    def stacking_data(self) -> tuple[StackingData, Ints]:
+        """Give it with the numbers of its rows, which are those that count and that some bag judged."""
+        weights = self.weights
+        if self.traits.balances and not self.traits.corrects_prior:  # the user counts each class the same
+            labels = self.data.target.values
+            weights = weights / np.maximum(np.bincount(labels, weights), 1e-300)[labels]
+        stacking = StackingData(self.scores, self.data.target.as_outputs(), weights, self.scale)
+        rows = np.flatnonzero(self.is_judged * weights)
+        if not len(rows):
+            raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
+        return stacking if len(rows) == len(weights) else stacking.take(rows), rows
+
+    def run(self, target: Target) -> tuple[Stacker, Accumulator]:
+        """Fit the stacker, and find the out-of-bag results of the whole procedure for `target`, as given."""
+        stacking, rows = self.stacking_data()
+        stacker, crossed = fit_stacker(stacking, self._folds(rows))
+        outputs = np.full(self.scores.shape[1:], np.nan)
+        outputs[rows] = crossed
+        if not self.weights.all():  # rows of weight zero did not shape the weights, which are honest for them
+            spare = self.is_judged & (self.weights == 0)
+            outputs[spare] = stacker.apply(list(self.scores[:, spare]))
+        sums = Accumulator.empty(target)
+        is_known = ~np.isnan(outputs[:, 0])
+        sums.total[is_known] = outputs[is_known]
+        sums.weight[is_known] = sums.count[is_known] = 1
+        return stacker, sums
+
+    def _folds(self, rows: Ints) -> Ints:
+        """For the honest score. Where rows are independent, each fold gets its share of a rare class."""
+        data = self.data
+        folds = data.folds(FOLDS)[rows]
+        if data.target.task.classify and data.groups is None and not data.block_length:
+            folds[np.lexsort((folds, data.target.values[rows]))] = np.arange(len(rows)) % FOLDS
+        return folds
