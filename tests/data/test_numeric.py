@@ -63,4 +63,5 @@ def test_onnx_gives_the_same_inputs():
 def test_of_very_many_levels_the_commonest_get_indicators():
     codes = np.r_[np.arange(1000), np.arange(872, 1000)][:, None]
     encoded = Encoded(*Columns.learn(codes, categorical=[0], min_category_size=1))
-    assert NumericEncoding.learn(encoded, None, Scaling()).levels.tolist() == list(range(872, 1000))
+    encoding = NumericEncoding.learn(encoded, None, Scaling(), in_memory=False)
+    assert encoding.levels.tolist() == list(range(872, 1000))

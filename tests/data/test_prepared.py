@@ -19,8 +19,8 @@ def test_bags_share_the_matrix_and_its_ranks_and_give_what_they_give_alone():
     X, y = mixed_frame(200)
     data = PreparedData.read(X, y, task_type=Regression)
     first, second = (
-        fit_on(data),
-        fit_on(replace(data, target=Target.of_numbers(y[:, None] ** 2)), max_depth=3),
+        fit_on(data, min_category_size=5),
+        fit_on(replace(data, target=Target.of_numbers(y[:, None] ** 2)), max_depth=3, min_category_size=5),
     )
     assert first.learner.data is second.learner.data
     assert first.learner.grower.ranks is second.learner.grower.ranks

@@ -18,7 +18,7 @@ def encode(codes, y, classify=False, **arguments):
 def test_the_means_are_shrunk_as_a_known_prior_would_shrink_them():
     codes, effects = np.arange(8000) % 1000, rng().normal(size=1000)
     y = effects[codes] + 2 * rng(1).normal(size=8000)
-    means = np.array(encode(codes, y).columns.derived[0].means) * np.abs(y).max()
+    means = np.array(encode(codes, y).columns.derived[0].means) * y.std()
     assert means == pytest.approx(np.bincount(codes, y - y.mean()) / (8 + 4), rel=0.08)
 
 

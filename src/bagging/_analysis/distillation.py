@@ -129,6 +129,7 @@ def _imitate(bag: Ensemble, columns: Columns, matrix: Any, labels: Array, max_le
         max_leaf_nodes=max_leaves,
         categorical_features=categories or "from_dtype",
         min_category_size=1,
+        max_categories=None,  # the bag's answers hold no noise
         random_state=seed,
     )
     # Rows of no weight name every class, so that the tree numbers them as the bag does.

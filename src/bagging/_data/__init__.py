@@ -1,5 +1,6 @@
 """Users' tables and targets in memory: checked once, and prepared for the learners."""
 
+from bagging._data.categories import MIN_LEVEL_ROWS, is_scale
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import (
     Header,
@@ -13,11 +14,26 @@ from bagging._data.containers import (
     warn_of_reordered,
 )
 from bagging._data.copies import find_copies
-from bagging._data.derived import Derived, Input, Learning, find_derived, is_looked_at
+from bagging._data.derived import (
+    MANY_LEVELS,
+    Derived,
+    Input,
+    Learning,
+    LevelOrder,
+    find_derived,
+    is_looked_at,
+)
 from bagging._data.export import add_matrix, describe
 from bagging._data.fingerprint import Fingerprint, chain, checksum
 from bagging._data.forms import Form
-from bagging._data.numeric import MAX_LEVELS, NumericEncoding, Scaling, check_dense, numeric_inputs
+from bagging._data.numeric import (
+    MAX_INDICATORS,
+    MAX_LEVELS,
+    NumericEncoding,
+    Scaling,
+    check_dense,
+    numeric_inputs,
+)
 from bagging._data.prepared import PreparedData
 from bagging._data.sources import open_source
 from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task

@@ -11,6 +11,9 @@ from bagging._data.values import Coded, Kind, Level, Values, as_levels, has_text
 from bagging._util.types import Floats
 from bagging._util.words import listing
 
+MIN_LEVEL_ROWS = 5  # of a level that is kept whatever the target says; `rare_levels.py` decides on others
+_MAX_SCALE = 100  # levels of an ordered category that keeps them all
+
 
 def listed_columns(categorical: Any, source: Source) -> set[int]:
     """The columns that `categorical` lists."""
@@ -49,8 +52,13 @@ def kind_of(values: Values, source: Source, categorical: Any) -> Kind:
     return "category" if isinstance(categorical, str) or has_text(values) else "number"
 
 
+def is_scale(order: Sequence[Level]) -> bool:
+    """Tell whether declared levels are the steps of a scale, each of use however rare it is."""
+    return 0 < len(order) <= _MAX_SCALE
+
+
 def learn_levels(
-    values: Values, min_size: int, label: str
+    values: Values, min_size: int | str, source: Source, column: int
 ) -> tuple[tuple[Level, ...], tuple[int, ...], Floats]:
     """The kept levels, the checksums of the rare ones, and the column's codes."""
     coded = as_levels(values)
@@ -59,7 +67,12 @@ def learn_levels(
     for level, size in zip(coded.distinct, np.bincount(coded.codes + 1)[1:].tolist(), strict=True):
         sizes[level] = sizes.get(level, 0) + size
     if np.inf in sizes or -np.inf in sizes:
-        raise ValueError(f"Input X contains infinity in column {label}.")
+        raise ValueError(f"Input X contains infinity in column {source.label(column)}.")
+    if isinstance(min_size, str):
+        min_size = 2
+        order = source.order(column)
+        if is_scale(order):
+            sizes |= dict.fromkeys(order, min_size)
     kept, rare = sort_levels(sizes, min_size)
     positions = {level: k for k, level in enumerate(kept)}
     return kept, rare, coded.spread(positions.get(v, np.nan) for v in coded.distinct)

@@ -4,15 +4,18 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from bagging._data.categories import (
+    MIN_LEVEL_ROWS,
     is_among,
     kind_of,
     learn_levels,
+    level_checksum,
     listed_columns,
     respelled,
     sort_levels,
@@ -35,10 +38,12 @@ class Encoding(NamedTuple):
     """How a learner reads a table."""
 
     categorical: Any = "from_dtype"  # as for `Columns.learn`, and so is the next
-    min_category_size: int = 5
-    max_categories: int | None = None  # a category with more levels is read as their target means
+    min_category_size: int | str = "auto"
+    # With a number, a category of more levels is read as their target means. "auto" adds `LevelEffects`.
+    max_categories: int | str | None = None
     derives: bool = True  # False reads every column as it is
     constrained: tuple[int, ...] = ()  # numbers and dates whose order must hold, so that nothing is derived
+    max_indicators: int | None = None  # the most levels of a column that the learner tells apart itself
 
     def free(self, kinds: Sequence[Kind]) -> list[int]:
         """List the columns from which others may be derived."""
@@ -82,12 +87,13 @@ class Columns:
 
     @classmethod
     def learn(
-        cls, X: Table, *, categorical: Any = "from_dtype", min_category_size: int = 5, warn: bool = True
+        cls, X: Table, *, categorical: Any = "from_dtype", min_category_size: int | str = 5, warn: bool = True
     ) -> tuple[Self, Any]:
         """The columns of X, and X as `encode` would give it.
 
         `categorical` is "from_dtype", None for no categories, or indices, names or a mask. Beside those
         that it lists, text columns of a frame are categories too, unless they spell numbers or dates.
+        With `min_category_size="auto"`, a level needs two rows, and a scale keeps all that it declares.
         """
         source = open_source(X)
         chosen = listed_columns(categorical, source)
@@ -107,7 +113,7 @@ class Columns:
             values, forms[j] = text or (values, form_of(values, source.zone(j)))
             kinds.append("category" if j in chosen else kind_of(values, source, categorical))
             if kinds[j] == "category":
-                levels[j], rare[j], matrix[:, j] = learn_levels(values, min_category_size, source.label(j))
+                levels[j], rare[j], matrix[:, j] = learn_levels(values, min_category_size, source, j)
             else:
                 matrix[:, j] = as_numbers(values, kinds[j], source.label(j))
         columns = cls(source.names, tuple(kinds), tuple(levels), tuple(rare) if any(rare) else ())
@@ -186,6 +192,15 @@ class Columns:
         rare = tuple(() if j in texts else own for j, own in enumerate(self.rare))
         every = tuple(dict.fromkeys([*self.derived, *derived]))
         return replace(self, rare=rare if any(rare) else (), derived=every)
+
+    def without_levels(self, column: int, is_dropped: Bools) -> Self:
+        """Count some of a column's levels as too rare to keep."""
+        levels = list(self.levels)
+        rare = list(self.rare or [()] * len(levels))
+        dropped = compress(levels[column], is_dropped)
+        rare[column] = tuple(sorted([*rare[column], *map(level_checksum, dropped)]))
+        levels[column] = tuple(compress(levels[column], ~is_dropped))
+        return replace(self, levels=tuple(levels), rare=tuple(rare))
 
     def take(self, features: Ints) -> Self:
         """The columns at these positions, which may repeat, with all that is derived from them alone."""
@@ -273,11 +288,12 @@ class Columns:
     def _rare_sets(self) -> list[frozenset[int]]:
         return [frozenset(checksums) for checksums in self.rare or [()] * len(self.kinds)]
 
-    def warn_of_empty(self, min_category_size: int) -> None:
+    def warn_of_empty(self, min_category_size: int | str) -> None:
+        least = MIN_LEVEL_ROWS if isinstance(min_category_size, str) else min_category_size
         keys = self.names or range(len(self.kinds))
         if empty := [keys[j] for j, rare in enumerate(self.rare) if rare and not self.levels[j]]:
             _warn(
-                f"No level of column {listing(empty)} has {min_category_size} rows, so it counts as "
+                f"No level of column {listing(empty)} has {least} rows, so it counts as "
                 "missing throughout. "
                 + "Drop the column"
                 + remedy(", or lower the learner's `min_category_size`")

@@ -1,8 +1,8 @@
 """The matrix of a table as inputs for networks, neighbours and linear models: finite, and of like size.
 
 Each input comes from one column. A number gives its standardised value, and with knots a ramp for each piece
-of its range. A category gives an indicator for each level. A column with gaps also gives an indicator for
-them.
+of its range. A category gives an indicator for each level, or for the commonest of many. A column with gaps
+also gives an indicator for them.
 """
 
 import math
@@ -16,6 +16,7 @@ import numpy as np
 
 from bagging._core import FIXED_SEED, random_indices
 from bagging._data.columns import Columns, Encoded
+from bagging._data.derived import LevelEffects, LevelOrder
 from bagging._data.export import add_matrix
 from bagging._data.prepared import PreparedData
 from bagging._state import Field, Writer
@@ -23,8 +24,8 @@ from bagging._util.arrays import chunks
 from bagging._util.graph import Graph
 from bagging._util.types import Array, Floats, Ints
 
-MAX_LEVELS = 32  # indicators for one column; a category with more levels is read as target means
-_MAX_INDICATORS = 128
+MAX_INDICATORS = 128  # for one column of a table in partitions, where no effects are derived
+MAX_LEVELS = 32  # that each get an indicator
 _MAX_SAMPLE = 2**15  # rows from which the scales are learned
 _TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
 _SQUASH = 4.0  # standard deviations, which a squashed value never reaches
@@ -53,7 +54,9 @@ class NumericEncoding:
     squash: bool
 
     @classmethod
-    def learn(cls, encoded: Encoded, weights: Floats | None, scaling: Scaling) -> Self:
+    def learn(
+        cls, encoded: Encoded, weights: Floats | None, scaling: Scaling, *, in_memory: bool = True
+    ) -> Self:
         columns, matrix = encoded
         rows = np.arange(len(matrix)) if weights is None else np.flatnonzero(weights)
         is_gappy = np.isnan(matrix.min(axis=0) if len(rows) == len(matrix) else matrix[rows].min(axis=0))
@@ -63,11 +66,8 @@ class NumericEncoding:
         numbers: list[tuple[float, ...]] = []
         indicators: list[tuple[float, ...]] = []
         for j, is_category in enumerate(columns.is_category):
-            if is_category:
-                indicators += [
-                    (j, level) for level in _marked_levels(matrix[rows, j], len(columns.levels[j]))
-                ]
-            else:
+            indicators += [(j, level) for level in _marked_levels(columns, j, matrix[rows, j], in_memory)]
+            if not is_category:
                 numbers += [(j, *terms) for terms in _number_inputs(matrix[rows, j], shares, scaling)]
             indicators += [(j, np.inf)] * int(is_gappy[j])
         sources, *terms = np.array(numbers, np.float64).reshape(-1, 1 + len(_FIELDS)).T.copy()
@@ -145,7 +145,9 @@ def numeric_inputs(
     check_dense(encoded.matrix)
 
     def make() -> tuple[NumericEncoding, Array, Encoded]:
-        encoding = NumericEncoding.learn(encoded, data.weights, scaling)
+        encoding = NumericEncoding.learn(
+            encoded, data.weights, scaling, in_memory=not isinstance(data.X, Encoded)
+        )
         return encoding, encoding.transform(encoded.matrix, dtype), encoded  # kept, so its id stays its own
 
     return data.shared(("numeric", id(encoded.matrix), data.weights_key, scaling, dtype), make)[:2]
@@ -157,10 +159,24 @@ def check_dense(matrix: Any) -> Floats:
     return matrix
 
 
-def _marked_levels(codes: Floats, n_levels: int) -> Ints:
-    """All levels, or the commonest of very many. Those occur in partitions, which have no target means."""
-    sizes = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=n_levels)
-    return np.sort(np.argsort(-sizes, kind="stable")[:_MAX_INDICATORS])
+def _marked_levels(columns: Columns, column: int, codes: Floats, in_memory: bool) -> Ints:
+    """Choose the levels that get an indicator: all of a few, or else the commonest.
+
+    Many levels in which no effect was found are noise to these learners, and are left with one indicator.
+    """
+    order = columns.layout.replacing.get(column)
+    if isinstance(order, LevelOrder):
+        levels = order.ranks.astype(np.int64)
+    elif columns.is_category[column]:
+        levels = np.arange(len(columns.levels[column]))
+    else:
+        return np.zeros(0, np.int64)
+    if len(levels) <= MAX_LEVELS:
+        return levels
+    has_effects = any(isinstance(kind, LevelEffects) and column in kind.sources for kind in columns.derived)
+    most = MAX_LEVELS if has_effects else 1
+    sizes = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(levels))
+    return np.sort(np.argsort(-sizes, kind="stable")[: most if in_memory else MAX_INDICATORS])
 
 
 def _number_inputs(x: Floats, weights: Floats, scaling: Scaling) -> Iterator[tuple[float, ...]]:

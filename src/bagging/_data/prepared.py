@@ -14,6 +14,7 @@ from bagging._data.containers import as_table, count_rows, warn_of_reordered
 from bagging._data.copies import find_copies
 from bagging._data.derived import Derived, Learning, find_derived, is_looked_at
 from bagging._data.fingerprint import checksum
+from bagging._data.rare_levels import without_idle_levels
 from bagging._data.sources import Source, open_source
 from bagging._data.target import read_groups, read_target, read_weights, relative_weights
 from bagging._util.types import Floats, Ints, Table
@@ -79,10 +80,15 @@ class PreparedData:
         key = "encoded", repr(np.asarray(categorical).tolist()), least
         learn = partial(Columns.learn, self.X, categorical=categorical, min_category_size=least, warn=False)
         plain = self.shared(key, lambda: Encoded(*learn()))
+        if least == "auto" and any(plain.columns.levels):
+            every = self.learning(plain.columns, plain.matrix, open_source(self.X))
+            plain = every.shared(key, partial(without_idle_levels, plain, every))
         encoded = plain
         may_derive = encoding.derives and (self.derived or is_looked_at(plain.columns.kinds))
         if may_derive and isinstance(plain.matrix, np.ndarray):
-            learning = self.learning(plain.columns, encoding.max_categories)
+            learning = self.learning(
+                plain.columns, plain.matrix, open_source(self.X), encoding.max_categories
+            )
             form = key, encoding.max_categories, encoding.constrained, self.derived
             encoded = learning.shared(form, lambda: self._derive(plain, encoding, learning))
         if plain.columns.rare:
@@ -95,8 +101,10 @@ class PreparedData:
             matrix, source = columns.read(self.X)
         return self._cross_fitted(columns, matrix, source)
 
-    def learning(self, columns: Columns, max_categories: int | None = None) -> Learning:
-        """What derived columns may know of the rows, whose inputs are read by `columns`."""
+    def learning(
+        self, columns: Columns, matrix: Floats, source: Source, max_categories: int | str | None = None
+    ) -> Learning:
+        """What derived columns may know of the rows, of which `columns` has read the matrix."""
         groups = None if self.groups is None else checksum(self.groups)
         rows = columns.kinds, columns.levels, self.target, self.weights_key, groups, self.block_length
         forms = self.shared(("derived", rows), dict)
@@ -106,14 +114,18 @@ class PreparedData:
                 forms[key] = make()
             return forms[key]
 
-        return Learning(self.target, self.weights, self.folds, shared, max_categories)
+        inputs = columns.inputs(range(len(columns.kinds)), matrix, source)
+        return Learning(self.target, self.weights, self.folds, shared, inputs, max_categories)
 
     def _derive(self, plain: Encoded, encoding: Encoding, learning: Learning) -> Encoded:
         columns, matrix = plain
         source = open_source(self.X)
 
         def find() -> tuple[Derived, ...]:
-            return find_derived(columns.inputs(encoding.free(columns.kinds), matrix, source), learning)
+            found = find_derived([learning.inputs[j] for j in encoding.free(columns.kinds)], learning)
+            return tuple(
+                kind for kind in found if kind.replaces or kind.sources[0] not in encoding.constrained
+            )
 
         derived = (
             learning.shared(("found", encoding.max_categories, encoding.constrained), find) + self.derived
@@ -121,7 +133,7 @@ class PreparedData:
         return self._cross_fitted(columns.with_derived(derived), matrix, source) if derived else plain
 
     def _cross_fitted(self, columns: Columns, matrix: Floats, source: Source) -> Encoded:
-        learning = self.learning(columns)
+        learning = self.learning(columns, matrix, source)
 
         def values(kind: Derived) -> Floats:
             inputs = columns.inputs(kind.sources, matrix, source)

@@ -11,7 +11,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from bagging._data.values import COMPLEX, Coded, Values, from_array, from_objects, wrong_type
+from bagging._data.values import (
+    COMPLEX,
+    Coded,
+    Level,
+    Values,
+    as_levels,
+    from_array,
+    from_objects,
+    wrong_type,
+)
 from bagging._util.types import Array, Table
 from bagging._util.words import column_label, listing
 
@@ -39,6 +48,10 @@ class Source(ABC):
 
     @abstractmethod
     def column(self, column: int) -> Values: ...
+
+    def order(self, column: int) -> tuple[Level, ...]:
+        """List the levels that a column's type declares, from the lowest, if it orders them."""
+        return ()
 
     def zone(self, column: int) -> str | None:
         """Name the time zone that a column's type has, if any."""
@@ -156,6 +169,10 @@ class PandasSource(Source):
             else from_objects(coded)
         )
 
+    def order(self, column: int) -> tuple[Level, ...]:
+        dtype = self.data.iloc[:, column].dtype
+        return _as_order(dtype.categories.tolist()) if getattr(dtype, "ordered", False) else ()
+
     def zone(self, column: int) -> str | None:
         dtype = self.data.dtypes.iloc[column]
         zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
@@ -197,8 +214,18 @@ class FrameSource(Source):
             return Values("number", series.cast(nw.Int64).to_numpy() / 10**9)
         return from_array(series.to_numpy(), self.label(column))
 
+    def order(self, column: int) -> tuple[Level, ...]:
+        assert self.names
+        series = self.data.get_column(self.names[column])
+        is_ordered = series.dtype in (nw.Categorical, nw.Enum) and nw.is_ordered_categorical(series)
+        return _as_order(series.cat.get_categories().to_list()) if is_ordered else ()
+
     def zone(self, column: int) -> str | None:
         return getattr(self._dtypes[column], "time_zone", None)
+
+
+def _as_order(declared: list[Any]) -> tuple[Level, ...]:
+    return tuple(as_levels(Values("category", Coded(np.arange(len(declared)), declared))).distinct)
 
 
 def _code(series: nw.Series[Any]) -> Coded:

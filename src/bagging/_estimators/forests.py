@@ -3,7 +3,6 @@
 from typing import Any
 
 from bagging._estimators.forest_base import ForestClassifier, ForestRegressor
-from bagging._learners.tree import FOREST_CATEGORIES
 from bagging.sampling import Sampler
 
 _SHARED = """\
@@ -30,8 +29,7 @@ _SHARED = """\
         Whether to predict each row by the trees that did not see it. "auto" does so whenever draws leave rows
         out. A function of the true and the predicted values replaces accuracy or R² in `oob_score_`.
     categorical_features, min_category_size, max_categories
-        How text and other categories are read; see `bagging.TreeClassifier`. By default, a column of over 24
-        levels is read as target means.
+        How text and other categories are read; see `bagging.TreeClassifier`.
     warm_start : bool, default=False
         Whether `fit` keeps the fitted trees, and adds more up to `n_estimators`.
     n_jobs : int, optional
@@ -96,8 +94,8 @@ class RandomForestClassifier(ForestClassifier):
         oob_score: Any = "auto", n_jobs: int | None = None, random_state: Any = None, verbose: int = 0,
         warm_start: bool = False, class_weight: Any = None, ccp_alpha: float = 0.0,
         max_samples: float | None = None, monotonic_cst: Any = None, sampler: Sampler | None = None,
-        categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        max_categories: int | None = FOREST_CATEGORIES,
+        categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
+        max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
         _keep_arguments(**locals())
 
@@ -123,8 +121,8 @@ class RandomForestRegressor(ForestRegressor):
         oob_score: Any = "auto", n_jobs: int | None = None, random_state: Any = None, verbose: int = 0,
         warm_start: bool = False, ccp_alpha: float = 0.0,
         max_samples: float | None = None, monotonic_cst: Any = None, sampler: Sampler | None = None,
-        categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        max_categories: int | None = FOREST_CATEGORIES,
+        categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
+        max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
         _keep_arguments(**locals())
 
@@ -150,8 +148,8 @@ class ExtraTreesClassifier(ForestClassifier):
         oob_score: Any = "auto", n_jobs: int | None = None, random_state: Any = None, verbose: int = 0,
         warm_start: bool = False, class_weight: Any = None, ccp_alpha: float = 0.0,
         max_samples: float | None = None, monotonic_cst: Any = None, sampler: Sampler | None = None,
-        categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        max_categories: int | None = FOREST_CATEGORIES,
+        categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
+        max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
         _keep_arguments(**locals())
 
@@ -177,7 +175,7 @@ class ExtraTreesRegressor(ForestRegressor):
         oob_score: Any = "auto", n_jobs: int | None = None, random_state: Any = None, verbose: int = 0,
         warm_start: bool = False, ccp_alpha: float = 0.0,
         max_samples: float | None = None, monotonic_cst: Any = None, sampler: Sampler | None = None,
-        categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        max_categories: int | None = FOREST_CATEGORIES,
+        categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
+        max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
         _keep_arguments(**locals())

@@ -17,6 +17,7 @@ from bagging._core import Task
 from bagging._data import Columns, Encoding, Header, PreparedData
 from bagging._export import Graph
 from bagging._state import Field, Writer
+from bagging._util.arguments import check_argument, is_auto, is_whole
 from bagging._util.caches import state_without_caches
 from bagging._util.threads import thread_count
 from bagging._util.types import Array, Bools, Floats, Ints, Table
@@ -185,7 +186,7 @@ class Learner(ABC):
         return estimator
 
     @classmethod
-    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int | str) -> Any:
         """The estimator behind one of the choices of --learner in the registry."""
         raise NotImplementedError
 
@@ -210,3 +211,12 @@ def join_members(parts: list[Members]) -> Members:
 def features_of(draws: Sequence[Draw]) -> Ints | None:
     """(members, columns of a draw); None is all of them, in order."""
     return None if draws[0].features is None else np.array([draw.features for draw in draws])
+
+
+def read_min_category_size(estimator: Any) -> int | str:
+    least = estimator.min_category_size
+    if is_auto(least):
+        return "auto"
+    is_valid = is_whole(least) and least >= 0
+    check_argument(estimator, "min_category_size", is_valid, 'a whole number of at least 0, or "auto"')
+    return int(least)

@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 
 from bagging._core import Task
 from bagging._data import (
-    MAX_LEVELS,
+    MAX_INDICATORS,
     Columns,
     Encoded,
     Encoding,
@@ -25,12 +25,11 @@ from bagging._data import (
     read_columns,
     write_columns,
 )
-from bagging._learners.base import Learner, Members
+from bagging._learners.base import Learner, Members, read_min_category_size
 from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.standalone import Standalone
 from bagging._learners.storage import read_features, read_template
 from bagging._state import Field, Writer, write_value
-from bagging._util.arguments import check_whole
 from bagging._util.blas import one_blas_thread
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats, Ints
@@ -64,8 +63,8 @@ class NumericLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
-        check_whole(estimator, "min_category_size", 0, 2**31 - 1)
-        return Encoding(min_category_size=int(estimator.min_category_size), max_categories=MAX_LEVELS)
+        least = read_min_category_size(estimator)
+        return Encoding(min_category_size=least, max_categories="auto", max_indicators=MAX_INDICATORS)
 
     def cancel(self) -> None:
         self._is_cancelled = True

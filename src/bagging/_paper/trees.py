@@ -21,7 +21,7 @@ PAIR = ("single", "bagged")
 def tree(rng: Generator, prune: str = "cv", *, task: type[Task] = Classification) -> Any:
     """A tree as in CART, where every level of a category counts."""
     kind = task.choose(classification=TreeClassifier, regression=TreeRegressor)
-    return kind(prune=prune, min_category_size=1, random_state=seed_from(rng))
+    return kind(prune=prune, min_category_size=1, max_categories=None, random_state=seed_from(rng))
 
 
 def bag(rng: Generator, *, task: type[Task] = Classification, **changes: Any) -> Any:

@@ -18,6 +18,10 @@ def is_flag(value: Any) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
 def refusal(name: str, value: Any, allowed: str) -> ValueError:
     return ValueError(f"{name} must be {allowed}, not {value!r}.")
 

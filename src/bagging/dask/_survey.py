@@ -12,6 +12,7 @@ from dask.sizeof import sizeof
 
 from bagging._core import Classification, Target, Task
 from bagging._data import (
+    MIN_LEVEL_ROWS,
     Columns,
     Encoded,
     Encoding,
@@ -24,6 +25,8 @@ from bagging._data import (
     count_rows,
     find_derived,
     is_looked_at,
+    is_scale,
+    open_source,
     read_target,
     take_rows,
 )
@@ -125,16 +128,11 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
                 cluster, partitions, reading._replace(encoding=reading.encoding._replace(categorical=labels))
             )
         kinds = [_agree_on_kind(surveys, column) for column in range(len(first.kinds))]
-        columns = Columns.from_sizes(
-            first.header.names, kinds, list(sizes.values()), reading.encoding.min_category_size
-        )
+        least = reading.encoding.min_category_size
+        least = MIN_LEVEL_ROWS if isinstance(least, str) else least
+        columns = Columns.from_sizes(first.header.names, kinds, list(sizes.values()), least)
         columns = replace(columns, forms=tuple(_agree_on_form(surveys, j) for j in range(len(kinds))))
-        if (most := reading.encoding.max_categories) and (names := columns.with_more_levels(most)):
-            warnings.warn(
-                f"Column {listing(names)} has over {most} levels, but target means need a table in memory. "
-                "In partitions it stays a category, which may fit the noise. Drop it, or join its levels.",
-                stacklevel=4,
-            )
+        _warn_of_many_levels(columns, reading.encoding)
         columns = _with_derived(columns, reading.encoding, list(surveys.values()))
     task = first.task
     if task.classify:
@@ -147,6 +145,21 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
         task=task,
         row_bytes=sum(part.rows_bytes for part in surveys.values()) / edges[-1],
     )
+
+
+def _warn_of_many_levels(columns: Columns, encoding: Encoding) -> None:
+    most = encoding.max_indicators
+    outcome = f"only the {most} commonest are told apart. Use trees, or join its levels."
+    if isinstance(encoding.max_categories, int):
+        most = encoding.max_categories
+        outcome = "it stays a category, which may fit the noise. Drop it, or join its levels."
+    names = columns.with_more_levels(most) if most else []
+    if names:
+        warnings.warn(
+            f"Column {listing(names)} has over {most} levels, but target means need a table in memory. "
+            f"In partitions {outcome}",
+            stacklevel=5,
+        )
 
 
 def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) -> _PartitionSurvey | None:
@@ -173,6 +186,9 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
                 forms.append(columns.form(column))
                 _check_levels(header, column, len(levels))
                 sizes.append(_count_levels(levels, data[:, column]) if levels else {})
+                if levels and reading.encoding.min_category_size == "auto":
+                    order = open_source(X).order(column)
+                    sizes[-1] |= dict.fromkeys(order if is_scale(order) else (), MIN_LEVEL_ROWS)
             if (
                 reading.encoding.derives
                 and isinstance(data, np.ndarray)

@@ -50,7 +50,13 @@ def goes_right(tree, node, x):
 
 def check(X, y, weights, criterion, categories=(), **options):
     kind = TreeRegressor if criterion in ("squared_error", "poisson") else TreeClassifier
-    model = kind(criterion=criterion, categorical_features=list(categories), min_category_size=1, **options)
+    model = kind(
+        criterion=criterion,
+        categorical_features=list(categories),
+        min_category_size=1,
+        max_categories=None,
+        **options,
+    )
     tree = model.fit(X, y, None if (weights == 1).all() else weights)._members.trees[0]
     X, least = model._members.encode(X), options.get("min_samples_leaf", 1)
     outputs = y.reshape(len(y), -1) if kind is TreeRegressor else 1.0 * (y[:, None] == model.classes_)
@@ -224,7 +230,7 @@ def test_categories_with_many_levels():
         X = rng(seed).integers(0, [n_levels] * 9 + [3], (3000, 10))
         y = rng(seed + 1).normal(size=(n_levels, 10))[X, range(10)].sum(axis=1)
         means = np.column_stack([np.bincount(x, y)[x] / np.bincount(x)[x] for x in X.T])
-        options = {"categorical_features": list(range(9)), "min_category_size": 1}
+        options = {"categorical_features": list(range(9)), "min_category_size": 1, "max_categories": None}
         means[:, 9] = X[:, 9]
         by_subsets = TreeRegressor(max_depth=1, **options).fit(X, y)
         assert by_subsets.predict(X) == pytest.approx(TreeRegressor(max_depth=1).fit(means, y).predict(means))

@@ -43,14 +43,14 @@ def test_noise_gets_no_out_of_bag_credit(grouped):
 
 def test_a_bag_warns_unless_the_tree_has_a_limit():
     X, y = shops(1500)
-    with pytest.warns(UserWarning, match="'shop' has over 100 levels.*max_categories=24"):
+    with pytest.warns(UserWarning, match="'shop' has over 100 levels.*max_categories=.auto"):
         bag(2, None).fit(X, y)
     with warnings.catch_warnings(action="error"):
         bag(2, 1000).fit(X, y)
         bag(2, None).fit(*shops(1500, 90))
 
 
-@pytest.mark.parametrize("bad", [0, 2.5, "auto", True])
+@pytest.mark.parametrize("bad", [0, 2.5, "all", True])
 def test_a_bad_limit_is_named(bad):
     with pytest.raises(ValueError, match="max_categories must be"):
         TreeRegressor(max_categories=bad).fit(*shops(50))

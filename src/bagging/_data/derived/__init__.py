@@ -2,4 +2,7 @@
 
 from bagging._data.derived.base import Derived, Input, Learning
 from bagging._data.derived.layout import MatrixLayout, finite
+from bagging._data.derived.level_effects import LevelEffects
+from bagging._data.derived.level_order import LevelOrder
+from bagging._data.derived.level_sums import MANY_LEVELS
 from bagging._data.derived.registry import KINDS, find_derived, is_looked_at, read_derived, write_derived

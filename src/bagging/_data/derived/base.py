@@ -31,6 +31,15 @@ class Input(NamedTuple):
         assert self.table
         return as_levels(self.table.column(self.place))
 
+    def name(self) -> str:
+        assert self.table
+        return self.table.names[self.place] if self.table.names else f"x[{self.position}]"
+
+    def order(self) -> tuple[Level, ...]:
+        """List the levels that the column's type declares, from the lowest, if it orders them."""
+        assert self.table
+        return self.table.order(self.place)
+
     def zone(self) -> str | None:
         """Name the time zone of a column of dates, if it has one: by name, or as an offset such as +05:30."""
         return self.fitted_zone or None
@@ -43,7 +52,8 @@ class Learning(NamedTuple):
     weights: Floats | None
     folds: Callable[[int], Ints]  # each row's fold among so many, with groups and blocks kept whole
     shared: Callable[[Hashable, Callable[[], Any]], Any]  # makes a costly form once for these rows and target
-    max_categories: int | None = None  # as the learner asks, for `find`
+    inputs: Sequence[Input]  # every column of the table
+    max_categories: int | str | None = None  # as the learner asks, for `find`
 
 
 @dataclass(frozen=True, eq=False)

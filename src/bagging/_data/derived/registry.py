@@ -16,6 +16,8 @@ def _kind(module: str, name: str) -> type[Derived]:
 # Files hold these names. The kinds look at each column in this order.
 KINDS = {
     "means": _kind("target_means", "TargetMeans"),
+    "order": _kind("level_order", "LevelOrder"),
+    "effects": _kind("level_effects", "LevelEffects"),
     "copy": _kind("layout", "Copy"),
 }
 

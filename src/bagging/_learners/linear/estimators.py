@@ -20,8 +20,8 @@ _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps 
         Standardises the numeric columns, so that their units do not matter. False takes them as they are.
     extrapolate : bool, default=True
         False reads a number beyond the range of the learning rows as the end of that range.
-    min_category_size : int, default=5
-        A level with fewer rows counts as missing.
+    min_category_size : int or "auto", default="auto"
+        A level with fewer rows counts as missing; see `bagging.TreeClassifier`.
 
     Attributes
     ----------
@@ -38,7 +38,7 @@ class BaseLinear(NumericEstimator):
         knots: int = 0,
         scale: bool = True,
         extrapolate: bool = True,
-        min_category_size: int = 5,
+        min_category_size: int | str = "auto",
     ) -> None:
         self.alpha = alpha
         self.knots = knots

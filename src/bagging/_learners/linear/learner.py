@@ -50,7 +50,7 @@ class LinearLearner(NumericLearner):
                 self.solver.prepare(weights, self._alpha(weights))
 
     @classmethod
-    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int | str) -> Any:
         kind = task_type.choose(classification=LinearClassifier, regression=LinearRegressor)
         return kind(min_category_size=min_category_size)
 

@@ -14,8 +14,8 @@ _PARAMETERS = """The distance is Euclidean, and the table may hold categories, d
         "distance" weights a neighbour by the inverse of its distance. Rows at distance 0 then decide alone.
     scale : bool, default=True
         Standardises the numeric columns and pulls their outliers in. False takes them as they are.
-    min_category_size : int, default=5
-        A level with fewer rows counts as missing."""
+    min_category_size : int or "auto", default="auto"
+        A level with fewer rows counts as missing; see `bagging.TreeClassifier`."""
 
 
 class BaseNeighbors(NumericEstimator):
@@ -25,7 +25,7 @@ class BaseNeighbors(NumericEstimator):
         *,
         weights: str = "uniform",
         scale: bool = True,
-        min_category_size: int = 5,
+        min_category_size: int | str = "auto",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights

@@ -30,7 +30,7 @@ class NeighborsLearner(NumericLearner):
         self.rows, self.truth = self.inputs[self.kept], prepared.target.values[self.kept].copy()
 
     @classmethod
-    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int | str) -> Any:
         k = min(max(len(X) // _ROWS_PER_NEIGHBOR, 1), NeighborsRegressor().n_neighbors)
         kind = task_type.choose(classification=NeighborsClassifier, regression=NeighborsRegressor)
         return kind(k, min_category_size=min_category_size)

@@ -22,8 +22,8 @@ _PARAMETERS = """The table may hold categories, dates and gaps, in any units. Th
         Each step shrinks the weights by this share of the learning rate.
     max_epochs : int, default=None
         The most passes over the rows. None allows 20, or 2,000 steps if that is more.
-    min_category_size : int, default=5
-        A level with fewer rows counts as missing.
+    min_category_size : int or "auto", default="auto"
+        A level with fewer rows counts as missing; see `bagging.TreeClassifier`.
     random_state : int or RandomState, default=None
         Seeds the first weights and the order of the rows. In a bag, each member has its own."""
 
@@ -32,7 +32,7 @@ class BaseNetwork(NumericEstimator):
     def __init__(
         self, hidden_layer_sizes: Sequence[int] = (64, 64), *, knots: int | str = "auto",
         learning_rate: float = 0.012, weight_decay: float = 0.03, max_epochs: int | None = None,
-        min_category_size: int = 5, random_state: Any = None,
+        min_category_size: int | str = "auto", random_state: Any = None,
     ) -> None:  # fmt: skip
         self.hidden_layer_sizes = hidden_layer_sizes
         self.knots = knots

@@ -45,7 +45,7 @@ class NetworkLearner(NumericLearner):
         self.units = independent_units(len(truth), prepared.groups, prepared.block_length)
 
     @classmethod
-    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int | str) -> Any:
         kind = task_type.choose(classification=NetworkClassifier, regression=NetworkRegressor)
         return kind(min_category_size=min_category_size)
 

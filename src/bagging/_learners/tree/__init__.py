@@ -2,7 +2,7 @@
 
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest, leaves_of
-from bagging._learners.tree.learner import FOREST_CATEGORIES, TreeLearner
+from bagging._learners.tree.learner import TreeLearner
 from bagging._learners.tree.shapley import TreeShapley
 from bagging._learners.tree.view import TreeView
 from bagging._learners.tree.weights import RowWeights

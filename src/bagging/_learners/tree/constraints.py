@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bagging._core import Task
-from bagging._data import Columns
+from bagging._data import Columns, LevelOrder
 from bagging._learners.tree.engine.grow.criteria.monotone import clip_means
 from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.view import TreeView
@@ -33,10 +33,12 @@ def read_directions(constraints: Any, columns: Columns, task: Task) -> Ints | No
         raise ValueError(f"monotonic_cst needs one target or two classes, and y has {what}.")
     for column in np.flatnonzero(directions).tolist():
         name = column_label(columns.names, column)
+        if isinstance(columns.layout.replacing.get(column), LevelOrder):
+            continue
         if any(isinstance(level, str) for level in columns.levels[column]):
             raise ValueError(
                 f"monotonic_cst constrains column {name}, whose levels are texts and have no order. "
-                "Give it 0, or replace the levels with numbers."
+                "Give it 0, or make it an ordered category."
             )
         if any(column in kind.sources for kind in columns.derived):
             raise ValueError(

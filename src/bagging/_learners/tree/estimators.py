@@ -39,11 +39,13 @@ _PARAMETERS = """
         cross-validation, on 10% of the rows kept from growing, or on the whole learning set of a bag.
     categorical_features : "from_dtype", None, or a list of indices, names or booleans
         Columns that split on subsets of their levels. The default is text, category and boolean columns.
-    min_category_size : int
-        A level with fewer rows in the learning set counts as missing.
-    max_categories : int, optional
-        A category with more levels is read as one number: its level's shrunken mean target, which for a
-        learning row comes from other rows. None splits every category on subsets of its levels.
+    min_category_size : int or "auto"
+        A level with fewer rows in the learning set counts as missing. "auto" is 5, or 2 in a column whose
+        rare levels predict the target, and keeps every level of an ordered category.
+    max_categories : "auto", int or None
+        "auto" takes off the gain that a subset of many levels reaches by chance, and derives cross-fitted
+        means and slopes for a category of over 24 levels. None takes the best subset as it is. So does a
+        number, but a category with more levels is then read as one number: its level's mean target.
     random_state : int or RandomState, optional
         Chooses between equally good splits, and draws the columns, the cuts and the folds.
 """
@@ -136,8 +138,9 @@ class TreeClassifier(StandaloneClassifier, BaseTree):
         min_samples_leaf: float = 1, min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None, max_leaf_nodes: int | None = None, class_weight: Any = None,
         ccp_alpha: float = 0.0, prune: str | None = None, categorical_features: Any = "from_dtype",
-        min_category_size: int = 5, max_categories: int | None = None, random_state: Any = None,
-        splitter: str = "best", min_impurity_decrease: float = 0.0, monotonic_cst: Any = None,
+        min_category_size: int | str = "auto", max_categories: int | str | None = "auto",
+        random_state: Any = None, splitter: str = "best", min_impurity_decrease: float = 0.0,
+        monotonic_cst: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
@@ -189,9 +192,10 @@ class TreeRegressor(StandaloneRegressor, BaseTree):
         self, *, criterion: str = "squared_error", max_depth: int | None = None, min_samples_split: float = 2,
         min_samples_leaf: float = 1, min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None, max_leaf_nodes: int | None = None, ccp_alpha: float = 0.0,
-        prune: str | None = None, categorical_features: Any = "from_dtype", min_category_size: int = 5,
-        max_categories: int | None = None, random_state: Any = None, splitter: str = "best",
-        min_impurity_decrease: float = 0.0, monotonic_cst: Any = None,
+        prune: str | None = None, categorical_features: Any = "from_dtype",
+        min_category_size: int | str = "auto", max_categories: int | str | None = "auto",
+        random_state: Any = None, splitter: str = "best", min_impurity_decrease: float = 0.0,
+        monotonic_cst: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth

@@ -172,4 +172,5 @@ def _problem(target: Target, order: Array, rules: Rules) -> Problem:
         targets=targets, unit=unit, max_depth=rules.max_depth, min_split=rules.min_split,
         min_leaf=rules.min_leaf, min_share=rules.min_share, min_gain=float(min_gain),
         max_leaves=rules.max_leaves, max_features=rules.max_features, stop=np.zeros(1, np.int32),
+        free_levels=rules.free_levels,
     )  # fmt: skip

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn import clone
 
 from bagging._core import Task
-from bagging._data import Columns, Encoded, Encoding, PreparedData
-from bagging._learners.base import Draw, Learner, features_of
+from bagging._data import MANY_LEVELS, Columns, Encoded, Encoding, PreparedData
+from bagging._learners.base import Draw, Learner, features_of, read_min_category_size
 from bagging._learners.tree.constraints import constrained_columns, read_directions
 from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest
@@ -18,14 +18,14 @@ from bagging._learners.tree.pruning import FOLDS, PruningGrower, is_pruned
 from bagging._learners.tree.rules import check_poisson, count, read_rules
 from bagging._learners.tree.sklearn_grower import SklearnGrower
 from bagging._learners.tree.weights import RowWeights, restore_scale
+from bagging._util.arguments import is_auto
 from bagging._util.messages import remedy
 from bagging._util.types import Table
 from bagging._util.words import listing
 
 _ROWS_PER_BATCH = 2**16
 _CELLS_PER_BATCH = 2**21
-_MANY_LEVELS = 100
-FOREST_CATEGORIES = 24  # the forests' `max_categories`; docs/forests.md has the measurements
+_TOO_MANY_FOR_SUBSETS = 100  # levels
 
 
 class TreeLearner(Learner):
@@ -62,11 +62,10 @@ class TreeLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
-        most = estimator.max_categories
         return Encoding(
             estimator.categorical_features,
-            count("min_category_size", estimator.min_category_size, 0),
-            None if most is None else count("max_categories", most, 1, ", or None"),
+            read_min_category_size(estimator),
+            _max_categories(estimator),
             constrained=constrained_columns(estimator.monotonic_cst),
         )
 
@@ -76,13 +75,15 @@ class TreeLearner(Learner):
 
     @classmethod
     def caution(cls, estimator: Any, columns: Columns) -> str | None:
-        if estimator.max_categories is not None or not (names := columns.with_more_levels(_MANY_LEVELS)):
+        if estimator.max_categories is not None or not (
+            names := columns.with_more_levels(_TOO_MANY_FOR_SUBSETS)
+        ):
             return None
         return (
-            f"Column {listing(names)} has over {_MANY_LEVELS} levels. Some subset of so many always fits the "
-            f"noise, which costs accuracy. "
-            + remedy("Give the tree `max_categories`", max_categories=FOREST_CATEGORIES)
-            + ", to read such a column as target means, or drop it."
+            f"Column {listing(names)} has over {_TOO_MANY_FOR_SUBSETS} levels. Some subset of so many always "
+            "fits the noise, which costs accuracy. "
+            + remedy("Give the tree `max_categories`", max_categories="auto")
+            + ", or drop the column."
         )
 
     @classmethod
@@ -94,7 +95,7 @@ class TreeLearner(Learner):
         return clone(estimator).set_params(**shares)
 
     @classmethod
-    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int | str) -> Any:
         kind = task_type.choose(classification=TreeClassifier, regression=TreeRegressor)
         return kind(min_category_size=min_category_size)
 
@@ -114,3 +115,11 @@ class TreeLearner(Learner):
 
     def cancel(self) -> None:
         self.grower.cancel()
+
+
+def _max_categories(tree: Any) -> int | str | None:
+    most = tree.max_categories
+    if is_auto(most):
+        # scikit-learn's tree, which grows that criterion, does not discount a subset's chance gain.
+        return MANY_LEVELS if tree.criterion == "absolute_error" else "auto"
+    return None if most is None else count("max_categories", most, 1, ', "auto" or None')

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._util.arguments import is_number, is_whole, refusal
+from bagging._util.arguments import is_auto, is_number, is_whole, refusal
 from bagging._util.types import Floats
 
 _NO_LIMIT = 2**30
+_FREE_LEVELS = 4  # gain about as much by chance as a number does, from its choice of cuts
 _SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # each pair ranks all splits alike
 _LENIENCE = 1 - 1e-9  # a value that is exactly at its limit passes, however its sum is rounded
 
@@ -26,6 +27,7 @@ class Rules(NamedTuple):
     min_decrease: float  # of the impurity, times the node's share of the weight
     max_leaves: int  # 0 for no limit
     max_features: int
+    free_levels: int  # with more in a node, a category's gain is lowered by what chance explains
 
 
 def read_rules(tree: Any, n_rows: int, n_columns: int) -> Rules:
@@ -42,6 +44,7 @@ def read_rules(tree: Any, n_rows: int, n_columns: int) -> Rules:
         min_decrease=amount("min_impurity_decrease", tree.min_impurity_decrease) * _LENIENCE,
         max_leaves=0 if tree.max_leaf_nodes is None else count("max_leaf_nodes", tree.max_leaf_nodes, 2),
         max_features=_columns(tree.max_features, n_columns),
+        free_levels=_FREE_LEVELS if is_auto(tree.max_categories) else _NO_LIMIT,
     )
 
 

@@ -91,6 +91,7 @@ class Problem(NamedTuple):
     min_gain: float  # for each unit of the root's weight
     max_leaves: int  # 0 for no limit
     max_features: int
+    free_levels: int  # with more in a node, a category loses the gain that `chance.py` finds
     stop: Array  # Python sets its one element to end the kernels early
 
 

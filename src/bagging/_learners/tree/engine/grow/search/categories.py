@@ -9,6 +9,7 @@ from typing import Any
 
 from numba import int64
 
+from bagging._learners.tree.engine.grow.criteria.chance import share_beyond_chance
 from bagging._learners.tree.engine.grow.criteria.gain import TIE, gain, score
 from bagging._learners.tree.engine.grow.criteria.poisson import LEAST_MEAN
 from bagging._learners.tree.engine.grow.node import add_row
@@ -75,6 +76,10 @@ def _search_lane(
     problem: Problem, work: Work, node: Node, n_levels: int, column: int, best: BestSplit
 ) -> BestSplit:
     _sum_levels(problem, work, node, n_levels)
+    share = 1.0
+    if n_levels > problem.free_levels:
+        fall = _sum_variances(work, node, n_levels)
+        share = share_beyond_chance(problem, work, node, n_levels, OUTPUTS + node.outputs, fall)
     orders = 1 if problem.has_labels and node.outputs == 2 else node.outputs
     is_limited = (
         problem.min_leaf > 1 or problem.min_share > 0 or problem.poisson != 0
@@ -86,7 +91,7 @@ def _search_lane(
         else:
             output = _next_output(work, node, n_levels, turn) if orders > MAX_ORDERS else turn
             value, chosen = _try_runs(problem, work, node, n_levels, output)
-        value = score(node, column, value)
+        value = score(node, column, value * share if value > 0 else value)
         if value > best.score:
             for index in range(n_levels):
                 if every_subset:
@@ -107,17 +112,28 @@ def _sum_levels(problem: Problem, work: Work, node: Node, n_levels: int) -> None
         add_row(problem, work, node, position, work.levels.sums, work.tree.spare[position] * n_stats)
 
 
+@step
+def _sum_variances(work: Work, node: Node, n_levels: int) -> float:
+    """Fill `variances` with how much each output differs between the levels, and return their sum."""
+    n_stats = OUTPUTS + node.outputs
+    for k in range(node.outputs):
+        work.levels.variances[k] = 0.0
+    for at in range(0, n_levels * n_stats, n_stats):
+        for k in range(node.outputs):
+            d = work.levels.sums[at + OUTPUTS + k] - work.node.shares[k] * work.levels.sums[at + WEIGHT]
+            work.levels.variances[k] += d * d / work.levels.sums[at + WEIGHT]
+    total = 0.0
+    for k in range(node.outputs):
+        total += work.levels.variances[k]
+    return total
+
+
 @inline
 def _next_output(work: Work, node: Node, n_levels: int, turn: int) -> int:
     """Of the outputs that earlier turns did not take, the one that differs most between the levels."""
-    n_stats, output = OUTPUTS + node.outputs, 0
     if turn == 0:
-        for k in range(node.outputs):
-            work.levels.variances[k] = 0.0
-        for at in range(0, n_levels * n_stats, n_stats):
-            for k in range(node.outputs):
-                d = work.levels.sums[at + OUTPUTS + k] - work.node.shares[k] * work.levels.sums[at + WEIGHT]
-                work.levels.variances[k] += d * d / work.levels.sums[at + WEIGHT]
+        _sum_variances(work, node, n_levels)
+    output = 0
     for k in range(node.outputs):
         output = k if work.levels.variances[k] > work.levels.variances[output] else output
     work.levels.variances[output] = -1.0

@@ -6,6 +6,7 @@ estimate of each class's variance and of each cut's gain, and the few that come 
 highest are then worked out as `categories.py` does.
 """
 
+from bagging._learners.tree.engine.grow.criteria.chance import share_beyond_chance
 from bagging._learners.tree.engine.grow.criteria.estimates import (
     ROUNDING,
     estimate_gain,
@@ -28,6 +29,12 @@ def search_cells(
     """The better of `best` and the best subset of the listed levels."""
     weigh_levels(work, node, n_levels)
     _sum_cells(work, cells, node, n_levels)
+    share = 1.0
+    if n_levels > problem.free_levels:
+        fall = 0.0
+        for k in range(node.outputs):
+            fall += work.levels.variances[k]
+        share = share_beyond_chance(problem, work, node, n_levels, OUTPUTS, fall)
     for _ in range(MAX_ORDERS):
         _spread_class(work, cells, _next_class(work, cells, node, n_levels), n_levels)
         for level in range(n_levels):
@@ -35,11 +42,12 @@ def search_cells(
         sort_levels(work.levels.means, work.levels.order, work.tree.spare, n_levels)
         floor = _estimate_gains(problem, work, cells, node, n_levels)
         value, chosen = _try_runs(problem, work, cells, node, n_levels, floor)
-        if score(node, column, value) > best.score:
+        value = score(node, column, value * share if value > 0 else value)
+        if value > best.score:
             for index in range(n_levels):
                 work.levels.sides[work.levels.order[index]] = index <= chosen
             missing = write_subset(work, node, n_levels, OUTPUTS)
-            best = BestSplit(score(node, column, value), column, work.out.used[2], missing)
+            best = BestSplit(value, column, work.out.used[2], missing)
     return best
 
 
