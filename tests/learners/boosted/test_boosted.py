@@ -47,6 +47,12 @@ def test_rounds_follow_the_signal_and_copies_do_not_prolong_them():
     assert BoostedTreesRegressor(max_iter=7, early_stopping=False).fit(X, y).n_iter_ == 7
 
 
+def test_classes_that_can_be_told_apart_do_not_take_every_round():
+    X = rng().normal(size=(300, 2))
+    X[:, 0] += np.sign(X[:, 0])
+    assert BoostedTreesClassifier(random_state=0).fit(X, X[:, 0] > 0).n_iter_ < 300
+
+
 @pytest.mark.parametrize("share", [1e-9, 0.2, 1.0])
 def test_whole_units_are_set_aside_and_some_are_left(share):
     units = rng().integers(30, size=400)

@@ -1,5 +1,6 @@
 """A loss as the kernel sees it: on targets near 1, so that float32 serves whatever their unit."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ _CODES = {
     "log_loss": SOFTMAX,
 }
 _SIGNS = np.array([-1.0, 1.0])
+_EXACT = 1e-100  # a loss
 _PRIOR_ROWS = 0.1  # of each class, so that one that a draw lacks is unlikely but possible
 
 
@@ -45,6 +47,13 @@ class Objective(NamedTuple):
         if self.code == LOGISTIC:
             return expit(scores * _SIGNS)  # which is the softmax of two scores, and much quicker
         return self.loss.inverse_link(scores)
+
+    def misfit(self, scores: Floats, truth: Floats, weights: Floats) -> float:
+        """Return the rows' negative log-likelihood, up to a constant. A regression's spread is fitted."""
+        total = float(np.sum(weights * self.loss.value(self.outputs(scores), truth)))
+        if self.code in (LOGISTIC, SOFTMAX):
+            return total
+        return len(truth) / 2 * math.log(max(total, _EXACT))
 
     def add_to_graph(self, graph: Graph, scores: str) -> str:
         """Add the ONNX operators for `outputs`."""

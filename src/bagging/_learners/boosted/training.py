@@ -26,6 +26,7 @@ _MAX_TRIAL_RATE = 0.2
 _GROWTH = 0.2  # of the trial's rounds, from one look at its loss to the next
 _LEAST_GROWTH = 3  # rounds
 _PATIENCE = 0.5  # times the rounds to the least loss, if that is more than the recipe's
+_NO_CHANGE = 0.03  # in a log-likelihood; that of classes that can be told apart would creep up for ever
 _FURTHER = 1.3  # than the trial's best: more rows, smaller steps and a bag all overfit later
 
 
@@ -93,27 +94,21 @@ def _count_rounds(recipe: Recipe, run: Run, scaled: Scaled, weights: Floats, n_l
     rate = recipe.rules.learning_rate
     pace = min(_TRIAL_PACE, max(_MAX_TRIAL_RATE / rate, 1))
     most = math.ceil(recipe.max_rounds / (pace * _FURTHER))
-    truth = scaled.truth[n_learning:]
 
-    def loss() -> float:
-        outputs = scaled.objective.outputs(run.scores_from(n_learning))
-        return float(np.sum(weights[n_learning:] * scaled.objective.loss.value(outputs, truth)))
+    def misfit() -> float:
+        scores = run.scores_from(n_learning)
+        return scaled.objective.misfit(scores, scaled.truth[n_learning:], weights[n_learning:])
 
     run.restart(scaled.first_scores, pace * rate)
     rounds = [0]
-    losses = [loss()]
+    misfits = [misfit()]
     best = 0
     while rounds[-1] < min(most, best + max(recipe.patience / pace, _PATIENCE * best)):
         n_more = min(max(int(_GROWTH * rounds[-1]), _LEAST_GROWTH), most - rounds[-1])
         run.advance(n_more, n_learning)
         rounds.append(rounds[-1] + n_more)
-        losses.append(loss())
-        best = rounds[np.argmin(losses)]
-    n_rounds = math.ceil(pace * _FURTHER * _likely_best(rounds, np.array(losses), len(truth)))
-    return min(max(n_rounds, 1), recipe.max_rounds)
-
-
-def _likely_best(rounds: list[int], losses: Floats, n_rows: int) -> float:
-    """Average the rounds, each weighted by the likelihood of its loss. On few rows, the least is luck."""
-    excess = (losses - losses.min()) / max(losses.min(), 1e-100)
-    return float(np.average(rounds, weights=np.exp(-excess * n_rows / 2)))
+        misfits.append(misfit())
+        best = rounds[np.argmax(np.array(misfits) <= min(misfits) + _NO_CHANGE)]
+    # On few rows the least misfit is partly luck, so every round counts by its likelihood.
+    likely_best = np.average(rounds, weights=np.exp(min(misfits) - np.array(misfits)))
+    return min(max(math.ceil(pace * _FURTHER * likely_best), 1), recipe.max_rounds)
