@@ -28,6 +28,7 @@ from bagging._ensemble import (
 )
 from bagging._learners.tree import TreeRegressor
 from bagging._util.blas import one_blas_thread
+from bagging._util.messages import remedy
 from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 
@@ -89,7 +90,7 @@ class Race:
             warnings.warn(f"The candidate {name!r} failed, and is left out. {_cause(error)}", stacklevel=4)
         if blend.never_out_of_bag:
             cause = blend.never_out_of_bag.cause
-            warnings.warn(f"{cause}. Leave `sampler` out, so that every row is judged.", stacklevel=4)
+            warnings.warn(cause + remedy(". Leave `sampler` out, so that every row is judged."), stacklevel=4)
         return blend
 
     def _choose_transform(self) -> TargetTransform | None:
