@@ -61,7 +61,9 @@ def test_fit_gives_the_model_that_python_gives(run, penguins):
 def test_fit_tells_the_error_on_a_rare_class(run):
     y = np.arange(200) % 10 == 0
     pl.DataFrame({"x": y + rng().normal(size=200), "y": y}).write_csv("t.csv")
-    done = run("fit", "t.csv", "-t", "y")
+    assert run("fit", "t.csv", "-t", "y", "--members", 3).status == 0
+    assert not hasattr(bagging.load("t.bag"), "oob_decision_function_")
+    done = run("fit", "t.csv", "-t", "y", "--with-rows")
     missed = bagging.load("t.bag").oob_decision_function_[y].argmax(axis=1) == 0
     assert f"the rarest class, 'true' with 20 rows, is {missed.mean():.1%}." in done.out
 

@@ -61,7 +61,9 @@ def test_a_regressor_with_weights_and_groups_is_the_local_one_after_saving(clien
     extras = {"sample_weight": rng().random(500), "groups": np.arange(500) // 4}
     model = BaggingRegressor(member, 30, oob_score=True, random_state=2)
     local = clone(model).fit(X, y, **extras)
-    bagging.save(bagging.dask.fit(model, X, y, client=client, **extras), tmp_path / "model.bag")
+    bagging.save(
+        bagging.dask.fit(model, X, y, client=client, **extras), tmp_path / "model.bag", with_rows=True
+    )
     for twin in (model, bagging.load(tmp_path / "model.bag"), pickle.loads(pickle.dumps(model))):
         assert np.array_equal(twin.predict_interval(Q), local.predict_interval(Q))
         assert np.array_equal(twin.oob_prediction_, local.oob_prediction_)

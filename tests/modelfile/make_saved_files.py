@@ -42,6 +42,7 @@ from bagging.sampling import Balanced, Blocks
 HERE = Path(__file__).parent
 METHODS = ["predict_proba", "predict_interval", "predict_quantiles", "predict_set", "predict_std"]
 NUMBERS, MIXED = ["a", "b", "c"], ["a", "gappy", "town"]
+WITH_ROWS = ["classes.bag", "votes.bag", "numbers.bag", "forest.bag", "auto_classes.bag"]
 
 # Each with its columns, its target, and the columns that are further arguments of fit.
 MODELS = {
@@ -56,6 +57,10 @@ MODELS = {
     "numbers.bag": (BaggingRegressor(TreeRegressor(max_depth=4), 5), MIXED, "score", {}),
     "targets.bag": (
         BaggingRegressor(TreeRegressor(max_depth=3), 5, sampler=Blocks(3)), NUMBERS, ["score", "weight"], {},
+    ),
+    "withheld.bag": (
+        BaggingRegressor(TreeRegressor(max_depth=3), 5), MIXED, "score",
+        {"groups": "group", "sample_weight": "weight"},
     ),
     "linear.bag": (BaggingRegressor(ForwardSelection(2), 5), NUMBERS, "score", {}),
     "tree.bag": (TreeClassifier(max_depth=4), MIXED, "grade", {}),
@@ -131,13 +136,16 @@ def main():
         model.set_params(**({"random_state": 0} if "random_state" in model.get_params() else {}))
         model.fit(table[columns], table[target], **{key: table[column] for key, column in arguments.items()})
         if name.endswith(".bag"):
-            bagging.save(model, folder / name)
+            bagging.save(model, folder / name, with_rows=name in WITH_ROWS)
         else:
             (folder / name).write_bytes(pickle.dumps(model))
+        found = results(model, table[columns][:8])
+        if name == "withheld.bag":
+            del found["last_draw"]
         expected[name] = {
             "target": target,
             "arguments": arguments,
-            "results": results(model, table[columns][:8]),
+            "results": found,
         }
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
     (folder / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

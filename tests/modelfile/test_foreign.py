@@ -48,7 +48,7 @@ def path(tmp_path):
 
 def test_an_untrusted_type_is_named_and_never_built(path, monkeypatch):
     model = BaggingRegressor(Mean(), 3, sampler=EveryOther(), random_state=0).fit(X, Y)
-    bagging.save(model, path)
+    bagging.save(model, path, with_rows=True)
     monkeypatch.setattr(Mean, "restored", 0)
     with pytest.raises(ValueError, match=r"trusted=\['[\w.]+\.EveryOther', '[\w.]+\.Mean'\]"):
         bagging.load(path)

@@ -29,7 +29,7 @@ def out_of_bag(model: Any, X: Table, y: Any, sample_weight: Any = None, *, group
     X, y : table and array-like
         The data of the fit, in the same order. Any other is refused.
     sample_weight, groups : array-like of shape (rows,), optional
-        The bag remembers those of the fit. If given, they are checked against them.
+        Those of the fit, against which they are checked. Only a model from a file without rows needs them.
 
     Returns
     -------

@@ -171,12 +171,12 @@ class Bag(Ensemble):
         )
 
     def out_of_bag(self) -> Accumulator:
-        self._check_rows()
-        if self.sample is not None:
+        if self.partitioned and self.accumulator is None and (self.sample or self.digest):
             raise AttributeError(
                 "A bag fitted to a Dask collection keeps oob_score_, but no result for each row. If the "
                 "table fits in memory, pass it to bagging.out_of_bag(model, X, y)."
             )
+        self._check_rows()
         if self.accumulator is None:
             raise AttributeError("This bag has no out-of-bag results. " + self._remedy)
         return self.accumulator

@@ -147,7 +147,7 @@ class Ensemble(_MayLackRows, ABC):
 
     def _check_rows(self) -> None:
         if self.accumulator is None and self.digest and self.digest.score is not None:
-            raise NoRowsError.of("Unless you call bagging.out_of_bag(model, X, y), results by row need")
+            raise NoRowsError.of("Out-of-bag results by row need")
 
     def _scale_of_rows(self, data: PreparedData, sums: Accumulator, threads: int) -> ResidualScale | None:
         """Fit the residual scale again if it has lost its rows. `data.X` is as `learning_set` gives it."""

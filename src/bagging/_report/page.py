@@ -40,7 +40,7 @@ def report(
     X, y : table and array-like
         The data of the fit, in the same order. Any other is refused.
     sample_weight, groups : array-like of shape (rows,), optional
-        The bag remembers those of the fit. If given, they are checked against them.
+        Those of the fit, against which they are checked. Only a model from a file without rows needs them.
     title : str, optional
         The heading. By default it names y, if that has a name.
 

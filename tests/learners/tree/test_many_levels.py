@@ -63,7 +63,7 @@ def test_out_of_bag_reads_the_learning_rows_as_the_fit_did(how, tmp_path):
     arguments = {"sampler": Blocks(10) if how == "blocks" else None}
     kept = bag(**arguments).fit(X, y, **extra.get(how, {}))
     bagging.save(bag(oob_score=False, **arguments).fit(X, y, **extra.get(how, {})), tmp_path / "m.bag")
-    oob = bagging.out_of_bag(bagging.load(tmp_path / "m.bag"), X[X.columns[::-1]], y)
+    oob = bagging.out_of_bag(bagging.load(tmp_path / "m.bag"), X[X.columns[::-1]], y, **extra.get(how, {}))
     assert oob.score() == kept.oob_score_
     assert oob.importance().mean[3] > 0.3
     if how == "weights":
