@@ -16,6 +16,9 @@ from bagging._data.containers import (
 from bagging._data.copies import find_copies
 from bagging._data.derived import (
     MANY_LEVELS,
+    OPERATIONS,
+    Arithmetic,
+    Combination,
     Derived,
     Input,
     Learning,

@@ -1,6 +1,8 @@
 """Columns that a model computes from the user's. docs/architecture.md shows how to add a kind."""
 
+from bagging._data.derived.arithmetic import OPERATIONS, Arithmetic
 from bagging._data.derived.base import Derived, Input, Learning
+from bagging._data.derived.combination import Combination
 from bagging._data.derived.layout import MatrixLayout, finite
 from bagging._data.derived.level_effects import LevelEffects
 from bagging._data.derived.level_order import LevelOrder

@@ -18,6 +18,8 @@ KINDS = {
     "means": _kind("target_means", "TargetMeans"),
     "order": _kind("level_order", "LevelOrder"),
     "effects": _kind("level_effects", "LevelEffects"),
+    "arithmetic": _kind("arithmetic", "Arithmetic"),
+    "combination": _kind("combination", "Combination"),
     "copy": _kind("layout", "Copy"),
 }
 
