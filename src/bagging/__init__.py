@@ -15,6 +15,7 @@ _HOMES: dict[str, str] = {
     "ExtraTreesRegressor": "._estimators",
     "RandomForestClassifier": "._estimators",
     "RandomForestRegressor": "._estimators",
+    "SurvivalForest": "._estimators",
     **{name: f"._learners.{entry.package}" for entry in LEARNERS.values() for name in entry.estimators},
     "diagnose": "._analysis",
     "distill": "._analysis",
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from bagging._estimators import ExtraTreesRegressor as ExtraTreesRegressor
     from bagging._estimators import RandomForestClassifier as RandomForestClassifier
     from bagging._estimators import RandomForestRegressor as RandomForestRegressor
+    from bagging._estimators import SurvivalForest as SurvivalForest
     from bagging._estimators import merge as merge
     from bagging._export import to_onnx as to_onnx
     from bagging._learners.boosted import BoostedTreesClassifier as BoostedTreesClassifier
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
     from bagging._learners.network import NetworkClassifier as NetworkClassifier
     from bagging._learners.network import NetworkRegressor as NetworkRegressor
     from bagging._learners.selection import ForwardSelection as ForwardSelection
+    from bagging._learners.survival import SurvivalTree as SurvivalTree
     from bagging._learners.tree import TreeClassifier as TreeClassifier
     from bagging._learners.tree import TreeRegressor as TreeRegressor
     from bagging._modelfile import load as load

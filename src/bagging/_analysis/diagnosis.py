@@ -113,6 +113,8 @@ def diagnose(
     >>> diagnose(TreeClassifier(), X, y, random_state=0).verdict
     'helps'
     """
+    if hasattr(estimator, "predict_survival"):
+        raise ValueError("diagnose is for classification and regression, and not for survival.")
     classify = _classifies(estimator, y)
     model: Any = (BaggingClassifier if classify else BaggingRegressor)(
         estimator, n_estimators, oob_score=False, n_jobs=n_jobs, random_state=random_state

@@ -10,7 +10,7 @@ from bagging._analysis.importance import Score, falls_in_score, mixable, permuta
 from bagging._analysis.results import Curve, Importance
 from bagging._analysis.scoring import class_position, score_outputs
 from bagging._analysis.thresholds import Thresholds
-from bagging._core import average
+from bagging._core import Survival, average
 from bagging._data import Encoded, as_table
 from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, read_seed, with_draws
 from bagging._estimators import EnsembleModel
@@ -158,6 +158,10 @@ class OutOfBagData:
 
     @property
     def moments(self) -> Moments:
+        if self.kind is Survival:
+            raise ValueError(
+                "This splits a squared error, which survival does not have. See curve() instead."
+            )
         return self._tried[0]
 
     @property

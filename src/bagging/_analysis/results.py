@@ -90,7 +90,9 @@ class RowValues(ShownArray):
 
     def _meaning(self) -> str:
         return self._kind.choose(
-            classification="share of members that were right", regression="minus the members' squared error"
+            classification="share of members that were right",
+            regression="minus the members' squared error",
+            survival="minus the members' deviance",
         )
 
     def _sheet(self) -> Sheet:

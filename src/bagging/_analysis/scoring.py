@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
-from bagging._core import Target, Task
+from bagging._core import Survival, Target, Task
 from bagging._util.types import Array, Floats, Ints
 from bagging._util.words import listing, quoted
 
@@ -41,9 +41,14 @@ class _Votes(ClassifierMixin, BaseEstimator):
 def score_outputs(
     outputs: Floats, target: Target, weights: Floats, scoring: Any, pos_label: Any = None
 ) -> float:
-    scorer, task = get_scorer(scoring), target.task
+    task = target.task
     task.refuse_several_labels("A scorer")
     positive = None if pos_label is None else class_position(pos_label, task)
+    if isinstance(task, Survival) and isinstance(scoring, str):
+        if scoring != "concordance":
+            raise ValueError(f"{scoring!r} takes no censored times. Pass scoring='concordance'.")
+        return target.summary(outputs, weights).score()
+    scorer = get_scorer(scoring)
     if task.classify:
         relay = _Votes(task.classes, positive)
         truth = relay.labels(target.values)
@@ -64,7 +69,7 @@ def score_outputs(
 
 def class_position(label: Any, task: Task) -> int:
     if not task.classify:
-        raise ValueError(f"pos_label names a class, and this bag is a {task.name}.")
+        raise ValueError(f"pos_label names a class, and this bag is for {task.name}.")
     if label not in (labels := task.classes.tolist()):
         raise ValueError(f"pos_label is {quoted(label)}, which is not among the classes {listing(labels)}.")
     return labels.index(label)

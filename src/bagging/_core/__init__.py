@@ -6,6 +6,7 @@ from bagging._core.losses import Loss, losses_for
 from bagging._core.resampling import FIXED_SEED, assign_folds, draw_counts, independent_units, random_indices
 from bagging._core.samplers import SamplerTraits, traits_of
 from bagging._core.summaries import ErrorSummary
+from bagging._core.survival import MAX_STAGES, Survival, Timeline, kaplan_meier
 from bagging._core.tags import is_pairwise, tags_of
 from bagging._core.target import Target
 from bagging._core.task import Classification, MultiClassification, Regression, Task

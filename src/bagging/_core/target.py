@@ -38,6 +38,10 @@ class Target:
             raise ValueError(f"The loss {name!r} cannot take y, which has {refusal}.")
         return Target(replace(self.task, loss=known[name]), self.values)
 
+    def weighted(self, weights: Floats | None) -> "Target":
+        """The same target, for a fit with these weights."""
+        return self if weights is None else Target(self.task.weighted(self.values, weights), self.values)
+
     @property
     def n_outputs(self) -> int:
         return self.task.n_outputs
@@ -48,7 +52,7 @@ class Target:
         return self.task.original(self.values)
 
     def as_outputs(self) -> Floats:
-        """(rows, outputs) of a model that is always right: the targets, or rows of 0 and 1. It is a copy."""
+        """A new (rows, outputs) array: the targets, rows of 0 and 1, or martingale residuals."""
         return -self.errors(np.zeros((len(self), self.n_outputs)))
 
     def errors(self, outputs: Floats) -> Floats:
@@ -59,7 +63,7 @@ class Target:
 
     def loss_values(self, outputs: Floats) -> Floats:
         """Each row's value of the loss that the task minimises."""
-        return self.task.loss.value(outputs, self.as_outputs())
+        return self.task.loss.value(outputs, self.task.truth(self.values))
 
     def summary(self, outputs: Floats, weights: Floats | None = None) -> ErrorSummary:
         """Of the rows that have weight, and whose outputs are not NaN."""

@@ -71,6 +71,14 @@ class Task(ABC):
         """Outputs in the shape that users get: a single target has no axis of its own."""
         return outputs
 
+    def weighted(self, values: Array, weights: Floats) -> "Task":
+        """Give the task of these learning rows, if it holds anything that depends on their weights."""
+        return self
+
+    def truth(self, values: Array) -> Floats:
+        """Give the values in the form that the loss takes."""
+        return -self.errors(np.zeros((len(values), self.n_outputs)), values)
+
     def refuse_several_labels(self, what: str) -> None:
         """Called by what has no meaning for a classification of several targets."""
         return

@@ -45,7 +45,7 @@ class PreparedData:
         target = read_target(y, n_rows, task_type, multi_output=multi_output)
         warn_of_reordered(X, y=y, sample_weight=sample_weight, groups=groups)
         weights = relative_weights(read_weights(sample_weight, n_rows))
-        return cls(X, target, weights, read_groups(groups, n_rows), fit_params or {})
+        return cls(X, target.weighted(weights), weights, read_groups(groups, n_rows), fit_params or {})
 
     def with_copies(self) -> Self:
         """Look for copies of rows, which then serve as groups. Groups that the user gave take their place."""

@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Classification, MultiClassification, Regression, Task, losses_for
+from bagging._core import (
+    MAX_STAGES,
+    Classification,
+    MultiClassification,
+    Regression,
+    Survival,
+    Task,
+    Timeline,
+    losses_for,
+)
 from bagging._data.columns import Columns
 from bagging._data.derived import read_derived, write_derived
 from bagging._data.forms import read_forms, write_forms
@@ -15,7 +24,8 @@ from bagging._data.values import Kind, Level
 from bagging._state import Field, Writer, read_array, write_value
 
 _KINDS: tuple[Kind, ...] = ("number", "category", "date")
-_UNNAMED_LOSS = {"classification": "brier", "regression": "squared_error"}  # of a file that names none
+# The loss of a file that names none.
+_UNNAMED_LOSS = {"classification": "brier", "regression": "squared_error", "survival": "deviance"}
 
 
 def write_task(out: Writer, task: Task) -> dict[str, Any]:
@@ -25,14 +35,36 @@ def write_task(out: Writer, task: Task) -> dict[str, Any]:
     else:
         classes = write_value(out, task.classes) if task.label_sets else None
     saved = {"count": out.count("classes or targets", task.n_outputs), "classes": classes}
+    if isinstance(task, Survival):
+        saved["timeline"] = _write_timeline(out, task.timeline)
     return saved if task.loss.name == _UNNAMED_LOSS.get(task.name) else saved | {"loss": task.loss.name}
 
 
 def read_saved_task(field: Field, task_type: type[Task]) -> Task:
-    task = task_type.choose(classification=_read_classification, regression=_read_regression)(field)
+    read = task_type.choose(
+        classification=_read_classification, regression=_read_regression, survival=_read_survival
+    )
+    task = read(field)
     losses = losses_for(task.name)
     name = field["loss"].choice(losses) if "loss" in field.raw else _UNNAMED_LOSS[task.name]
     return replace(task, loss=losses[name])
+
+
+def _write_timeline(out: Writer, line: Timeline) -> dict[str, Any]:
+    times = np.append(np.column_stack([line.first, line.last]), line.end)
+    return {"times": out.floats("times", times), "hazard": out.floats("hazard", line.hazard)}
+
+
+def _read_survival(field: Field) -> Task:
+    field["classes"].require(field["classes"].raw is None, "does not belong to survival")
+    line = field["timeline"]
+    hazard = line["hazard"].floats((None,), 0, 1)
+    line["hazard"].require(0 < len(hazard) <= MAX_STAGES, f"does not have 1 to {MAX_STAGES} stages")
+    times = line["times"].floats((2 * len(hazard) + 1,), 0)
+    line["times"].require((np.diff(times) >= 0).all(), "does not rise")
+    return Survival(
+        field["count"].number(1, 1), Timeline(times[:-1:2], times[1::2], hazard, float(times[-1]))
+    )
 
 
 def _read_regression(field: Field) -> Task:

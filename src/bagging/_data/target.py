@@ -9,6 +9,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from bagging._core import Classification, MultiClassification, Target, Task
+from bagging._data.outcome import read_outcome
 from bagging._data.values import is_missing
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -18,7 +19,7 @@ def read_target(y: Any, n_rows: int, task_type: type[Task], *, multi_output: boo
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     read_labels = _read_label_columns if multi_output else _read_labels
-    target = task_type.choose(classification=read_labels, regression=_read_numbers)(y)
+    target = task_type.choose(classification=read_labels, regression=_read_numbers, survival=read_outcome)(y)
     if len(target.values) != n_rows:
         raise ValueError(
             f"X has {n_rows} rows and y has {len(target.values)}: inconsistent numbers of samples."
@@ -69,6 +70,8 @@ def _cells(y: Any) -> Array:
     cells = np.asarray(y)
     if not cells.ndim:
         raise ValueError(f"y should be a 1d array with a value for each row, not {type(y).__name__}.")
+    if cells.dtype.names:
+        raise ValueError("y is a structured array. For events and their times, use bagging.SurvivalForest.")
     if cells.dtype.kind == "T":
         cells = cells.astype(object)
     elif cells.dtype.kind == "U" and isinstance(y, list | tuple):

@@ -139,7 +139,8 @@ class Ensemble(_MayLackRows, ABC):
         weights = self.plan.weights
         if sample_weight is not None:
             weights = relative_weights(read_weights(sample_weight, n_rows))
-        return target, weights, self.plan.given_groups if groups is None else read_groups(groups, n_rows)
+        groups = self.plan.given_groups if groups is None else read_groups(groups, n_rows)
+        return target.weighted(weights), weights, groups
 
     def _digested(self, **parts: Any) -> Digest:
         score = self.oob_score if hasattr(self, "oob_score") else None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._core import Target, Task
+from bagging._core import Survival, Target, Task
 from bagging._data import Columns, Fingerprint, Header, read_saved_task, write_task
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.digest import Digest, read_digest, write_digest
@@ -194,6 +194,10 @@ def read_accumulator(field: Field, task: Task, n_rows: int, n_members: int) -> A
 
 
 def _read_truth(field: Field, task: Task, n_rows: int) -> Target:
+    if isinstance(task, Survival):
+        outcomes = field.floats((n_rows, 2), 0)
+        field.require(np.isin(outcomes[:, 0], (0, 1)).all(), "has an event flag that is neither 0 nor 1")
+        return Target(task, outcomes)
     if not task.classify:
         return Target(task, field.floats((n_rows, task.n_outputs)))
     values = field.whole((n_rows,) if task.n_targets == 1 else (n_rows, task.n_targets), task.n_outputs)

@@ -12,3 +12,4 @@ from bagging._estimators.forests import (
 )
 from bagging._estimators.merge import merge
 from bagging._estimators.regressor import BaggingRegressor
+from bagging._estimators.survival import SurvivalForest

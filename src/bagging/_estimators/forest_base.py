@@ -53,7 +53,7 @@ class BaseForest(BaseBagging):
 
     @property
     def oob_score_(self) -> float:
-        """Out-of-bag accuracy or R², or what a function in `oob_score` makes of those rows."""
+        """Out-of-bag accuracy, R² or concordance, or what a function in `oob_score` makes of those rows."""
         return self._score(self._fitted())
 
     def apply(self, X: Table) -> Ints:
@@ -131,8 +131,8 @@ class BaseForest(BaseBagging):
         sums, task = bag.out_of_bag(), bag.task
         rows = (sums.count > 0) & (bag.plan.row_weights() > 0)
         truth, outputs = sums.target.values[rows], task.squeezed(bag.oob_outputs[rows])
-        if task.has_residuals:
-            return self.oob_score(task.squeezed(truth), outputs)
+        if not task.classify:
+            return self.oob_score(task.original(truth), outputs)
         if task.n_targets == 1:
             return self.oob_score(truth, outputs.argmax(axis=1))
         return self.oob_score(truth, np.column_stack([own.argmax(axis=1) for own in outputs]))

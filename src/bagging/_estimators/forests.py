@@ -3,6 +3,7 @@
 from typing import Any
 
 from bagging._estimators.forest_base import ForestClassifier, ForestRegressor
+from bagging._util.arguments import keep_arguments
 from bagging.sampling import Sampler
 
 _SHARED = """\
@@ -69,10 +70,6 @@ _REGRESSOR = f"""
 {_SHARED}"""
 
 
-def _keep_arguments(self: Any, **arguments: Any) -> None:
-    vars(self).update(arguments)
-
-
 class RandomForestClassifier(ForestClassifier):
     __doc__ = f"""Bagged trees for classes, whose splits choose among a few random columns (Breiman 2001).
 {_CLASSIFIER}
@@ -97,7 +94,7 @@ class RandomForestClassifier(ForestClassifier):
         categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
         max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
-        _keep_arguments(**locals())
+        keep_arguments(**locals())
 
 
 class RandomForestRegressor(ForestRegressor):
@@ -124,7 +121,7 @@ class RandomForestRegressor(ForestRegressor):
         categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
         max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
-        _keep_arguments(**locals())
+        keep_arguments(**locals())
 
 
 class ExtraTreesClassifier(ForestClassifier):
@@ -151,7 +148,7 @@ class ExtraTreesClassifier(ForestClassifier):
         categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
         max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
-        _keep_arguments(**locals())
+        keep_arguments(**locals())
 
 
 class ExtraTreesRegressor(ForestRegressor):
@@ -178,4 +175,4 @@ class ExtraTreesRegressor(ForestRegressor):
         categorical_features: Any = "from_dtype", min_category_size: int | str = "auto",
         max_categories: int | str | None = "auto",
     ) -> None:  # fmt: skip
-        _keep_arguments(**locals())
+        keep_arguments(**locals())

@@ -41,6 +41,7 @@ LEARNERS = {
         ("BoostedTreesClassifier", "BoostedTreesRegressor"),
         {"boosted": "boosted model"},
     ),
+    "survival": Entry("survival", "SurvivalLearner", ("SurvivalTree",)),
     "others": Entry("adapter", "Adapter"),
 }
 COMMANDS = {name: entry for entry in LEARNERS.values() for name in entry.commands}

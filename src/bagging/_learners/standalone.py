@@ -60,7 +60,7 @@ class Standalone(Model):
         seed = getattr(self, "random_state", 0)
         drawn = check_random_state(seed).randint(2**32, dtype=np.int64)
         copies = find_copies(X, target) if is_frame(X) else None  # for the cross-fitting of derived columns
-        data = PreparedData(X, target, counts, copies=copies)
+        data = PreparedData(X, target.weighted(weights), counts, copies=copies)
         learner = self._learner()(self, data, thread_count(None))
         return learner, Draw(counts, None, int(seed if isinstance(seed, int | np.integer) else drawn))
 

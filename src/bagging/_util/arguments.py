@@ -38,3 +38,8 @@ def check_flag(estimator: Any, name: str) -> None:
 def check_whole(estimator: Any, name: str, least: int, most: int) -> None:
     is_valid = is_whole(value := getattr(estimator, name)) and least <= int(value) <= most
     check_argument(estimator, name, is_valid, f"a whole number from {least} to {most:,}")
+
+
+def keep_arguments(self: Any, **arguments: Any) -> None:
+    """Store an estimator's arguments under their own names. Its `__init__` passes `**locals()`."""
+    vars(self).update(arguments)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+FLAG_WORDS = dict.fromkeys(["1", "true", "t", "yes", "y"], True)
+FLAG_WORDS |= dict.fromkeys(["0", "false", "f", "no", "n"], False)
+
 
 def listing(items: Sequence[object], limit: int = 5) -> str:
     more = f" and {len(items) - limit:,} more" if len(items) > limit else ""

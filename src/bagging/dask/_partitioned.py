@@ -32,6 +32,7 @@ class PartitionedFit:
         self._checksums: Checksums = {}
         remedies = {
             **dict.fromkeys(extras, "Leave it out"),
+            "Survival": settings.task_type.name == "survival" and "Fit a sample of the rows",
             "A sampler": settings.sampler is not None and "Leave it out and filter the rows beforehand",
             "n_estimators='auto'": settings.n_estimators == "auto" and "Give a number",
             f"voting='{settings.voting}'": settings.voting.needs_out_of_bag and "Choose another voting",

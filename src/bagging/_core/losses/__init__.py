@@ -11,6 +11,7 @@ LOSSES = {
     "squared_log_error": "squared_log:SquaredLogError",
     "poisson": "poisson:Poisson",
     "brier": "squared:Brier",
+    "deviance": "deviance:Deviance",
     "log_loss": "log_loss:LogLoss",
 }
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
-from bagging._core import Task, is_pairwise, traits_of
+from bagging._core import Survival, Task, is_pairwise, traits_of
 from bagging._data import PreparedData
 from bagging._ensemble.draws import DrawPlan
 from bagging._ensemble.fit.arguments import MAX_DRAWS, read_seed
@@ -17,6 +16,7 @@ from bagging._learners import learner_for
 from bagging._learners.base import Learner
 from bagging._state import is_public
 from bagging._util.arguments import is_whole
+from bagging._util.messages import remedy
 from bagging._util.types import Floats, Ints
 from bagging._vote_rules import Voting
 
@@ -86,8 +86,13 @@ class Settings:
             raise ValueError("max_features and bootstrap_features do not combine with a precomputed kernel.")
         if fit_params and not self.learner.takes_params:
             raise TypeError(f"fit got arguments that {name} does not take: {sorted(fit_params)}.")
-        if is_public(type(self.estimator)) and is_classifier(self.estimator) != self.task_type.classify:
+        if is_public(type(self.estimator)) and self.estimator._task_type is not self.task_type:
             raise ValueError(f"{name} cannot be the estimator of this {self.name}: it is for the other task.")
+        if self.n_estimators == "auto" and self.task_type is Survival:
+            raise ValueError(
+                "A survival forest has no squared error to size it by. "
+                + remedy("Give `n_estimators` a number.")
+            )
         needs = {
             "oob_score=True": self.oob_score != "auto" and self.oob_score,
             f"voting='{self.voting}'": self.voting.needs_out_of_bag,

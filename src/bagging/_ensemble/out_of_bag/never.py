@@ -83,7 +83,8 @@ def _constant_losses(shares: Floats, target: Target) -> Floats:
     """Each row's loss under the best constant, in any unit."""
     if isinstance(target.task, Classification):
         return np.subtract(1, np.bincount(target.values, shares)[target.values])
-    values = (target.values - target.values[0]) / (np.ptp(target.values) or 1)
+    values = target.as_outputs()
+    values = (values - values[0]) / (np.ptp(values) or 1)
     return ((values - shares @ values) ** 2).sum(axis=1)
 
 

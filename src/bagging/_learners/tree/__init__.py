@@ -1,6 +1,6 @@
 """Exact CART trees."""
 
-from bagging._learners.tree.estimators import TreeClassifier, TreeRegressor
+from bagging._learners.tree.estimators import BaseTree, TreeClassifier, TreeRegressor
 from bagging._learners.tree.forest import Forest, leaves_of
 from bagging._learners.tree.learner import TreeLearner
 from bagging._learners.tree.shapley import TreeShapley

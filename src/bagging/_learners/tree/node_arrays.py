@@ -37,7 +37,7 @@ class NodeArrays:
     @classmethod
     def of(cls, view: TreeView, task: Task, n_columns: int, find_leaves: Callable[[Table], Ints]) -> Self:
         parts = task.squeezed(view.value) if isinstance(task, MultiClassification) else [view.value]
-        parts = list(view.value.T[:, :, None]) if task.has_residuals else parts
+        parts = parts if task.classify else list(view.value.T[:, :, None])
         n_classes = np.array([part.shape[1] for part in parts])
         value = np.zeros((view.node_count, len(parts), n_classes.max()))
         for k, part in enumerate(parts):

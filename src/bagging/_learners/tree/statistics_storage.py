@@ -43,7 +43,7 @@ def read_statistics(field: Field, sizes: Ints, task: Task) -> list[Statistics | 
     """For trees with so many nodes."""
     if field.raw is None:
         return [None] * len(sizes)
-    criterion = field["criterion"].choice(task.choose(classification=_OF_CLASSES, regression=_OF_NUMBERS))
+    criterion = field["criterion"].choice(_OF_CLASSES if task.classify else _OF_NUMBERS)
     n_leaves, n_splits = sizes // 2 + 1, sizes // 2
     shape = (int(n_leaves.sum()),)
     rows = field["rows"].whole(shape, 2**31, least=1).astype(np.int32)

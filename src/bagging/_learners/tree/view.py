@@ -234,6 +234,13 @@ class TreeView:
         statistics = self._statistics._replace(impurity=self.impurity, split_values=values[self.is_split])
         return Tree(nodes, table, self.tree.subsets, statistics)
 
+    def with_numbers(self, numbers: Floats) -> Tree:
+        """The same splits, with one number for each leaf, as if all its rows had that target."""
+        nodes, leaves = self.tree.nodes.copy(), ~self.is_split
+        pack_leaves(nodes, leaves, numbers[leaves])
+        statistics = self._statistics._replace(impurity=np.zeros(self.n_leaves))
+        return Tree(nodes, np.empty((0, 1)), self.tree.subsets, statistics)
+
     def subtree(self, kept: Ints, is_split: Bools, outputs: Floats) -> Tree:
         """The tree of these nodes, of which some stay splits and the others get these (leaves, outputs)."""
         nodes = self.tree.nodes[kept]
