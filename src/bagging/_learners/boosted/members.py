@@ -15,10 +15,9 @@ from bagging._learners.base import Members
 from bagging._learners.boosted.objective import Objective, loss_names
 from bagging._learners.numeric import as_votes
 from bagging._learners.storage import read_features, read_template
-from bagging._learners.tree import Forest, TreeRegressor, TreeView
+from bagging._learners.tree import Forest, TreeRegressor, TreeView, read_trees, write_trees
 from bagging._learners.tree.engine.layout import Tree
 from bagging._learners.tree.engine.predict.tree_sum import TreeSum
-from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._state import Field, Writer, write_value
 from bagging._util.graph import Graph
 from bagging._util.threads import map_in_threads
