@@ -9,10 +9,12 @@ import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from bagging._core import FIXED_SEED, random_indices
 from bagging._data.columns import Columns, Encoded
@@ -76,6 +78,23 @@ class NumericEncoding:
         every = np.concatenate([sources, places]).astype(np.int64)
         return cls(every, low, high, fill, centre, factor, levels, scaling.scale and scaling.squash)
 
+    @classmethod
+    def of_sparse(cls, matrix: Any, scaling: Scaling) -> Self:
+        """Keep zeros as they are. Scaling brings a column within 1, and never blows up a rare word's."""
+        width = matrix.shape[1]
+        largest = np.ones(width)
+        if scaling.scale:
+            np.fmax.at(largest, matrix.indices, np.abs(matrix.data))
+        high = np.full(width, sys.float_info.max)
+        zeros = np.zeros(width)
+        return cls(np.arange(width), -high, high, zeros, zeros, 1 / largest, np.empty(0), squash=False)
+
+    @cached_property
+    def keeps_zeros(self) -> bool:
+        """Whether each input is its column times a factor, as `of_sparse` has it."""
+        is_plain = not (self.squash or len(self.levels) or self.centre.any() or self.fill.any())
+        return is_plain and bool((self.high == sys.float_info.max).all())
+
     @property
     def width(self) -> int:
         return len(self.sources)
@@ -86,7 +105,9 @@ class NumericEncoding:
 
     def take(self, features: Ints) -> tuple[Self, Ints]:
         """The encoding of the columns at these positions, which may repeat, and the places of its inputs."""
-        places, sources = np.nonzero(self.sources[:, None] == features)
+        shape = max(self.sources.max(initial=0), features.max()) + 1, len(features)
+        copies = sparse.csr_array((np.ones(len(features)), (features, np.arange(len(features)))), shape)
+        places, sources = np.array(copies[self.sources].sorted_indices().nonzero(), np.int64)
         numbers, indicators = np.split(places, [np.searchsorted(places, self.n_numbers)])
         terms = {name: getattr(self, name)[numbers] for name in _FIELDS}
         return replace(
@@ -94,7 +115,13 @@ class NumericEncoding:
         ), places
 
     def transform(self, matrix: Any, dtype: Any = np.float64) -> Array:
-        """(rows, inputs). A row's bits do not depend on the other rows."""
+        """(rows, inputs), sparse if they can stay so. A row's bits do not depend on the other rows."""
+        if sparse.issparse(matrix):
+            if not self.keeps_zeros:
+                return self.transform(matrix.toarray(), dtype)
+            scaled = sparse.csr_array(matrix[:, self.sources])
+            scaled.data = np.nan_to_num(scaled.data) * self.factor[scaled.indices]
+            return scaled
         inputs, n = np.empty((len(matrix), self.width), dtype), self.n_numbers
         for rows in chunks(len(matrix), _CELLS_AT_ONCE // (self.width + 1)):
             block = matrix[rows]
@@ -142,12 +169,13 @@ def numeric_inputs(
     data: PreparedData, encoded: Encoded, scaling: Scaling, dtype: Any
 ) -> tuple[NumericEncoding, Array]:
     """The encoding and the learning rows' inputs, made once for all bags on this data. Only read them."""
-    check_dense(encoded.matrix)
 
     def make() -> tuple[NumericEncoding, Array, Encoded]:
-        encoding = NumericEncoding.learn(
-            encoded, data.weights, scaling, in_memory=not isinstance(data.X, Encoded)
-        )
+        if sparse.issparse(encoded.matrix):
+            encoding = NumericEncoding.of_sparse(encoded.matrix, scaling)
+        else:
+            in_memory = not isinstance(data.X, Encoded)
+            encoding = NumericEncoding.learn(encoded, data.weights, scaling, in_memory=in_memory)
         return encoding, encoding.transform(encoded.matrix, dtype), encoded  # kept, so its id stays its own
 
     return data.shared(("numeric", id(encoded.matrix), data.weights_key, scaling, dtype), make)[:2]

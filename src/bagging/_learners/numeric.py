@@ -21,6 +21,7 @@ from bagging._data import (
     NumericEncoding,
     PreparedData,
     Scaling,
+    check_dense,
     numeric_inputs,
     read_columns,
     write_columns,
@@ -51,14 +52,16 @@ class NumericEstimator(Standalone):
 class NumericLearner(Learner):
     """`inputs` are the learning rows as `numeric` gives them."""
 
+    takes_sparse: ClassVar[bool] = False
+
     def __init__(
         self, estimator: Any, prepared: PreparedData, threads: int, scaling: Scaling, dtype: Any = np.float64
     ) -> None:
         super().__init__(estimator, prepared, threads)
-        encoded = Encoded(self.columns, self.data)
+        encoded = Encoded(self.columns, self.data if self.takes_sparse else check_dense(self.data))
         self.numeric, self.inputs = numeric_inputs(prepared, encoded, scaling, dtype)
         self._is_cancelled = False
-        if not scaling.scale and max(self.inputs.max(initial=0), -self.inputs.min(initial=0)) > LARGEST:
+        if not scaling.scale and np.abs(_cells(self.inputs)).max(initial=0) > LARGEST:
             raise ValueError(f"X has values beyond {LARGEST:g}, which are too large for scale=False.")
 
     @classmethod
@@ -141,7 +144,7 @@ class NumericMembers(Members):
         self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,
         first: int = 0, threads: int = 1,
     ) -> None:  # fmt: skip
-        step = self.block_rows()
+        step = _BLOCK_ROWS[1] if sparse.issparse(data) and self.numeric.keeps_zeros else self.block_rows()
 
         def add(start: int) -> None:
             rows = slice(start, start + step)
@@ -156,8 +159,9 @@ class NumericMembers(Members):
     def inputs(self, data: Any) -> Floats:
         """A block of encoded rows as inputs that no sum of products makes infinite."""
         with np.errstate(over="ignore"):
-            inputs = self.numeric.transform(data.toarray() if sparse.issparse(data) else data)
-        return np.clip(inputs, -LARGEST, LARGEST, out=inputs)
+            inputs = self.numeric.transform(data)
+        np.clip(_cells(inputs), -LARGEST, LARGEST, out=_cells(inputs))
+        return inputs
 
     def shares(self, weights: Floats | None) -> Floats:
         """Each member's share of the vote, from the `weights` of `add_to_graph`."""
@@ -183,6 +187,10 @@ class NumericMembers(Members):
         columns, template = read_columns(field["columns"]), read_template(field["template"], cls, task)
         features = read_features(field["features"], count, columns)
         return template, columns, task, NumericEncoding.read(field["inputs"], columns), features
+
+
+def _cells(inputs: Any) -> Array:
+    return inputs.data if sparse.issparse(inputs) else inputs
 
 
 def _equal(a: Any, b: Any) -> bool:

@@ -82,7 +82,7 @@ class Problem:
         value, errors = objective(coefs, scores)
         gradient = (errors * self.weights) @ self.design + penalties * coefs
         history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
-        period, rounding = steps_worth(len(self.design), *coefs.shape), 20 * np.finfo(scores.dtype).eps
+        period, rounding = steps_worth(len(self.labels), *coefs.shape), 20 * np.finfo(scores.dtype).eps
         patience = 0 if newton is None else 2 * period
         for _ in range(_MAX_STEPS):
             self.check()

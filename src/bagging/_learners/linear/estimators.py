@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from sklearn.utils import Tags
+
 from bagging._learners.numeric import NumericEstimator
 from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
 from bagging._util.types import Floats
 
-_PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps get indicators.
+_PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps get indicators. A sparse
+    matrix stays sparse, and `scale` then only brings the columns within 1.
 
     Parameters
     ----------
@@ -45,6 +48,11 @@ class BaseLinear(NumericEstimator):
         self.scale = scale
         self.extrapolate = extrapolate
         self.min_category_size = min_category_size
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     @property
     def coef_(self) -> Floats:

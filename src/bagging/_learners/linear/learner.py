@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from bagging._core import Task
 from bagging._data import PreparedData, Scaling
@@ -15,6 +16,7 @@ from bagging._learners.linear.estimators import LinearClassifier, LinearRegresso
 from bagging._learners.linear.logistic import Logistic
 from bagging._learners.linear.members import LinearModels
 from bagging._learners.linear.ridge import Ridge
+from bagging._learners.linear.sparse import SparseSolver
 from bagging._learners.linear.validation import PENALTIES, held_out, row_weights
 from bagging._learners.numeric import NumericLearner
 from bagging._util.arguments import check_argument, check_flag, check_whole, is_number
@@ -27,6 +29,7 @@ _MAX_KNOTS = 1000
 
 class LinearLearner(NumericLearner):
     members = LinearModels
+    takes_sparse = True
 
     def __init__(self, estimator: Any, prepared: PreparedData, threads: int) -> None:
         _check_arguments(estimator)
@@ -36,11 +39,14 @@ class LinearLearner(NumericLearner):
         super().__init__(estimator, prepared, threads, scaling)
         self.batch_size = max(_CELLS_PER_BATCH // (self.inputs.size + 2**16), 1)
         weights = row_weights(prepared)
-        self.solver: Logistic | Ridge = (
-            Logistic(self.inputs, prepared.target, self.check)
-            if self.task.classify
-            else Ridge(self.inputs, prepared.target.values, self.check)
-        )
+        self.solver: Logistic | Ridge | SparseSolver
+        if sparse.issparse(self.inputs):
+            check_argument(estimator, "knots", not estimator.knots, "0 for a sparse matrix")
+            self.solver = SparseSolver(self.inputs, prepared.target, self.check)
+        elif self.task.classify:
+            self.solver = Logistic(self.inputs, prepared.target, self.check)
+        else:
+            self.solver = Ridge(self.inputs, prepared.target.values, self.check)
         with one_blas_thread():
             self.penalty = None  # for each unit of weight, so that it suits draws of any size
             if estimator.alpha == "auto":

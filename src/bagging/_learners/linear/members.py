@@ -46,7 +46,7 @@ class LinearModels(NumericMembers):
 
     def _outputs(self, inputs: Floats, coefs: Floats, intercepts: Floats, hard: bool) -> Floats:
         """(members, outputs, rows)."""
-        scores = (coefs.reshape(intercepts.size, -1) @ inputs.T).reshape(*intercepts.shape, len(inputs))
+        scores = (coefs.reshape(intercepts.size, -1) @ inputs.T).reshape(*intercepts.shape, inputs.shape[0])
         scores += intercepts[..., None]
         if self.task.has_residuals:
             return scores
