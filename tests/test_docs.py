@@ -85,6 +85,7 @@ def test_the_reference_names_all_that_is_public(path):
             "bank_campaign.py",
             r"customers earns -.*\n.*chosen ones earns \d,\d\d\d\.\n.*threshold 0\.(09|1[01])",
         ),
+        ("support_tickets.py", r"0\.[89]\d on later tickets\.\n(8[5-9]|9[0-5])% of.*\n.*words\(message\)"),
         ("rare_class.py", r"balanced: finds [89]\d% of the class, AUC 0\.9"),
         ("from_scikit_learn.py", r"test rows: 0\.9.*\nmembers: 5"),
         (

@@ -295,3 +295,16 @@ def test_text_is_read_as_in_memory_whatever_each_partition_shows(client):
     local = BaggingRegressor(n_estimators=5, random_state=0).fit(table.drop(columns="y"), table["y"])
     assert model._fitted().columns.kinds == ("number", "category")
     assert model._fitted().fingerprint == local._fitted().fingerprint
+
+
+@pytest.mark.parametrize("most_levels", [50, 1000])
+def test_text_and_dates_give_what_needs_no_target(client, monkeypatch, most_levels):
+    monkeypatch.setattr(_survey, "_MAX_LEVELS", most_levels)
+    at = pd.date_range("2024-01-01", periods=400, freq="h", tz="Asia/Tokyo")
+    notes = [f"note {row} is {'very ' * (row % 3)}long" for row in range(100, 500)]
+    table = pd.DataFrame({"at": at, "note": notes, "y": (at.hour < 12) & (np.arange(100, 500) % 3 > 0)})
+    with pytest.warns(UserWarning, match="need a table in memory") as said:
+        model = fit(BaggingClassifier(n_estimators=20, random_state=0), dd.from_pandas(table, 4), client)
+    assert ["'note'" in str(one.message) for one in said] == [True, False]
+    assert model.derived_columns_ == ["length(note)", "hour(at)", "weekday(at)"]
+    assert model.oob_score_ > 0.95

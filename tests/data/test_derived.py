@@ -100,6 +100,7 @@ READ = []
 
 @pytest.fixture(autouse=True)
 def kinds(monkeypatch):
+    monkeypatch.delitem(KINDS, "text")  # `Letters` reads in its place
     for kind in Waves, Ratio, Parity, Letters:
         monkeypatch.setitem(KINDS, kind.__name__, kind)
 

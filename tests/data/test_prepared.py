@@ -17,6 +17,7 @@ def fit_on(data, **arguments):
 
 def test_bags_share_the_matrix_and_its_ranks_and_give_what_they_give_alone():
     X, y = mixed_frame(200)
+    X = X.select_dtypes(exclude=["datetime", "datetimetz"])  # what a date gives depends on the target
     data = PreparedData.read(X, y, task_type=Regression)
     first, second = (
         fit_on(data, min_category_size=5),

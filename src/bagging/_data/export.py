@@ -32,7 +32,8 @@ def add_matrix(graph: Graph, columns: Columns) -> str:
     for kind, own in layout.places.items():
         values = kind.add_to_graph(graph, *(_add_input(graph, columns, j) for j in kind.sources))
         if values is None:
-            raise ValueError(f"ONNX cannot compute the derived column {listing(columns.names_of(kind))}.")
+            names = listing(columns.names_of(kind))
+            raise ValueError(f"ONNX cannot compute the derived column {names}. {kind.export_advice}".strip())
         is_infinite = graph.add("IsInf", values)
         blocks.append((own, graph.add("Where", is_infinite, np.array(np.nan), values)))
     if not blocks:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from bagging._data.values import Coded, Kind, Values, as_levels, as_numbers, has_text
+from bagging._data.values import Coded, Kind, Values, as_levels, as_numbers, has_text, zone_name
 from bagging._state import Field
 from bagging._util.types import Floats
 
@@ -51,7 +51,7 @@ def form_of(values: Values, zone: str | None) -> Form:
     if values.is_duration or any(isinstance(value, dt.timedelta) for value in objects):
         return Form("duration")
     zones = (value.tzinfo for value in objects if isinstance(value, dt.datetime) and value.tzinfo)
-    return Form(zone=zone or str(next(zones, "")))
+    return Form(zone=zone or zone_name(next(zones, "")))
 
 
 def with_empty(forms: list[Form], kinds: Any, matrix: Any) -> tuple[Form, ...]:

@@ -13,6 +13,8 @@ from bagging._data.derived import Input, Learning
 from bagging._data.derived.level_sums import LevelRows, Scores, by_level
 from bagging._util.types import Bools
 
+_LONGEST_LABEL = 40  # characters; a longer text is kept only if enough rows have it
+
 
 def without_idle_levels(encoded: Encoded, learning: Learning) -> Encoded:
     """Turn the rare levels that say nothing about the target into missing values."""
@@ -38,4 +40,5 @@ def _idle_levels(column: Input, n_single: int, learning: Learning) -> Bools:
         return is_rare
     levels = LevelRows.of(column, learning)
     rare = levels.only(is_rare[levels.codes])
-    return np.zeros_like(is_rare) if rare.differing(Scores.of(learning).values) else is_rare
+    is_prose = np.array([len(str(level)) > _LONGEST_LABEL for level in column.levels])
+    return is_rare & is_prose if rare.differing(Scores.of(learning).values) else is_rare

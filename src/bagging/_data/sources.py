@@ -20,6 +20,7 @@ from bagging._data.values import (
     from_array,
     from_objects,
     wrong_type,
+    zone_name,
 )
 from bagging._util.types import Array, Table
 from bagging._util.words import column_label, listing
@@ -176,7 +177,7 @@ class PandasSource(Source):
     def zone(self, column: int) -> str | None:
         dtype = self.data.dtypes.iloc[column]
         zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
-        return zone and str(zone)
+        return zone and zone_name(zone)
 
 
 class FrameSource(Source):

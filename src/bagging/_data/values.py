@@ -78,6 +78,14 @@ def wrong_type(label: str, cause: object) -> TypeError:
     )
 
 
+def zone_name(zone: Any) -> str:
+    """Name a time zone of Arrow, zoneinfo, pytz or dateutil, whose zones print the path of their file."""
+    offset = None if isinstance(zone, str) else zone.utcoffset(None)
+    if offset is not None:
+        return str(dt.timezone(offset))
+    return str(zone).removeprefix("tzfile('").removesuffix("')").rpartition("zoneinfo/")[2]
+
+
 def has_text(values: Values) -> bool:
     return isinstance(values.data, Coded) and any(isinstance(v, str) for v in values.data.distinct)
 

@@ -51,6 +51,9 @@ def main_effects(model: Any, oob: Subject, importance: Importance, sample: Ints)
     used = np.flatnonzero(oob.weights)
     X = oob.X if len(used) == len(oob.weights) else take_rows(oob.X, used)
     is_clear, effects = importance.mean > 2 * importance.standard_error, []
+    for kind in oob.bag.columns.derived if oob.bag.columns else ():
+        if kind.reads_text and np.isnan(oob.data[:, kind.sources[0]]).mean() > 0.5:
+            is_clear[kind.sources[0]] = False  # free text has no common levels, and its words are shown
     for column in (j for j in importance._top(_EFFECTS).tolist() if is_clear[j]):
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
@@ -93,20 +96,24 @@ def direction(curve: Floats) -> str:
     return ", then ".join(moves) if len(moves) <= 2 else "goes up and down"
 
 
+def is_flat(effect: Effect, limits: tuple[float, float]) -> bool:
+    return bool(np.ptp(effect.mean) < _FLAT * (limits[1] - limits[0]))
+
+
 def describe(effect: Effect, limits: tuple[float, float]) -> dict[str, Any]:
     """A sentence and, for levels, their places between the `limits` of all effects."""
     values = [amount(value, effect.label) for value in effect.mean]
     cells = [shortened(cell_text(cell), 40) for cell in effect.grid]
     subject = f"the probability of “{effect.label}”" if effect.label else "the prediction"
-    is_flat = np.ptp(effect.mean) < _FLAT * (limits[1] - limits[0])
     if not effect.has_levels:
         lead = "Over time" if effect.grid.dtype.kind == "M" else "With higher values"
         low, high = values[effect.mean.argmin()], values[effect.mean.argmax()]
-        course = "hardly changes" if is_flat else direction(effect.mean)
+        course = "hardly changes" if is_flat(effect, limits) else direction(effect.mean)
         sentence = f"{lead}, {subject} {course} (lowest {low}, highest {high})."
         return {"name": effect.name, "sentence": sentence, "levels": []}
     places = (effect.mean - limits[0]) / (limits[1] - limits[0])
-    course = "hardly differs" if is_flat else f"is highest for “{cells[0]}” and lowest for “{cells[-1]}”"
+    ends = f"is highest for “{cells[0]}” and lowest for “{cells[-1]}”"
+    course = "hardly differs" if is_flat(effect, limits) else ends
     sentence = f"Among the common levels, {subject} {course}."
     return {
         "name": effect.name,

@@ -13,7 +13,7 @@ from narwhals.dependencies import is_pandas_dataframe
 
 from bagging._analysis import Importance, LaterTrial, bag_of
 from bagging._data import take_rows
-from bagging._report import effects, explained, figures, findings, tables
+from bagging._report import effects, explained, figures, findings, patterns, tables
 from bagging._report.classification import ClassificationSubject
 from bagging._report.regression import RegressionSubject
 from bagging._report.subject import Subject
@@ -157,6 +157,8 @@ def _drivers(
     return {
         "importance": tables.importance_bars(oob, importance),
         "effects": shown,
+        "cycles": patterns.cycles(oob, importance, sample),
+        "words": patterns.words(oob, importance),
         "effect_unit": oob.effect_unit,
         "explained": explained.rows(model, oob, take_rows(oob.X, sample), name_row),
         "tree": tables.small_tree(model, oob),

@@ -61,7 +61,8 @@ class Model(BaseEstimator):
         """The names of the columns that the model computes from the user's, such as `mean by shop`."""
         readers = filter(None, self._columns_of_parts())
         names = [name for columns in readers for kind in columns.derived for name in columns.names_of(kind)]
-        return list(dict.fromkeys(names))
+        inputs = self._fitted().header.names or ()  # a kind may put its source in its own place
+        return [name for name in dict.fromkeys(names) if name not in inputs]
 
     def _columns_of_parts(self) -> list[Any]:
         return [self._fitted().columns]

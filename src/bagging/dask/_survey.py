@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,20 +23,20 @@ from bagging._data import (
     as_table,
     checksum,
     count_rows,
-    find_derived,
     is_looked_at,
     is_scale,
     open_source,
     read_target,
     take_rows,
 )
+from bagging._util.phrases import Wording
 from bagging._util.types import Array, Table
 from bagging._util.words import column_label, listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
+from bagging.dask._derived import sample_rows, with_derived
 from bagging.dask._partitions import Partitions, in_partition
 
 _MAX_LEVELS = 100_000  # in a column; the client counts them all
-_SAMPLE = 256  # rows of each partition, in which derived columns are found
 
 
 class Reading(NamedTuple):
@@ -107,14 +107,17 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
     calls = [partial(_survey_partition, number) for number in range(len(partitions.keys))]
     found: dict[int, _PartitionSurvey] = {}
     sizes: dict[int, Counter[Level]] = {}
+    texts: set[int] = set()  # the columns of free text
     for number, part in cluster.run(
         "survey", Broadcast(reading), Tasks(calls, partitions.keys, lambda _: partitions.graph)
     ):
         if part is not None:
             found[number] = part._replace(sizes=[])
             for column, own in enumerate(part.sizes):
-                sizes.setdefault(column, Counter()).update(own)
-                _check_levels(part.header, column, len(sizes[column]))
+                sizes.setdefault(column, Counter()).update({} if column in texts else own)
+                if _is_too_varied(part.header, column, sizes[column]):
+                    texts.add(column)
+                    sizes[column].clear()
     if not found:
         raise ValueError("X has no rows.")
     surveys = dict(sorted(found.items()))
@@ -130,10 +133,14 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
         kinds = [_agree_on_kind(surveys, column) for column in range(len(first.kinds))]
         least = reading.encoding.min_category_size
         least = MIN_LEVEL_ROWS if isinstance(least, str) else least
+        for column in [j for j, own in sizes.items() if _is_free_text(own)]:
+            texts.add(column)
+            sizes[column] = Counter({text: size for text, size in sizes[column].items() if size >= least})
         columns = Columns.from_sizes(first.header.names, kinds, list(sizes.values()), least)
         columns = replace(columns, forms=tuple(_agree_on_form(surveys, j) for j in range(len(kinds))))
         _warn_of_many_levels(columns, reading.encoding)
-        columns = _with_derived(columns, reading.encoding, list(surveys.values()))
+        samples = [part.sample for part in surveys.values() if part.sample is not None]
+        columns = with_derived(columns, reading.encoding, samples, texts)
     task = first.task
     if task.classify:
         task = Classification.of(np.unique(np.concatenate([part.task.classes for part in surveys.values()])))
@@ -184,8 +191,9 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
             ]
             for column, levels in enumerate(columns.levels):
                 forms.append(columns.form(column))
-                _check_levels(header, column, len(levels))
-                sizes.append(_count_levels(levels, data[:, column]) if levels else {})
+                own = _count_levels(levels, data[:, column]) if levels else {}
+                is_cut = _is_too_varied(header, column, own)
+                sizes.append(dict(islice(own.items(), _MAX_LEVELS + 1)) if is_cut else own)
                 if levels and reading.encoding.min_category_size == "auto":
                     order = open_source(X).order(column)
                     sizes[-1] |= dict.fromkeys(order if is_scale(order) else (), MIN_LEVEL_ROWS)
@@ -194,28 +202,9 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
                 and isinstance(data, np.ndarray)
                 and is_looked_at(columns.kinds, in_memory=False)
             ):
-                sample = take_rows(X, _sample_rows(number, data, columns))
+                sample = take_rows(X, sample_rows(number, data, columns))
     rows_bytes = _bytes(data) + target.values.nbytes
     return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, forms, sizes, sample)
-
-
-def _sample_rows(number: int, matrix: Array, columns: Columns) -> Array:
-    """Choose some rows at random, and those with the first and the last of each date."""
-    dates = matrix[:, [kind == "date" for kind in columns.kinds]]
-    firsts = np.nan_to_num(dates, nan=np.inf).argmin(axis=0)
-    lasts = np.nan_to_num(dates, nan=-np.inf).argmax(axis=0)
-    chosen = np.random.default_rng(number).integers(len(matrix), size=_SAMPLE)
-    return np.unique(np.concatenate([chosen, firsts, lasts]))
-
-
-def _with_derived(columns: Columns, encoding: Encoding, surveys: list[_PartitionSurvey]) -> Columns:
-    """Add the derived columns that need no target."""
-    read = [columns.read(part.sample) for part in surveys if part.sample is not None]
-    if not read:
-        return columns
-    matrix = np.concatenate([own for own, _ in read])
-    inputs = columns.inputs(encoding.free(columns.kinds), matrix, read[0][1])
-    return columns.with_derived(find_derived(inputs, None))
 
 
 def _bytes(table: Table) -> int:
@@ -226,12 +215,18 @@ def _count_levels(levels: tuple[Level, ...], codes: Array) -> dict[Level, int]:
     return dict(zip(levels, np.bincount(codes[~np.isnan(codes)].astype(np.intp)).tolist(), strict=True))
 
 
-def _check_levels(header: Header, column: int, n_levels: int) -> None:
-    if n_levels > _MAX_LEVELS:
+def _is_free_text(sizes: dict[Level, int]) -> bool:
+    return Wording.of(list(sizes), sizes.values()).is_free_text
+
+
+def _is_too_varied(header: Header, column: int, sizes: dict[Level, int]) -> bool:
+    """Tell whether free text has too many values to count. Refuse any other column that has."""
+    if len(sizes) > _MAX_LEVELS and not _is_free_text(sizes):
         raise ValueError(
             f"Column {column_label(header.names, column)} has over {_MAX_LEVELS:,} different values, too "
-            "many for a category in a partitioned table. If they are ids or free text, drop the column."
+            "many for a category in a partitioned table. If they are ids, drop the column."
         )
+    return len(sizes) > _MAX_LEVELS
 
 
 def _labels_in_doubt(parts: list[_PartitionSurvey]) -> list[int]:

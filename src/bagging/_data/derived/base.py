@@ -40,6 +40,11 @@ class Input(NamedTuple):
         assert self.table
         return self.table.order(self.place)
 
+    def is_declared(self) -> bool:
+        """Tell whether the column has the type `category`, so that its texts are only labels."""
+        assert self.table
+        return self.table.column(self.place).is_declared
+
     def zone(self) -> str | None:
         """Name the time zone of a column of dates, if it has one: by name, or as an offset such as +05:30."""
         return self.fitted_zone or None
@@ -72,6 +77,7 @@ class Derived(ABC):
     found_in: ClassVar[Kind | None] = None  # the columns that `find` is shown; None if a search makes it
     uses_target: ClassVar[bool] = False  # it then defines `cross_fit`, and is left out on partitions
     reads_text: ClassVar[bool] = False  # it has one source, in which a new text is no cause for a warning
+    export_advice: ClassVar[str] = ""  # what to do if `add_to_graph` refuses
 
     @classmethod
     def find(cls, column: Input, learning: Learning | None, earlier: Sequence["Derived"]) -> Self | None:

@@ -20,6 +20,9 @@ KINDS = {
     "effects": _kind("level_effects", "LevelEffects"),
     "arithmetic": _kind("arithmetic", "Arithmetic"),
     "combination": _kind("combination", "Combination"),
+    "calendar": _kind("dates", "Calendar"),
+    "holidays": _kind("dates", "Holidays"),
+    "text": _kind("text", "FreeText"),
     "copy": _kind("layout", "Copy"),
 }
 
