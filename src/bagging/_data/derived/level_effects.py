@@ -15,6 +15,8 @@ from bagging._util.graph import Graph
 from bagging._util.types import Floats
 
 _MAX_MEANS = 32  # for one category
+_FEW_LEVELS = 8  # which need nothing derived
+_STRONG = 0.1  # of the target's variance, which the slopes of a category of not many levels must explain
 
 
 class Effect(NamedTuple):
@@ -37,12 +39,13 @@ class LevelEffects(Derived):
 
     @classmethod
     def find(cls, column: Input, learning: Learning | None, earlier: Sequence[Derived]) -> Self | None:
-        if not learning or learning.max_categories != "auto" or len(column.levels) <= MANY_LEVELS:
+        if not learning or learning.max_categories != "auto" or len(column.levels) <= _FEW_LEVELS:
             return None
         levels = LevelRows.of(column, learning)
-        outputs = sorted(levels.differing(Scores.of(learning).values)[:_MAX_MEANS])
+        has_many = len(column.levels) > MANY_LEVELS
+        outputs = sorted(levels.differing(Scores.of(learning).values)[:_MAX_MEANS]) if has_many else []
         effects = [Effect(_mean_title(learning.target.task, k), k) for k in outputs]
-        for slope in clearest_slopes(levels, learning):
+        for slope in clearest_slopes(levels, learning, least_share=0 if has_many else _STRONG):
             effects.append(Effect(f"slope on {slope.other.name()}", slope.output, slope.other.position))
         if not effects:
             return None

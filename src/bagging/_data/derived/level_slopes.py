@@ -28,7 +28,7 @@ class Slope(NamedTuple):
     other: Input
 
 
-def clearest_slopes(levels: LevelRows, learning: Learning) -> list[Slope]:
+def clearest_slopes(levels: LevelRows, learning: Learning, least_share: float) -> list[Slope]:
     """Pick the numbers, and the categories of two levels, whose slopes differ most clearly by level."""
     others = [other for other in learning.inputs if other.kind == "number" or len(other.levels) == 2]
     if not others:
@@ -45,7 +45,7 @@ def clearest_slopes(levels: LevelRows, learning: Learning) -> list[Slope]:
         distances = distances_within(levels, other)
         agreements = {k: levels.agreement(slope_scores(levels, own, distances)) for k, own in targets.items()}
         best = max(agreements, key=agreements.__getitem__)
-        if agreements[best] > least:
+        if agreements[best] > least and _share_explained(levels, targets[best], distances) >= least_share:
             found.append(Slope(agreements[best], best, other))
     return sorted(found, key=lambda slope: -slope.agreement)[:_MAX_SLOPES]
 
@@ -75,6 +75,14 @@ def slope_scores(levels: LevelRows, target: Floats, distances: Floats) -> Floats
     squares = (weighted * distances).sum() or 1
     shared = (weighted * target).sum() / squares
     return (target - shared * distances) * distances * (levels.weights.sum() / squares)
+
+
+def _share_explained(levels: LevelRows, target: Floats, distances: Floats) -> float:
+    """Estimate the share of the target's variance that a slope for each level adds to a shared one."""
+    squares = levels.sums(distances * distances)
+    products = levels.sums(target * distances)
+    explained = (products**2 / np.where(squares > 0, squares, 1)).sum() - products.sum() ** 2 / squares.sum()
+    return max(explained / levels.weights.sum(), 0)
 
 
 def _sample(levels: LevelRows) -> LevelRows:

@@ -24,10 +24,11 @@ _PARAMETERS = """learning_rate : float, default=0.1
         The most bins of a column of numbers. "auto" rises with the rows, from 63 to 255.
     categorical_features : "from_dtype", None, or a list of indices, names or booleans
         Columns that split on subsets of their levels. The default is text, category and boolean columns.
-    min_category_size : int, default=5
-        A level with fewer rows counts as missing.
-    max_categories : int, default=32
-        A category with more levels is read as its levels' mean targets. It is at most 255.
+    min_category_size : int or "auto", default="auto"
+        A level with fewer rows counts as missing; see `bagging.TreeClassifier`.
+    max_categories : int or "auto", default="auto"
+        A category with more levels, at most 255, is read as its levels' mean targets. "auto" derives means
+        and slopes as a tree does, and splits on subsets of the commonest levels.
     early_stopping : bool, default=True
         Whether a quick trial, which is judged on rows that it sets aside, chooses the number of rounds. The
         model then learns from all rows.
@@ -81,8 +82,8 @@ class BoostedTreesClassifier(StandaloneClassifier, BaseBoostedTrees):
         max_features: float = 0.5,
         max_bins: int | str = "auto",
         categorical_features: Any = "from_dtype",
-        min_category_size: int = 5,
-        max_categories: int = 32,
+        min_category_size: int | str = "auto",
+        max_categories: int | str = "auto",
         early_stopping: bool = True,
         validation_fraction: float = 0.2,
         n_iter_no_change: int = 30,
@@ -122,8 +123,8 @@ class BoostedTreesRegressor(StandaloneRegressor, BaseBoostedTrees):
         max_features: float = 0.5,
         max_bins: int | str = "auto",
         categorical_features: Any = "from_dtype",
-        min_category_size: int = 5,
-        max_categories: int = 32,
+        min_category_size: int | str = "auto",
+        max_categories: int | str = "auto",
         early_stopping: bool = True,
         validation_fraction: float = 0.2,
         n_iter_no_change: int = 30,

@@ -8,14 +8,14 @@ import numpy as np
 
 from bagging._core import Task, independent_units
 from bagging._data import Encoding, PreparedData, check_dense
-from bagging._learners.base import Draw, Learner, features_of
+from bagging._learners.base import Draw, Learner, features_of, read_min_category_size
 from bagging._learners.boosted.estimators import BoostedTreesClassifier, BoostedTreesRegressor
 from bagging._learners.boosted.members import Boosters
 from bagging._learners.boosted.objective import Objective, loss_names
 from bagging._learners.boosted.training import Examples, Recipe, train
 from bagging._learners.tree.engine.boost.bins import MAX_BINS, bin_columns
 from bagging._learners.tree.engine.boost.state import Rules
-from bagging._util.arguments import check_argument, check_flag, check_whole, is_number, is_whole
+from bagging._util.arguments import check_argument, check_flag, check_whole, is_auto, is_number, is_whole
 from bagging._util.types import Table
 
 _MOST = 2**30  # of rows, rounds or depth
@@ -44,14 +44,14 @@ class BoostingLearner(Learner):
 
     @classmethod
     def encoding(cls, estimator: Any) -> Encoding:
-        check_whole(estimator, "min_category_size", 0, _MOST)
-        check_whole(estimator, "max_categories", 1, MAX_BINS)
-        return Encoding(
-            estimator.categorical_features, int(estimator.min_category_size), int(estimator.max_categories)
-        )
+        most = estimator.max_categories
+        if not is_auto(most):
+            check_whole(estimator, "max_categories", 1, MAX_BINS)
+            most = int(most)
+        return Encoding(estimator.categorical_features, read_min_category_size(estimator), most)
 
     @classmethod
-    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int) -> Any:
+    def for_command(cls, name: str, X: Table, task_type: type[Task], *, min_category_size: int | str) -> Any:
         kind = task_type.choose(classification=BoostedTreesClassifier, regression=BoostedTreesRegressor)
         return kind(min_category_size=min_category_size)
 
