@@ -4,6 +4,7 @@ from typing import Any
 
 from bagging._learners.numeric import NumericEstimator
 from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
+from bagging._util.arguments import keep_arguments
 
 _PARAMETERS = """learning_rate : float, default=0.1
         The share of its Newton step that each tree takes.
@@ -89,7 +90,7 @@ class BoostedTreesClassifier(StandaloneClassifier, BaseBoostedTrees):
         n_iter_no_change: int = 30,
         random_state: Any = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        keep_arguments(**locals())
 
 
 class BoostedTreesRegressor(StandaloneRegressor, BaseBoostedTrees):
@@ -130,4 +131,4 @@ class BoostedTreesRegressor(StandaloneRegressor, BaseBoostedTrees):
         n_iter_no_change: int = 30,
         random_state: Any = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        keep_arguments(**locals())
