@@ -35,9 +35,9 @@ def learn_text(values: Values, name: str) -> tuple[Values, Form] | None:
         return None
     if not any(isinstance(v, str) and _MAY_BE_A_VALUE.match(v) for v in values.data.distinct[:_GLANCE]):
         return None
-    from bagging import _tables as tables  # polars is slow to load
+    from bagging._tables import infer_text, text_column  # polars is slow to load
 
-    found = tables.learn_text(tables.text_column(name, *values.data))
+    found = infer_text(text_column(name, *values.data))
     if found is None:
         return None
     read, rules = found
@@ -68,9 +68,9 @@ def read_as(form: Form, kind: Kind, values: Values, zone: str | None, name: str 
         return np.full(len(values.data.codes if isinstance(values.data, Coded) else values.data), np.nan)
     rules = dict(form.rules)
     if has_text(values) or rules.get("unit") == "%":  # a bare 25 may stand for 25%
-        from bagging import _tables as tables
+        from bagging._tables import read_text, text_column
 
-        read, zone = tables.read_text(tables.text_column(str(name), *as_levels(values)), kind, **rules)
+        read, zone = read_text(text_column(str(name), *as_levels(values)), kind, **rules)
         values = _from_polars(read)
     numbers = as_numbers(values, kind, repr(name))
     change = _change(form, form_of(values, zone))

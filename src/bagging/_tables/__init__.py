@@ -9,7 +9,7 @@ from bagging._tables.dates import CLOCK
 from bagging._tables.folders import Piece, in_file, list_pieces
 from bagging._tables.frames import read_table
 from bagging._tables.guessing import guess_column
-from bagging._tables.held_as_text import learn_text, read_text, text_column
+from bagging._tables.held_as_text import infer_text, read_text, text_column
 from bagging._tables.labels import label_key
 from bagging._tables.layout import Block, Layout
 from bagging._tables.learning import LearningTable, Roles, has_value, read_learning_table

@@ -26,7 +26,7 @@ def text_column(name: str, codes: Any, distinct: Sequence[Any]) -> pl.Series:
     return pl.Series(name, [*texts, None], pl.String).gather(codes)
 
 
-def learn_text(text: pl.Series) -> tuple[pl.Series, dict[str, Any]] | None:
+def infer_text(text: pl.Series) -> tuple[pl.Series, dict[str, Any]] | None:
     """Read text as numbers or dates, and tell by which rules. Return None if it holds labels."""
     parser = CellParser(Options())
     cells = _cells(parser, text)
@@ -45,7 +45,7 @@ def learn_text(text: pl.Series) -> tuple[pl.Series, dict[str, Any]] | None:
 def read_text(
     text: pl.Series, kind: Any, decimal: Any = None, dates: Any = None, **rules: Any
 ) -> tuple[pl.Series, str]:
-    """Read text as numbers or dates, by the rules that `learn_text` gave, if any. Also name their zone."""
+    """Read text as numbers or dates, by the rules that `infer_text` gave, if any. Also name their zone."""
     parser = CellParser(Options(decimal=decimal, dates=dates))
     cells = _cells(parser, text)
     values = _read(parser, cells, Column(text.name, kind, **rules), f"It held {kind}s at fit. {_CONVERT}.")
