@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from samples import rng
 from scipy.optimize import minimize, nnls
-from scipy.special import softmax, xlogy
+from scipy.special import softmax
 
+from bagging._blend.calibration import fit_calibrations
 from bagging._blend.scale import ScoreScale
 from bagging._blend.stacking import fit_stacker
 from bagging._blend.weighting import StackingData, Weighting
-from bagging._core import Classification, Loss, Regression
+from bagging._core import Regression, losses_for
 
 
 def data_of(outputs, truth, weights=None, n_corrections=0, task=None):
@@ -57,50 +58,49 @@ def test_many_bags_of_noise_claim_nothing():
 def test_calibration_finds_the_true_probabilities(sharpness):
     scores = 2 * rng().normal(size=(20_000, 3))
     truth = np.eye(3)[(scores + rng(1).gumbel(size=scores.shape)).argmax(axis=1)]
-    outputs = [softmax(sharpness * scores, axis=1)]
-    stacker, crossed = fit_stacker(
-        data_of(outputs, truth, task=Classification.of(np.arange(3))), np.arange(20_000) % 5
-    )
-    for found in stacker.apply(outputs), crossed:
+    outputs = softmax(sharpness * scores, axis=1)
+    whole, by_fold = fit_calibrations(outputs, truth.argmax(axis=1), np.ones(20_000), np.arange(20_000) % 5)
+    for calibration in whole, *by_fold:
+        found = calibration.apply(outputs)
         assert np.abs(found - softmax(scores, axis=1)).mean() < 0.01
 
 
-class Poisson(Loss):
-    def value(self, outputs, truth):
-        return 2 * (xlogy(truth, truth / outputs) - truth + outputs).sum(axis=1)
-
-    def gradient(self, scores, truth):
-        return np.exp(scores) - truth
-
-    def hessian(self, scores, truth):
-        return np.exp(scores)
-
-    def best_constant(self, truth, shares):
-        return shares @ truth
-
-    def link(self, outputs):
-        return np.log(outputs)
-
-    def inverse_link(self, scores):
-        return np.exp(scores)
-
-
-def test_a_loss_with_a_link_gets_the_weights_that_an_optimiser_finds():
-    loss, signal = Poisson("poisson"), 1.5 * rng().normal(size=(20_000, 1))
-    truth, weights = rng(1).poisson(np.exp(signal)).astype(float), rng(2).exponential(size=20_000)
+@pytest.mark.parametrize("name", ["poisson", "absolute_error", "log_loss"])
+def test_each_loss_gets_the_weights_that_an_optimiser_finds(name):
+    loss = (losses_for("regression") | losses_for("classification"))[name]
+    signal = rng().normal(size=(8000, 3 if name == "log_loss" else 1))
+    weights = rng(2).exponential(size=8000)
+    truth = {
+        "poisson": rng(1).poisson(np.exp(signal)).astype(float),
+        "absolute_error": signal + rng(1).exponential(size=signal.shape),
+        "log_loss": np.eye(signal.shape[1])[(signal + rng(1).gumbel(size=signal.shape)).argmax(axis=1)],
+    }[name]
     scores = np.array(
-        [signal + noise * rng(3 + k).normal(size=signal.shape) for k, noise in enumerate([0.3, 0.5])]
+        [0.7 * signal + noise * rng(3 + k).normal(size=signal.shape) for k, noise in enumerate([0.3, 0.5])]
     )
-    centre = np.log(np.average(truth[:, 0], weights=weights))
+    scores[..., 0] -= 0.5
 
-    def mean_loss(amounts):
-        outputs = np.exp(centre + np.tensordot(amounts, scores - centre, 1))
+    def mean_loss(outputs):
         return np.average(loss.value(outputs, truth), weights=weights)
 
-    best = minimize(mean_loss, [0.5, 0.5])
-    stacker, crossed = fit_stacker(
-        data_of(scores, truth, weights, task=Regression(1, loss=loss)), np.arange(20_000) % 5
+    best = minimize(
+        lambda terms: mean_loss(loss.inverse_link(terms[2:] + np.tensordot(terms[:2], scores, 1))),
+        [0.5, 0.5, *[0] * signal.shape[1]],
     )
-    assert stacker.weighting.slope * stacker.weighting.weights == pytest.approx(best.x, abs=2e-3)
+    stacker, crossed = fit_stacker(
+        data_of(scores, truth, weights, task=Regression(1, loss=loss)), np.arange(8000) % 5
+    )
+    assert stacker.weighting.slope * stacker.weighting.weights == pytest.approx(best.x[:2], abs=0.03)
     for outputs in stacker.apply(list(scores)), crossed:
-        assert np.average(loss.value(outputs, truth), weights=weights) == pytest.approx(best.fun, rel=0.05)
+        assert mean_loss(outputs) == pytest.approx(best.fun, rel=0.005)
+
+
+def test_separated_classes_and_a_class_of_one_row_get_finite_weights():
+    labels = np.r_[2, np.arange(59) % 2]
+    truth = np.eye(3)[labels]
+    task = Regression(1, loss=losses_for("classification")["log_loss"])
+    data = data_of([np.log(truth + 0.01), rng().normal(size=(60, 3))], truth, task=task)
+    stacker, crossed = fit_stacker(data, np.arange(60) % 5)
+    assert 0.5 < stacker.weighting.slope < 2
+    assert (crossed[1:].argmax(axis=1) == labels[1:]).all()
+    assert crossed.min() > 0

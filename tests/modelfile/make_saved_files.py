@@ -86,6 +86,10 @@ MODELS = {
         AutoBaggingRegressor({"line": LinearRegressor(), "near": NeighborsRegressor()}, effort="fast"),
         MIXED, "score", {"groups": "group", "sample_weight": "weight"},
     ),
+    "auto_logs.bag": (
+        AutoBaggingRegressor({"line": LinearRegressor()}, effort="fast", loss="squared_log_error"),
+        MIXED, "group", {},
+    ),
     "pipeline.bag": (
         make_pipeline(StandardScaler(), RandomForestClassifier(3, max_depth=3, random_state=0)),
         NUMBERS, "grade", {},

@@ -1,6 +1,6 @@
 """What the members of a bag say about its error, its inputs and its rows."""
 
-from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors
+from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors, compare_losses
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.distillation import as_matrix, distill
 from bagging._analysis.explaining import (

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bagging._core import ErrorSummary, Target, standard_error
-from bagging._ensemble import Ensemble
+from bagging._core import ErrorSummary, Loss, Target, average, standard_error
+from bagging._ensemble import Bag, Ensemble
+from bagging._util.types import Floats, Ints
 
 TRIED_MEMBERS = 20  # enough to tell the error of a typical one
 
@@ -37,10 +38,31 @@ def compare_errors(bag: Ensemble, data: Any, target: Target) -> Baselines:
     members, everyone = target[:0].constant_summary(None), target.constant_summary(weights)
     if not bag.is_judged:
         return Baselines.of(members, members, everyone)
-    losses, units = target[rows].losses(bag.oob_outputs[rows]), bag.plan.independent_units()[rows]
-    error = standard_error(np.bincount(units, weights[rows] * losses), np.bincount(units, weights[rows]))
-    if bag.members is not None:
+    error = _error_of(bag, target[rows].losses(bag.oob_outputs[rows]), rows)
+    if isinstance(bag, Bag):
         for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
-            members += target[unseen].summary(bag.members.predict(member, data, unseen), weights[unseen])
+            members += target[unseen].summary(bag.predict_member(member, data, unseen), weights[unseen])
     summary = target.summary(bag.oob_outputs, weights)
-    return Baselines.of(summary, members, everyone, float(error))
+    return Baselines.of(summary, members, everyone, error)
+
+
+def compare_losses(bag: Ensemble, target: Target, loss: Loss) -> Baselines:
+    """Compare the bag with the best constant by `loss`, in place of the squared error."""
+    weights = bag.plan.row_weights()
+    truth = target.as_outputs()
+    guess = loss.best_constant(truth, weights / weights.sum())
+    constant = average(loss.value(np.broadcast_to(guess, truth.shape), truth), weights) / target.n_outputs
+    if not bag.is_judged:
+        return Baselines(math.nan, math.nan, math.nan, constant, None, math.nan)
+    rows = np.flatnonzero(bag.out_of_bag().count)
+    losses = loss.value(bag.oob_outputs[rows], truth[rows]) / target.n_outputs
+    return Baselines(
+        average(losses, weights[rows]), _error_of(bag, losses, rows), math.nan, constant, None, math.nan
+    )
+
+
+def _error_of(bag: Ensemble, losses: Floats, rows: Ints) -> float:
+    """Give the standard error of the mean of these rows' losses."""
+    weights = bag.plan.row_weights()[rows]
+    units = bag.plan.independent_units()[rows]
+    return float(standard_error(np.bincount(units, weights * losses), np.bincount(units, weights)))

@@ -89,7 +89,7 @@ class OutOfBagData:
     def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
         names, seed = self.names, read_seed(random_state)
         if scoring is None and pos_label is None:
-            if self.bag.members is not None:
+            if isinstance(self.bag, Bag) and not self.bag.is_linked:
                 mean, error = permutation_importance(
                     self.one_bag, self._mixable, self.target, seed, self.threads
                 )
@@ -151,7 +151,7 @@ class OutOfBagData:
         bag = self.one_bag
         moments, losses = Moments(self.target, bag.plan), np.zeros(bag.plan.n_rows)
         for member, rows in bag.plan.left_out(range(len(bag.members))):
-            outputs = bag.members.predict(member, self.data, rows, hard=bag.hard)
+            outputs = bag.predict_member(member, self.data, rows, hard=bag.hard)
             moments.add(rows, outputs)
             losses[rows] += self.target[rows].losses(outputs)
         return moments, losses

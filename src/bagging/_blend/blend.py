@@ -118,6 +118,8 @@ class Blend(Ensemble):
             blank = Target.of_numbers(np.zeros((len(target), bag.task.n_outputs)))
             bags[name] = bag.with_out_of_bag(own, blank if is_correction else target, threads)
         outputs = [bag.oob_outputs for bag in bags.values()]
+        if self._first.transform:
+            prepared = replace(prepared, target=self._first.transform.cap(target))
         _, sums = Judge(prepared, self.plan.traits, self.stacker.scale, outputs).run(target)
         scale = self._scale_of_rows(prepared, sums, threads)
         return replace(self, bags=bags, accumulator=sums, residual_scale=scale, digest=Digest(self.oob_score))

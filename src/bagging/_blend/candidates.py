@@ -7,25 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagging._data import MAX_LEVELS, Encoding, PreparedData
+from bagging._data import Encoding, PreparedData
 from bagging._ensemble import check_arguments, is_instance_with
+from bagging._learners.boosted import BoostedTreesClassifier, BoostedTreesRegressor
 from bagging._learners.linear import LinearClassifier, LinearRegressor
 from bagging._learners.network import NetworkClassifier, NetworkRegressor
 from bagging._learners.tree import TreeClassifier, TreeRegressor
 
 BLEND = "blend"  # in the leaderboard
 EFFORTS = ("fast", "normal", "best")
-ENCODING = Encoding(max_categories=MAX_LEVELS)  # of all the package's own candidates
+ENCODING = Encoding(max_categories="auto")  # of all the package's own candidates
 
 _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
+_SMOOTH = BoostedTreesClassifier, LinearClassifier, NetworkClassifier
 _FOREST_SIZES, _OTHER_SIZES, _ADDITIVE_SIZES = (48, 72, 144), (4, 12, 24), (4, 4, 8)  # by effort
 _FOREST_FOLDS, _OTHER_FOLDS = 3, 4
 _FIRST_TREES = 24
-_LEVELS: dict[str, Any] = {"max_categories": MAX_LEVELS}
 _LONG_TABLE = 16_000  # rows, beyond which leaves grow with their square root
 _MAX_CORRECTED = 10  # classes or targets, each of which costs trees on residuals as much as one
 _KNOTS, _MAX_COEFFICIENTS = 7, 2000  # of the additive model
 _MAX_INPUTS = 10_000  # of a network
+_BOOSTED_LOSSES = ("absolute_error", "poisson")  # which no other learner minimises
 
 
 class Candidate(NamedTuple):
@@ -34,6 +36,11 @@ class Candidate(NamedTuple):
     n_first: int  # members that show whether more are worth fitting
     n_members: int
     corrects: str | None = None  # the candidate whose out-of-bag residuals it learns
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether its probabilities come from scores, so that small ones are to be believed."""
+        return isinstance(self.estimator, _SMOOTH)
 
 
 def check_auto_arguments(model: Any) -> None:
@@ -70,15 +77,17 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
     )
 
     def forest(share: float, leaf: int, **more: Any) -> Candidate:
-        return _sized(
-            tree(max_features=share, min_samples_leaf=round(leaf * growth), **_LEVELS, **more), level
-        )
+        return _sized(tree(max_features=share, min_samples_leaf=round(leaf * growth), **more), level)
 
     def trees_on(name: str, leaf: int) -> Candidate:
         """Residuals are mostly noise, on which trees grow deep and slowly. Larger leaves need fewer trees."""
-        tree = TreeRegressor(max_features=0.5, min_samples_leaf=round(leaf * growth), max_depth=20, **_LEVELS)
+        tree = TreeRegressor(max_features=0.5, min_samples_leaf=round(leaf * growth), max_depth=20)
         size = max(round(_FOREST_SIZES[level] / growth), _FIRST_TREES)
         return Candidate(tree, _FOREST_FOLDS, _FIRST_TREES, size, corrects=name)
+
+    def boosted(n_leaves: int) -> Candidate:
+        learner = BoostedTreesRegressor(loss=task.loss.name, max_leaf_nodes=n_leaves, learning_rate=0.1)
+        return _sized(learner, level)
 
     knots = min(_MAX_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
     additive = _sized(linear(knots=knots if knots > 1 else 0, extrapolate=False), level)._replace(
@@ -94,9 +103,14 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         "networks": (_sized(network(), level), 0, has_networks),
         "wide networks": (_sized(network((128, 64), knots=0), 1), 2, has_networks),
         "additive model": (additive, int(task.n_outputs > 2), has_additive),
+        "linear model": (_sized(linear(), 0), 0, not isinstance(matrix, np.ndarray)),
         "trees on additive residuals": (trees_on("additive model", 10), 1, has_additive and has_residuals),
         "trees on network residuals": (trees_on("networks", 20), 2, has_networks and has_residuals),
     }
+    if task.loss.name in _BOOSTED_LOSSES:
+        table = {name: entry for name, entry in table.items() if not entry[0].corrects}
+        table["boosted trees"] = (boosted(16), 0, isinstance(matrix, np.ndarray))
+        table["small boosted trees"] = (boosted(6), 1, isinstance(matrix, np.ndarray))
     return {name: candidate for name, (candidate, least, suits) in table.items() if suits and level >= least}
 
 

@@ -14,7 +14,10 @@ from bagging._util.types import Floats, Ints
 
 
 class Judge:
-    """`data` has the target as the members learned it, and `outputs` has an item for each bag."""
+    """`data` has the target in its own unit, with wild values capped.
+
+    `outputs` has an item for each bag.
+    """
 
     def __init__(
         self, data: PreparedData, traits: SamplerTraits, scale: ScoreScale, outputs: Sequence[Floats]

@@ -70,7 +70,8 @@ class Race:
         self.transform = self._choose_transform() if self.task.has_residuals else None
         if self.transform:
             self.data = replace(data, target=self.transform.apply(data.target))
-        self.truth = self.data.target.as_outputs()  # by which the bags are weighted
+        self.capped = self.transform.cap(self.target) if self.transform else self.target
+        self.truth = self.capped.as_outputs()  # by which the bags are weighted
         self.candidates = (
             own_candidates(self.data, effort) if learners is None else given_candidates(learners, effort)
         )
@@ -94,20 +95,24 @@ class Race:
         return blend
 
     def _choose_transform(self) -> TargetTransform | None:
+        """Cap wild targets. A loss that is a squared error after its link is learned on that scale."""
         values = self.target.values
-        is_wild = find_wild(values, self.weights, self._foretell)
-        if not is_wild.any():
+        loss = self.task.loss
+        is_linked = loss.has_link and loss.is_quadratic
+        is_wild = find_wild(loss.link(values) if is_linked else values, self.weights, self._foretell)
+        if not (is_linked or is_wild.any()):
             return None
         tame = np.where(is_wild, np.nan, values)[self.weights > 0]
         limits = np.array([np.nanmin(tame, axis=0), np.nanmax(tame, axis=0)])
-        warnings.warn(wild_warning(values, is_wild, limits), stacklevel=5)
-        return TargetTransform(limits)
+        if is_wild.any() and loss.name != "absolute_error":  # which is chosen for such targets
+            warnings.warn(wild_warning(values, is_wild, limits), stacklevel=5)
+        return TargetTransform(limits, is_linked)
 
     def _foretell(self, flags: Bools) -> Floats:
         """Predict the flags out-of-bag, by a few trees. If trees cannot read the table, all get 0."""
         settings = replace(
             self.settings,
-            estimator=TreeRegressor(max_depth=8, max_categories=ENCODING.max_categories),
+            estimator=TreeRegressor(max_depth=8),
             sampler=Folds(min(FOLDS, self.n_units)),
             oob_score=True,
             random_state=self.seed,
@@ -188,7 +193,7 @@ class Race:
 
     def _judge(self) -> Judge:
         outputs = [own.bag.oob_outputs for own in self.fitted.values()]
-        return Judge(self.data, self.traits, self._scale(self.fitted), outputs)
+        return Judge(replace(self.data, target=self.capped), self.traits, self._scale(self.fitted), outputs)
 
     def _blend(self) -> Blend:
         stacker, sums = self._judge().run(self.target)
@@ -208,6 +213,7 @@ class Race:
             data = replace(data, X=encoded if encoded.columns == columns else data.encoded_by(columns))
         elif is_pairwise(first.estimator):
             data = replace(data, X=None)
+        data = replace(data, target=self.capped)
         return fit_residual_scale(data, first.plan, predictions, first.threads)
 
     def _leaderboard(self, outputs: Floats, kept: Mapping[str, Bag]) -> LeaderboardData:

@@ -7,12 +7,15 @@ from typing import Self
 import numpy as np
 
 from bagging._blend.candidates import Candidate
-from bagging._core import Loss, Task
+from bagging._core import Loss, Task, losses_for
 from bagging._ensemble import limits_of
 from bagging._export import Graph
 from bagging._util.types import Bools, Floats
 
 _TWO_CLASSES = np.array([-1.0, 1.0])
+_COARSE_FLOOR = 0.01  # of a probability that a few dozen trees or neighbours vote on
+_SMOOTH_FLOOR = 1e-4
+_COUNT_FLOOR = 0.01  # of the mean, or of the least count above 0 if that is less
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +64,13 @@ class ScoreScale:
         scores = []
         for own, width, corrects, floor in zip(outputs, widths, self.is_correction, self.floors, strict=True):
             if not corrects:
-                scores.append(graph.add("Add", self._add_clip(graph, own), floor))
+                scores.append(self.loss.add_link(graph, graph.add("Add", self._add_clip(graph, own), floor)))
             else:
                 scores.append(own if width == len(floor) else graph.add("Mul", own, _TWO_CLASSES))
         return scores
 
     def add_outputs(self, graph: Graph, scores: str) -> str:
-        return self._add_clip(graph, scores)
+        return self._add_clip(graph, self.loss.add_inverse_link(graph, scores))
 
     def _clip(self, outputs: Floats) -> Floats:
         return outputs if self.limits is None else outputs.clip(*self.limits)
@@ -81,5 +84,12 @@ class ScoreScale:
 def score_scale(candidates: Sequence[Candidate], task: Task, truth: Floats) -> ScoreScale:
     """Choose the scale for these candidates' bags. `truth` is that of the rows that have weight."""
     is_correction = np.array([bool(own.corrects) for own in candidates])
-    floors = np.zeros((len(candidates), task.n_outputs))
-    return ScoreScale(task.loss, is_correction, floors, None if task.classify else limits_of(truth))
+    ones = np.ones((len(candidates), task.n_outputs))
+    if task.classify:
+        floors = np.array([[_SMOOTH_FLOOR if own.is_smooth else _COARSE_FLOOR] for own in candidates])
+        return ScoreScale(losses_for(task.name)["log_loss"], is_correction, floors * ones)
+    floor = np.zeros(task.n_outputs)
+    if task.loss.name == "poisson":
+        least = truth.min(axis=0, where=truth > 0, initial=np.inf)
+        floor = _COUNT_FLOOR * np.minimum(least, truth.mean(axis=0))
+    return ScoreScale(task.loss, is_correction, floor * ones, limits_of(truth))

@@ -7,7 +7,6 @@ import numpy as np
 from bagging._blend.calibration import Calibration, fit_calibrations
 from bagging._blend.scale import ScoreScale
 from bagging._blend.weighting import StackingData, Weighting
-from bagging._core import Loss
 from bagging._ensemble import limits_of
 from bagging._export import Graph
 from bagging._util.types import Floats, Ints
@@ -32,8 +31,6 @@ class Stacker:
         return Stacker(self.scale.take(is_kept), weighting, self.calibration)
 
     def add_to_graph(self, graph: Graph, scores: list[str]) -> str:
-        if type(self.scale.loss).link is not Loss.link:
-            raise ValueError(f"Cannot export the link of the loss {self.scale.loss.name!r} to ONNX.")
         weighted = self.scale.add_outputs(graph, self.weighting.add_to_graph(graph, scores))
         if self.calibration is None:
             return weighted
@@ -57,7 +54,9 @@ def fit_stacker(data: StackingData, folds: Ints) -> tuple[Stacker, Floats]:
     for part in parts:
         others = data.take(np.flatnonzero(~part))
         own = scale if scale.limits is None else replace(scale, limits=limits_of(others.truth))
-        crossed[part] = own.outputs(Weighting.fit(others).apply(data.scores[:, part]))
+        # Log loss is strictly convex, so its fit forgets the start, which has seen this fold.
+        start = weighting if is_calibrated else None
+        crossed[part] = own.outputs(Weighting.fit(others, start).apply(data.scores[:, part]))
     if not is_calibrated:
         return Stacker(scale, weighting, None), crossed
     calibration, by_fold = fit_calibrations(crossed, data.truth.argmax(axis=1), data.weights, folds)

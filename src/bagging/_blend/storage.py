@@ -54,6 +54,7 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
         "out_of_bag": blend.accumulator and write_accumulator(out, blend.accumulator),
         "spread": blend.residual_scale and write_scale(out, blend.residual_scale),
         **({"digest": write_digest(out, blend.digest)} if blend.digest else {}),
+        **({"shift": out.floats("shift", weighting.shift)} if weighting.shift.any() else {}),
     } | _write_score_scale(out, blend.stacker.scale)
 
 
@@ -89,7 +90,8 @@ def read_blend(field: Field, task_type: type[Task]) -> Blend:
         next(iter(bags)) not in leaderboard.corrections, "calls the first bag a correction"
     )
     weights, centre = field["weights"].floats((len(bags),), 0), field["centre"].floats((task.n_outputs,))
-    weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]))
+    shift = field["shift"].floats(centre.shape) if "shift" in field.raw else np.zeros_like(centre)
+    weighting = Weighting(weights, centre, float(field["slope"].floats((1,), 0)[0]), shift)
     is_correction = np.array([name in leaderboard.corrections for name in bags])
     score_scale = _read_score_scale(field, task, is_correction)
     stacker = Stacker(

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -33,8 +33,16 @@ class BagOptions:
     """Which bag to fit."""
 
     learner: Annotated[
-        Choice, Option(help="What each member is; auto blends several, for the best model.")
-    ] = Choice["tree"]
+        Choice | None,
+        Option(
+            help="What each member is; auto blends several, for the best model. The default is tree, "
+            "or auto with a --loss."
+        ),
+    ] = None
+    loss: Annotated[
+        Literal["squared_error", "absolute_error", "squared_log_error", "poisson"] | None,
+        Option(help="What a regression minimises; squared_error if not given."),
+    ] = None
     effort: Annotated[
         Literal["fast", "normal", "best"] | None,
         Option(help="How much work --learner auto does; normal if not given."),
@@ -66,17 +74,33 @@ class BagOptions:
     def is_auto(self) -> bool:
         return self.learner == "auto"
 
+    def completed(self, *, has_exposure: bool) -> "BagOptions":
+        """Fill in the loss and the learner that the other options imply."""
+        loss = self.loss or ("poisson" if has_exposure else None)
+        if has_exposure and loss != "poisson":
+            raise ValueError(f"--exposure fits a rate by the Poisson loss, so leave out --loss {loss}.")
+        learner = "tree"
+        if loss not in (None, "squared_error"):
+            learner = "boosted" if self._flags_of_one_learner() else "auto"
+        return replace(self, loss=loss, learner=self.learner or Choice[learner])
+
+    def _flags_of_one_learner(self) -> list[str]:
+        return [
+            flag for name, flag in _NOT_FOR_AUTO.items() if getattr(self, name) != getattr(BagOptions, name)
+        ]
+
     def check(self) -> None:
         if self.effort and not self.is_auto:
             raise ValueError("--effort is for --learner auto.")
-        for name, flag in _NOT_FOR_AUTO.items():
-            if self.is_auto and getattr(self, name) != getattr(BagOptions, name):
-                raise ValueError(
-                    f"{flag} is for one kind of learner. With --learner auto, only --effort sets the work."
-                )
+        flags = self._flags_of_one_learner()
+        if self.is_auto and flags:
+            raise ValueError(
+                f"{flags[0]} is for one kind of learner. With --learner auto, only --effort sets the work."
+            )
 
 
 def make_model(bag: BagOptions, task: "LearningTable") -> Any:
+    from bagging._cli.losses import check_target, with_loss
     from bagging._cli.models import forest_type, make_learner
 
     if not task.kind.classify and (bag.voting or bag.sampler in ("stratified", "balanced")):
@@ -84,6 +108,8 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
         raise ValueError(
             f"{option} is for classification, and this task is {task.kind.name} ({task.reason})."
         )
+    if bag.loss:
+        check_target(bag.loss, task)
     sampler = _make_sampler(bag.sampler) if bag.sampler else None
     shared = {
         "sampler": sampler,
@@ -95,10 +121,12 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
         auto: Any = task.kind.choose(
             classification=bagging.AutoBaggingClassifier, regression=bagging.AutoBaggingRegressor
         )
-        return auto(effort=bag.effort or "normal", **shared)
+        return auto(effort=bag.effort or "normal", **shared, **({"loss": bag.loss} if bag.loss else {}))
     shared["n_estimators"] = _size(bag.members)
     shared["max_samples"] = _draw_size(bag.max_samples) if bag.max_samples else None
-    learner = with_settings(make_learner(bag.learner, task, bag.min_category_size), bag.settings or ())
+    learner = with_settings(make_learner(str(bag.learner), task, bag.min_category_size), bag.settings or ())
+    if bag.loss:
+        learner = with_loss(learner, bag.loss)
     if bag.learner == "forest" and bag.voting in (None, "soft"):
         forest = forest_type(task)()
         own = {name: getattr(learner, name) for name in forest.estimator_params}

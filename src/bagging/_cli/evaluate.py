@@ -23,6 +23,8 @@ _METRICS = {
     "rmse": ("RMSE", ""),
     "constant_rmse": ("RMSE of a constant guess", ""),
     "mae": ("Mean absolute error", ""),
+    "mean_loss": ("Loss ({loss})", ""),
+    "constant_loss": ("Loss of a constant guess", ""),
 }
 _MAX_CONFUSED = 12  # classes for which the whole confusion matrix is printed
 
@@ -41,14 +43,18 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model on a table that holds the true values."""
+    from bagging._cli.losses import loss_of, measured_losses
     from bagging._cli.models import is_bag, load_model, task_name
     from bagging._cli.scores import classification_metrics, is_learning_target, regression_metrics
 
     model = load_model(model_file, trusted)
     decision.check(model)
-    truth, outputs = _truth_and_outputs(model, data, table, target, decision)
+    truth, outputs, exposure = _truth_and_outputs(model, data, table, target, decision)
     if task_name(model) == "regression":
+        outputs = outputs * exposure
         metrics = regression_metrics(truth.to_numpy(), outputs)
+        metrics |= measured_losses(loss_of(model), truth.to_numpy().astype(float), outputs, exposure)
+        truth = truth / (exposure + (exposure == 0))  # as the model learned it
     else:
         positions, classes = _positions(truth.to_list(), model.classes_.tolist())
         metrics = classification_metrics(positions, outputs, classes, len(model.classes_))
@@ -67,7 +73,8 @@ def evaluate(
 
 def _truth_and_outputs(
     model: Any, data: Path, table: TableOptions, name: str | None, decision: Decision
-) -> tuple[Any, Any]:
+) -> tuple[Any, Any, Any]:
+    """Give the true values, the model's answers, and the exposures, which are 1 if the model has none."""
     import numpy as np
     import polars as pl
 
@@ -88,22 +95,27 @@ def _truth_and_outputs(
         raise ValueError(
             "This model was fitted in Python, and does not know its target's name. Pass --target."
         )
-    if any(column.name == target.name for column in layout.columns):
+    if any(column.name == target.name for column in filter(None, [*layout.columns, layout.exposure])):
         raise ValueError(f"--target: {target.name!r} is an input of the model.")
-    tables = ((as_fitted(model, X), block.y) for X, block in read_for(layout, data, table, target) if len(X))
-    blocks = [
-        (y, model.predict(X) if classes is None else class_answers(model, X, y, decision)) for X, y in tables
-    ]
-    parts = [pl.DataFrame(y) for y, _ in blocks] or [pl.DataFrame({"y": []})]
-    truth = pl.concat(parts, how="vertical_relaxed").to_series()
+    parts, answers, exposures = [], [], []
+    for X, block in read_for(layout, data, table, target):
+        if len(X):
+            rows = as_fitted(model, X)
+            parts.append(pl.DataFrame(block.y))
+            answers.append(
+                model.predict(rows) if classes is None else class_answers(model, rows, block.y, decision)
+            )
+            exposures.append(np.ones(len(X)) if block.exposure is None else block.exposure)
+    truth = pl.concat(parts or [pl.DataFrame({"y": []})], how="vertical_relaxed").to_series()
     if not truth.count():
         raise ValueError(f"No row has a value of the target {target.name!r}.")
     if truth.null_count():
         note(f"Left out {counted(truth.null_count(), 'row')} without a target.")
-    outputs = np.concatenate([part for _, part in blocks])[truth.is_not_null().to_numpy()]
+    is_known = truth.is_not_null().to_numpy()
+    outputs = np.concatenate(answers)[is_known]
     if classes is None and outputs.ndim > 1:
         raise ValueError("This model has several targets. Evaluate it in Python, with bagging.load.")
-    return truth.drop_nulls(), outputs
+    return truth.drop_nulls(), outputs, np.concatenate(exposures)[is_known]
 
 
 def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
@@ -122,7 +134,11 @@ def _positions(truth: list[Any], classes: list[Any]) -> tuple[Any, list[Any]]:
 
 
 def _say_metrics(result: dict[str, Any]) -> None:
-    rows = [(title, figure(result[key], form)) for key, (title, form) in _METRICS.items() if key in result]
+    rows = [
+        (title.format_map(result), figure(result[key], form))
+        for key, (title, form) in _METRICS.items()
+        if key in result
+    ]
     say_table(None, [("Rows", f"{result['rows']:,}"), *rows], right=[1])
     if classes := result.get("classes"):
         width = len(classes) if len(classes) <= _MAX_CONFUSED else 0

@@ -1,7 +1,7 @@
 """`bagging explain`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,6 +57,7 @@ def explain(
 ) -> None:
     """Write how much each column adds to each row's prediction, as CSV of Shapley values."""
     from bagging._analysis import Explainer, needs_background
+    from bagging._cli.exposure import as_counts
     from bagging._cli.models import layout_of, load_model, read_for
     from bagging._cli.wrapped import as_fitted
     from bagging._tables import output_frame
@@ -69,17 +70,19 @@ def explain(
     model = load_model(model_file, trusted)
     label = None if options.positive is None else _find_label(model, options.positive)
 
-    def read(path: Path, keep: Any = ()) -> Iterator[tuple[Any, Any]]:
-        for X, block in read_for(layout_of(model), path, table, keep=keep):
+    layout = layout_of(model)
+
+    def read(path: Path, layout: Any, keep: Any = ()) -> Iterator[tuple[Any, Any]]:
+        for X, block in read_for(layout, path, table, keep=keep):
             if not len(X):
                 raise ValueError(f"{path} has a header but no rows.")
-            yield X, block.kept
+            yield X, block
 
-    blocks: Any = read(data, options.keep or ())
+    blocks: Any = read(data, layout, options.keep or ())
     first, background = next(blocks), None
     blocks = chain([first], blocks)
     if options.background:
-        background = _stacked([X for X, _ in read(options.background)])
+        background = _stacked([X for X, _ in read(options.background, replace(layout, exposure=None))])
     elif needs_background(model, as_fitted(model, first[0])):
         blocks = list(blocks)
         background = _sample(_stacked([X for X, _ in blocks]))
@@ -92,12 +95,13 @@ def explain(
     plotted = _Thinned()
 
     def results() -> Iterator[Any]:
-        for X, kept in blocks:
+        for X, block in blocks:
             start = 0
             for why in explainer.in_chunks(as_fitted(model, X)):
                 frame = why.to_frame(label)
                 rows = [start + line * len(why) // len(frame) for line in range(len(frame))]
-                yield output_frame([column.gather(rows) for column in kept], frame.to_dict())
+                columns = as_counts(frame.to_dict(), None if block.exposure is None else block.exposure[rows])
+                yield output_frame([column.gather(rows) for column in block.kept], columns)
                 start += len(why)
                 if options.plot:
                     plotted.add(why)
@@ -105,6 +109,8 @@ def explain(
     write_rows(results(), output, as_json)
     if options.plot:
         _draw(plotted.rows, label, options.plot)
+        if layout.exposure:
+            note(f"The picture shows the rate for each unit of {layout.exposure.name!r}.")
 
 
 class _Thinned:

@@ -24,12 +24,17 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Convert a model to ONNX, and print how to give it its input."""
-    from bagging._cli.models import load_model
+    from bagging._cli.exposure import add_exposure
+    from bagging._cli.models import layout_of, load_model
 
     output = output or Path(f"{model_file.stem}.onnx")
     check_outputs([output], [model_file])
     check_ending(output, "ONNX", ".onnx")
-    exported = bagging.to_onnx(load_model(model_file, trusted))
+    model = load_model(model_file, trusted)
+    exported = bagging.to_onnx(model)
+    exposure = layout_of(model).exposure
+    if exposure:
+        add_exposure(exported, exposure.name)
     with atomic_write(output) as file:
         file.write(exported.SerializeToString())
     metadata = {entry.key: json.loads(entry.value) for entry in exported.metadata_props}

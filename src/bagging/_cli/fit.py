@@ -42,6 +42,10 @@ def fit(
         str | None,
         Option(metavar="COL", help="Also give the error on the latest fifth of the rows, by this column."),
     ] = None,
+    exposure: Annotated[
+        str | None,
+        Option(metavar="COL", help="The target is a count or cost over this much time or volume."),
+    ] = None,
     scheduler: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="Fit on a Dask cluster. DATA may then be a folder of Parquet files."),
@@ -59,19 +63,25 @@ def fit(
     output = output or Path(
         "model.bag" if str(data) == "-" else f"{Path(data.absolute().name.removesuffix('.gz')).stem}.bag"
     )
+    bag = bag.completed(has_exposure=exposure is not None)
     bag.check()
+    if bag.loss and roles.task == "classification":
+        raise ValueError("--loss and --exposure are for regression, so leave out --task classification.")
+    if bag.loss:
+        roles = replace(roles, task="regression")
     if bag.is_auto:
         SITUATION.blend()
     check_outputs([output, report], [data])
     check_ending(output, "a model", ".bag")
     check_ending(report, "a report", ".html")
-    if data.is_dir() and (report or roles.group or roles.weight or time):
+    if data.is_dir() and (report or roles.group or roles.weight or time or exposure):
         raise ValueError(
-            "--report, --time, --group and --weight need all rows at once. Give one file, not a folder."
+            "--report, --time, --group, --weight and --exposure need all rows at once. "
+            "Give one file, not a folder."
         )
     if data.is_dir() and bag.is_auto:
         raise ValueError("--learner auto needs all rows at once. Give one file, not a folder.")
-    model, task, figures = _fit_model(data, roles, bag, table, scheduler, time)
+    model, task, figures = _fit_model(data, roles, bag, table, scheduler, time, exposure)
     later = later_trial(model, task, _fitter(scheduler)) if time else None
     setattr(model, model._state, replace(model._fitted(), table_layout=task.layout.to_json()))
     bagging.save(model, output, with_rows=with_rows)
@@ -84,10 +94,13 @@ def fit(
         from bagging._report import Report
 
         title = f"Predicting {task.layout.target.name}"
+        if task.layout.exposure:
+            title += f" for each unit of {task.layout.exposure.name}"
         Report(model, task.X, task.y, title=title, name_row=task.place, later=later).save(report)
     summary = {
         "task": task_name(model),
         "target": task.layout.target.name,
+        **({"exposure": task.layout.exposure.name} if task.layout.exposure else {}),
         "classes": getattr(model, "classes_", None),
         "rows": figures["rows"],
         "rows_without_target": task.rows_without_target,
@@ -116,8 +129,9 @@ def fit(
             say("\n--learner auto takes longer, and its model is usually better.")
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
         say(f"Next: {_next_command(output, data, table)}")
-    if summary["oob_error"] >= summary["constant_error"] > 0:
-        note(f"Warning: {constant_is_as_good(summary, bag)}")
+    warning = constant_is_as_good(summary, bag)
+    if warning:
+        note(f"Warning: {warning}")
 
 
 def _fit_model(
@@ -127,7 +141,9 @@ def _fit_model(
     table: TableOptions,
     scheduler: str | None,
     time: str | None,
+    exposure: str | None,
 ) -> tuple[Any, "LearningTable", dict[str, Any]]:
+    from bagging._cli.losses import out_of_bag_losses
     from bagging._cli.scores import out_of_bag_errors
     from bagging._cli.task import read_task
 
@@ -140,11 +156,12 @@ def _fit_model(
         from bagging._cli.cluster import fit_folder
 
         return fit_folder(data, scheduler, roles, table, partial(make_model, bag))
-    task = read_task(data, roles, table, time=time)
+    task = read_task(data, roles, table, time=time, exposure=exposure)
     model = make_model(bag, task)
     fit_model(model, task.X, task.y, task.weights, groups=task.groups)
     missing = {column.name: column.null_count() for column in task.X}
-    return model, task, {"rows": len(task.y), "missing": missing, **out_of_bag_errors(model, task.X, task.y)}
+    errors = out_of_bag_errors(model, task.X, task.y) | out_of_bag_losses(model, task.y)
+    return model, task, {"rows": len(task.y), "missing": missing, **errors}
 
 
 def _fitter(scheduler: str | None) -> Callable[..., Any]:

@@ -39,6 +39,8 @@ def say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
 
 def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
     say(f"\nTask: {summary['task']} of {summary['target']!r} ({task.reason}).")
+    if task.layout.exposure:
+        say(f"The errors are for each unit of {task.layout.exposure.name!r}. Predictions are counts.")
     if summary["classes"] is not None:
         say(f"Classes: {listing(summary['classes'].tolist(), 10)}.")
         if task.y.dtype.kind == "i" and len(summary["classes"]) > 2 and task.reason != "as asked":
@@ -49,7 +51,7 @@ def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptio
     if bag.is_auto:
         errors = {"The blend": summary["oob_error"]}
     else:
-        member = COMMANDS[bag.learner].commands[bag.learner]
+        member = COMMANDS[summary["learner"]].commands[summary["learner"]]
         errors = {
             f"Bag of {counted(summary['members'], member)}": summary["oob_error"],
             f"One {member}": summary["single_error"],
@@ -57,6 +59,11 @@ def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptio
     errors["Constant guess"] = summary["constant_error"]
     say()
     say_errors("Out-of-bag", errors, task.kind)
+    if "loss" in summary:
+        from bagging._cli.losses import say_losses
+
+        say()
+        say_losses(summary)
     if task.kind.has_residuals:
         say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
     elif "rarest_class" in summary and not math.isnan(summary["oob_error"]):
@@ -69,9 +76,17 @@ def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptio
 
 
 def constant_is_as_good(summary: dict[str, Any], bag: BagOptions) -> str:
-    guess = "the mean" if summary["classes"] is None else "the commonest class"
-    verdict = "worse" if summary["oob_error"] > summary["constant_error"] else "no better"
+    """Word the warning for a model that does not beat a constant guess. It is empty for any other."""
+    measure = "loss" if "loss" in summary else "error"
+    own = summary[f"oob_{measure}"]
+    constant = summary[f"constant_{measure}"]
+    if not own >= constant > 0:
+        return ""
+    guess = "the commonest class"
+    if summary["classes"] is None:
+        guess = "one value" if "loss" in summary else "the mean"
+    verdict = "worse" if own > constant else "no better"
     cause = "The inputs may say little about the target, or the members may fit noise."
     if bag.sampler == "balanced":
         cause = "Balanced draws accept more errors in all, to find more of the rare class."
-    return f"By its out-of-bag error, the bag is {verdict} than always guessing {guess}. {cause}"
+    return f"By its out-of-bag {measure}, the bag is {verdict} than always guessing {guess}. {cause}"

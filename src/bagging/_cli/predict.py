@@ -52,6 +52,7 @@ def predict(
 ) -> None:
     """Write a prediction for each row of a table, as CSV."""
     from bagging import _tables as tables
+    from bagging._cli.exposure import as_counts
     from bagging._cli.models import is_bag, layout_of, load_model, read_for
     from bagging._cli.wrapped import as_fitted
 
@@ -74,7 +75,10 @@ def predict(
         )
     blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
     results = (
-        tables.output_frame(block.kept, _results(model, as_fitted(model, X), extras, decision, as_json))
+        tables.output_frame(
+            block.kept,
+            as_counts(_results(model, as_fitted(model, X), extras, decision, as_json), block.exposure),
+        )
         for X, block in blocks
     )
     write_rows(results, output, as_json)

@@ -16,6 +16,7 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
     summary = {
         "task": task_name(model),
         "target": layout.target.name if layout and layout.target else None,
+        **({"exposure": layout.exposure.name} if layout and layout.exposure else {}),
         "classes": _labels(model.classes_) if hasattr(model, "classes_") else None,
         "rows": model._fitted().plan.n_rows if is_bag(model) else None,
         "members": model._fitted().n_members if is_bag(model) else None,
@@ -54,6 +55,7 @@ def _say_summary(summary: dict[str, Any]) -> None:
     lines = {
         "Task": summary["task"],
         "Target": summary["target"],
+        "Exposure": summary.get("exposure"),
         "Classes": summary["classes"] and listing(summary["classes"], 20),
         "Learning rows": summary["rows"] and f"{summary['rows']:,}",
         "Members": summary["members"],

@@ -12,10 +12,16 @@ from bagging._util.words import counted
 
 
 def read_task(
-    data: Path | Cells, task: TaskOptions, table: TableOptions, *, time: str | None = None
+    data: Path | Cells,
+    task: TaskOptions,
+    table: TableOptions,
+    *,
+    time: str | None = None,
+    exposure: str | None = None,
 ) -> LearningTable:
     """The learning set, with a note on all that was left out."""
-    result = read_learning_table(data, replace(reader_roles(task), time=time), reader_options(table))
+    roles = replace(reader_roles(task), time=time, exposure=exposure)
+    result = read_learning_table(data, roles, reader_options(table))
     for text in result.notes:
         note(with_flags(text))
     if result.rows_without_target:

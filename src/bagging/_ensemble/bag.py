@@ -27,7 +27,7 @@ from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualSc
 from bagging._export import Graph
 from bagging._learners import learner_for
 from bagging._learners.base import Learner, Members
-from bagging._util.types import Floats, Table
+from bagging._util.types import Floats, Ints, Table
 from bagging._util.words import counted
 from bagging._vote_rules import Voting
 
@@ -71,6 +71,11 @@ class Bag(Ensemble):
     @property
     def is_optimistic(self) -> bool:
         return self.learner.sees_all_rows(self.estimator)
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether the members predict scores, so that the bag's outputs are not their plain mean."""
+        return self.transform is not None and self.transform.is_linked
 
     @property
     def n_members(self) -> int:
@@ -182,7 +187,8 @@ class Bag(Ensemble):
         return self.accumulator
 
     def corrected(self, outputs: Floats) -> Floats:
-        """Combined outputs, mapped back to the real class shares if the sampler asks for that."""
+        """Map combined outputs back to the target's unit, or to the real class shares if the sampler asks."""
+        outputs = self._restored(outputs)
         if self.prior is None:
             return outputs
         scaled = outputs * self.prior
@@ -201,10 +207,19 @@ class Bag(Ensemble):
 
     def member_outputs(self, data: Any) -> Floats:
         """(members, rows, outputs) for encoded data."""
-        return self.members.predict_each(data, count_rows(data))
+        return self._restored(self.members.predict_each(data, count_rows(data)))
+
+    def predict_member(self, member: int, data: Any, rows: Ints, *, hard: bool = False) -> Floats:
+        """Give one member's outputs for some of the encoded rows, in the target's unit."""
+        return self._restored(self.members.predict(member, data, rows, hard=hard))
+
+    def _restored(self, outputs: Floats) -> Floats:
+        return self.transform.restore(outputs, self.task) if self.transform else outputs
 
     def add_to_graph(self, graph: Graph) -> str:
         outputs = self.members.add_to_graph(graph, self._votes[0], hard=self.hard)
+        if self.is_linked:
+            return self.task.loss.add_inverse_link(graph, outputs)
         if self.prior is None:
             return outputs
         scaled = graph.add("Mul", outputs, self.prior)

@@ -17,9 +17,16 @@ class TargetTransform:
     limits: Floats  # (2, targets): the least and the greatest
     is_linked: bool = False  # the members predict scores, whose mean the inverse link brings back
 
+    def cap(self, target: Target) -> Target:
+        return Target(target.task, target.values.clip(*self.limits))
+
     def apply(self, target: Target) -> Target:
-        clipped = target.values.clip(*self.limits)
-        return Target(target.task, target.task.loss.link(clipped) if self.is_linked else clipped)
+        capped = self.cap(target)
+        return Target(target.task, target.task.loss.link(capped.values)) if self.is_linked else capped
+
+    def restore(self, outputs: Floats, task: Task) -> Floats:
+        """Bring outputs of the members, or their mean, back to the target's unit."""
+        return task.loss.inverse_link(outputs) if self.is_linked else outputs
 
     def write(self, out: Writer) -> dict[str, Any]:
         return {"limits": out.floats("target_limits", self.limits), "linked": self.is_linked}

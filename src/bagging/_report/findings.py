@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, date_warning
+from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._learners.base import Members
 from bagging._report.subject import Subject
@@ -43,6 +44,13 @@ def setting(oob: Subject) -> str:
 def headline(oob: Subject, later: LaterTrial | None = None) -> list[tuple[str, str]]:
     """Three errors, each with whose it is."""
     errors, name = oob.errors, oob.bag.task.plain_error_name
+    own = oob.deciding_errors
+    if own is not errors and not later:
+        title = oob.bag.task.loss.title
+        return [
+            (figure(own.bag), f"{title} of the bag"),
+            (figure(own.constant), f"{title} of a constant guess"),
+        ]
     if later:
         return [
             (oob.error_text(later.loss), f"{name} on later rows"),
@@ -151,7 +159,7 @@ def _reliance(importance: Importance) -> str:
 
 
 def _weaknesses(oob: Subject, later: LaterTrial | None) -> Iterator[str]:
-    errors = oob.errors
+    errors = oob.deciding_errors
     is_balanced = oob.bag.plan.traits.balances
     is_corrected = oob.bag.is_calibrated or oob.bag.prior is not None
     loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)

@@ -1,11 +1,12 @@
 """The report's words and figures for a regression."""
 
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bagging._analysis import LaterTrial
+from bagging._analysis import Baselines, LaterTrial, compare_losses
 from bagging._data import take_rows
 from bagging._display import figure
 from bagging._report import calibration, figures
@@ -24,10 +25,22 @@ class RegressionSubject(Subject):
     member_rise = "relative rise in a member's squared error"
     fidelity = "On synthetic rows like the data, this tree has an R² of {:.2f} against the bag's predictions."
 
+    @cached_property
+    def deciding_errors(self) -> Baselines:
+        loss = self.bag.task.loss
+        return self.errors if loss.name == "squared_error" else compare_losses(self.bag, self.target, loss)
+
     def quality(self, error: str, bounds: str, constant: str) -> str:
-        return (
+        text = (
             f"On new rows, expect the bag to be off by about {error}{bounds}, as a root mean square; "
             f"R² is {figure(self.score())}. Always guessing the mean is off by {constant}."
+        )
+        own = self.deciding_errors
+        if own is self.errors:
+            return text
+        return (
+            f"The bag minimises the {self.bag.task.loss.title}, which is {figure(own.bag)} out-of-bag, and "
+            f"{figure(own.constant)} for the best constant guess. {text}"
         )
 
     def answers(self, row: int) -> list[str]:

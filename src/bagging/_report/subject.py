@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from bagging._analysis import LaterTrial, OutOfBagData
+from bagging._analysis import Baselines, LaterTrial, OutOfBagData
 from bagging._display import figure
 from bagging._util.types import Floats
 
@@ -22,6 +22,11 @@ class Subject(OutOfBagData, ABC):
     def main_output(self) -> int | None:
         """The output that the page follows, if there is one."""
         return 0
+
+    @property
+    def deciding_errors(self) -> Baselines:
+        """By which the model must beat a constant guess."""
+        return self.errors
 
     def label(self, output: int) -> str:
         """The class whose probability this output is. It is empty for any other output."""

@@ -12,6 +12,7 @@ from bagging._tables.files import read_blocks
 from bagging._tables.guessing import guess_column
 from bagging._tables.labels import new_labels
 from bagging._tables.parsing import CellParser, Column, ColumnType, require_readable
+from bagging._util.types import Floats
 from bagging._util.words import counted, listing
 
 
@@ -22,6 +23,7 @@ class Block(NamedTuple):
     y: pl.Series | None
     kept: list[pl.Series]  # the columns to copy to the output, as they stand in the file
     notes: list[str]
+    exposure: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Layout:
     dates: DateOrder | None = None
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
+    exposure: Column | None = None  # if there is one, the model predicts the target for each unit of it
 
     def to_json(self) -> dict[str, Any]:
         def lists(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -51,7 +54,8 @@ class Layout:
             layout = cls(**data)
             columns = [Column(**column) for column in data["columns"]]
             target = Column(**data["target"]) if data["target"] else None
-            every = [*columns, *filter(None, [target])]
+            exposure = Column(**data["exposure"]) if layout.exposure else None
+            every = [*columns, *filter(None, [exposure, target])]
             texts = [*layout.names, *layout.missing, *layout.not_missing]
             texts += [text for column in every for text in (column.name, column.unit, *column.levels)]
             if set(map(type, texts)) - {str} or any(c.kind not in get_args(ColumnType) for c in every):
@@ -63,7 +67,7 @@ class Layout:
             Options(decimal=layout.decimal, dates=layout.dates)
         except (TypeError, KeyError, ValueError) as error:
             raise ValueError(f"The model's description of its columns is damaged: {error}") from None
-        return replace(layout, columns=columns, target=target)
+        return replace(layout, columns=columns, target=target, exposure=exposure)
 
     def read(
         self, path: FilePath, options: Options, *, target: Column | None = None, keep: Sequence[str] = ()
@@ -76,7 +80,7 @@ class Layout:
             missing=[*self.missing, *options.missing],
             not_missing=[*self.not_missing, *options.not_missing],
         )
-        wanted = [*self.columns, *filter(None, [target])]
+        wanted = [*self.columns, *filter(None, [self.exposure, target])]
         parser = None
         for cells in read_blocks(path, options, [c.name for c in self.columns] if self.header else ()):
             if parser is None:
@@ -87,12 +91,16 @@ class Layout:
             present = parser.without_missing(replace(cells, frame=own), wanted)
             wanted = [c if c.kind else guess_column(present.frame[c.name], typed=cells.typed) for c in wanted]
             frame = parser.read(present, wanted)
-            X, y = (frame[:, :-1], frame[:, -1]) if target else (frame, None)
+            X = frame[:, : len(self.columns)]
+            y = frame[:, -1] if target else None
+            exposure = self.exposure and as_amounts(frame[self.exposure.name], cells, "The exposure")
             self._warn_of_empty_columns(X)
             if self.plain:
                 self._warn_of_new_levels(X)
                 X = _as_plain(X)
-            yield Block(X, y, [require_readable(cells.frame[name], cells) for name in kept], cells.notes)
+            yield Block(
+                X, y, [require_readable(cells.frame[name], cells) for name in kept], cells.notes, exposure
+            )
 
     def _sources(self, cells: Cells, wanted: list[str], kept: list[str]) -> list[str]:
         """The file's column for each wanted one."""
@@ -126,6 +134,14 @@ class Layout:
             if column.kind == "category" and (new := new_labels(X[column.name], column.levels, column.rare)):
                 message = f"Column {column.name!r} holds {listing(new)}, which fit did not see."
                 warnings.warn(message, stacklevel=2)
+
+
+def as_amounts(values: pl.Series, cells: Cells, role: str) -> Floats:
+    """Check that a column of weights or exposures has a number of at least 0 in every row."""
+    rows = (values.fill_null(-1) < 0).arg_true()
+    if len(rows):
+        raise ValueError(role + f" {values.name!r} is missing or negative in {cells.place(rows[0])}.")
+    return values.cast(pl.Float64).to_numpy()
 
 
 def _by_position(cells: Cells, forms: list[Sequence[str]], wanted: list[str], aside: set[str]) -> list[str]:

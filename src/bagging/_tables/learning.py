@@ -22,7 +22,7 @@ from bagging._tables.labels import (
     merge_spellings,
     two_spellings,
 )
-from bagging._tables.layout import Layout
+from bagging._tables.layout import Layout, as_amounts
 from bagging._tables.parsing import CellParser, Column
 from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
 from bagging._util.messages import remedy
@@ -47,11 +47,12 @@ class Roles:
     group: str | None = None
     weight: str | None = None
     time: str | None = None
+    exposure: str | None = None
 
     def resolved(self, names: Sequence[str]) -> "Roles":
         """The same with the file's own spelling of each name."""
         found: dict[str, Any] = {}
-        for key in ("target", "group", "weight", "time"):
+        for key in ("target", "group", "weight", "time", "exposure"):
             found[key] = None if (name := getattr(self, key)) is None else find_column(name, names, key)
         for key in ("drop", "categorical", "use"):
             found[key] = [find_column(name, names, key) for name in getattr(self, key)]
@@ -61,6 +62,8 @@ class Roles:
                 f"The target {roles.target!r} "
                 + remedy("cannot also be in `drop`, `group`, `weight` or `time`.")
             )
+        if roles.exposure == roles.target:
+            raise ValueError(f"The target {roles.target!r} " + remedy("cannot also be the `exposure`."))
         return roles
 
 
@@ -94,7 +97,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     cells = whole.where(has_value(whole.frame[roles.target], options))
     if not len(cells.frame):
         raise ValueError(f"The target {roles.target!r} has no value in any row.")
-    aside = {roles.target, roles.group, roles.weight, *roles.drop}
+    aside = {roles.target, roles.group, roles.weight, roles.exposure, *roles.drop}
     inputs = [name for name in names if name not in aside]
     spelled = spelled_columns(cells, [name for name in inputs if name not in roles.categorical])
     cells = parser.without_missing(cells, spelled) if spelled else cells
@@ -104,10 +107,15 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     with faults.noted():
         y, target, reason = _read_target(parser, cells, roles)
     with faults.noted():
-        weights = None if roles.weight is None else _read_weights(parser, cells, roles.weight)
+        weights = None if roles.weight is None else _read_amounts(parser, cells, roles.weight, "weight")[0]
     with faults.noted():
         groups = None if roles.group is None else _read_groups(parser, cells, roles.group)
     faults.raise_any()
+    exposure = None
+    if roles.exposure is not None:
+        amounts, exposure = _read_amounts(parser, cells, roles.exposure, "exposure")
+        y = _as_rates(y, amounts, roles, cells)
+        weights = amounts if weights is None else weights * amounts
     kind = Regression if y.dtype.kind == "f" else Classification
     left_out = _screen(X, roles, cells)
     X = X.drop(list(left_out)) if left_out else X
@@ -123,6 +131,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         dates=parser.dates,
         missing=options.missing,
         not_missing=options.not_missing,
+        exposure=exposure,
     )
     X = keep_labels(X, X.columns)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
@@ -221,12 +230,23 @@ def _check_classes(labels: pl.Series, *, asked: bool) -> None:
         warnings.warn(f"The target {labels.name!r} has {what}.", stacklevel=2)
 
 
-def _read_weights(parser: CellParser, cells: Cells, name: str) -> Floats:
-    unit = guess_column(cells.frame[name], typed=cells.typed).unit
-    weights = parser.read(cells, [Column(name, "number", unit)]).to_series().cast(pl.Float64)
-    if len(rows := (weights.fill_null(-1) < 0).arg_true()):
-        raise ValueError(remedy("`weight`") + f": {name!r} is missing or negative in {cells.place(rows[0])}.")
-    return weights.to_numpy()
+def _read_amounts(parser: CellParser, cells: Cells, name: str, role: str) -> tuple[Floats, Column]:
+    """Read weights or exposures, and say how to read them again."""
+    column = Column(name, "number", guess_column(cells.frame[name], typed=cells.typed).unit)
+    values = parser.read(cells, [column]).to_series()
+    return as_amounts(values, cells, remedy(f"`{role}`:")), column
+
+
+def _as_rates(counts: Floats, exposure: Floats, roles: Roles, cells: Cells) -> Floats:
+    """Divide the target by the exposure. A row without any gets the rate 0."""
+    rows = np.flatnonzero((exposure == 0) & (counts != 0))
+    if len(rows):
+        raise ValueError(
+            remedy("`exposure`:")
+            + f" {roles.exposure!r} is 0 in {cells.place(int(rows[0]))}, where the target "
+            f"{roles.target!r} is {counts[rows[0]]:g}. Correct that row, or leave it out."
+        )
+    return counts / np.where(exposure > 0, exposure, 1)
 
 
 def _read_times(parser: CellParser, cells: Cells, name: str) -> pl.Series:

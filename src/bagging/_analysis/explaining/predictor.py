@@ -100,7 +100,7 @@ def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
             *about, partial(state.predict, 0), thread_count(None), members=state, weights=np.ones(1)
         )
     model = Predictor(*about, partial(state.outputs, n_jobs=n_jobs), state.count_threads(n_jobs))
-    if not isinstance(state, Bag):
+    if not isinstance(state, Bag) or state.is_linked:
         return model
     weights = vote_weights(state.member_weights)
     return replace(model, members=state.members, weights=weights, hard=state.hard, prior=state.prior)

@@ -59,6 +59,12 @@ class Loss(ABC):
     def inverse_link(self, scores: Floats) -> Floats:
         return scores
 
+    def add_link(self, graph: Graph, outputs: str) -> str:
+        """Add the ONNX operators for `link`, for outputs to which it need not apply a floor."""
+        if self.has_link:
+            raise ValueError(f"Cannot export the link of the loss {self.name!r} to ONNX.")
+        return outputs
+
     def add_inverse_link(self, graph: Graph, scores: str) -> str:
         """Add the ONNX operators for `inverse_link`, and return the name of their result."""
         return scores

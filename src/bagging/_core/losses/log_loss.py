@@ -33,5 +33,8 @@ class LogLoss(Loss):
     def inverse_link(self, scores: Floats) -> Floats:
         return softmax(scores, axis=-1)
 
+    def add_link(self, graph: Graph, outputs: str) -> str:
+        return graph.add("Log", outputs)
+
     def add_inverse_link(self, graph: Graph, scores: str) -> str:
         return graph.add("Softmax", scores, axis=-1)

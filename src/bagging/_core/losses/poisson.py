@@ -31,6 +31,9 @@ class Poisson(Loss):
     def inverse_link(self, scores: Floats) -> Floats:
         return np.exp(np.clip(scores, -MAX_LOG, MAX_LOG))
 
+    def add_link(self, graph: Graph, outputs: str) -> str:
+        return graph.add("Log", outputs)
+
     def add_inverse_link(self, graph: Graph, scores: str) -> str:
         return graph.add("Exp", scores)
 

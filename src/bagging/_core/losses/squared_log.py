@@ -28,6 +28,9 @@ class SquaredLogError(SquaredError):
         """No target is negative, so no prediction is."""
         return np.expm1(np.clip(scores, 0, MAX_LOG))
 
+    def add_link(self, graph: Graph, outputs: str) -> str:
+        return graph.add("Log", graph.add("Add", outputs, np.array(1.0)))
+
     def add_inverse_link(self, graph: Graph, scores: str) -> str:
         return graph.add("Sub", graph.add("Exp", graph.add("Max", scores, np.array(0.0))), np.array(1.0))
 
