@@ -308,3 +308,15 @@ def test_text_and_dates_give_what_needs_no_target(client, monkeypatch, most_leve
     assert ["'note'" in str(one.message) for one in said] == [True, False]
     assert model.derived_columns_ == ["length(note)", "hour(at)", "weekday(at)"]
     assert model.oob_score_ > 0.95
+
+
+@pytest.mark.parametrize("member", [None, KNeighborsClassifier(1)])
+def test_copies_in_other_partitions_do_not_judge_each_other(client, member):
+    noise = pd.DataFrame(rng().normal(size=(4000, 4))).add_prefix("x").assign(y=rng(1).integers(2, size=4000))
+    model = BaggingClassifier(member, 12, max_samples=4000, oob_score=True, random_state=0)
+    assert fit(model, in_parts(noise, noise), client).oob_score_ == pytest.approx(0.5, abs=0.05)
+    assert bagging.out_of_bag(model, *pd.concat([noise, noise]).pipe(split)).score() < 0.55
+
+
+def split(table):
+    return table.drop(columns="y"), table["y"]

@@ -67,7 +67,11 @@ def fit_folder(
         bag, scored = fit_pieces(cluster, model, partial(_read, source, task.layout, task.y.dtype), pieces)
     errors = error_figures(scored.baselines, bag.task, scored.summary)
     missing = {column.name: sample.missing[column.name] for column in task.layout.columns}
-    return model._adopt(bag), task, {"rows": sample.n_rows, "missing": missing, **errors}
+    return (
+        model._adopt(bag),
+        task,
+        {"rows": sample.n_rows, "missing": missing, "copies": scored.n_copies, **errors},
+    )
 
 
 def _take_sample(cluster: Cluster, source: _Source, pieces: list[Piece]) -> Sample:

@@ -40,6 +40,7 @@ from bagging._data.numeric import (
     numeric_inputs,
 )
 from bagging._data.prepared import PreparedData
+from bagging._data.row_hashes import neighborhood_hashes
 from bagging._data.sources import open_source
 from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task
 from bagging._data.target import read_groups, read_target, read_weights, relative_weights

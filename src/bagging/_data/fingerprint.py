@@ -61,7 +61,7 @@ def checksum(table: Any, crc: int = 0) -> int:
     if is_frame(table):
         frame = nw.from_native(table)
         size = _FRAME_CELLS_AT_ONCE // (frame.shape[1] or 1)
-        blocks = (_frame_numbers(frame[rows]) for rows in chunks(len(frame), size))
+        blocks = (frame_numbers(frame[rows]) for rows in chunks(len(frame), size))
     else:
         cells = table if isinstance(table, np.ndarray) else np.fromiter(table, object)
         blocks = (
@@ -103,7 +103,7 @@ def _times(a: int, b: int) -> int:
     return product
 
 
-def _frame_numbers(frame: Any) -> Floats:
+def frame_numbers(frame: Any) -> Floats:
     columns = []
     for column in frame.iter_columns():
         cells = column.to_numpy() if column.dtype.is_numeric() else np.fromiter(column.to_list(), object)

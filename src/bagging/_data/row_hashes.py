@@ -6,10 +6,12 @@ A row's hash is the sum of its cells' hashes, so that of the row without one col
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse
 
 from bagging._data.containers import count_rows, is_frame, take_columns
+from bagging._data.fingerprint import frame_numbers
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Coded
 from bagging._util.types import Array, Bools, Floats, Ints, Table
@@ -65,6 +67,14 @@ class RowHashes:
         if is_frame(X) or getattr(X, "ndim", 1) == 2:
             return _column_bundles(X)
         return iter([_object_bundle(_code(list(X)), 0)])
+
+
+def neighborhood_hashes(X: Table) -> Array:
+    """Hash three quarters of each row's inputs, by values that mean the same in any part of a table."""
+    cells = frame_numbers(nw.from_native(X)) if is_frame(X) else X
+    bundles = _sparse_bundles(cells.tocsr()) if sparse.issparse(cells) else _dense_bundles(np.asarray(cells))
+    kept = (bundle.hashes for k, bundle in enumerate(bundles) if k % 4 != 1)
+    return sum(kept, np.zeros(count_rows(X), np.uint64))
 
 
 def _dense_bundles(X: Array) -> Iterator[_Bundle]:

@@ -17,6 +17,7 @@ from bagging._data import (
     PreparedData,
     as_table,
     count_rows,
+    find_copies,
 )
 from bagging._ensemble.digest import attempted, obtained
 from bagging._ensemble.draws import DrawPlan
@@ -146,7 +147,10 @@ class Bag(Ensemble):
     def with_out_of_bag(self, data: Any, target: Target, threads: int) -> Self:
         if self.accumulator is not None:
             return self
-        sums = Evaluation(self.plan, data, target, self.voting, threads).accumulate(self.members)
+        plan = self.plan
+        if self.partitioned:  # its draws knew of no copies
+            plan = replace(plan, copies=find_copies(Encoded(self.columns, data).checked, target))
+        sums = Evaluation(plan, data, target, self.voting, threads).accumulate(self.members)
         scale = self._scale_of_rows(self.prepared(data, target), sums, threads)
         return replace(self, accumulator=sums, residual_scale=scale, sample=None, digest=None)
 

@@ -21,6 +21,7 @@ from bagging._ensemble import (
 )
 from bagging._util.types import Ints, Table
 from bagging.dask._cluster import Broadcast, Cluster, Tasks, task, unique
+from bagging.dask._copies import Kin, choose_kin, score_without_copies
 from bagging.dask._members import Checksums, MemberRecipe
 from bagging.dask._partitions import Partitions
 from bagging.dask._survey import LearningRows
@@ -34,6 +35,7 @@ class Scored(NamedTuple):
     baselines: Baselines
     summary: ErrorSummary  # of the bag, on all rows that were out-of-bag
     checksums: Checksums
+    n_copies: int  # rows that are copies of earlier ones, by a sample
 
 
 class _PartitionScore(NamedTuple):
@@ -42,6 +44,7 @@ class _PartitionScore(NamedTuple):
     checksums: tuple[int, int]
     sums: Accumulator  # of those rows
     X: Table  # likewise; only for regression, whose intervals need it
+    kin: Kin
 
 
 def sample_rows(plan: DrawPlan) -> Ints:
@@ -71,6 +74,8 @@ def _score(number: int, fitted: tuple[MemberRecipe, Bag], pair: tuple[Table, Any
     recipe, bag = fitted
     (rows, checksums), span = recipe.survey.read(number, *pair), recipe.survey.partition_rows[number]
     sums, sample = Accumulator.empty(recipe.survey.target(rows.y)), sample_rows(recipe.plan)
+    kin = choose_kin(bag, rows.X, len(sample) / recipe.plan.n_rows)
+    is_drawn = np.empty((len(bag.members), len(kin)), bool)
     sample = sample[(sample >= span.start) & (sample < span.stop)] - span.start
     member_errors = sums.target[:0].constant_summary(None)
     for first in range(0, len(bag.members), step := masks_at_once(8 * len(span))):
@@ -78,21 +83,36 @@ def _score(number: int, fitted: tuple[MemberRecipe, Bag], pair: tuple[Table, Any
         mask = np.ones((len(weights), len(span)), bool)
         for member, own in enumerate(mask, first):
             own[recipe.drawn(member, number)] = False
+            is_drawn[member] = ~own[kin]
             if member < TRIED_MEMBERS and len(unseen := sample[own[sample]]):
                 member_errors += sums.target[unseen].summary(bag.members.predict(member, rows.X, unseen))
         sums.add(bag.members, rows.X, first, weights, mask, hard=bag.hard, threads=1)
     X = take_rows(rows.X, sample) if bag.task.has_residuals else None
-    return _PartitionScore(sums.target.summary(sums.mean()), member_errors, checksums, sums.take(sample), X)
+    own_kin = Kin(take_rows(rows.X, kin), rows.y[kin], np.packbits(is_drawn, axis=0))
+    errors = sums.target.summary(sums.mean())
+    return _PartitionScore(errors, member_errors, checksums, sums.take(sample), X, own_kin)
 
 
 def _pool(fitted: tuple[MemberRecipe, Bag], parts: list[_PartitionScore]) -> Scored:
-    (recipe, bag), sums, scale = fitted, Accumulator.stack([part.sums for part in parts]), None
+    recipe, bag = fitted
+    sums = Accumulator.stack([part.sums for part in parts])
+    sampled = [LearningRows(part.X, part.sums.target.values) for part in parts]
+    errors = reduce(add, (part.bag_errors for part in parts))
+    member_errors = reduce(add, (part.member_errors for part in parts))
+    n_copies = 0
+    rescored = score_without_copies(bag, [part.kin for part in parts])
+    if rescored is not None:
+        sums = rescored.sums
+        sampled = [LearningRows(rescored.X, sums.target.values)]
+        errors = sums.target.summary(sums.mean())
+        member_errors = rescored.member_errors
+        n_copies = round(rescored.share * recipe.plan.n_rows)
+    scale = None
     if bag.task.has_residuals:
-        learner = recipe.prepare([LearningRows(part.X, part.sums.target.values) for part in parts])
+        learner = recipe.prepare(sampled)
         scale = fit_residual_scale(
             readable_data(learner), recipe.plan.for_rows(len(sums.count)), sums.mean(), 1
         )
-    errors = reduce(add, (part.bag_errors for part in parts))
-    baselines = Baselines.of(errors, reduce(add, (part.member_errors for part in parts)), errors)
+    baselines = Baselines.of(errors, member_errors, errors)
     checksums = dict(zip(recipe.survey.partition_rows, (part.checksums for part in parts), strict=True))
-    return Scored(CalibrationSample(errors.score(), sums), scale, baselines, errors, checksums)
+    return Scored(CalibrationSample(errors.score(), sums), scale, baselines, errors, checksums, n_copies)
