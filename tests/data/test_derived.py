@@ -258,7 +258,7 @@ def test_text_is_read_once_and_levels_are_combined_behind_their_means(monkeypatc
         READ.clear()
         assert np.isfinite(model.predict_interval(X[:7].assign(note="new"))).all()
     assert READ == [7]
-    assert model.derived_columns_ == ["mean by shop", "mean by item", "letters(note)", "parity of shop, item"]
+    assert model.derived_columns_ == ["letters(note)", "mean by shop", "mean by item", "parity of shop, item"]
     for own in model, model.bags_["later"]:
         assert_whole(own, X, tmp_path)
         assert bagging.out_of_bag(own, X, y).importance().mean[:2].min() > 1

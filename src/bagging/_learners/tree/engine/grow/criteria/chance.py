@@ -5,11 +5,18 @@ fall by the sum of d^2 / w over the levels, where d sums a level's weighted resi
 rows' own squares, which are there for any labels, and of products of two rows, which average to zero unless
 the levels differ. So the own squares' share of that fall is what chance explains, for any weights and any
 spread of the noise. The best subset's gain is lowered by that share, under every criterion.
+
+Such a split can still be the best of the few columns that a node drew. So where many levels differ no more
+than by chance, they are cut in a random order, which fits as little noise as a number does.
 """
 
+from bagging._learners.tree.engine.grow.criteria.gain import mix
 from bagging._learners.tree.engine.grow.state import WEIGHT, Node, Problem
 from bagging._learners.tree.engine.grow.work import Work
-from bagging._util.kernel import step
+from bagging._util.kernel import inline, step
+
+_MANY_LEVELS = 16
+_DEVIATIONS = 2.0  # of the fall under chance, which is about chi-squared
 
 
 @step
@@ -33,3 +40,17 @@ def share_beyond_chance(
         own_squares += square / work.levels.sums[work.tree.spare[position] * n_stats + WEIGHT]
     chance = own_squares * (n_levels - problem.free_levels) / n_levels
     return 1 - chance / fall if fall > chance else 0.0
+
+
+@inline
+def is_like_noise(problem: Problem, n_levels: int, share: float) -> bool:
+    """Tell, from `share_beyond_chance`, whether many levels differ only as chance would make them."""
+    reach = 1 + _DEVIATIONS * (2 / n_levels) ** 0.5
+    return n_levels > _MANY_LEVELS and (1 - share) * reach * n_levels > max(n_levels - problem.free_levels, 0)
+
+
+@step
+def order_at_random(work: Work, node: Node, n_levels: int) -> None:
+    """Fill `means` with random numbers, which are new in each node."""
+    for index in range(n_levels):
+        work.levels.means[index] = mix((node.seed << 31) + work.levels.present[index])

@@ -9,7 +9,11 @@ from typing import Any
 
 from numba import int64
 
-from bagging._learners.tree.engine.grow.criteria.chance import share_beyond_chance
+from bagging._learners.tree.engine.grow.criteria.chance import (
+    is_like_noise,
+    order_at_random,
+    share_beyond_chance,
+)
 from bagging._learners.tree.engine.grow.criteria.gain import TIE, gain, score
 from bagging._learners.tree.engine.grow.criteria.poisson import LEAST_MEAN
 from bagging._learners.tree.engine.grow.node import add_row
@@ -80,7 +84,8 @@ def _search_lane(
     if n_levels > problem.free_levels:
         fall = _sum_variances(work, node, n_levels)
         share = share_beyond_chance(problem, work, node, n_levels, OUTPUTS + node.outputs, fall)
-    orders = 1 if problem.has_labels and node.outputs == 2 else node.outputs
+    is_noise = is_like_noise(problem, n_levels, share)
+    orders = 1 if is_noise or (problem.has_labels and node.outputs == 2) else node.outputs
     is_limited = (
         problem.min_leaf > 1 or problem.min_share > 0 or problem.poisson != 0
     )  # may forbid the best run
@@ -90,7 +95,11 @@ def _search_lane(
             value, chosen = _try_every_subset(problem, work, node, n_levels)
         else:
             output = _next_output(work, node, n_levels, turn) if orders > MAX_ORDERS else turn
-            value, chosen = _try_runs(problem, work, node, n_levels, output)
+            if is_noise:
+                order_at_random(work, node, n_levels)
+            else:
+                _order_by_means(work, node, n_levels, output)
+            value, chosen = _try_runs(problem, work, node, n_levels)
         value = score(node, column, value * share if value > 0 else value)
         if value > best.score:
             for index in range(n_levels):
@@ -141,12 +150,16 @@ def _next_output(work: Work, node: Node, n_levels: int, turn: int) -> int:
 
 
 @inline
-def _try_runs(problem: Problem, work: Work, node: Node, n_levels: int, output: int) -> tuple[float, int]:
-    """Sort the levels by the mean of one output. Returns the best gain, and where its run ends."""
-    n_stats = OUTPUTS + node.outputs
+def _order_by_means(work: Work, node: Node, n_levels: int, output: int) -> None:
     for index in range(n_levels):
-        at = index * n_stats
+        at = index * (OUTPUTS + node.outputs)
         work.levels.means[index] = work.levels.sums[at + OUTPUTS + output] / work.levels.sums[at + WEIGHT]
+
+
+@inline
+def _try_runs(problem: Problem, work: Work, node: Node, n_levels: int) -> tuple[float, int]:
+    """Sort the levels by `means`. Returns the best gain, and where its run ends."""
+    n_stats = OUTPUTS + node.outputs
     sort_levels(work.levels.means, work.levels.order, work.tree.spare, n_levels)
     for stat in range(n_stats):
         work.column.left[stat] = 0.0

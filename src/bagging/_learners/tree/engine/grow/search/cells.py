@@ -6,7 +6,11 @@ estimate of each class's variance and of each cut's gain, and the few that come 
 highest are then worked out as `categories.py` does.
 """
 
-from bagging._learners.tree.engine.grow.criteria.chance import share_beyond_chance
+from bagging._learners.tree.engine.grow.criteria.chance import (
+    is_like_noise,
+    order_at_random,
+    share_beyond_chance,
+)
 from bagging._learners.tree.engine.grow.criteria.estimates import (
     ROUNDING,
     estimate_gain,
@@ -35,10 +39,13 @@ def search_cells(
         for k in range(node.outputs):
             fall += work.levels.variances[k]
         share = share_beyond_chance(problem, work, node, n_levels, OUTPUTS, fall)
-    for _ in range(MAX_ORDERS):
+    is_noise = is_like_noise(problem, n_levels, share)
+    for _ in range(1 if is_noise else MAX_ORDERS):
         _spread_class(work, cells, _next_class(work, cells, node, n_levels), n_levels)
         for level in range(n_levels):
             work.levels.means[level] /= work.levels.sums[level * OUTPUTS + WEIGHT]
+        if is_noise:
+            order_at_random(work, node, n_levels)
         sort_levels(work.levels.means, work.levels.order, work.tree.spare, n_levels)
         floor = _estimate_gains(problem, work, cells, node, n_levels)
         value, chosen = _try_runs(problem, work, cells, node, n_levels, floor)
