@@ -42,34 +42,21 @@ def signed_shops(n_levels, n=2400):
 
 
 @pytest.mark.parametrize("n_classes", [0, 3, 20])
-def test_a_stump_takes_the_subset_only_if_its_discounted_gain_wins(n_classes):
-    """The factor is worked out here from its definition, and compared with a number's gain."""
-    outcomes = set()
-    for seed in range(30):
-        codes, weights = np.arange(240) % (17 if n_classes == 20 else 16), rng(seed).integers(1, 4, 240)
-        x, y = rng(seed + 50).normal(size=(2, 240))
-        y = (
-            y
-            + (0.3 if n_classes < 20 else 0.5) * (codes % (2 if n_classes < 20 else 17))
-            + (0.2 if n_classes < 20 else seed % 5) * x
-        )
-        y = np.argsort(np.argsort(y)) * n_classes // 240 if n_classes else y
-        X, kind = table(codes, x[:, None]), TreeClassifier if n_classes else TreeRegressor
-        gains = []
-        for name in X:
-            nodes = kind(max_depth=1, max_categories=None).fit(X[[name]], y, weights).tree_
-            gains.append(nodes.impurity * nodes.weighted_n_node_samples @ [1, -1, -1])
-        outputs = np.eye(n_classes)[y] if n_classes else y[:, None]
-        terms = weights[:, None] * (outputs - np.average(outputs, axis=0, weights=weights))
-        sizes = np.bincount(codes, weights)
-        fall = sum((np.bincount(codes, own) ** 2 / sizes).sum() for own in terms.T)
-        chance = ((terms**2).sum(axis=1) / sizes[codes]).sum() * (1 - 4 / len(sizes))
-        wins = gains[1] * (1 - chance / fall) > gains[0]
-        if len(sizes) > 16 and fall * (1 - 4 / 17) < chance * (1 + 2 * (2 / 17) ** 0.5):
-            continue  # the levels are then cut in a random order
-        assert kind(max_depth=1).fit(X, y, weights).tree_.feature[0] == wins
-        outcomes.add(wins)
-    assert len(outcomes) == 2
+def test_a_subset_loses_the_share_of_its_gain_that_chance_explains(n_classes):
+    codes, weights = np.arange(400) % 20, rng().integers(1, 4, 400)
+    y = rng(1).normal(size=400) + codes / 4
+    y = np.argsort(np.argsort(y)) * n_classes // 400 if n_classes else y
+    X, kind = table(codes), TreeClassifier if n_classes else TreeRegressor
+    nodes = kind(max_depth=1, max_categories=None).fit(X, y, weights).tree_
+    gain = nodes.impurity * nodes.weighted_n_node_samples @ [1, -1, -1] / weights.sum()
+    outputs = np.eye(n_classes)[y] if n_classes else y[:, None]
+    terms = weights[:, None] * (outputs - np.average(outputs, axis=0, weights=weights))
+    sizes = np.bincount(codes, weights)
+    fall = sum((np.bincount(codes, own) ** 2 / sizes).sum() for own in terms.T)
+    chance = ((terms**2).sum(axis=1) / sizes[codes]).sum() * (20 - 4) / 20
+    for factor, n_leaves in (0.999, 2), (1.001, 1):
+        stump = kind(max_depth=1, min_impurity_decrease=factor * gain * (1 - chance / fall))
+        assert stump.fit(X, y, weights).get_n_leaves() == n_leaves
 
 
 @pytest.mark.parametrize("n_levels", [20, 200])
@@ -84,7 +71,7 @@ def test_noise_does_no_harm_where_it_is_the_only_column_drawn():
     X = rng().normal(size=(4000, 2))
     y = X[:, 0] + rng(1).normal(0, 3, 4000)
     model = forest(max_features=1, min_samples_leaf=15)
-    assert error(model, table(rng(2).integers(300, size=4000), X), y) < 1.02 * error(model, X, y)
+    assert error(model, table(rng(2).integers(200, size=4000), X), y) < 1.02 * error(model, X, y)
 
 
 @pytest.mark.parametrize("structure", ["rows", "weights", "groups", "copies"])

@@ -65,8 +65,9 @@ class BagOptions:
     ] = None
     sampler: Annotated[str | None, Option(metavar="NAME", help=f"Another way to draw: {_SAMPLERS}.")] = None
     min_category_size: Annotated[
-        int, Option(min=1, metavar="N", help="A level with fewer rows counts as missing.")
-    ] = 5
+        int | None,
+        Option(min=1, metavar="N", help="A level with fewer rows counts as missing; chosen if not given."),
+    ] = None
     seed: Seed = None
     jobs: Jobs = None
 
@@ -124,7 +125,8 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
         return auto(effort=bag.effort or "normal", **shared, **({"loss": bag.loss} if bag.loss else {}))
     shared["n_estimators"] = _size(bag.members)
     shared["max_samples"] = _draw_size(bag.max_samples) if bag.max_samples else None
-    learner = with_settings(make_learner(str(bag.learner), task, bag.min_category_size), bag.settings or ())
+    least = bag.min_category_size or "auto"
+    learner = with_settings(make_learner(str(bag.learner), task, least), bag.settings or ())
     if bag.loss:
         learner = with_loss(learner, bag.loss)
     if bag.learner == "forest" and bag.voting in (None, "soft"):

@@ -48,7 +48,7 @@ def forest_type(task: LearningTable) -> Any:
     )
 
 
-def make_learner(name: str, task: LearningTable, min_category_size: int = 5) -> Any:
+def make_learner(name: str, task: LearningTable, min_category_size: int | str = "auto") -> Any:
     """The unfitted estimator behind a choice of --learner."""
     if name == "forest":
         return forest_type(task)(min_category_size=min_category_size).estimator

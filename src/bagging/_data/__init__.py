@@ -33,7 +33,6 @@ from bagging._data.fingerprint import Fingerprint, chain, checksum
 from bagging._data.forms import Form
 from bagging._data.numeric import (
     MAX_INDICATORS,
-    MAX_LEVELS,
     NumericEncoding,
     Scaling,
     check_dense,

@@ -27,7 +27,7 @@ from bagging._util.graph import Graph
 from bagging._util.types import Array, Floats, Ints
 
 MAX_INDICATORS = 128  # for one column of a table in partitions, where no effects are derived
-MAX_LEVELS = 32  # that each get an indicator
+_FEW_LEVELS = 32  # that each get an indicator
 _MAX_SAMPLE = 2**15  # rows from which the scales are learned
 _TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
 _SQUASH = 4.0  # standard deviations, which a squashed value never reaches
@@ -199,10 +199,10 @@ def _marked_levels(columns: Columns, column: int, codes: Floats, in_memory: bool
         levels = np.arange(len(columns.levels[column]))
     else:
         return np.zeros(0, np.int64)
-    if len(levels) <= MAX_LEVELS:
+    if len(levels) <= _FEW_LEVELS:
         return levels
     has_effects = any(isinstance(kind, LevelEffects) and column in kind.sources for kind in columns.derived)
-    most = MAX_LEVELS if has_effects else 1
+    most = _FEW_LEVELS if has_effects else 1
     sizes = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(levels))
     return np.sort(np.argsort(-sizes, kind="stable")[: most if in_memory else MAX_INDICATORS])
 
