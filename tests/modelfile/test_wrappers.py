@@ -152,5 +152,6 @@ def test_a_threshold_around_a_fitted_model_needs_no_fit(wrap, tmp_path):
     rule = FixedThresholdClassifier(wrap(bag().fit(FRAME, Y)), threshold=0.2)
     assert np.array_equal(reloaded(rule, tmp_path).predict(FRAME), rule.predict(FRAME))
     assert bagging.to_onnx(rule)
+    assert bagging.explain(rule, FRAME[:2]).values.shape[0] == 2
     with pytest.raises(NotFittedError):
         bagging.save(FixedThresholdClassifier(bag()), tmp_path / "m.bag")

@@ -17,6 +17,7 @@ from bagging._ensemble import Bag, Ensemble
 from bagging._learners.base import Members
 from bagging._state import Model
 from bagging._util.arrays import chunks
+from bagging._util.fitted import check_can_predict
 from bagging._util.threads import thread_count
 from bagging._util.types import Array, Floats, Ints, Table
 
@@ -72,7 +73,7 @@ def predictor_of(model: Any, X: Table) -> Predictor:
     if isinstance(model, FrozenEstimator):
         return predictor_of(model.estimator, X)
     if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):  # it changes no probability
-        check_is_fitted(model)
+        check_can_predict(model)
         inner = predictor_of(getattr(model, "estimator_", model.estimator), X)
         return replace(inner, predict=lambda rows: model.predict(copy_of(inner.header.align(rows))))
     is_own = isinstance(model, Model)

@@ -28,7 +28,7 @@ class Steps(NamedTuple):
         return cls(ends[is_last], values[is_last])
 
     def at(self, x: float) -> float:
-        return float(self.values[min(np.searchsorted(self.ends, x), len(self.ends) - 1)])
+        return float(self.values[np.searchsorted(self.ends[:-1], x)])
 
 
 class Bounds(NamedTuple):
