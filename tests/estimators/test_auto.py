@@ -232,7 +232,7 @@ def test_a_bad_argument_is_named(arguments, message):
 def test_a_sparse_matrix_is_predicted_whichever_bags_were_kept():
     X, y = hills(200)
     model = auto(False, effort="fast").fit(X, y)
-    assert "networks" in model.weights_
+    assert any(name.startswith(("networks", "additive")) for name in model.weights_)  # which need dense rows
     assert model.predict_interval(sparse.csr_array(X)) == pytest.approx(model.predict_interval(X))
 
 

@@ -161,6 +161,13 @@ class Blend(Ensemble):
         return self.stacker.add_to_graph(graph, self.stacker.scale.add_scores(graph, outputs, widths))
 
 
+def searched_columns(blend: Blend) -> tuple[str, ...]:
+    """Name what the search found, as far as the kept bags use it. A count goes with its mean, unnamed."""
+    every = [bag.columns for bag in blend.bags.values() if bag.columns]
+    names = [own.names_of(kind)[0] for own in every for kind in own.derived if kind.found_in is None]
+    return tuple(dict.fromkeys(names))
+
+
 def common_columns(bags: Sequence[Bag]) -> Columns | None:
     """Find the columns of one matrix from which every bag can pick its own, so that a table is read once.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from bagging._learners.tree import TreeClassifier, TreeRegressor
 BLEND = "blend"  # in the leaderboard
 EFFORTS = ("fast", "normal", "best")
 ENCODING = Encoding(max_categories="auto")  # of all the package's own candidates
+SEARCH_BREADTHS = {"fast": 12, "normal": 24, "best": 40}  # columns of each kind that the search pairs
 
 _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
 _SMOOTH = BoostedTreesClassifier, LinearClassifier, NetworkClassifier
@@ -30,17 +32,30 @@ _MAX_INPUTS = 10_000  # of a network
 _BOOSTED_LOSSES = ("absolute_error", "poisson")  # which no other learner minimises
 
 
+class Turn(Enum):
+    """When a candidate gets its first members. The search for columns works on those that came before it."""
+
+    BEFORE = auto()
+    AFTER = auto()  # with whatever was found; so do all trees on residuals
+    BOTH = auto()  # before, and once more under `searched_name` if anything was found
+
+
 class Candidate(NamedTuple):
     estimator: Any
     n_folds: int  # each member leaves one of so many out
     n_first: int  # members that show whether more are worth fitting
     n_members: int
     corrects: str | None = None  # the candidate whose out-of-bag residuals it learns
+    turn: Turn = Turn.BEFORE
 
     @property
     def is_smooth(self) -> bool:
         """Whether its probabilities come from scores, so that small ones are to be believed."""
         return isinstance(self.estimator, _SMOOTH)
+
+
+def searched_name(name: str) -> str:
+    return f"{name}, searched columns"
 
 
 def check_auto_arguments(model: Any) -> None:
@@ -94,24 +109,30 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
         n_members=_ADDITIVE_SIZES[level]
     )
     has_networks = isinstance(matrix, np.ndarray) and matrix.shape[1] <= _MAX_INPUTS
-    has_additive, has_residuals = has_networks and knots >= -1, task.n_outputs <= _MAX_CORRECTED
-    # With each, the least effort at which it is tried, and whether it suits the table.
+    has_additive = has_networks and knots >= -1
+    corrects = task.n_outputs <= _MAX_CORRECTED
+    before, after, both = Turn
+    # With each: its turn, the least effort at which it is tried, and whether it suits the table.
     table = {
-        "forest": (forest(0.3, 1), 0, True),
-        "smooth forest": (forest(0.5, 5), 1, True),
-        "extra trees": (forest(0.7, 1, splitter="random"), 1, True),
-        "networks": (_sized(network(), level), 0, has_networks),
-        "wide networks": (_sized(network((128, 64), knots=0), 1), 2, has_networks),
-        "additive model": (additive, int(task.n_outputs > 2), has_additive),
-        "linear model": (_sized(linear(), 0), 0, not isinstance(matrix, np.ndarray)),
-        "trees on additive residuals": (trees_on("additive model", 10), 1, has_additive and has_residuals),
-        "trees on network residuals": (trees_on("networks", 20), 2, has_networks and has_residuals),
+        "forest": (forest(0.3, 1), both, 0, True),
+        "smooth forest": (forest(0.5, 5), after, 1, True),
+        "extra trees": (forest(0.7, 1, splitter="random"), after, 1, True),
+        "networks": (_sized(network(), level), after, 0, has_networks),
+        "wide networks": (_sized(network((128, 64), knots=0), 1), after, 2, has_networks),
+        "additive model": (additive, both, int(task.n_outputs > 2), has_additive),
+        "linear model": (_sized(linear(), 0), before, 0, not isinstance(matrix, np.ndarray)),
+        "trees on additive residuals": (trees_on("additive model", 10), after, 1, has_additive and corrects),
+        "trees on network residuals": (trees_on("networks", 20), after, 2, has_networks and corrects),
     }
     if task.loss.name in _BOOSTED_LOSSES:
         table = {name: entry for name, entry in table.items() if not entry[0].corrects}
-        table["boosted trees"] = (boosted(16), 0, isinstance(matrix, np.ndarray))
-        table["small boosted trees"] = (boosted(6), 1, isinstance(matrix, np.ndarray))
-    return {name: candidate for name, (candidate, least, suits) in table.items() if suits and level >= least}
+        table["boosted trees"] = (boosted(16), after, 0, isinstance(matrix, np.ndarray))
+        table["small boosted trees"] = (boosted(6), after, 1, isinstance(matrix, np.ndarray))
+    return {
+        name: candidate._replace(turn=turn)
+        for name, (candidate, turn, least, suits) in table.items()
+        if suits and level >= least
+    }
 
 
 def _sized(estimator: Any, level: int) -> Candidate:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging._blend.scale import ScoreScale
 from bagging._blend.stacking import FOLDS, Stacker, fit_stacker
-from bagging._blend.weighting import StackingData
+from bagging._blend.weighting import StackingData, Weighting
 from bagging._core import SamplerTraits, Target
 from bagging._data import PreparedData
 from bagging._ensemble import Accumulator
@@ -39,6 +39,14 @@ class Judge:
         if not len(rows):
             raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
         return stacking if len(rows) == len(weights) else stacking.take(rows), rows
+
+    def residuals(self) -> tuple[Floats, Floats]:
+        """Find what the weighted bags miss in each row, and its weight, which is 0 if no bag judged it."""
+        stacking, rows = self.stacking_data()
+        scores = Weighting.fit(stacking).apply(stacking.scores)
+        residuals = np.zeros(self.scores.shape[1:])
+        residuals[rows] = self.scale.loss.residuals(scores, stacking.truth)
+        return residuals, np.bincount(rows, stacking.weights, len(residuals)).astype(np.float64)
 
     def run(self, target: Target) -> tuple[Stacker, Accumulator]:
         """Fit the stacker, and find the out-of-bag results of the whole procedure for `target`, as given."""

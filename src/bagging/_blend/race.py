@@ -1,4 +1,7 @@
-"""An automatic fit. Every candidate gets a few members, and only those that earn a weight get the rest."""
+"""An automatic fit. Every candidate gets a few members, and only those that earn a weight get the rest.
+
+After the first candidates, a search looks for derived columns that they missed. The others get what it finds.
+"""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -9,9 +12,19 @@ import numpy as np
 from sklearn import clone
 
 from bagging._blend.blend import Blend, LeaderboardData, common_columns
-from bagging._blend.candidates import BLEND, ENCODING, Candidate, given_candidates, own_candidates
+from bagging._blend.candidates import (
+    BLEND,
+    ENCODING,
+    SEARCH_BREADTHS,
+    Candidate,
+    Turn,
+    given_candidates,
+    own_candidates,
+    searched_name,
+)
 from bagging._blend.judging import Judge
 from bagging._blend.scale import ScoreScale, score_scale
+from bagging._blend.search import search_columns
 from bagging._blend.stacking import FOLDS
 from bagging._blend.weighting import Weighting
 from bagging._blend.wild import find_wild, wild_warning
@@ -77,15 +90,22 @@ class Race:
         )
         if self.traits.by_class or not self.traits.is_built_in:  # these draws need the real target
             self.candidates = {name: own for name, own in self.candidates.items() if not own.corrects}
+        self.breadth = SEARCH_BREADTHS[effort] if learners is None else 0
         self.fitted: dict[str, _Fitted] = {}
         self.failures: dict[str, Exception] = {}
 
     def run(self) -> Blend:
         total = sum(self._sizes(candidate)[1] for candidate in self.candidates.values())
         with progress_bar(total, shown=bool(self.settings.verbose)) as advance, one_blas_thread():
-            for is_correction in (False, True):
-                names = [name for name, own in self.candidates.items() if bool(own.corrects) == is_correction]
-                self._fit_stage(names, advance)
+            direct = {name: own.turn for name, own in self.candidates.items() if not own.corrects}
+            self._begin([name for name, turn in direct.items() if turn != Turn.AFTER], advance)
+            twins = self._search()
+            self._begin([name for name, turn in direct.items() if turn == Turn.AFTER], advance)
+            self._begin(twins, None)
+            self._finish(list(direct), twins, advance)
+            corrections = [name for name, own in self.candidates.items() if own.corrects]
+            self._begin(corrections, advance)
+            self._finish(corrections, [], advance)
             blend = self._blend()
         for name, error in self.failures.items():
             warnings.warn(f"The candidate {name!r} failed, and is left out. {_cause(error)}", stacklevel=4)
@@ -123,19 +143,40 @@ class Race:
         except (ValueError, TypeError):
             return np.zeros(len(flags))
 
-    def _fit_stage(self, names: list[str], advance: Advance) -> None:
-        """Give these candidates their first members, and those that then earn a weight the rest."""
+    def _begin(self, names: list[str], advance: Advance) -> None:
+        """Give these candidates their first members."""
         for name in names:
             self._grow(name, self._sizes(self.candidates[name])[0], advance)
+
+    def _finish(self, names: list[str], twins: list[str], advance: Advance) -> None:
+        """Give those of these candidates that earn a weight the rest of their members."""
         if not names:
             return
         weights = dict(zip(self.fitted, Weighting.fit(self._judge().stacking_data()[0]).weights, strict=True))
-        for name in names:
+        for name in names + twins:
             n_first, n_members = self._sizes(self.candidates[name])
+            shown = advance if name in names else None  # the bar's total was set before the search
             if weights.get(name) and n_members > n_first:
-                self._grow(name, n_members - n_first, advance)
-            elif advance:
-                advance(n_members - n_first)
+                self._grow(name, n_members - n_first, shown)
+            elif shown:
+                shown(n_members - n_first)
+
+    def _search(self) -> list[str]:
+        """Look for columns that the bags so far missed, and return the candidates to fit again with them."""
+        if not self.breadth or not self.fitted:
+            return []
+        residuals, weights = self._judge().residuals()
+        members = [own.bag.members for own in self.fitted.values()]
+        found = search_columns(self.data, members, residuals, weights, self.breadth)
+        if not found:
+            return []
+        self.data = replace(self.data, derived=found)
+        twins = {searched_name(name): own for name, own in self.candidates.items() if own.turn == Turn.BOTH}
+        self.candidates |= twins
+        for name, own in self.candidates.items():
+            if own.corrects and searched_name(own.corrects) in twins:
+                self.candidates[name] = own._replace(corrects=searched_name(own.corrects))
+        return list(twins)
 
     def _sizes(self, candidate: Candidate) -> tuple[int, int]:
         """Members at first and in the end. Without a sampler they come in whole rounds of folds."""

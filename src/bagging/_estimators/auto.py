@@ -111,10 +111,7 @@ class BaseAutoBagging(EnsembleModel):
     @property
     def leaderboard_(self) -> Leaderboard:
         """Every candidate that was tried, and the blend."""
-        blend = self._fitted()
-        return Leaderboard.of(
-            blend.leaderboard, self.weights_, blend.stacker.weighting.slope, blend.task.loss.title
-        )
+        return Leaderboard.of(self._fitted(), self.weights_)
 
     def __getattr__(self, name: str) -> Any:
         if name in _ONLY_OF_A_BAG:

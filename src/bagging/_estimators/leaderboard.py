@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._blend import LeaderboardData
+from bagging._blend import Blend, searched_columns
 from bagging._display import BLUE, GREY, Sheet, Shown, bars, figure
 from bagging._util.types import Floats
 
@@ -28,15 +28,18 @@ class Leaderboard(Shown):
     members: list[int]
     _loss_name: str
     _slope: float  # the share of the weighted bags' distance from a constant guess that the blend keeps
+    _searched: tuple[str, ...] = ()  # the names of the columns that the search found, and the kept bags use
 
     @classmethod
-    def of(
-        cls, leaderboard: LeaderboardData, weights: Mapping[str, float], slope: float, loss_name: str
-    ) -> Self:
+    def of(cls, blend: Blend, weights: Mapping[str, float]) -> Self:
+        leaderboard = blend.leaderboard
         order = np.argsort(leaderboard.losses[:-1], kind="stable").tolist()
         shares = np.array([*(weights.get(leaderboard.names[k], 0.0) for k in order), 1.0])
         names, sizes = ([part[k] for k in (*order, -1)] for part in (leaderboard.names, leaderboard.sizes))
-        return cls(names, leaderboard.losses[[*order, -1]], shares, sizes, loss_name, slope)  # type: ignore[arg-type]
+        losses = leaderboard.losses[[*order, -1]]
+        slope = blend.stacker.weighting.slope
+        searched = searched_columns(blend)
+        return cls(names, losses, shares, sizes, blend.task.loss.title, slope, searched)  # type: ignore[arg-type]
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the losses, each with its candidate's weight, and return the Matplotlib axes."""
@@ -72,6 +75,7 @@ class Leaderboard(Shown):
             f"The candidates found little, so the blend is {1 - self._slope:.0%} a constant guess.": (
                 self._slope < _LOW_SLOPE
             ),
+            f"The search found these columns: {'; '.join(self._searched)}.": bool(self._searched),
         }
         note = " ".join(filter(notes.get, notes))
         return Sheet("Leaderboard, by out-of-bag loss", header, rows, note)
