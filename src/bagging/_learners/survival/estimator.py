@@ -41,7 +41,7 @@ class SurvivalMixin:
         if wanted.dtype.kind not in "iuf" or wanted.ndim > 1 or not (wanted >= 0).all():
             raise refusal("times", times, "a list of numbers in the unit of y, none missing or negative")
         if (wanted > end).any():
-            message = f"No row was observed for longer than {end:.6g}, so there is no chance for later times."
+            message = f"No row was observed for longer than {end:.6g}, so the curves end there."
             warnings.warn(message, stacklevel=2)
         curves = self._curves(X, wanted.astype(np.float64).reshape(-1))
         return curves if wanted.ndim else curves[:, 0]
@@ -90,7 +90,7 @@ class SurvivalTree(SurvivalMixin, BaseTree):
 
     Parameters
     ----------
-    splitter, max_depth, min_samples_leaf, max_features, max_leaf_nodes, random_state
+    max_depth,XX, min_samples_leaf, max_features, max_leaf_nodes, random_state
         How the tree grows; see `bagging.TreeRegressor`.
     categorical_features, min_category_size, max_categories
         How text and other categories are read; see there too.
@@ -106,7 +106,6 @@ class SurvivalTree(SurvivalMixin, BaseTree):
     def __init__(
         self,
         *,
-        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_leaf: float = 15,
         max_features: float | str | None = None,
