@@ -39,12 +39,16 @@ def measure(method, X, y):
         start = time.perf_counter()
         model, curves = method(X[~held], y[~held], X[held], times)
         seconds = time.perf_counter() - start
-        results.append((seconds, integrated_brier_score(y, y[held], curves, times), model.score(X[held], y[held])))
+        results.append(
+            (seconds, integrated_brier_score(y, y[held], curves, times), model.score(X[held], y[held]))
+        )
     return np.median(results, axis=0)[0], *np.mean(results, axis=0)[1:]
 
 
 def table():
-    print_header("Table", "Rows", "Times as fast", "Brier score, ours", "Theirs", "Concordance, ours", "Theirs")
+    print_header(
+        "Table", "Rows", "Times as fast", "Brier score, ours", "Theirs", "Concordance, ours", "Theirs"
+    )
     for name, load in TABLES.items():
         X, y = load()
         X = X.drop(columns="chapter", errors="ignore")  # flchain's cause of death

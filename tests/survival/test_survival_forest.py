@@ -171,3 +171,9 @@ def test_more_distinct_times_make_no_larger_model():
     rounded = y.assign(years=np.ceil(y["years"].rank() / 40))
     few, many = (len(pickle.dumps(SurvivalForest(10, random_state=0).fit(X, own))) for own in (rounded, y))
     assert many < 1.1 * few
+
+
+def test_the_report_doubts_noise():
+    X, y = customers(300)
+    model = SurvivalForest(10, random_state=0).fit(X[["noise"]], y, 1 + np.arange(300) % 2)
+    assert "not clearly better" in " ".join(repr(bagging.report(model, X[["noise"]], y)).split())

@@ -111,6 +111,10 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
         )
     if bag.loss:
         check_target(bag.loss, task)
+    if task.layout.event:
+        if bag.learner not in ("tree", "forest"):
+            raise ValueError(f"--learner {bag.learner} takes no censored times. With --event, leave it out.")
+        bag = replace(bag, learner=Choice["forest"])
     sampler = _make_sampler(bag.sampler) if bag.sampler else None
     shared = {
         "sampler": sampler,
@@ -132,9 +136,7 @@ def make_model(bag: BagOptions, task: "LearningTable") -> Any:
     if bag.learner == "forest" and bag.voting in (None, "soft"):
         forest = forest_type(task)()
         own = {name: getattr(learner, name) for name in forest.estimator_params}
-        if (
-            forest.set_params(**own).estimator.get_params() == learner.get_params()
-        ):  # else --set went beyond it
+        if forest.set_params(**own).estimator.get_params() == learner.get_params():  # else --set went beyond
             return forest.set_params(**shared)
     bag_type: Any = task.kind.choose(
         classification=bagging.BaggingClassifier, regression=bagging.BaggingRegressor

@@ -34,7 +34,7 @@ class Decision:
         if self.threshold is None and self.positive is None:
             return
         if not hasattr(model, "classes_"):
-            raise ValueError("--threshold and --positive are for classes, and this is a regression model.")
+            raise ValueError("--threshold and --positive are for classes, and this model has none.")
         if self.threshold is None:
             raise ValueError(
                 "--positive names the class for a threshold. Pass one too, as in --threshold 0.2."

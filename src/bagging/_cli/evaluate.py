@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from bagging._cli.decision import Decision
-from bagging._cli.options import Data, Json, Model, TableOptions, Trusted, with_option_groups
+from bagging._cli.options import Data, Event, Json, Model, TableOptions, Trusted, with_option_groups
 from bagging._cli.output import figure, note, say, say_json, say_table
+from bagging._cli.survival import evaluate_survival
 from bagging._util.words import counted, listing, shortened
 
 _METRICS = {
@@ -19,6 +20,8 @@ _METRICS = {
     "roc_auc": ("ROC AUC", ".3f"),
     "log_loss": ("Log loss", ".3f"),
     "constant_log_loss": ("Log loss of a constant guess", ".3f"),
+    "events": ("Events", ","),
+    "concordance": ("Concordance", ".3f"),
     "r2": ("R²", ".3f"),
     "rmse": ("RMSE", ""),
     "constant_rmse": ("RMSE of a constant guess", ""),
@@ -39,6 +42,7 @@ def evaluate(
         str | None,
         Option("--target", "-t", metavar="COL", help="The true values; by default as named at fit."),
     ] = None,
+    event: Event = None,
     trusted: Trusted = None,
     as_json: Json = False,
 ) -> None:
@@ -49,21 +53,26 @@ def evaluate(
 
     model = load_model(model_file, trusted)
     decision.check(model)
-    truth, outputs, exposure = _truth_and_outputs(model, data, table, target, decision)
-    if task_name(model) == "regression":
+    if task_name(model) == "survival":
+        truth, metrics = evaluate_survival(model, data, table, target, event)
+    elif event:
+        raise ValueError(f"--event is for survival, and this is a {task_name(model)} model.")
+    elif task_name(model) == "regression":
+        truth, outputs, exposure = _truth_and_outputs(model, data, table, target, decision)
         outputs = outputs * exposure
         metrics = regression_metrics(truth.to_numpy(), outputs)
         metrics |= measured_losses(loss_of(model), truth.to_numpy().astype(float), outputs, exposure)
         truth = truth / (exposure + (exposure == 0))  # as the model learned it
     else:
+        truth, outputs, _ = _truth_and_outputs(model, data, table, target, decision)
         positions, classes = _positions(truth.to_list(), model.classes_.tolist())
         metrics = classification_metrics(positions, outputs, classes, len(model.classes_))
-    if is_bag(model) and is_learning_target(model, truth.to_numpy()):
+    if is_bag(model) and is_learning_target(model, truth):
         note(
             "Warning: These seem to be the rows that the model was fitted on, so the figures flatter it. "
             "For new rows, expect the out-of-bag score that `bagging show` prints."
         )
-    score = metrics.get("accuracy", metrics.get("r2"))
+    score = metrics.get("accuracy", metrics.get("r2", metrics.get("concordance")))
     result = {"task": task_name(model), "rows": len(truth), "score": score, **metrics}
     if as_json:
         say_json(result)

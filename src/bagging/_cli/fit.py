@@ -15,6 +15,7 @@ from bagging._cli.fit_summary import constant_is_as_good, say_columns, say_out_o
 from bagging._cli.flags import SITUATION
 from bagging._cli.options import (
     Data,
+    Event,
     Json,
     TableOptions,
     TaskOptions,
@@ -34,6 +35,7 @@ def fit(
     roles: TaskOptions,
     bag: BagOptions,
     table: TableOptions,
+    event: Event = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="By default DATA's name with .bag, here.")
     ] = None,
@@ -65,8 +67,8 @@ def fit(
     )
     bag = bag.completed(has_exposure=exposure is not None)
     bag.check()
-    if bag.loss and roles.task == "classification":
-        raise ValueError("--loss and --exposure are for regression, so leave out --task classification.")
+    if bag.loss and (event or roles.task == "classification"):
+        raise ValueError("--loss and --exposure are for regression, and not for classes or --event.")
     if bag.loss:
         roles = replace(roles, task="regression")
     if bag.is_auto:
@@ -74,14 +76,16 @@ def fit(
     check_outputs([output, report], [data])
     check_ending(output, "a model", ".bag")
     check_ending(report, "a report", ".html")
-    if data.is_dir() and (report or roles.group or roles.weight or time or exposure):
+    if data.is_dir() and (report or roles.group or roles.weight or time or event or exposure):
         raise ValueError(
-            "--report, --time, --group, --weight and --exposure need all rows at once. "
+            "--report, --time, --event, --group, --weight and --exposure need all rows at once. "
             "Give one file, not a folder."
         )
     if data.is_dir() and bag.is_auto:
         raise ValueError("--learner auto needs all rows at once. Give one file, not a folder.")
-    model, task, figures = _fit_model(data, roles, bag, table, scheduler, time, exposure)
+    model, task, figures = _fit_model(
+        data, roles, bag, table, scheduler, time=time, exposure=exposure, event=event
+    )
     later = later_trial(model, task, _fitter(scheduler)) if time else None
     setattr(model, model._state, replace(model._fitted(), table_layout=task.layout.to_json()))
     bagging.save(model, output, with_rows=with_rows)
@@ -107,7 +111,7 @@ def fit(
         "copies": model._fitted().plan.n_copies,
         "features": kinds_of(task.layout),
         "left_out": task.left_out,
-        "learner": bag.learner,
+        "learner": "forest" if event else bag.learner,
         "members": model._fitted().n_members,
         **leaderboard_of(model),
         "oob_score": model.oob_score_,
@@ -125,7 +129,7 @@ def fit(
         say_out_of_bag(task, summary, bag)
         if later:
             say_later(summary, task)
-        if not bag.is_auto and not data.is_dir():
+        if not (bag.is_auto or data.is_dir() or event):
             say("\n--learner auto takes longer, and its model is usually better.")
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
         say(f"Next: {_next_command(output, data, table)}")
@@ -140,8 +144,7 @@ def _fit_model(
     bag: BagOptions,
     table: TableOptions,
     scheduler: str | None,
-    time: str | None,
-    exposure: str | None,
+    **of_fit: str | None,
 ) -> tuple[Any, "LearningTable", dict[str, Any]]:
     from bagging._cli.losses import out_of_bag_losses
     from bagging._cli.scores import out_of_bag_errors
@@ -156,7 +159,7 @@ def _fit_model(
         from bagging._cli.cluster import fit_folder
 
         return fit_folder(data, scheduler, roles, table, partial(make_model, bag))
-    task = read_task(data, roles, table, time=time, exposure=exposure)
+    task = read_task(data, roles, table, **of_fit)
     model = make_model(bag, task)
     fit_model(model, task.X, task.y, task.weights, groups=task.groups)
     missing = {column.name: column.null_count() for column in task.X}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bagging._cli.bag_options import BagOptions
 from bagging._cli.output import figure, say, say_errors, say_table
+from bagging._cli.survival import say_concordance
 from bagging._learners import COMMANDS
 from bagging._util.words import counted, listing, quoted
 
@@ -64,7 +65,9 @@ def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptio
 
         say()
         say_losses(summary)
-    if task.kind.has_residuals:
+    if task.layout.event:
+        say_concordance(summary)
+    elif task.kind.has_residuals:
         say(f"\nOut-of-bag R²: {figure(summary['oob_score'], '.3f')}")
     elif "rarest_class" in summary and not math.isnan(summary["oob_error"]):
         label, error = summary["rarest_class"], summary["rarest_class_error"]
@@ -84,7 +87,7 @@ def constant_is_as_good(summary: dict[str, Any], bag: BagOptions) -> str:
         return ""
     guess = "the commonest class"
     if summary["classes"] is None:
-        guess = "one value" if "loss" in summary else "the mean"
+        guess = "one value" if "loss" in summary or summary["task"] == "survival" else "the mean"
     verdict = "worse" if own > constant else "no better"
     cause = "The inputs may say little about the target, or the members may fit noise."
     if bag.sampler == "balanced":

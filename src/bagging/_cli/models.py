@@ -39,12 +39,16 @@ def leaderboard_of(model: Any) -> dict[str, Any]:
 
 
 def task_name(model: Any) -> str:
+    if hasattr(model, "predict_survival"):
+        return "survival"
     return "classification" if hasattr(model, "classes_") else "regression"
 
 
 def forest_type(task: LearningTable) -> Any:
     return task.kind.choose(
-        classification=bagging.RandomForestClassifier, regression=bagging.RandomForestRegressor
+        classification=bagging.RandomForestClassifier,
+        regression=bagging.RandomForestRegressor,
+        survival=bagging.SurvivalForest,
     )
 
 

@@ -27,6 +27,10 @@ Trusted = Annotated[
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="By default standard output.")]
 Keep = Annotated[list[str] | None, Option(metavar="COL", help="Copy a column to the output. Repeatable.")]
+Event = Annotated[
+    str | None,
+    Option(metavar="COL[=LABEL]", help="For survival: whether the event happened. The target is its time."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[
     int | None, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")

@@ -19,6 +19,7 @@ from bagging._cli.options import (
     with_option_groups,
 )
 from bagging._cli.output import write_rows
+from bagging._cli.survival import chance_columns, read_times
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Extras:
     ] = None
     quantiles: Annotated[
         str | None, Option(metavar="P,P,...", help="Add these quantiles of the target, as in 0.1,0.5,0.9.")
+    ] = None
+    times: Annotated[
+        str | None, Option(metavar="T,T,...", help="For survival, add the chance of no event by these times.")
     ] = None
     std: Annotated[bool, Option("--std", help="Add standard errors.")] = False
     keep: Keep = None
@@ -61,6 +65,8 @@ def predict(
         raise ValueError(f"--level is a share between 0 and 1, such as 0.9, not {extras.level:g}.")
     shares = _shares(extras.quantiles)
     model = load_model(model_file, trusted)
+    if hasattr(model, "predict_survival") and (extras.proba or extras.level or shares):
+        raise ValueError("--proba, --level and --quantiles are not for survival. Try --times 30,90.")
     decision.check(model)
     if extras.proba and not hasattr(model, "classes_"):
         raise ValueError("--proba is for classification, and this is a regression model. Try --level 0.9.")
@@ -124,6 +130,8 @@ def _results(model: Any, X: Any, extras: Extras, decision: Decision, as_json: bo
     elif extras.level is not None and classes is not None:
         sets = [classes[row].tolist() for row in model.predict_set(X, level=extras.level)]
         results["set"] = sets if as_json else ["|".join(map(str, labels)) for labels in sets]
+    if times := read_times(extras.times, model):
+        results |= chance_columns(model, X, times)
     if shares := _shares(extras.quantiles):
         for share, values in zip(shares, np.moveaxis(model.predict_quantiles(X, shares), -1, 0), strict=True):
             results |= columns(f"quantile_{share}", values)

@@ -37,7 +37,7 @@ def is_learning_target(model: Any, y: Array) -> bool:
     bag = model._fitted()
     if len(y) != bag.plan.n_rows:
         return False
-    target = read_target(y, len(y), type(bag.task))
+    target = read_target(np.asarray(y), len(y), type(bag.task))
     return Fingerprint.of(np.empty((0, 1)), target, None, None).y == bag.fingerprint.y
 
 

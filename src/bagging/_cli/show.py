@@ -50,7 +50,7 @@ def _one_line(thing: Any) -> str:
 
 
 def _say_summary(summary: dict[str, Any]) -> None:
-    score = "Out-of-bag " + ("accuracy" if summary["classes"] else "R²")
+    score = "Out-of-bag " + {"regression": "R²", "survival": "concordance"}.get(summary["task"], "accuracy")
     is_one_bag = summary["members"] and "leaderboard" not in summary
     lines = {
         "Task": summary["task"],

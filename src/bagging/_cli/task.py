@@ -12,15 +12,10 @@ from bagging._util.words import counted
 
 
 def read_task(
-    data: Path | Cells,
-    task: TaskOptions,
-    table: TableOptions,
-    *,
-    time: str | None = None,
-    exposure: str | None = None,
+    data: Path | Cells, task: TaskOptions, table: TableOptions, **of_fit: str | None
 ) -> LearningTable:
-    """The learning set, with a note on all that was left out."""
-    roles = replace(reader_roles(task), time=time, exposure=exposure)
+    """The learning set, with a note on all that was left out. `of_fit` are the roles that only `fit` has."""
+    roles = replace(reader_roles(task), **of_fit)
     result = read_learning_table(data, roles, reader_options(table))
     for text in result.notes:
         note(with_flags(text))

@@ -9,7 +9,7 @@ from bagging._core import Survival, Target
 from bagging._data.containers import is_frame
 from bagging._data.values import is_missing
 from bagging._util.types import Array, Floats
-from bagging._util.words import FLAG_WORDS, listing
+from bagging._util.words import EVERY_ROW, FLAG_WORDS, listing
 
 
 def read_outcome(y: Any) -> Target:
@@ -41,10 +41,7 @@ def _two_columns(y: Any) -> list[tuple[Any, Array]]:
 def _refuse_missing(name: Any, cells: Array) -> None:
     gaps = np.frompyfunc(is_missing, 1, 1)(cells) if cells.dtype.kind == "O" else cells != cells
     if len(rows := np.flatnonzero(np.ma.filled(gaps, True))):
-        raise ValueError(
-            f"In y, column {name!r} is missing in row {rows[0]}. Every row needs an event flag and a time. "
-            "If the event has not happened yet, the time is how long the row has been watched."
-        )
+        raise ValueError(f"In y, column {name!r} is missing in row {rows[0]}. " + EVERY_ROW)
 
 
 def _unlikeness_to_flag(cells: Array) -> tuple[bool, bool, int]:

@@ -21,14 +21,14 @@ from bagging._util.types import Floats, Ints, Table
 class BaseForest(BaseBagging):
     oob_score: Any
     min_samples_leaf: float
-    _splitter: ClassVar[str]
+    _tree_options: ClassVar[dict[str, Any]] = {}  # that are no arguments of the forest
     _fit_type = ForestFit
 
     @property
     def estimator(self) -> Any:
         """The unfitted tree that the arguments describe."""
         names = [name for name in self.estimator_params if name != "random_state"]
-        return self._tree(splitter=self._splitter, **{name: getattr(self, name) for name in names})
+        return self._tree(**self._tree_options, **{name: getattr(self, name) for name in names})
 
     @property
     def estimator_params(self) -> tuple[str, ...]:

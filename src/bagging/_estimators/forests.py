@@ -1,6 +1,6 @@
 """Random forests and extra trees, with the arguments of scikit-learn's."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from bagging._estimators.forest_base import ForestClassifier, ForestRegressor
 from bagging._util.arguments import keep_arguments
@@ -81,8 +81,6 @@ class RandomForestClassifier(ForestClassifier):
     ['low', 'high']
     """
 
-    _splitter = "best"
-
     def __init__(
         self, n_estimators: int | str = 100, *, criterion: str = "gini",
         max_depth: int | None = None, min_samples_split: float = 2, min_samples_leaf: float = 1,
@@ -107,8 +105,6 @@ class RandomForestRegressor(ForestRegressor):
     >>> RandomForestRegressor(random_state=0).fit(X, range(50)).feature_importances_.tolist()
     [1.0, 0.0]
     """
-
-    _splitter = "best"
 
     def __init__(
         self, n_estimators: int | str = 100, *, criterion: str = "squared_error",
@@ -135,7 +131,7 @@ class ExtraTreesClassifier(ForestClassifier):
     ['low', 'high']
     """
 
-    _splitter = "random"
+    _tree_options: ClassVar = {"splitter": "random"}
 
     def __init__(
         self, n_estimators: int | str = 100, *, criterion: str = "gini",
@@ -162,7 +158,7 @@ class ExtraTreesRegressor(ForestRegressor):
     [1.0, 0.0]
     """
 
-    _splitter = "random"
+    _tree_options: ClassVar = {"splitter": "random"}
 
     def __init__(
         self, n_estimators: int | str = 100, *, criterion: str = "squared_error",

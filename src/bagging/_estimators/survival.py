@@ -54,7 +54,6 @@ class SurvivalForest(SurvivalMixin, BaseForest):
     """
 
     _tree = SurvivalTree
-    _splitter = "best"
 
     def __init__(
         self,

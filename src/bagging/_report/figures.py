@@ -101,6 +101,16 @@ def draw_class_calibration(ax: Any, curves: list[CalibrationCurve]) -> None:
         ax.errorbar(x, y, np.minimum([y, 1 - y], 2 * error).clip(0), color=colour, **_POINTS)
 
 
+@_chart((5.0, 3.3))
+def draw_survival(ax: Any, times: Any, groups: list[Any]) -> None:
+    for group, colour in zip(groups, COLOURS, strict=False):
+        ax.step(times, group.observed, where="post", color=colour, linewidth=1)
+        ax.plot(times, group.predicted, "--", color=colour, linewidth=1.6)
+    ax.set(xlabel="time", ylabel="share with no event yet")
+    ax.margins(x=0)
+    as_percent(ax.yaxis)
+
+
 @_chart()
 def draw_mean_calibration(ax: Any, curve: CalibrationCurve) -> None:
     ax.set(xlabel="mean predicted", ylabel="mean actual")

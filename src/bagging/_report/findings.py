@@ -162,8 +162,7 @@ def _weaknesses(oob: Subject, later: LaterTrial | None) -> Iterator[str]:
     errors = oob.deciding_errors
     is_balanced = oob.bag.plan.traits.balances
     is_corrected = oob.bag.is_calibrated or oob.bag.prior is not None
-    loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
-    if loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant):
+    if not oob.beats_constant(later):
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
         is_traded = is_balanced and not is_corrected and errors.rare_class is not None
         measure = "the later error" if later else "this error"

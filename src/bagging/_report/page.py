@@ -17,6 +17,7 @@ from bagging._report import effects, explained, figures, findings, patterns, tab
 from bagging._report.classification import ClassificationSubject
 from bagging._report.regression import RegressionSubject
 from bagging._report.subject import Subject
+from bagging._report.survival import SurvivalSubject
 from bagging._util.atomic import atomic_write
 from bagging._util.terminal import plain
 from bagging._util.types import Table
@@ -25,6 +26,7 @@ _LINE = 100  # characters
 _SUBJECTS: dict[str, type[Subject]] = {
     "classification": ClassificationSubject,
     "regression": RegressionSubject,
+    "survival": SurvivalSubject,
 }
 
 
@@ -85,7 +87,7 @@ class Report:
             self._parts |= {"headline": [], "findings": [], "cautions": [oob.never_out_of_bag]}
             return
         self._parts |= {
-            "headline": findings.headline(oob, later),
+            "headline": oob.headline() or findings.headline(oob, later),
             "findings": findings.findings(oob, importance, later),
             "cautions": findings.cautions(oob, importance, later),
             "suspects": tables.suspects(oob, importance, name_row),
@@ -140,7 +142,11 @@ class Report:
 
 def _fit(model: Any, oob: Subject) -> dict[str, Any]:
     if oob.bag.members is not None:
-        return {"leaderboard": None, "size": findings.size(oob), "curve": figures.draw_curve(oob)}
+        return {
+            "leaderboard": None,
+            "size": oob.size() or findings.size(oob),
+            "curve": figures.draw_curve(oob),
+        }
     return {"leaderboard": model.leaderboard_._sheet()}
 
 

@@ -80,13 +80,13 @@ def coverage(oob: Subject, later: LaterTrial | None) -> list[list[str]] | None:
         share, width = np.average(is_covered[rows], weights=weights[rows]), np.median((upper - lower)[rows])
         return [name, f"{len(rows):,}", f"{share:.0%}", figure(width)]
 
-    parts = _ranges(said, rows)
+    parts = equal_ranges(said, rows, _RANGES)
     lines = [line(f"{figure(said[part].min())} to {figure(said[part].max())}", part) for part in parts]
     return [*(lines if len(lines) > 1 else ()), line("All", rows)]
 
 
-def _ranges(said: Floats, rows: Any) -> list[Any]:
+def equal_ranges(said: Floats, rows: Any, most: int) -> list[Any]:
     """About equal numbers of rows. Those with one prediction stay together."""
-    count = int(np.clip(len(rows) // _ROWS_PER_RANGE, 1, _RANGES))
+    count = int(np.clip(len(rows) // _ROWS_PER_RANGE, 1, most))
     places = np.searchsorted(np.quantile(said[rows], np.arange(1, count) / count), said[rows])
     return [rows[places == place] for place in np.unique(places)]

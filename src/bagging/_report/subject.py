@@ -4,6 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
+
 from bagging._analysis import Baselines, LaterTrial, OutOfBagData
 from bagging._display import figure
 from bagging._util.types import Floats
@@ -35,6 +37,19 @@ class Subject(OutOfBagData, ABC):
     def error_text(self, loss: float) -> str:
         task = self.bag.task
         return figure(task.plain_error(loss), percent=task.error_is_rate)
+
+    def headline(self) -> list[tuple[str, str]]:
+        """Figures to lead with in place of the errors, each with its meaning."""
+        return []
+
+    def size(self) -> str:
+        """Words on the number of members, for a task that has no squared error to work that out from."""
+        return ""
+
+    def beats_constant(self, later: LaterTrial | None) -> bool:
+        errors = self.errors
+        loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
+        return not loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant)
 
     def aucs(self, later: LaterTrial) -> tuple[float, float]:
         """The ROC AUC on later rows and out-of-bag, or NaN."""

@@ -6,6 +6,7 @@
 
 from bagging._tables.cells import Cells, Options
 from bagging._tables.dates import CLOCK
+from bagging._tables.events import read_outcomes
 from bagging._tables.folders import Piece, in_file, list_pieces
 from bagging._tables.frames import read_table
 from bagging._tables.guessing import guess_column

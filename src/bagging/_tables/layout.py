@@ -40,6 +40,7 @@ class Layout:
     dates: DateOrder | None = None
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
+    event: Sequence[str] = ()  # for survival: the column, and the label that means the event or ""
     exposure: Column | None = None  # if there is one, the model predicts the target for each unit of it
 
     def to_json(self) -> dict[str, Any]:
@@ -56,12 +57,14 @@ class Layout:
             target = Column(**data["target"]) if data["target"] else None
             exposure = Column(**data["exposure"]) if layout.exposure else None
             every = [*columns, *filter(None, [exposure, target])]
-            texts = [*layout.names, *layout.missing, *layout.not_missing]
+            texts = [*layout.names, *layout.missing, *layout.not_missing, *layout.event]
             texts += [text for column in every for text in (column.name, column.unit, *column.levels)]
             if set(map(type, texts)) - {str} or any(c.kind not in get_args(ColumnType) for c in every):
                 raise TypeError("a value has the wrong type")
             if any(type(n) not in (int, float) for c in every for n in (c.largest or 0, c.first_year or 0)):
                 raise TypeError("a number has the wrong type")
+            if len(layout.event) not in (0, 2):
+                raise TypeError("the event is not a column and a label")
             if not {column.name for column in every} <= set(layout.names):
                 raise TypeError("a column is not among the names")
             Options(decimal=layout.decimal, dates=layout.dates)
@@ -102,6 +105,11 @@ class Layout:
                 X, y, [require_readable(cells.frame[name], cells) for name in kept], cells.notes, exposure
             )
 
+    @property
+    def _outcomes(self) -> list[str]:
+        """The columns that new rows lack."""
+        return [self.target.name, *self.event[:1]] if self.target else []
+
     def _sources(self, cells: Cells, wanted: list[str], kept: list[str]) -> list[str]:
         """The file's column for each wanted one."""
         names = cells.frame.columns
@@ -111,7 +119,7 @@ class Layout:
             aside = {*target, *kept, *cells.unnamed}
             return _by_position(cells, [self.names], wanted[: len(self.columns)], aside) + target
         if not cells.header or (not self.header and None in found):
-            unlabelled = [name for name in self.names if not self.target or name != self.target.name]
+            unlabelled = [name for name in self.names if name not in self._outcomes]
             forms = [form for form in (self.names, unlabelled) if set(wanted) <= set(form)]
             return _by_position(cells, forms or [self.names], wanted, set())
         if lacking := [name for name, source in zip(wanted, found, strict=True) if source is None]:

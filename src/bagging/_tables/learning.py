@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from bagging._tables.cells import Cells, FilePath, Options, find_column
+from bagging._tables.events import read_outcomes, split_event
 from bagging._tables.faults import Faults
 from bagging._tables.files import read_whole
 from bagging._tables.guessing import guess_column, read_columns, warn_of_codes, with_range
@@ -47,6 +48,7 @@ class Roles:
     group: str | None = None
     weight: str | None = None
     time: str | None = None
+    event: str | None = None  # COL or COL=LABEL; the target is then the time until it
     exposure: str | None = None
 
     def resolved(self, names: Sequence[str]) -> "Roles":
@@ -86,7 +88,7 @@ class LearningTable:
 
 
 def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options) -> LearningTable:
-    from bagging._core import Classification, Regression  # `read_table` does without scikit-learn
+    from bagging._core import Classification, Regression, Survival  # `read_table` does without scikit-learn
 
     parser = CellParser(options)
     whole = parser.without_missing(source if isinstance(source, Cells) else read_whole(source, options))
@@ -94,10 +96,12 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     roles = roles.resolved(names)
     if not len(whole.frame):
         raise ValueError("The file has a header but no rows.")
-    cells = whole.where(has_value(whole.frame[roles.target], options))
+    event = () if roles.event is None else split_event(roles.event, names)
+    outcomes = [has_value(whole.frame[name], options) for name in (roles.target, *event[:1])]
+    cells = whole.where(outcomes[0] | outcomes[-1])
     if not len(cells.frame):
         raise ValueError(f"The target {roles.target!r} has no value in any row.")
-    aside = {roles.target, roles.group, roles.weight, roles.exposure, *roles.drop}
+    aside = {roles.target, roles.group, roles.weight, roles.exposure, *roles.drop, *event[:1]}
     inputs = [name for name in names if name not in aside]
     spelled = spelled_columns(cells, [name for name in inputs if name not in roles.categorical])
     cells = parser.without_missing(cells, spelled) if spelled else cells
@@ -105,7 +109,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
     with faults.noted():
         X, columns = read_columns(parser, cells, inputs, roles.categorical, spelled)
     with faults.noted():
-        y, target, reason = _read_target(parser, cells, roles)
+        y, target, reason = (_read_survival if event else _read_target)(parser, cells, roles)
     with faults.noted():
         weights = None if roles.weight is None else _read_amounts(parser, cells, roles.weight, "weight")[0]
     with faults.noted():
@@ -116,11 +120,13 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         amounts, exposure = _read_amounts(parser, cells, roles.exposure, "exposure")
         y = _as_rates(y, amounts, roles, cells)
         weights = amounts if weights is None else weights * amounts
-    kind = Regression if y.dtype.kind == "f" else Classification
+    kind = Survival if event else Regression if y.dtype.kind == "f" else Classification
     left_out = _screen(X, roles, cells)
     X = X.drop(list(left_out)) if left_out else X
     warn_of_codes(X, cells)
-    warn_of_leaks(X, y, classify=kind.classify)
+    warn_of_leaks(X, y["time"] if event else y, classify=kind.classify)
+    if event:
+        warn_of_leaks(X, y["event"], classify=True)
     layout = Layout(
         [_as_fitted(c, X[c.name], roles) for c in columns if c.name not in left_out],
         names,
@@ -131,6 +137,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         dates=parser.dates,
         missing=options.missing,
         not_missing=options.not_missing,
+        event=event,
         exposure=exposure,
     )
     X = keep_labels(X, X.columns)
@@ -216,6 +223,26 @@ def _read_target(parser: CellParser, cells: Cells, roles: Roles) -> tuple[Array,
         return whole.to_numpy(), Column(name, "number"), reason
     column = Column(name, "category", levels=read.unique().sort().to_list(), exact=exact)
     return np.array(read.to_list()), column, reason
+
+
+def _read_survival(parser: CellParser, cells: Cells, roles: Roles) -> tuple[Array, Column, str]:
+    """Events and their times; how to read the times again; and a word on the events."""
+    name, label = split_event(roles.event or "", cells.frame.columns)
+    if roles.task or roles.time or name == roles.target:
+        raise ValueError(
+            remedy("`event` needs another column as `target`, the time, and takes no `task` or `time`.")
+        )
+    column = guess_column(cells.frame[roles.target], typed=cells.typed)
+    if column.kind == "date":
+        raise ValueError(
+            f"The target {roles.target!r} holds dates. Give the time since each row's start, as a number."
+        )
+    column = Column(roles.target, "number", column.unit)
+    times, events = parser.read(cells, [column, Column(name, "category", exact=True)])
+    y = read_outcomes(events, label, times, cells.place)
+    warn_of_codes(times.to_frame(), cells)
+    meaning = quoted(label) if label else "true"
+    return y, with_range(column, times), f"{name!r} is {meaning} in {y['event'].sum():,} of {len(y):,} rows"
 
 
 def _check_classes(labels: pl.Series, *, asked: bool) -> None:

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 
 FLAG_WORDS = dict.fromkeys(["1", "true", "t", "yes", "y"], True)
 FLAG_WORDS |= dict.fromkeys(["0", "false", "f", "no", "n"], False)
+EVERY_ROW = (
+    "Every row needs an event flag and a time. If the event has not happened yet, the time is how long the "
+    "row has been watched."
+)
 
 
 def listing(items: Sequence[object], limit: int = 5) -> str:

@@ -90,7 +90,7 @@ class SurvivalTree(SurvivalMixin, BaseTree):
 
     Parameters
     ----------
-    max_depth,XX, min_samples_leaf, max_features, max_leaf_nodes, random_state
+    max_depth, min_samples_leaf, max_features, max_leaf_nodes, random_state
         How the tree grows; see `bagging.TreeRegressor`.
     categorical_features, min_category_size, max_categories
         How text and other categories are read; see there too.
