@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging._blend.search.evidence import Cells
-from bagging._data import MAX_LEVELS, OPERATIONS, Arithmetic, Combination, Derived, Input, Learning
+from bagging._data import OPERATIONS, Arithmetic, Combination, Derived, Input, Learning
 from bagging._util.types import Floats
 
 _BINS = 16
@@ -16,6 +16,7 @@ _EDGE_SAMPLE = 256  # rows that place the bins' edges
 _MAX_SPREAD_RATIO = 20  # beyond it, the sum or difference of two numbers is just the wider one
 _MIN_ROWS_PER_VALUE = 3  # on average, of a number that counts as repeating
 _MIN_VALUES_ALONE = 8  # trees need no help with a number that has fewer
+_MAX_VALUES_IN_THREES = 32
 
 
 class Sampled:
@@ -88,7 +89,9 @@ def propose_combinations(columns: Sequence[Sampled], breadth: int) -> Iterator[P
             yield Proposal((column,))
     yield from map(Proposal, _subsets(repeating[:breadth], 2))
     levelled = [
-        column for column in repeating if column.kind == "category" or column.cells.size <= MAX_LEVELS
+        column
+        for column in repeating
+        if column.kind == "category" or column.cells.size <= _MAX_VALUES_IN_THREES
     ]
     yield from map(Proposal, _subsets(levelled[: 2 * math.isqrt(breadth) + 1], 3))
 
