@@ -10,7 +10,7 @@ import numpy as np
 
 from bagging._core import FIXED_SEED, Target, Task, assign_folds
 from bagging._data.columns import Columns, Encoded, Encoding
-from bagging._data.containers import as_table, count_rows, warn_of_reordered
+from bagging._data.containers import Header, as_table, count_rows, warn_of_reordered
 from bagging._data.copies import find_copies
 from bagging._data.derived import Derived, Learning, find_derived, is_looked_at
 from bagging._data.fingerprint import checksum
@@ -33,6 +33,7 @@ class PreparedData:
     count_multipliers: Floats | None = None  # by row: weights that the members apply themselves
     derived: tuple[Derived, ...] = ()  # that a search chose, beside those that each column is found to give
     copies: Ints | None = None  # by row: a number that copies share, if any were found
+    columns: Columns | None = None  # of a bag that goes on, which a newer release might learn otherwise
     _forms: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -71,10 +72,18 @@ class PreparedData:
             self._forms[key] = make()
         return self._forms[key]
 
+    def read_as(self, columns: Columns | None) -> Self:
+        """Keep a fitted bag's levels and derived columns, if this table has its header."""
+        if not columns or set(columns.kinds) == {"number"} or Header.of(self.X) != columns.header:
+            return self
+        return replace(self, columns=columns)
+
     def encoded(self, encoding: Encoding) -> Encoded:
         """The table as one float64 matrix, and the `Columns` that turn other tables into the same."""
         if isinstance(self.X, Encoded):
             return self.X
+        if self.columns:
+            return self.shared("as before", partial(self.encoded_by, self.columns))
         categorical = encoding.categorical
         least = encoding.min_category_size
         key = "encoded", repr(np.asarray(categorical).tolist()), least

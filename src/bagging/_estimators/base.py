@@ -242,10 +242,19 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
     def _settings(self) -> Settings:
         check_arguments(self, arguments := self._arguments())
         arguments |= {
-            "estimator": clone(self._template(), safe=False),
+            "estimator": self._member(),
             "voting": Voting(arguments.get("voting", "soft")),
         }
         return Settings(type(self).__name__, self._task_type, **arguments)
+
+    def _member(self) -> Any:
+        """Copy the estimator. The default tree of a warm start reads categories as the fitted trees do."""
+        member = clone(self._template(), safe=False)
+        goes_on = self.warm_start and self.__sklearn_is_fitted__()
+        if goes_on and self.estimator is None and type(self._bag.estimator) is type(member):
+            names = "min_category_size", "max_categories"
+            member.set_params(**{name: getattr(self._bag.estimator, name) for name in names})
+        return member
 
     def _prepare(
         self, X: Table, y: Any, sample_weight: Any, groups: Any, params: dict[str, Any]
@@ -254,8 +263,10 @@ class BaseBagging(MetaEstimatorMixin, EnsembleModel):
         data = PreparedData.read(
             X, y, sample_weight, groups, params, task_type=self._task_type, multi_output=True
         )
-        goes_on_by_rows = self.warm_start and self.__sklearn_is_fitted__() and not self._bag.plan.n_copies
-        return data if goes_on_by_rows else data.with_copies()
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return data.with_copies()
+        data = data if self._bag.partitioned else data.read_as(self._bag.columns)
+        return data.with_copies() if self._bag.plan.n_copies else data
 
     def _adopt(self, bag: Bag) -> Self:
         """The last step of every fit, here or on a cluster."""
