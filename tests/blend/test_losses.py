@@ -100,6 +100,14 @@ def test_no_loss_finds_anything_in_noise(loss):
     assert -0.2 < model.oob_score_ < 0.03
 
 
+@pytest.mark.parametrize("loss", MEASURES)
+@pytest.mark.parametrize("y", [[3] * 40, [1] + [0] * 39, [1, 2]], ids=["constant", "one event", "two rows"])
+def test_a_target_with_nothing_to_learn_gets_sane_predictions(loss, y):
+    X = rng().random((len(y), 2))
+    predicted = auto(loss, {"trees": TreeRegressor(), "line": bagging.LinearRegressor()}).fit(X, y).predict(X)
+    assert predicted.mean() == pytest.approx(np.median(y), abs=0.5)
+
+
 @pytest.mark.parametrize("loss", ["poisson", "squared_log_error"])
 def test_a_negative_target_is_refused(loss):
     with pytest.raises(ValueError, match=f"'{loss}' cannot take y, which has negative values"):

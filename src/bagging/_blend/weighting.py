@@ -16,6 +16,7 @@ _MIN_WEIGHT = 0.02  # a bag with less is not worth its time and its bytes
 _MAX_STEPS = 12
 _MAX_HALVINGS = 6  # of a step that overshoots
 _SETTLED = 2e-3  # the largest change of an amount in the last step
+_ROUNDING = 1e-12
 _LEAST_LOG_LOSS = 0.05  # that the pull reckons with, so that it holds where the classes are separated
 _STEEPNESS = 1.0  # rows' worth of log loss that hold a slope above 1 back, and a class's shift
 
@@ -163,7 +164,9 @@ class _Problem:
             level = float(np.vdot(goal, goal))
         cross = np.einsum("brk,rk->kb", design, factors)
         inverse = np.linalg.pinv(shift_gram, 0, hermitian=True)
-        gram -= cross.T @ inverse @ cross
+        values, vectors = np.linalg.eigh(gram - cross.T @ inverse @ cross)
+        values[values < _ROUNDING * gram.trace()] = 0  # all that is left of bags that are constant
+        gram = (vectors * values) @ vectors.T
         products += gram @ amounts - cross.T @ inverse @ shift_products
         new_amounts = _solve(gram, products, self.is_direct, _PULL * level / self.n_rows)
         return new_amounts, shift + inverse @ (shift_products - cross @ (new_amounts - amounts))

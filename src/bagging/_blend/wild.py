@@ -37,7 +37,7 @@ def _beyond_gap(values: Floats, weights: Floats) -> Bools:
     values = values / (np.abs(values).max() or 1)
     distances = np.abs(values - np.median(values))
     pulls = distances * np.minimum(weights / weights.mean(), 1)
-    most = min(max(int(_MAX_SHARE * len(values)), 2), np.count_nonzero(distances) - _MIN_OTHERS)
+    most = min(max(int(_MAX_SHARE * len(values)), 2), int(np.count_nonzero(distances)) - _MIN_OTHERS)
     order = np.argsort(-distances, kind="stable")[: max(most, 0) + 1]
     gaps = np.flatnonzero(pulls[order[:-1]] > _GAP * distances[order[1:]])
     is_far = np.zeros(len(values), bool)

@@ -39,7 +39,7 @@ class TargetTransform:
 
 def limits_of(values: Floats) -> Floats:
     """Find the least and the greatest of each column."""
-    return np.array([values.min(axis=0), values.max(axis=0)])
+    return np.array([values.min(axis=0), values.max(axis=0)]) + 0.0  # in which -0 is 0
 
 
 def read_limits(field: Field, task: Task) -> Floats:
