@@ -25,6 +25,7 @@ TABLES = SPEED | {
     "cluster": ("cluster", {}),
     "classes": ("many_classes", {}),
     "scaling": ("scaling", {}),
+    "survival": ("survival", {}),
 }
 
 if __name__ == "__main__":

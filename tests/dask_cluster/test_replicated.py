@@ -3,6 +3,7 @@
 import os
 import pickle
 
+import dask.array as da
 import joblib
 import numpy as np
 import pandas as pd
@@ -120,3 +121,16 @@ def test_what_is_no_bag_or_no_client_is_refused(client):
         bagging.dask.fit(BaggingRegressor(), X, y, client=client.cluster)
     with pytest.raises(ValueError, match="no Dask client"):
         bagging.dask.fit(BaggingRegressor(), X, y)
+
+
+def test_a_survival_forest_is_the_local_one(client):
+    X, numbers = hills(300)
+    y = np.rec.fromarrays([X[:, 1] > X[:, 2], np.exp(numbers)])
+    weights = 1 + np.arange(300) % 3
+    local = bagging.SurvivalForest(12, random_state=0).fit(frame(X), y, weights)
+    model = bagging.dask.fit(clone(local), frame(X), y, weights, client=client)
+    times = np.quantile(y["f1"], [0.2, 0.7])
+    assert np.array_equal(model.predict_survival(frame(X), times), local.predict_survival(frame(X), times))
+    assert model.oob_score_ == local.oob_score_
+    with pytest.raises(ValueError, match="Survival does not work on a table in partitions"):
+        bagging.dask.fit(clone(local), da.from_array(X), da.from_array(X[:, :2]), client=client)

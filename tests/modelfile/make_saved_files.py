@@ -79,6 +79,7 @@ MODELS = {
     "forest.bag": (
         RandomForestClassifier(5, max_depth=3, max_categories=3, class_weight="balanced"), MIXED, "grade", {},
     ),
+    "survival.bag": (bagging.SurvivalForest(5, max_depth=2), MIXED, ["corner", "group"], {}),
     "extra_trees.bag": (ExtraTreesRegressor(5, max_depth=3), MIXED, "score", {}),
     # Of its own candidates, this one keeps trees on residuals.
     "auto_classes.bag": (AutoBaggingClassifier(), ["a", "b"], "corner", {}),
@@ -121,6 +122,8 @@ def results(model, X):
         found["oob_score_"] = model.oob_score_
     if not hasattr(model, "classes_"):
         found["predict"] = model.predict(X)
+    if hasattr(model, "predict_survival"):
+        found["curves"] = model.predict_survival(X, [10, 40])
     if hasattr(model, "estimators_"):  # draws are made again from the seed, so they too must never change
         found["last_draw"] = model.estimators_samples_[-1][:20]
     return {name: np.asarray(value).tolist() for name, value in found.items()}

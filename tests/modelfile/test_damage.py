@@ -106,6 +106,9 @@ def use(model):
         with suppress(ValueError):
             if hasattr(model, method):
                 getattr(model, method)(TABLE)
+    if hasattr(model, "predict_survival"):
+        curves = model.predict_survival(TABLE, [0, 10, 40])
+        assert not ((curves < 0) | (curves > 1)).any()
     for member in getattr(model, "estimators_", [model]):
         if isinstance(member, bagging.ForwardSelection):
             assert member.coef_.size
@@ -125,6 +128,17 @@ def assert_all_walkable(model):
 @pytest.mark.parametrize("name", NAMES)
 def test_right_checksums_and_wrong_contents(name, change, tmp_path):
     assert_refused_or_usable(SAVED / name, change, tmp_path)
+
+
+@pytest.mark.parametrize("change", [change_document, change_array])
+def test_wrong_contents_of_a_survival_forest(change, tmp_path):
+    model = bagging.SurvivalForest(3, min_samples_leaf=4, random_state=0)
+    bagging.save(
+        model.fit(TABLE["a", "gappy", "town"], TABLE["corner", "group"]),
+        tmp_path / "whole.bag",
+        with_rows=True,
+    )
+    assert_refused_or_usable(tmp_path / "whole.bag", change, tmp_path)
 
 
 @pytest.mark.parametrize("change", [change_document, change_array])

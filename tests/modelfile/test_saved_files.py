@@ -20,6 +20,10 @@ FILES = {
     for folder in FOLDERS
     for name, expected in json.loads((folder / "expected.json").read_text()).items()
 }
+INDIRECT = {
+    "last_draw": lambda model: model.estimators_samples_[-1][:20],
+    "curves": lambda model: lambda X: model.predict_survival(X, [10, 40]),
+}
 
 
 def test_every_format_has_saved_files():
@@ -31,7 +35,7 @@ def test_an_old_file_predicts_the_same_and_can_grow(path):
     model = bagging.load(path) if path.suffix == ".bag" else pickle.loads(path.read_bytes())
     table, expected = pl.read_csv(path.parent / "table.csv"), FILES[path]
     for name, value in expected["results"].items():
-        found = model.estimators_samples_[-1][:20] if name == "last_draw" else getattr(model, name)
+        found = INDIRECT[name](model) if name in INDIRECT else getattr(model, name)
         found = found(table[list(model.feature_names_in_)][:8]) if callable(found) else found
         # Processors differ in the last bits of sums of products.
         np.testing.assert_allclose(np.asarray(found, float), value, rtol=1e-7, atol=1e-10, err_msg=name)
