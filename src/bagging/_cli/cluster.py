@@ -118,6 +118,7 @@ def _read(source: _Source, layout: Layout, y_type: np.dtype, piece: Piece) -> tu
         parser = CellParser(source.options)
         cells = parser.without_missing(source.cells(piece), layout.columns)
         frame = parser.read(cells, [*layout.columns, layout.target])
-    X = frame[:, :-1].cast({pl.String: pl.Categorical})  # the sample has settled that they are labels
+    labels = [column.name for column in layout.columns if column.kind == "category"]
+    X = frame[:, :-1].cast(dict.fromkeys(labels, pl.Categorical))  # the sample has settled what they are
     y = frame[:, -1]
     return X, np.array(y.to_list()) if y.dtype == pl.String else y.to_numpy().astype(y_type)

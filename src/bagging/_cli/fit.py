@@ -162,9 +162,17 @@ def _fit_model(
     task = read_task(data, roles, table, **of_fit)
     model = make_model(bag, task)
     fit_model(model, task.X, task.y, task.weights, groups=task.groups)
+    _note_unread_texts(model, task)
     missing = {column.name: column.null_count() for column in task.X}
     errors = out_of_bag_errors(model, task.X, task.y) | out_of_bag_losses(model, task.y)
     return model, task, {"rows": len(task.y), "missing": missing, **errors}
+
+
+def _note_unread_texts(model: Any, task: "LearningTable") -> None:
+    derived = model.derived_columns_
+    for name in (column.name for column in task.layout.columns if column.kind == "text"):
+        if not any(own.startswith(f"words({name})") for own in derived):
+            note(f"The words of {name!r} are not used, since they tell no more than its whole cells do.")
 
 
 def _fitter(scheduler: str | None) -> Callable[..., Any]:

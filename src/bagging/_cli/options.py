@@ -94,6 +94,12 @@ class TaskOptions:
         list[str] | None,
         Option(metavar="COL", help="Read a column as categories, just as typed. Repeatable."),
     ] = None
+    text: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COL", help="Learn from the words and letters of a column, such as codes. Repeatable."
+        ),
+    ] = None
     use: Annotated[
         list[str] | None, Option(metavar="COL", help="Use a column that looks like a row id. Repeatable.")
     ] = None

@@ -25,6 +25,7 @@ def read_task(
         note(
             f"Left out the column {name!r}: {reason}."
             + " --use keeps it." * reason.endswith(("row id", "side note"))
+            + " --text learns from their letters." * reason.endswith("values)")
         )
     return result
 

@@ -29,7 +29,9 @@ def known_columns(step: Any, names: Sequence[str]) -> Iterator[tuple[str, str, S
     """The name, kind and levels of each of these columns whose reader remembers them."""
     if is_public(type(step := first_reader(step))):
         if own := step._fitted().columns:
-            yield from zip(names, own.kinds, own.levels, strict=True)
+            texts = {kind.sources[0] for kind in own.derived if kind.reads_text}
+            kinds = ["text" if j in texts else kind for j, kind in enumerate(own.kinds)]
+            yield from zip(names, kinds, own.levels, strict=True)
     elif hasattr(step, "steps"):
         yield from _through_steps([part for _, part in step.steps], names)
     elif hasattr(step, "transformers_"):

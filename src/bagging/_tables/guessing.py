@@ -10,7 +10,7 @@ import polars as pl
 from bagging._tables import dates, numbers
 from bagging._tables.cells import Cells, map_columns
 from bagging._tables.faults import Faults
-from bagging._tables.labels import equal_as_numbers, merge_spellings
+from bagging._tables.labels import equal_as_numbers, is_free_text, merge_spellings
 from bagging._tables.parsing import BOOLEAN, CellParser, Column
 from bagging._util.messages import remedy
 from bagging._util.words import quoted
@@ -33,7 +33,12 @@ def read_columns(
     faults = Faults()
     frame = parser.read(cells, columns, faults)
     merged = []
-    for column in (c for c in columns if c.kind == "category" and c.name not in exact and c.name in frame):
+    for place, column in enumerate(columns):
+        if column.kind != "category" or column.name in exact or column.name not in frame:
+            continue
+        if is_free_text(frame[column.name]):
+            columns[place] = Column(column.name, "text")
+            continue
         with faults.noted():
             merged.append(merge_spellings(frame[column.name], merge=parser.options.ignore_case))
     faults.raise_any()

@@ -60,12 +60,14 @@ def spelled_columns(cells: Cells, names: Sequence[str]) -> list[Column]:
     return [column for column in found if column]
 
 
-def keep_labels(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """Give the type category to those of these columns whose text a model would not take for labels."""
+def keep_labels(frame: pl.DataFrame, names: Sequence[str], declared: Sequence[str] = ()) -> pl.DataFrame:
+    """Give the type category to the `declared` columns, and to those that a model would take for values."""
     parser = CellParser(Options())
     texts = [frame[name] for name in names if frame[name].dtype == pl.String]
     doubtful = [
-        text for text in texts if text.str.contains(r"\d").any() and any(_judge(_cells(parser, text)))
+        text
+        for text in texts
+        if text.name in declared or (text.str.contains(r"\d").any() and any(_judge(_cells(parser, text))))
     ]
     return frame.with_columns(text.cast(pl.Categorical) for text in doubtful)
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from bagging._tables.cells import name_key
 from bagging._util.messages import remedy
+from bagging._util.phrases import Wording
 from bagging._util.words import listing, quoted
 
 _SHORT = 1000  # rows that Python counts sooner than polars starts a query
@@ -35,6 +36,11 @@ def count_labels(text: pl.Series) -> dict[str, int]:
     return counts
 
 
+def is_free_text(text: pl.Series) -> bool:
+    counts = count_labels(text)
+    return Wording.of(list(counts), counts.values()).is_free_text
+
+
 def label_key(label: str) -> str:
     key = name_key(label).removesuffix(".")
     return key.partition(".")[0] if re.fullmatch(r"-?\d+\.0+", key) else key
@@ -55,7 +61,7 @@ def equal_as_numbers(text: pl.Series, numbers: pl.Series) -> tuple[str, str] | N
 def merge_spellings(text: pl.Series, *, merge: bool, strict: bool = False) -> pl.Series:
     """Replace the spellings of one label by the commonest if `merge`. If not, raise or warn of them."""
     if not (merge or strict) and text.n_unique() - text.has_nulls() > max(_FEW_LEVELS, text.count() / 2):
-        return text  # free text
+        return text  # ids or free text
     counts, usual = count_labels(text), dict[str, str]()
     ranked = sorted(counts, key=lambda label: (-counts[label], label))
     others = {v: first for v in ranked if (first := usual.setdefault(label_key(v), v)) != v}

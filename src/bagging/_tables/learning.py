@@ -44,6 +44,7 @@ class Roles:
     task: str | None = None
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    text: Sequence[str] = ()
     use: Sequence[str] = ()
     group: str | None = None
     weight: str | None = None
@@ -56,7 +57,7 @@ class Roles:
         found: dict[str, Any] = {}
         for key in ("target", "group", "weight", "time", "exposure"):
             found[key] = None if (name := getattr(self, key)) is None else find_column(name, names, key)
-        for key in ("drop", "categorical", "use"):
+        for key in ("drop", "categorical", "text", "use"):
             found[key] = [find_column(name, names, key) for name in getattr(self, key)]
         roles = replace(self, **found)
         if roles.target in (*roles.drop, roles.group, roles.weight, roles.time):
@@ -66,6 +67,10 @@ class Roles:
             )
         if roles.exposure == roles.target:
             raise ValueError(f"The target {roles.target!r} " + remedy("cannot also be the `exposure`."))
+        for name in set(roles.text) & {roles.target, *roles.categorical}:
+            raise ValueError(
+                f"{name!r} " + remedy("is in `text`, so it cannot be the target or `categorical`.")
+            )
         return roles
 
 
@@ -103,11 +108,13 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         raise ValueError(f"The target {roles.target!r} has no value in any row.")
     aside = {roles.target, roles.group, roles.weight, roles.exposure, *roles.drop, *event[:1]}
     inputs = [name for name in names if name not in aside]
-    spelled = spelled_columns(cells, [name for name in inputs if name not in roles.categorical])
+    labels = {*roles.categorical, *roles.text}
+    spelled = spelled_columns(cells, [name for name in inputs if name not in labels])
     cells = parser.without_missing(cells, spelled) if spelled else cells
+    texts = [Column(name, "text") for name in roles.text]
     faults = Faults()
     with faults.noted():
-        X, columns = read_columns(parser, cells, inputs, roles.categorical, spelled)
+        X, columns = read_columns(parser, cells, inputs, labels, [*spelled, *texts])
     with faults.noted():
         y, target, reason = (_read_survival if event else _read_target)(parser, cells, roles)
     with faults.noted():
@@ -121,7 +128,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         y = _as_rates(y, amounts, roles, cells)
         weights = amounts if weights is None else weights * amounts
     kind = Survival if event else Regression if y.dtype.kind == "f" else Classification
-    left_out = _screen(X, roles, cells)
+    left_out = _screen(X, {*roles.use, *(c.name for c in columns if c.kind == "text")}, cells)
     X = X.drop(list(left_out)) if left_out else X
     warn_of_codes(X, cells)
     warn_of_leaks(X, y["time"] if event else y, classify=kind.classify)
@@ -140,7 +147,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         event=event,
         exposure=exposure,
     )
-    X = keep_labels(X, X.columns)
+    X = keep_labels(X, X.columns, roles.categorical)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
     unlabelled, notes = len(whole.frame) - len(X), cells.notes
     times = None if roles.time is None else _read_times(parser, cells, roles.time)
@@ -156,11 +163,11 @@ def has_value(target: pl.Series, options: Options) -> pl.Series:
     return target.is_not_null() & ~target.cast(pl.Float64, strict=False).is_in(codes).fill_null(False)
 
 
-def _screen(X: pl.DataFrame, roles: Roles, cells: Cells) -> dict[str, str]:
+def _screen(X: pl.DataFrame, kept: set[str], cells: Cells) -> dict[str, str]:
     """The inputs to leave out, each with the reason."""
     unnamed, left_out = set(cells.unnamed), {}
     leading = set(takewhile(unnamed.__contains__, cells.frame.columns))
-    for column in (c for c in X if c.name not in roles.use):
+    for column in (c for c in X if c.name not in kept):
         if why := reason_to_leave_out(column, unnamed=column.name in unnamed, leading=column.name in leading):
             left_out[column.name] = why
     if len(left_out) == X.width:

@@ -15,7 +15,7 @@ from bagging._tables.labels import as_text, match_spellings
 from bagging._util.messages import remedy
 from bagging._util.words import listing, quoted
 
-ColumnType = Literal["number", "date", "category", "boolean"]
+ColumnType = Literal["number", "date", "category", "boolean", "text"]
 Readings = dict[Any, pl.Series]  # a column under each decimal mark, or in each order of day and month
 BOOLEAN = "(?i)^(true|false)$"
 
@@ -59,7 +59,7 @@ class CellParser:
         groups: dict[frozenset[str], list[pl.Series]] = {}
         for text in (values for values in cells.frame if values.dtype == pl.String):
             column = known.get(text.name)
-            if cells.typed and (not column or column.kind in (None, "category")):
+            if cells.typed and (not column or column.kind in (None, "category", "text")):
                 groups.setdefault(given, []).append(text)
             else:
                 levels = usual.intersection(column.levels) - given if column else None
@@ -78,7 +78,7 @@ class CellParser:
         values = {column.name: cells.frame.get_column(column.name) for column in columns}
         # The work on single cells is done first and for many columns at once, which a wide table needs.
         texts = [c for c in columns if values[c.name].dtype == pl.String]
-        labels = map_columns(as_text, [values[c.name] for c in texts if c.kind == "category"])
+        labels = map_columns(as_text, [values[c.name] for c in texts if c.kind in ("category", "text")])
         values |= {text.name: text for text in labels}
         readings = self._number_readings([values[c.name] for c in texts if c.kind == "number" and not c.unit])
         done: dict[str, pl.Series] = {}

@@ -1,4 +1,4 @@
-"""A look at each input: what it holds, and whether it is a row id, free text or the target in disguise."""
+"""A look at each input: what it holds, and whether it is a row id or the target in disguise."""
 
 import re
 import warnings
@@ -35,6 +35,8 @@ def describe(values: pl.Series, column: Column) -> str:
         return f"{low:.7g} to {high:.7g} {column.unit.strip('%')}"
     if column.kind == "boolean":
         return "true or false"
+    if column.kind == "text":
+        return shortened(" ".join(values.drop_nulls()[0].split()), _WIDTH + 10)
     levels = values.drop_nulls().unique().cast(pl.String).sort()
     return f"{counted(len(levels), 'level')}: {shortened(', '.join(levels.head(_WIDTH)), _WIDTH)}"
 
@@ -55,7 +57,7 @@ def reason_to_leave_out(column: pl.Series, *, unnamed: bool, leading: bool) -> s
         if column.n_unique() - column.has_nulls() > n_present / 2:
             sizes = column.drop_nulls().unique_counts()
             if sizes.filter(sizes >= MIN_LEVEL_ROWS).sum() < n_present / 5:
-                return f"it looks like ids or free text ({len(sizes):,} different values)"
+                return f"it looks like ids or codes ({len(sizes):,} different values)"
     elif column.dtype.is_numeric() and n_present == len(column) == column.n_unique():
         counts_rows = column[0] in (0, 1) and column.is_sorted() and column[-1] < 1.5 * len(column)
         if (counts_rows or _ID_NAME.search(column.name)) and (column == column.floor()).all():
