@@ -155,6 +155,7 @@ def _drivers(
 ) -> dict[str, Any]:
     sample, shown = effects.sample_rows(oob), []
     if found := effects.main_effects(model, oob, importance, sample):
+        found = [patterns.over_time(own, oob, sample) for own in found]
         limits = effects.shared_limits(found)
         shown = [
             (effects.describe(own, limits), None if own.has_levels else figures.draw_effect(own, limits))

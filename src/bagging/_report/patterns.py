@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis import Importance
-from bagging._data import Calendar, FreeText, take_rows
+from bagging._data import Calendar, FreeText, Input, take_rows
 from bagging._report import effects, figures
 from bagging._report.effects import Effect
 from bagging._report.subject import Subject
@@ -36,21 +36,46 @@ def cycles(oob: Subject, importance: Importance, sample: Ints) -> list[tuple[dic
     ]
 
 
+def over_time(effect: Effect, oob: Subject, sample: Ints) -> Effect:
+    """Redo a date's effect with only the date and the season changed, since the hours would hide them."""
+    columns = oob.bag.columns
+    column = oob.names.index(effect.name)
+    own = [kind for kind in (columns.derived if columns else ()) if kind.sources == (column,)]
+    kind = next((kind for kind in own if isinstance(kind, Calendar)), None)
+    if not columns or not kind:
+        return effect
+    seconds = effect.grid.astype("datetime64[us]").astype(np.int64) / 1e6
+    values = kind.transform(Input(column, "date", (), seconds))
+    seasons = [part for part in kind.parts if part in ("month", "day_of_year")]
+    places = [column, *(kind.place_of(part, columns.layout.places[kind]) for part in seasons)]
+    points = np.column_stack(
+        [seconds, values[:, [kind.place_of(part, range(kind.width)) for part in seasons]]]
+    )
+    label, means = _means(oob, sample, places, points)
+    return effect._replace(label=label, mean=means)
+
+
+def _means(oob: Subject, sample: Ints, places: list[int], points: Floats) -> tuple[str, Floats]:
+    """Average the main output if the sample's matrix had each point's values at these places."""
+    rows = oob.bag.encode(take_rows(oob.X, sample))
+    means = np.empty((len(points), oob.bag.task.n_outputs))
+    for point, values in enumerate(points):
+        rows[:, places] = values
+        means[point] = oob.bag.outputs(rows, oob.threads).mean(axis=0)
+    output = int(np.ptp(means, axis=0).argmax()) if oob.main_output is None else oob.main_output
+    return oob.label(output), means[:, output]
+
+
 def _cycle(oob: Subject, kind: Calendar, part: str, sample: Ints) -> Effect:
     columns = oob.bag.columns
     assert columns
-    place = columns.layout.places[kind][kind.parts.index(part) - len(kind.parts)]
+    place = kind.place_of(part, columns.layout.places[kind])
     known = oob.data[:, place][~np.isnan(oob.data[:, place])]
     grid = known[np.unique(np.floor(known), return_index=True)[1]]  # one of each hour's quarters
-    rows = oob.bag.encode(take_rows(oob.X, sample))
-    means = np.empty((len(grid), oob.bag.task.n_outputs))
-    for point, value in enumerate(grid):
-        rows[:, place] = value
-        means[point] = oob.bag.outputs(rows, oob.threads).mean(axis=0)
-    output = int(np.ptp(means, axis=0).argmax()) if oob.main_output is None else oob.main_output
+    label, means = _means(oob, sample, [place], grid[:, None])
     if part == "weekday":
         grid = np.array([calendar.day_name[int(day) - 1] for day in grid], object)
-    return Effect(f"{oob.names[kind.sources[0]]}, {_CYCLES[part]}", oob.label(output), grid, means[:, output])
+    return Effect(f"{oob.names[kind.sources[0]]}, {_CYCLES[part]}", label, grid, means)
 
 
 def _describe(effect: Effect, limits: tuple[float, float]) -> dict[str, Any]:

@@ -62,6 +62,10 @@ class Calendar(Derived):
         names = [f"{part}({sources[0]})" for part in self.parts]
         return [sources[0], *names] if self.recent else names
 
+    def place_of(self, part: str, places: Sequence[int]) -> int:
+        """Find a part in a matrix that has our columns at these places."""
+        return places[self.parts.index(part) - len(self.parts)]
+
     def transform(self, *sources: Input) -> Floats:
         seconds = sources[0].numbers
         values = local_parts(seconds, self.zone)
@@ -76,7 +80,7 @@ class Calendar(Derived):
             donors = stand_ins[np.argsort(chances[stand_ins])]
             values[stand_ins, 0] = self.recent.future
             for part in self.recent.shuffled:
-                place = 1 + self.parts.index(part)
+                place = self.place_of(part, range(self.width))
                 values[stand_ins, place] = values[donors, place]
         return values
 
