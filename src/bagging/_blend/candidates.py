@@ -92,6 +92,8 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
     )
 
     def forest(share: float, leaf: int, **more: Any) -> Candidate:
+        if not isinstance(matrix, np.ndarray):  # a sparse matrix is often very wide, and its trees are slow
+            share = min(share, 2 / math.sqrt(matrix.shape[1]))
         return _sized(tree(max_features=share, min_samples_leaf=round(leaf * growth), **more), level)
 
     def trees_on(name: str, leaf: int) -> Candidate:

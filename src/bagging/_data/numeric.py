@@ -18,7 +18,7 @@ from scipy import sparse
 
 from bagging._core import FIXED_SEED, random_indices
 from bagging._data.columns import Columns, Encoded
-from bagging._data.derived import LevelEffects, LevelOrder
+from bagging._data.derived import Calendar, LevelEffects, LevelOrder
 from bagging._data.export import add_matrix
 from bagging._data.prepared import PreparedData
 from bagging._state import Field, Writer
@@ -28,6 +28,7 @@ from bagging._util.types import Array, Floats, Ints
 
 MAX_INDICATORS = 128  # for one column of a table in partitions, where no effects are derived
 _FEW_LEVELS = 32  # that each get an indicator
+_CYCLE_KNOTS = 23
 _MAX_SAMPLE = 2**15  # rows from which the scales are learned
 _TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
 _SQUASH = 4.0  # standard deviations, which a squashed value never reaches
@@ -67,10 +68,13 @@ class NumericEncoding:
         shares = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].max()
         numbers: list[tuple[float, ...]] = []
         indicators: list[tuple[float, ...]] = []
+        is_straight = not (scaling.knots or scaling.squash)  # no one slope fits the hours of a day
+        cycles = _cycles(columns)
         for j, is_category in enumerate(columns.is_category):
             indicators += [(j, level) for level in _marked_levels(columns, j, matrix[rows, j], in_memory)]
             if not is_category:
-                numbers += [(j, *terms) for terms in _number_inputs(matrix[rows, j], shares, scaling)]
+                own = scaling._replace(knots=_CYCLE_KNOTS) if is_straight and j in cycles else scaling
+                numbers += [(j, *terms) for terms in _number_inputs(matrix[rows, j], shares, own)]
             indicators += [(j, np.inf)] * int(is_gappy[j])
         sources, *terms = np.array(numbers, np.float64).reshape(-1, 1 + len(_FIELDS)).T.copy()
         places, levels = np.array(indicators, np.float64).reshape(-1, 2).T.copy()
@@ -185,6 +189,17 @@ def check_dense(matrix: Any) -> Floats:
     if not isinstance(matrix, np.ndarray):
         raise TypeError("This learner cannot be fitted to a sparse matrix. Pass X.toarray(), or use trees.")
     return matrix
+
+
+def _cycles(columns: Columns) -> set[int]:
+    """Find the hours, weekdays and months in the matrix."""
+    calendars = [kind for kind in columns.derived if isinstance(kind, Calendar)]
+    return {
+        kind.place_of(part, columns.layout.places[kind])
+        for kind in calendars
+        for part in kind.parts
+        if part in ("hour", "weekday", "month")
+    }
 
 
 def _marked_levels(columns: Columns, column: int, codes: Floats, in_memory: bool) -> Ints:

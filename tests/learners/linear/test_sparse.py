@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import bagging
-from bagging import BaggingRegressor, LinearClassifier, LinearRegressor
+from bagging import AutoBaggingClassifier, BaggingRegressor, LinearClassifier, LinearRegressor
 
 
 def table(n_rows=600, n_columns=800):
@@ -39,6 +39,13 @@ def test_a_bag_is_honest_and_whole(tmp_path):
     bagging.save(model.fit(X, y), tmp_path / "m.bag")
     assert (bagging.load(tmp_path / "m.bag").predict(X) == model.predict(X)).all()
     assert np.isfinite(model.estimators_[0].predict(X[:, model.estimators_features_[0]])).all()
+
+
+def test_the_automatic_bag_is_as_good_as_logistic_regression():
+    X, y, _ = table(2000, 400)
+    ours = AutoBaggingClassifier(effort="fast", random_state=0).fit(X[:1200], y[:1200] > 0)
+    theirs = LogisticRegression().fit(X[:1200], y[:1200] > 0)
+    assert ours.score(X[1200:], y[1200:] > 0) > theirs.score(X[1200:], y[1200:] > 0) - 0.03
 
 
 def test_knots_are_refused():

@@ -30,7 +30,7 @@ _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps 
     ----------
     coef_, intercept_ : ndarray
         In the columns' own units, and in the shapes that scikit-learn gives them. They exist if every column
-        has one slope, so not with knots, categories or gaps."""
+        has one slope, so not with knots, categories, gaps or a calendar."""
 
 
 class BaseLinear(NumericEstimator):
