@@ -7,7 +7,7 @@ import numpy as np
 from bagging._blend.scale import ScoreScale
 from bagging._blend.stacking import FOLDS, Stacker, fit_stacker
 from bagging._blend.weighting import StackingData, Weighting
-from bagging._core import SamplerTraits, Target
+from bagging._core import FIXED_SEED, SamplerTraits, Target
 from bagging._data import PreparedData
 from bagging._ensemble import Accumulator
 from bagging._util.types import Floats, Ints
@@ -64,9 +64,29 @@ class Judge:
         return stacker, sums
 
     def _folds(self, rows: Ints) -> Ints:
-        """For the honest score. Where rows are independent, each fold gets its share of a rare class."""
+        """Deal the rows into folds for the honest score, so that all folds have about the same mean target.
+
+        A fold's outputs lean on the mean of the others, which is low where its own is high. If the folds
+        differed, as stretches of time do, that would rank the rows of a weak model backwards.
+        """
         data = self.data
         folds = data.folds(FOLDS)[rows]
-        if data.target.task.classify and data.groups is None and not data.block_length:
-            folds[np.lexsort((folds, data.target.values[rows]))] = np.arange(len(rows)) % FOLDS
+        truth = data.target.values[rows].reshape(len(rows), -1)[:, 0]
+        if data.block_length:
+            n_blocks = max(len(data.target) // data.block_length, FOLDS)
+            return _deal_evenly(data.folds(n_blocks)[rows], truth)
+        if not data.target.task.classify:
+            return folds
+        if data.groups is not None:
+            return _deal_evenly(data.groups[rows], truth)
+        folds[np.lexsort((folds, truth))] = np.arange(len(rows)) % FOLDS
         return folds
+
+
+def _deal_evenly(units: Ints, truth: Floats) -> Ints:
+    """Give each row's fold. Whole units are dealt by their mean truth, to and fro."""
+    units = np.unique(units, return_inverse=True)[1]
+    means = np.bincount(units, truth) / np.bincount(units)
+    ties = np.random.default_rng(FIXED_SEED).random(len(means))
+    turns = np.argsort(np.lexsort((ties, means))) % (2 * FOLDS)
+    return np.minimum(turns, 2 * FOLDS - 1 - turns)[units]
