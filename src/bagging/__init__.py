@@ -17,6 +17,7 @@ _HOMES: dict[str, str] = {
     "RandomForestRegressor": "._estimators",
     "SurvivalForest": "._estimators",
     **{name: f"._learners.{entry.package}" for entry in LEARNERS.values() for name in entry.estimators},
+    "backtest": "._analysis",
     "diagnose": "._analysis",
     "distill": "._analysis",
     "explain": "._analysis",
@@ -34,6 +35,7 @@ _HOMES: dict[str, str] = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from bagging._analysis import backtest as backtest
     from bagging._analysis import diagnose as diagnose
     from bagging._analysis import distill as distill
     from bagging._analysis import explain as explain

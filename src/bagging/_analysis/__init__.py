@@ -1,5 +1,6 @@
 """What the members of a bag say about its error, its inputs and its rows."""
 
+from bagging._analysis.backtest import backtest, fit_here, run_backtest
 from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors, compare_losses
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.distillation import as_matrix, distill
@@ -19,3 +20,4 @@ from bagging._analysis.out_of_bag import out_of_bag
 from bagging._analysis.out_of_bag_data import OPTIMISTIC, OutOfBagData, bag_of
 from bagging._analysis.results import Importance
 from bagging._analysis.thresholds import Thresholds
+from bagging._analysis.trials import LEVEL, Backtest, Trial

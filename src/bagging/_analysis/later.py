@@ -48,9 +48,8 @@ class LaterTrial:
         return float(standard_error(self.weights * self.target.losses(self.outputs), self.weights))
 
     def thresholds(self, position: int) -> Thresholds:
-        label, rows = self.target.task.classes.tolist()[position], self.weights > 0
-        is_positive = self.target.values[rows] == position
-        return Thresholds.of(self.outputs[rows, position], is_positive, self.weights[rows], label)
+        label = self.target.task.classes.tolist()[position]
+        return Thresholds.of(self.outputs, self.target, self.weights, label, "later")
 
     def roc_auc(self, position: int) -> float:
         """For one class against the others. NaN if the rows have only one of the two."""

@@ -8,7 +8,7 @@ import numpy as np
 from bagging._analysis.baselines import Baselines, compare_errors
 from bagging._analysis.importance import Score, falls_in_score, mixable, permutation_importance, votes_of
 from bagging._analysis.results import Curve, Importance
-from bagging._analysis.scoring import class_position, score_outputs
+from bagging._analysis.scoring import roc_auc, score_outputs
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import Survival, average
 from bagging._data import Encoded, as_table
@@ -16,7 +16,6 @@ from bagging._ensemble import Accumulator, Bag, Ensemble, Evaluation, Moments, r
 from bagging._estimators import EnsembleModel
 from bagging._util.messages import remedy
 from bagging._util.types import Floats, Ints, Table
-from bagging._util.words import listing
 
 OPTIMISTIC = "With prune='learning_set' the members have seen all rows, so out-of-bag results are optimistic."
 
@@ -60,18 +59,16 @@ class OutOfBagData:
             return self.bag.oob_score
         return self._scorer(scoring, pos_label)(self.bag.oob_outputs, self.rows)
 
-    def thresholds(self, pos_label: Any = None) -> Thresholds:
-        task, rows = self.bag.task, self.rows
-        if len(task.label_sets) != 1:
-            raise ValueError("Thresholds are for classification with one target.")
+    def thresholds(self, pos_label: Any = None, rows: Ints | None = None) -> Thresholds:
         if not self.bag.is_judged:
             raise ValueError(self.never_out_of_bag)
-        labels = task.classes.tolist()
-        if pos_label is None and len(labels) != 2:
-            raise ValueError(f"Name the class to find with pos_label: one of {listing(labels)}.")
-        k = 1 if pos_label is None else class_position(pos_label, task)
-        is_positive = self.target.values[rows] == k
-        return Thresholds.of(self.bag.oob_outputs[rows, k], is_positive, self.weights[rows], labels[k])
+        rows = self.rows if rows is None else rows
+        outputs = self.bag.oob_outputs[rows]
+        return Thresholds.of(outputs, self.target[rows], self.weights[rows], pos_label, "out-of-bag")
+
+    def roc_auc(self, position: int) -> float:
+        rows = self.rows
+        return roc_auc(self.bag.oob_outputs[rows], self.target[rows], self.weights[rows], position)
 
     def curve(self) -> Curve:
         bag, sums = self.one_bag, Accumulator.empty(self.target)
@@ -124,9 +121,14 @@ class OutOfBagData:
 
     def _scorer(self, scoring: Any, pos_label: Any) -> Score:
         scoring = "accuracy" if scoring is None else scoring
-        return lambda outputs, rows: score_outputs(
-            outputs[rows], self.target[rows], self.weights[rows], scoring, pos_label
-        )
+        threshold = self.bag.threshold
+
+        def score(outputs: Floats, rows: Ints) -> float:
+            chosen = threshold.choose(outputs[rows]) if threshold else None
+            own = self.target[rows]
+            return score_outputs(outputs[rows], own, self.weights[rows], scoring, pos_label, chosen)
+
+        return score
 
     @cached_property
     def _mixable(self) -> Encoded:

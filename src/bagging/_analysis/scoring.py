@@ -1,15 +1,15 @@
 """scikit-learn's scorers, applied to outputs that are already there."""
 
+import math
 import re
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, roc_auc_score
 
-from bagging._core import Survival, Target, Task
+from bagging._core import Survival, Target, class_position
 from bagging._util.types import Array, Floats, Ints
-from bagging._util.words import listing, quoted
 
 
 class _Numbers(RegressorMixin, BaseEstimator):
@@ -22,15 +22,16 @@ class _Numbers(RegressorMixin, BaseEstimator):
 class _Votes(ClassifierMixin, BaseEstimator):
     """With the position of a `positive` class, the labels are 1 for it and 0 for all others."""
 
-    def __init__(self, classes: Array, positive: int | None) -> None:
+    def __init__(self, classes: Array, positive: int | None, chosen: Ints | None) -> None:
         self.classes, self.positive = classes, positive
+        self.chosen = chosen
         self.classes_ = classes if positive is None else np.arange(2)
 
     def labels(self, positions: Ints) -> Array:
         return self.classes[positions] if self.positive is None else (positions == self.positive).astype(int)
 
     def predict(self, outputs: Floats) -> Array:
-        return self.labels(outputs.argmax(axis=1))
+        return self.labels(outputs.argmax(axis=1) if self.chosen is None else self.chosen)
 
     def predict_proba(self, outputs: Floats) -> Floats:
         if self.positive is None:
@@ -39,8 +40,14 @@ class _Votes(ClassifierMixin, BaseEstimator):
 
 
 def score_outputs(
-    outputs: Floats, target: Target, weights: Floats, scoring: Any, pos_label: Any = None
+    outputs: Floats,
+    target: Target,
+    weights: Floats,
+    scoring: Any,
+    pos_label: Any = None,
+    chosen: Ints | None = None,
 ) -> float:
+    """`chosen` has the position of each row's predicted class, which by default is the likeliest."""
     task = target.task
     task.refuse_several_labels("A scorer")
     positive = None if pos_label is None else class_position(pos_label, task)
@@ -50,7 +57,7 @@ def score_outputs(
         return target.summary(outputs, weights).score()
     scorer = get_scorer(scoring)
     if task.classify:
-        relay = _Votes(task.classes, positive)
+        relay = _Votes(task.classes, positive, chosen)
         truth = relay.labels(target.values)
     else:
         relay, truth = _Numbers(), target.original
@@ -67,9 +74,9 @@ def score_outputs(
         raise
 
 
-def class_position(label: Any, task: Task) -> int:
-    if not task.classify:
-        raise ValueError(f"pos_label names a class, and this bag is for {task.name}.")
-    if label not in (labels := task.classes.tolist()):
-        raise ValueError(f"pos_label is {quoted(label)}, which is not among the classes {listing(labels)}.")
-    return labels.index(label)
+def roc_auc(outputs: Floats, target: Target, weights: Floats, position: int) -> float:
+    """For one class against the others. It is NaN if the rows have only one of the two."""
+    is_positive = target.values == position
+    if is_positive.all() or not is_positive.any():
+        return math.nan
+    return float(roc_auc_score(is_positive, outputs[:, position], sample_weight=weights))

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from bagging._core import Target, class_position
 from bagging._display import BLUE, GREY, Sheet, Shown, as_percent, axes, figure
-from bagging._util.types import Bools, Floats, Ints
+from bagging._util.types import Floats, Ints
 from bagging._util.words import quoted
 
 _LISTED = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -27,17 +28,23 @@ class Thresholds(Shown):
     _false: Floats  # flagged and negative
     _label: Any
     _n_rows: int
+    _kind: str = "out-of-bag"  # of the rows
 
     @classmethod
-    def of(cls, probabilities: Floats, is_positive: Bools, weights: Floats, label: Any) -> Self:
-        threshold, places = np.unique(probabilities, return_inverse=True)
+    def of(cls, outputs: Floats, target: Target, weights: Floats, pos_label: Any, kind: str) -> Self:
+        if len(target.task.label_sets) != 1:
+            raise ValueError("Thresholds are for classification with one target.")
+        position = class_position(pos_label, target.task)
+        label = target.task.classes.tolist()[position]
+        is_positive = target.values == position
+        threshold, places = np.unique(outputs[:, position], return_inverse=True)
         shares = weights / weights.sum()
         true, false = (
             np.bincount(places, shares * some)[::-1].cumsum()[::-1] for some in (is_positive, ~is_positive)
         )
         if not true[0] or not false[0]:
-            raise ValueError(f"Thresholds need out-of-bag rows with and without the label {quoted(label)}.")
-        return cls(threshold, true, false, label, len(weights))
+            raise ValueError(f"Thresholds need {kind} rows with and without the label {quoted(label)}.")
+        return cls(threshold, true, false, label, len(weights), kind)
 
     @property
     def precision(self) -> Floats:
@@ -85,6 +92,13 @@ class Thresholds(Shown):
     def _flagged(self) -> Floats:
         return self._true + self._false
 
+    def _at(self, threshold: float) -> tuple[float, float, float]:
+        """Give the share of the rows that a threshold flags, with its precision and recall."""
+        place = np.searchsorted(self.threshold, threshold)
+        if place == len(self.threshold):
+            return 0.0, math.nan, 0.0
+        return float(self._flagged[place]), float(self.precision[place]), float(self.recall[place])
+
     def _columns(self) -> dict[str, Any]:
         figures = {"precision": self.precision, "recall": self.recall, "flagged": self._flagged}
         return {"threshold": self.threshold, **figures}
@@ -102,4 +116,4 @@ class Thresholds(Shown):
             for k, cut in self._listed().items()
         ]
         header = ["Threshold", "Rows flagged", "Precision", "Recall"]
-        return Sheet(f"Out-of-bag thresholds for {quoted(self._label)}", header, rows)
+        return Sheet(f"Thresholds for {quoted(self._label)}, on {self._kind} rows", header, rows)

@@ -10,4 +10,5 @@ from bagging._core.survival import MAX_STAGES, Survival, Timeline, kaplan_meier
 from bagging._core.tags import is_pairwise, tags_of
 from bagging._core.target import Target
 from bagging._core.task import Classification, MultiClassification, Regression, Task
+from bagging._core.threshold import Threshold, choose_classes, class_position
 from bagging._core.voting import vote, vote_weights

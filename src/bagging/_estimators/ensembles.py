@@ -1,14 +1,16 @@
 """What users can ask of any ensemble, be it one bag or a blend of several."""
 
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from bagging._core import Classification, Regression, Task
+from bagging._core import Classification, Regression, Task, Threshold, class_position
 from bagging._ensemble import class_sets, intervals, target_quantiles
 from bagging._state import Model
 from bagging._util.accuracy import AccuracyMixin
+from bagging._util.arguments import is_number, refusal
 from bagging._util.types import Array, Bools, Floats, Table
 
 
@@ -46,7 +48,7 @@ class EnsembleClassifier(AccuracyMixin, EnsembleModel):
     _task_type = Classification
 
     def predict(self, X: Table, **params: Any) -> Array:
-        """The likeliest class. A tie goes to the lowest label.
+        """The likeliest class, unless `set_threshold` gave another rule. A tie goes to the lowest label.
 
         Parameters
         ----------
@@ -60,7 +62,49 @@ class EnsembleClassifier(AccuracyMixin, EnsembleModel):
         ndarray of shape (rows,)
         """
         bag, params = self._fitted(), self._route("predict", params)
-        return bag.in_chunks(lambda data: bag.task.predictions(bag.outputs(data, self.n_jobs)), X, params)
+
+        def labels(data: Any) -> Array:
+            outputs = bag.outputs(data, self.n_jobs)
+            if bag.threshold is None:
+                return bag.task.predictions(outputs)
+            return bag.task.classes[bag.threshold.choose(outputs)]
+
+        return bag.in_chunks(labels, X, params)
+
+    def set_threshold(self, threshold: float | None, pos_label: Any = None) -> Self:
+        """Predict one class wherever its probability reaches a threshold, and elsewhere the likeliest other.
+
+        Files, pickles, explanations, the report and ONNX keep to it. It lasts until the next fit, and
+        changes neither the probabilities nor `oob_score_`.
+
+        Parameters
+        ----------
+        threshold : float or None
+            A probability. None returns to the likeliest class.
+        pos_label : label, optional
+            The class to find. Of two classes, by default the second in `classes_`.
+
+        Returns
+        -------
+        self
+        """
+        bag = self._fitted()
+        rule = None
+        if threshold is not None:
+            bag.task.refuse_several_labels("set_threshold")
+            if not is_number(threshold) or not 0 <= threshold <= 1:
+                raise refusal("threshold", threshold, "a probability from 0 to 1, or None")
+            rule = Threshold(float(threshold), class_position(pos_label, bag.task))
+        setattr(self, self._state, replace(bag, threshold=rule))
+        return self
+
+    @property
+    def threshold_(self) -> float:
+        """The probability that `set_threshold` was given."""
+        rule = self._fitted().threshold
+        if rule is None:
+            raise AttributeError("This model has no threshold_: it predicts the likeliest class.")
+        return rule.level
 
     def predict_proba(self, X: Table, **params: Any) -> Floats:
         """The probability of each class. In a bag whose `voting` is not "soft", its share of the votes.

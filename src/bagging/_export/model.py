@@ -59,10 +59,11 @@ def to_onnx(model: Any) -> "ModelProto":
     metadata: dict[str, Any] = {"columns": describe(columns)}
     if task.classify:
         labels = _labels(task.classes)
+        threshold = threshold or getattr(fitted, "threshold", None)
         if threshold is None:
             winners = graph.add("ArgMax", outputs, axis=1, keepdims=0)
         else:
-            winners = threshold.winners(graph, outputs)
+            winners = threshold.add_to_graph(graph, outputs, task.n_outputs)
         graph.output("prediction", graph.add("Gather", labels, winners), labels.dtype)
         graph.output("probabilities", outputs, np.float64, task.n_outputs)
         metadata["classes"] = labels.tolist()

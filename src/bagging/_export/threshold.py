@@ -1,23 +1,9 @@
 """scikit-learn's threshold wrappers, which keep a model's probabilities and change its labels."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from bagging._core import Threshold
 from bagging._util.fitted import check_can_predict
-from bagging._util.graph import Graph
-
-
-class Threshold(NamedTuple):
-    """Of two classes, the one at the position `positive` wins wherever its probability reaches `level`."""
-
-    level: float
-    positive: int
-
-    def winners(self, graph: Graph, probabilities: str) -> str:
-        own = graph.add("Gather", probabilities, np.array(self.positive), axis=1)
-        is_reached = graph.add("GreaterOrEqual", own, np.array(self.level))
-        return graph.add("Where", is_reached, np.array(self.positive), np.array(1 - self.positive))
 
 
 def split_threshold(model: Any) -> tuple[Any, Threshold | None]:

@@ -10,6 +10,7 @@ _BY_MEMBER = ("estimators_", "estimators_features_")
 _MEMBERS = "To join bags use bagging.merge, and to add members, warm_start."
 _REMEDIES = {
     **dict.fromkeys(_BY_MEMBER, _MEMBERS),
+    "threshold_": "Call set_threshold.",
     "classes_": "Map the predicted labels, or fit it to the new ones.",
     **dict.fromkeys(["coef_", "intercept_", "tree_"], "Fit a new model."),
 }

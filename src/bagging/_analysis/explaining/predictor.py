@@ -11,7 +11,15 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from bagging._core import Classification, Regression, Task, is_pairwise, vote_weights
+from bagging._core import (
+    Classification,
+    Regression,
+    Task,
+    Threshold,
+    choose_classes,
+    is_pairwise,
+    vote_weights,
+)
 from bagging._data import Columns, Header, as_table, copy_of, count_rows, take_rows
 from bagging._ensemble import Bag, Ensemble
 from bagging._learners.base import Members
@@ -33,6 +41,7 @@ class Predictor:
     outputs: Callable[[Any], Floats]
     threads: int = 1
     predict: Callable[[Table], Array] | None = None  # of a classifier that may have a threshold of its own
+    threshold: Threshold | None = None  # of the package's own model, if `predict` is None
     # If the outputs are the members' weighted mean, times any prior:
     members: Members | None = None
     weights: Floats | None = None
@@ -59,8 +68,9 @@ class Predictor:
         """The position of each row's class; 0 if there is no such thing."""
         if not isinstance(self.task, Classification):
             return np.zeros(len(outputs), np.intp)
-        chances = outputs if self.predict is None else self.predict(X)[:, None] == self.task.classes
-        return chances.argmax(axis=1)
+        if self.predict is None:
+            return choose_classes(outputs, self.threshold)
+        return (self.predict(X)[:, None] == self.task.classes).argmax(axis=1)
 
     def all_outputs(self, data: Any) -> Floats:
         return self.outputs_of(count_rows(data), lambda rows: take_rows(data, rows))
@@ -101,6 +111,7 @@ def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
             *about, partial(state.predict, 0), thread_count(None), members=state, weights=np.ones(1)
         )
     model = Predictor(*about, partial(state.outputs, n_jobs=n_jobs), state.count_threads(n_jobs))
+    model = replace(model, threshold=state.threshold)
     if not isinstance(state, Bag) or state.is_linked:
         return model
     weights = vote_weights(state.member_weights)

@@ -1,0 +1,118 @@
+"""Fits to the earlier rows, tried on later ones."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from samples import rng
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score, recall_score, roc_auc_score
+
+import bagging
+from bagging import RandomForestClassifier, RandomForestRegressor, backtest
+
+
+def table(n_rows=400, n_days=40):
+    day = rng(1).permutation(n_rows) % n_days
+    X = pd.DataFrame({"day": day, "x": rng(2).random(n_rows)})
+    return X, X["x"] + day / n_days + rng(3).normal(0, 0.2, n_rows)
+
+
+def test_it_equals_fits_by_hand_with_weights_and_groups():
+    X, y = table()
+    weights, groups = rng(4).integers(1, 4, 400), np.arange(400) // 2
+    forest = RandomForestRegressor(30, random_state=0)
+    test = backtest(forest, X, y, weights, groups=groups, time="day")
+    assert not hasattr(forest, "n_features_in_")
+    frame, said = test.to_frame(), np.full(400, np.nan)
+    assert frame["start", "end", "earlier_rows", "rows"].rows() == [
+        (28, 31, 280, 40),
+        (32, 35, 320, 40),
+        (36, 39, 360, 40),
+    ]
+    for line in frame.to_dicts():
+        old, new = X["day"] < line["start"], X["day"].between(line["start"], line["end"])
+        forest.fit(X[old], y[old], weights[old], groups=groups[old])
+        said[new] = forest.predict(X[new])
+        lower, upper = forest.predict_interval(X[new]).T
+        expected = {
+            "loss": (said[new] - y[new]) ** 2,
+            "constant_loss": (np.average(y[old], weights=weights[old]) - y[new]) ** 2,
+            "coverage": (lower <= y[new]) & (y[new] <= upper),
+            "predicted": said[new],
+            "observed": y[new],
+        }
+        for name, values in expected.items():
+            assert line[name] == pytest.approx(np.average(values, weights=weights[new]))
+    later = X["day"] >= 28
+    assert test.score() == pytest.approx(r2_score(y[later], said[later], sample_weight=weights[later]))
+    assert repr(pickle.loads(pickle.dumps(test))) == repr(test)
+    assert len(test.plot().patches) == 6
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ties_never_straddle_a_cut(seed):
+    times = rng(seed).zipf(1.5, 200) % (2 + 5 * seed) * rng(seed).choice([-1, 1])
+    y = np.arange(200) % 2
+    frame = backtest(LogisticRegression(), y[:, None], y, time=times, n_splits=4).to_frame()
+    for start, end, n_earlier, n_rows in frame["start", "end", "earlier_rows", "rows"].rows():
+        assert n_earlier == np.sum(times < start)
+        assert n_rows == np.sum((start <= times) & (times <= end))
+    assert frame["earlier_rows"][0] + frame["rows"].sum() == 200
+
+
+def test_every_form_of_time_gives_the_same_periods():
+    X, y = table(100, 20)
+    days = pd.Series(pd.Timestamp("2024-02-20") + pd.to_timedelta(X["day"], "D"))
+    forms = [
+        days,
+        days.dt.tz_localize("Asia/Tokyo"),
+        days.dt.to_period("D"),
+        days.dt.date.tolist(),
+        days.astype(str).astype("category"),
+        days.to_numpy().astype("M8[s]"),
+        pl.Series(days.astype(str).tolist(), dtype=pl.Categorical),
+        X["day"].astype("Int64"),
+    ]
+    tree = bagging.TreeRegressor(random_state=0)
+    assert len({backtest(tree, X, y, time=time).score() for time in ["day", *forms]}) == 1
+    for gaps in (days.mask(X["day"] == 3), X["day"].astype("Int64").mask(X["day"] == 3)):
+        with pytest.warns(UserWarning, match="5 rows without a time"):
+            assert backtest(tree, X, y, time=gaps).to_frame()["earlier_rows"][-1] == 85
+
+
+def test_classes_are_scored_by_the_models_threshold():
+    X, y = table()
+    y = np.where(y > 1.5, "yes", "no")
+    forest = RandomForestClassifier(20, random_state=0).fit(X, y).set_threshold(0.1, "yes")
+    test = backtest(forest, X, y, time="day", n_splits=1)
+    new = X["day"] >= 36
+    chances = forest.fit(X[~new], y[~new]).predict_proba(X[new])[:, 1]
+    assert test.score("roc_auc") == pytest.approx(roc_auc_score(y[new], chances))
+    assert test.score("recall", pos_label="yes") == pytest.approx(
+        recall_score(y[new] == "yes", chances >= 0.1)
+    )
+    assert test.to_frame()["predicted"][0] == pytest.approx(chances.mean())
+    assert np.array_equal(test.thresholds("yes").threshold, np.unique(chances))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"time": "when"}, "no column 'when'"),
+        ({"time": [1, 2]}, "each of the 400 rows"),
+        ({"time": np.ones(400)}, "two different times"),
+        ({"time": ["03/01/2024", "02/01/2025"] * 200}, "periods of one form"),
+        ({"n_splits": 0}, "n_splits"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, words):
+    with pytest.raises(ValueError, match=words):
+        backtest(RandomForestRegressor(), *table(), **arguments)
+
+
+def test_survival_is_refused_with_the_reason():
+    with pytest.raises(ValueError, match="follow-up"):
+        backtest(bagging.SurvivalForest(), *table())
