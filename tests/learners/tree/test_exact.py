@@ -245,6 +245,7 @@ def test_columns_of_a_pool_share_tiles_with_categories(criterion, n_drawn):
     X, y, _ = table(1, 2000, 12, criterion, 1 if criterion == "squared_error" else 2)
     X[:, :4] = rng().integers(0, [2, 6, 20, 90], (2000, 4))
     tree = Tree(criterion=criterion, max_depth=3, min_samples_leaf=30, categorical_features=[0, 1, 2, 3])
+    tree.set_params(max_categories=None)
     bag = Bagging(tree, 3, max_features=n_drawn, bootstrap=False, random_state=0).fit(X, y)
     for member, columns in zip(bag.estimators_, bag.estimators_features_, strict=True):
         alone = clone(tree).set_params(categorical_features=list(columns < 4)).fit(X[:, columns], y)

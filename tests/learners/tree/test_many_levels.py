@@ -58,7 +58,7 @@ def test_a_bad_limit_is_named(bad):
 
 @pytest.mark.parametrize("how", ["plain", "weights", "groups", "blocks"])
 def test_out_of_bag_reads_the_learning_rows_as_the_fit_did(how, tmp_path):
-    X, y = shops(900, 40)
+    X, y = shops(900, 40, effect=1.5)
     extra = {"weights": {"sample_weight": 1 + rng().random(900)}, "groups": {"groups": np.arange(900) // 3}}
     arguments = {"sampler": Blocks(10) if how == "blocks" else None}
     kept = bag(**arguments).fit(X, y, **extra.get(how, {}))

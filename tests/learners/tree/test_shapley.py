@@ -48,10 +48,11 @@ def test_path_dependent_values_with_categories_and_gaps(target):
     model, X = fit(target)
     forest, why = model._bag.members, bagging.explain(model, X)
     views, matrix = [forest.view(member) for member in range(3)], forest.encode(X)
+    owners = forest.columns.layout.owners  # a derived column is known if its source is
     assert adds_up(why, model, X)
     for row in 0, X["size"].isna().argmax(), X["town"].isna().argmax():
         truth = shapley(
-            lambda known, row=row: np.mean([expected(v, matrix[row], known) for v in views], 0), 5
+            lambda known, row=row: np.mean([expected(v, matrix[row], known[owners]) for v in views], 0), 5
         )
         assert why.values[row] == pytest.approx(truth.squeeze(), abs=1e-12)
 
