@@ -320,3 +320,12 @@ def test_copies_in_other_partitions_do_not_judge_each_other(client, member):
 
 def split(table):
     return table.drop(columns="y"), table["y"]
+
+
+def test_the_summary_weighs_each_partition_by_its_rows(client, monkeypatch):
+    monkeypatch.setattr(_survey, "_SUMMARISED", (2000, 2**20))
+    table = sorted_classes(6000).sort_values("x0", ignore_index=True)
+    table["side"] = np.where(np.arange(6000) < 1500, "left", "right")
+    summary = fit(bagging.RandomForestClassifier(2, oob_score=False), uneven(table), client)._fitted().summary
+    assert np.allclose(np.searchsorted(table["x0"], summary.quantiles[0]) / 6000, summary.below[0], atol=0.02)
+    assert np.allclose(summary.shares[table.shape[1] - 2], [0.25, 0.75, 0], atol=0.02)

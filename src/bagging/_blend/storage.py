@@ -12,6 +12,7 @@ from bagging._blend.scale import ScoreScale
 from bagging._blend.stacking import Stacker
 from bagging._blend.weighting import Weighting
 from bagging._core import Classification, Regression, Task, losses_for
+from bagging._data import read_summary, write_summary
 from bagging._ensemble import (
     Bag,
     read_accumulator,
@@ -53,6 +54,7 @@ def write_blend(out: Writer, blend: Blend) -> dict[str, Any]:
         },
         "out_of_bag": blend.accumulator and write_accumulator(out, blend.accumulator),
         "spread": blend.residual_scale and write_scale(out, blend.residual_scale),
+        **write_summary(out, blend.summary),
         **({"digest": write_digest(out, blend.digest)} if blend.digest else {}),
         **({"shift": out.floats("shift", weighting.shift)} if weighting.shift.any() else {}),
     } | _write_score_scale(out, blend.stacker.scale)
@@ -101,7 +103,8 @@ def read_blend(field: Field, task_type: type[Task]) -> Blend:
     are_known = all(bag.digest if digest else bag.accumulator for bag in bags.values())
     field.require(are_known and not (digest and digest.score is None), "lacks out-of-bag results")
     sums = None if digest else read_accumulator(field["out_of_bag"], task, n_rows, 1)
-    return Blend(bags, stacker, leaderboard, sums, scale, digest=digest)
+    summary = read_summary(field, first.header, common_columns(list(bags.values())))
+    return Blend(bags, stacker, leaderboard, sums, scale, digest=digest, summary=summary)
 
 
 def _read_bag(field: Field) -> Bag:

@@ -42,5 +42,6 @@ from bagging._data.prepared import PreparedData
 from bagging._data.row_hashes import neighborhood_hashes
 from bagging._data.sources import open_source
 from bagging._data.storage import read_columns, read_saved_task, write_columns, write_task
+from bagging._data.summary import Sample, StandIns, Summary, read_summary, summarise, write_summary
 from bagging._data.target import read_groups, read_target, read_weights, relative_weights
 from bagging._data.values import Kind, Level, as_levels, as_numbers

@@ -151,7 +151,10 @@ class Columns:
             return self._finite(X)
         if isinstance(X, Encoded) and X.columns is self:
             return X.matrix
-        matrix, source = self.read(X)
+        return self.derive(*self.read(X))
+
+    def derive(self, matrix: Any, source: Source) -> Any:
+        """Add the derived columns to what `read` gives."""
         if not self.derived:
             return matrix
         return self.layout.fill(
@@ -160,9 +163,9 @@ class Columns:
 
     def read(self, X: Table) -> tuple[Any, Source]:
         """Read X as the matrix of its own columns, with nothing derived. Also return X, opened."""
-        source = open_source(X.toarray() if self.derived and sparse.issparse(X) else X)
+        source = self.header.open(X.toarray() if self.derived and sparse.issparse(X) else X)
         places = self.header.places(Header(source.width, source.names))
-        matrix = source.numbers(places) if self._are_numbers else None
+        matrix = source.numbers(places) if self.are_numbers else None
         if matrix is None:
             matrix = np.empty((source.n_rows, len(self.kinds)), order="F")
             for j, place in enumerate(places or range(source.width)):
@@ -271,14 +274,14 @@ class Columns:
         return [self.names[j] if self.names else j for j, own in enumerate(self.levels) if len(own) > most]
 
     @cached_property
-    def _are_numbers(self) -> bool:
+    def are_numbers(self) -> bool:
         are_plain = all(form.held in ("plain", "empty") for form in self.forms or ())
         return are_plain and all(kind == "number" for kind in self.kinds)
 
     @cached_property
     def _plain_row(self) -> tuple[int] | None:
         """The shape of a row, if the matrix is just the table's numbers."""
-        return (len(self.kinds),) if self._are_numbers and not self.derived else None
+        return (len(self.kinds),) if self.are_numbers and not self.derived else None
 
     @cached_property
     def _positions(self) -> list[dict[Level, float]]:

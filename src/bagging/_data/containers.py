@@ -13,7 +13,8 @@ from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_d
 from scipy import sparse
 from sklearn.utils import check_array
 
-from bagging._data.sources import read_names, with_row_labels
+from bagging._data.records import RecordSource, are_records
+from bagging._data.sources import Source, open_source, read_names, with_row_labels
 from bagging._util.types import Ints, Table
 from bagging._util.words import listing
 
@@ -26,7 +27,7 @@ def as_table(X: Table) -> Table:
     """X as an array, a CSR or CSC matrix, a frame, or a list or series of texts or records."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
         return X
-    X = with_row_labels(X)
+    X = [X] if isinstance(X, Mapping) else with_row_labels(X)
     if is_frame(X):
         return _checked_frame(X)
     if _holds_documents(X):
@@ -108,6 +109,10 @@ class Header:
             )
         return None
 
+    def open(self, X: Table) -> Source:
+        """Open a table that should have these columns. Records are matched by name."""
+        return RecordSource(X, self.names) if are_records(X) else open_source(X)
+
     def names_for(self, X: Table) -> list[str]:
         """To show in results: our names, or else a frame's own, or x0, x1, ... as in scikit-learn."""
         if self.names or is_frame(X):
@@ -116,6 +121,8 @@ class Header:
 
     def align(self, X: Table) -> Table:
         """X with these columns, in its own container unless the fit had no names for them."""
+        if self.n_columns and are_records(X):
+            return RecordSource(X, self.names).as_frame()
         if (places := self.places(given := Header.of(X))) is not None:
             return nw.from_native(X)[:, places].to_native()
         return nw.from_native(X).to_numpy() if given.names and not self.names else X

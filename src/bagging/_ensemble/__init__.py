@@ -15,6 +15,7 @@ from bagging._ensemble.fit import (
     cut,
     is_instance_with,
     read_seed,
+    summary_of,
 )
 from bagging._ensemble.merging import merge_bags
 from bagging._ensemble.out_of_bag import (
@@ -43,3 +44,4 @@ from bagging._ensemble.uncertainty import (
     readable_data,
     write_scale,
 )
+from bagging._ensemble.watch import unwatched

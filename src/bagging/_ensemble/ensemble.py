@@ -17,6 +17,7 @@ from bagging._data import (
     Fingerprint,
     Header,
     PreparedData,
+    Summary,
     as_table,
     count_rows,
     read_groups,
@@ -30,6 +31,7 @@ from bagging._ensemble.digest import Digest, attempted, obtained
 from bagging._ensemble.draws import DrawPlan, NoRowsError
 from bagging._ensemble.out_of_bag import Accumulator, NeverOutOfBag, find_never_out_of_bag
 from bagging._ensemble.uncertainty import ConformalScores, ResidualScale, fit_residual_scale
+from bagging._ensemble.watch import MANY_ROWS, Watch
 from bagging._export import Graph
 from bagging._learners.base import Members
 from bagging._state import KeepsLayout, Writer
@@ -43,6 +45,7 @@ _CHUNK_ROWS = (256, 2**17)  # least and most
 @dataclass(frozen=True, eq=False)
 class _MayLackRows(KeepsLayout):
     digest: Digest | None = field(default=None, kw_only=True)  # in place of the record of each row
+    summary: Summary | None = field(default=None, kw_only=True)  # of each column; older files have none
 
 
 class Ensemble(_MayLackRows, ABC):
@@ -205,17 +208,27 @@ class Ensemble(_MayLackRows, ABC):
         sums = self.out_of_bag()
         return ConformalScores.of(self.plan, sums.target, self.oob_outputs, sums.count, self.residual_scale)
 
+    @cached_property
+    def watch(self) -> Watch | None:
+        return self.summary and Watch(self.summary, self.columns)
+
     def in_chunks(
         self, job: Callable[[Any], Array], X: Table, params: Mapping[str, Any] | None = None, axis: int = 0
     ) -> Array:
         """`job(encoded X)`, a chunk of rows at a time. The rows are `axis` of its result."""
         n_rows = len(X) if isinstance(X, list) else (getattr(X, "shape", None) or (0,))[0]
         if n_rows <= _CHUNK_ROWS[0] or n_rows <= (step := self._chunk_rows(X)):
-            return job(self.encode(X, params))
+            data = self.encode(X, params)
+            if n_rows >= MANY_ROWS and self.watch:
+                self.watch.check(data, self.outputs)
+            return job(data)
         table, result = as_table(X), None
         for start in range(0, n_rows, step):
             rows = slice(start, start + step)
-            part = job(self.encode(take_rows(table, rows), take_params(params or {}, n_rows, rows)))
+            data = self.encode(take_rows(table, rows), take_params(params or {}, n_rows, rows))
+            if start <= n_rows // 2 < rows.stop and self.watch:  # the middle is typical of a sorted table too
+                self.watch.check(data, self.outputs)
+            part = job(data)
             if result is None:
                 result = np.empty((*part.shape[:axis], n_rows, *part.shape[axis + 1 :]), part.dtype)
             result[(slice(None),) * axis + (rows,)] = part

@@ -36,6 +36,7 @@ def merge_bags(bags: list[Bag]) -> Bag:
     scales = [bag.residual_scale for bag in bags if bag.residual_scale is not None and is_scored]
     return replace(
         bags[0],
+        summary=next((bag.summary for bag in bags if bag.summary), None),
         residual_scale=scales[0] if scales else None,
         members=join_members([bag.members for bag in bags]),
         plan=replace(bags[0].plan, seeds=tuple(seeds), starts=tuple(starts)),

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from bagging._core import Survival, Target, Task
-from bagging._data import Columns, Fingerprint, Header, read_saved_task, write_task
+from bagging._data import (
+    Columns,
+    Fingerprint,
+    Header,
+    read_saved_task,
+    read_summary,
+    write_summary,
+    write_task,
+)
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.digest import Digest, read_digest, write_digest
 from bagging._ensemble.draws import RECORD, DrawPlan
@@ -42,6 +50,7 @@ def write_bag(out: Writer, bag: Bag) -> dict[str, Any]:
         "fingerprint": asdict(bag.fingerprint),
         "partitioned": bag.partitioned,
         "excerpt": bag.sample and _write_sample(out, bag.sample),
+        **write_summary(out, bag.summary),
         **({"digest": write_digest(out, bag.digest)} if bag.digest else {}),
     } | ({"transform": bag.transform.write(out)} if bag.transform else {})
 
@@ -79,6 +88,7 @@ def read_bag(field: Field, task_type: type[Task]) -> Bag:
         accumulator=field["out_of_bag"].optional(read_accumulator, task, plan.n_rows, len(members)),
         residual_scale=scale,
         digest=digest,
+        summary=read_summary(field, header, members.columns),
         partitioned=partitioned,
         sample=sample,
         transform=TargetTransform.read(field["transform"], task) if "transform" in field.raw else None,

@@ -70,6 +70,7 @@ class PartitionedFit:
             weights,
             self._fingerprint(table),
             partitioned=True,
+            summary=table.summary,
         )
         if not settings.wants_out_of_bag(plan):
             return bag

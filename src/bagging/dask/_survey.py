@@ -20,6 +20,8 @@ from bagging._data import (
     Header,
     Kind,
     Level,
+    Sample,
+    Summary,
     as_table,
     checksum,
     count_rows,
@@ -27,6 +29,7 @@ from bagging._data import (
     is_scale,
     open_source,
     read_target,
+    summarise,
     take_rows,
 )
 from bagging._util.phrases import Wording
@@ -34,8 +37,10 @@ from bagging._util.types import Array, Table
 from bagging._util.words import column_label, listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks
 from bagging.dask._derived import sample_rows, with_derived
-from bagging.dask._partitions import Partitions, in_partition
+from bagging.dask._partitions import Partitions, in_partition, stack
 
+_SUMMARISED = (2**14, 2**20)  # rows and cells of all partitions, at most
+_FEWEST_SUMMARISED = 8  # rows of each
 _MAX_LEVELS = 100_000  # in a column; the client counts them all
 
 
@@ -62,6 +67,7 @@ class Survey:
     columns: Columns | None  # for the package's own learners
     task: Task
     row_bytes: float  # of `LearningRows`
+    summary: Summary | None = None
 
     @property
     def n_rows(self) -> int:
@@ -94,6 +100,7 @@ class _PartitionSurvey(NamedTuple):
     forms: list[Form]
     sizes: list[dict[Level, int]]
     sample: Table | None  # some rows, if anything may be derived from them
+    summarised: Table  # some rows at random
 
 
 def changed_error(number: int) -> ValueError:
@@ -104,7 +111,9 @@ def changed_error(number: int) -> ValueError:
 
 
 def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey:
-    calls = [partial(_survey_partition, number) for number in range(len(partitions.keys))]
+    calls = [
+        partial(_survey_partition, number, len(partitions.keys)) for number in range(len(partitions.keys))
+    ]
     found: dict[int, _PartitionSurvey] = {}
     sizes: dict[int, Counter[Level]] = {}
     texts: set[int] = set()  # the columns of free text
@@ -151,7 +160,16 @@ def survey(cluster: Cluster, partitions: Partitions, reading: Reading) -> Survey
         columns=columns,
         task=task,
         row_bytes=sum(part.rows_bytes for part in surveys.values()) / edges[-1],
+        summary=_summarise(list(surveys.values()), columns),
     )
+
+
+def _summarise(parts: list[_PartitionSurvey], columns: Columns | None) -> Summary | None:
+    """Weigh each partition's sample by the rows that it stands for."""
+    sizes = np.array([count_rows(part.summarised) for part in parts])
+    weights = np.array([part.n_rows for part in parts]) / sizes
+    X = stack([part.summarised for part in parts])
+    return summarise(X, columns, np.repeat(weights, sizes) if np.ptp(weights) else None)
 
 
 def _warn_of_many_levels(columns: Columns, encoding: Encoding) -> None:
@@ -169,7 +187,9 @@ def _warn_of_many_levels(columns: Columns, encoding: Encoding) -> None:
         )
 
 
-def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) -> _PartitionSurvey | None:
+def _survey_partition(
+    number: int, n_partitions: int, reading: Reading, pair: tuple[Table, Any]
+) -> _PartitionSurvey | None:
     X, y = pair
     if not (n_rows := count_rows(X)):
         return None
@@ -204,7 +224,9 @@ def _survey_partition(number: int, reading: Reading, pair: tuple[Table, Any]) ->
             ):
                 sample = take_rows(X, sample_rows(number, data, columns))
     rows_bytes = _bytes(data) + target.values.nbytes
-    return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, forms, sizes, sample)
+    most = min(_SUMMARISED[0], _SUMMARISED[1] // (header.n_columns or 1)) // n_partitions
+    summarised = take_rows(X, Sample.draw(n_rows, max(most, _FEWEST_SUMMARISED), None, None).rows)
+    return _PartitionSurvey(n_rows, header, target.task, rows_bytes, kinds, forms, sizes, sample, summarised)
 
 
 def _bytes(table: Table) -> int:

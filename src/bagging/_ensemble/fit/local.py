@@ -3,10 +3,11 @@
 import warnings
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from bagging._data import Encoded, Fingerprint, Header, PreparedData
+from bagging._data import Columns, Encoded, Fingerprint, Header, PreparedData, Summary, summarise
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.compatibility import differences
 from bagging._ensemble.fit.runners import Job, Runner, run_in_threads, run_with_joblib
@@ -20,6 +21,14 @@ from bagging._util.progress import Advance, progress_bar
 from bagging._util.types import Bools, Floats
 
 _CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's call of `fit`
+
+
+def summary_of(data: PreparedData, columns: Columns | None, matrix: Any = None) -> Summary | None:
+    """Summarise the learning set. Runs of rows in time order count as groups."""
+    groups = data.groups
+    if data.block_length and data.given_groups is None:
+        groups = np.arange(len(data.target)) // data.block_length
+    return summarise(data.X, columns, data.weights, groups, matrix)
 
 
 class Fit:
@@ -63,6 +72,8 @@ class Fit:
                 bag = self.grow(bag, n_more, advance)
         assert bag is not None
         self._warn(bag)
+        if bag.has_columns:
+            bag = replace(bag, summary=summary_of(self.learner.prepared, self.columns, self.learner.data))
         if bag.accumulator is None or not bag.task.has_residuals:
             return replace(bag, residual_scale=None)
         scale = fit_residual_scale(
