@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from bagging._blend import Blend, Race, check_auto_arguments, read_blend, write_blend
 from bagging._core import tags_of
 from bagging._data import PreparedData
-from bagging._ensemble import Bag, Fit, Settings
+from bagging._ensemble import Bag, Fit, Settings, summary_of
 from bagging._estimators.classifier import BaggingClassifier
 from bagging._estimators.ensembles import EnsembleClassifier, EnsembleModel, EnsembleRegressor
 from bagging._estimators.leaderboard import Leaderboard
@@ -139,7 +139,9 @@ class BaseAutoBagging(EnsembleModel):
         shared = {name: getattr(self, name) for name in ("sampler", "n_jobs", "random_state", "verbose")}
         settings = Settings(type(self).__name__, self._task_type, None, **shared)
         data = self._read(X, y, sample_weight, groups).with_copies()
-        self._blend = Race(settings, self.candidates, self.effort, data, make_fit).run()
+        blend = Race(settings, self.candidates, self.effort, data, make_fit).run()
+        data = replace(data, block_length=blend.plan.traits.block_length)
+        self._blend = replace(blend, summary=summary_of(data, blend.columns))
         return self
 
     def _read(self, X: Table, y: Any, sample_weight: Any, groups: Any) -> PreparedData:
@@ -148,6 +150,7 @@ class BaseAutoBagging(EnsembleModel):
     def _as_model(self, bag: Bag) -> Any:
         kind = bag.task.choose(classification=BaggingClassifier, regression=BaggingRegressor)
         options = {"sampler": bag.plan.sampler, "n_jobs": self.n_jobs, "random_state": bag.plan.seeds[0]}
+        bag = replace(bag, summary=self._blend.summary)
         return kind(bag.estimator, len(bag.members), oob_score=True, **options)._adopt(bag)
 
     def _write_fitted(self, out: Writer) -> dict[str, Any]:
