@@ -81,7 +81,7 @@ MODELS = {
     ),
     "survival.bag": (bagging.SurvivalForest(5, max_depth=2), MIXED, ["corner", "group"], {}),
     "extra_trees.bag": (ExtraTreesRegressor(5, max_depth=3), MIXED, "score", {}),
-    # Of its own candidates, this one keeps trees on residuals.
+    # Of its own candidates, this one keeps bags with searched columns.
     "auto_classes.bag": (AutoBaggingClassifier(), ["a", "b"], "corner", {}),
     "auto_numbers.bag": (
         AutoBaggingRegressor({"line": LinearRegressor(), "near": NeighborsRegressor()}, effort="fast"),

@@ -112,7 +112,7 @@ def _choose(proposals: Sequence[Proposal], residuals: Residuals, chance_finds: f
     Evidence mostly falls as residuals are explained, so only the head of the queue is judged again.
     """
     bar = min(chance_finds / max(len(proposals), 1), _MAX_P_VALUE)
-    queue = []
+    queue: list[tuple[float, int]] = []
     for k, proposal in enumerate(proposals):
         evidence = residuals.evidence(proposal.cells())
         if evidence.p_value < bar:
