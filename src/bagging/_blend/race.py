@@ -33,10 +33,12 @@ from bagging._data import PreparedData
 from bagging._ensemble import (
     Bag,
     Fit,
+    Order,
     ResidualScale,
     Settings,
     TargetTransform,
     fit_residual_scale,
+    grow_together,
     read_seed,
 )
 from bagging._learners.tree import TreeRegressor
@@ -95,20 +97,20 @@ class Race:
         self.failures: dict[str, Exception] = {}
 
     def run(self) -> Blend:
-        total = sum(self._sizes(candidate)[1] for candidate in self.candidates.values())
+        total = sum(self._sizes(name)[1] for name in self.candidates)
         with progress_bar(total, shown=bool(self.settings.verbose)) as advance, one_blas_thread():
             direct = {name: own.turn for name, own in self.candidates.items() if not own.corrects}
             self._begin([name for name, turn in direct.items() if turn != Turn.AFTER], advance)
             twins = self._search()
-            self._begin([name for name, turn in direct.items() if turn == Turn.AFTER], advance)
-            self._begin(twins, None)
-            self._finish(list(direct), twins, advance)
+            self._begin([name for name, turn in direct.items() if turn == Turn.AFTER] + twins, advance)
+            self._finish([*direct, *twins], advance)
             corrections = [name for name, own in self.candidates.items() if own.corrects]
             self._begin(corrections, advance)
-            self._finish(corrections, [], advance)
+            self._finish(corrections, advance)
             blend = self._blend()
-        for name, error in self.failures.items():
-            warnings.warn(f"The candidate {name!r} failed, and is left out. {_cause(error)}", stacklevel=4)
+        for name in [name for name in self.candidates if name in self.failures]:
+            cause = _cause(self.failures[name])
+            warnings.warn(f"The candidate {name!r} failed, and is left out. {cause}", stacklevel=4)
         if blend.never_out_of_bag:
             cause = blend.never_out_of_bag.cause
             warnings.warn(cause + remedy(". Leave `sampler` out, so that every row is judged."), stacklevel=4)
@@ -145,21 +147,30 @@ class Race:
 
     def _begin(self, names: list[str], advance: Advance) -> None:
         """Give these candidates their first members."""
+        orders = {}
         for name in names:
-            self._grow(name, self._sizes(self.candidates[name])[0], advance)
+            corrected = self.candidates[name].corrects
+            if corrected and corrected not in self.fitted:
+                continue
+            try:
+                orders[name] = Order(self._start(name), None, self._sizes(name)[0])
+            except Exception as error:
+                self._fail(name, error)
+        self._grow(orders, advance)
 
-    def _finish(self, names: list[str], twins: list[str], advance: Advance) -> None:
+    def _finish(self, names: list[str], advance: Advance) -> None:
         """Give those of these candidates that earn a weight the rest of their members."""
         if not names:
             return
         weights = dict(zip(self.fitted, Weighting.fit(self._judge().stacking_data()[0]).weights, strict=True))
-        for name in names + twins:
-            n_first, n_members = self._sizes(self.candidates[name])
-            shown = advance if name in names else None  # the bar's total was set before the search
+        orders = {}
+        for name in names:
+            n_first, n_members = self._sizes(name)
             if weights.get(name) and n_members > n_first:
-                self._grow(name, n_members - n_first, shown)
-            elif shown:
-                shown(n_members - n_first)
+                orders[name] = Order(self.fitted[name].fit, self.fitted[name].bag, n_members - n_first)
+            elif advance:
+                advance(n_members - n_first)
+        self._grow(orders, advance)
 
     def _search(self) -> list[str]:
         """Look for columns that the bags so far missed, and return the candidates to fit again with them."""
@@ -178,34 +189,36 @@ class Race:
                 self.candidates[name] = own._replace(corrects=searched_name(own.corrects))
         return list(twins)
 
-    def _sizes(self, candidate: Candidate) -> tuple[int, int]:
+    def _sizes(self, name: str) -> tuple[int, int]:
         """Members at first and in the end. Without a sampler they come in whole rounds of folds."""
+        candidate = self.candidates[name]
         sizes = candidate.n_first, candidate.n_members
         if self.settings.sampler is not None:
             return max(sizes[0], _MIN_SAMPLED), max(sizes[1], 2 * _MIN_SAMPLED)
         n_folds = min(candidate.n_folds, self.n_units)
         return sizes[0] // n_folds * n_folds, sizes[1] // n_folds * n_folds
 
-    def _grow(self, name: str, n_more: int, advance: Advance) -> None:
-        candidate, old = self.candidates[name], self.fitted.get(name)
-        if candidate.corrects and candidate.corrects not in self.fitted:
-            return
-        try:
-            fit = old.fit if old else self._start(name)
-            bag = fit.grow(old.bag if old else None, n_more, advance)
-            if not np.isfinite(bag.out_of_bag().total).all():
-                raise ValueError("Its members predicted NaN or infinity.")
-            if self.transform and not candidate.corrects:
-                bag = bag.for_target(self.target, self.transform)
-            self.fitted[name] = _Fitted(candidate, fit, bag)
-        except Exception as error:
-            self.fitted.pop(name, None)
-            self.failures[name] = error
-            if all(own.corrects or other in self.failures for other, own in self.candidates.items()):
-                error.add_note(f"That was the candidate {name!r}, and no other is left.")
-                for other, earlier in list(self.failures.items())[:-1]:
-                    error.add_note(f"The candidate {other!r} failed before it. {_cause(earlier)}")
-                raise
+    def _grow(self, orders: Mapping[str, Order], advance: Advance) -> None:
+        for name, bag in grow_together(orders, self.settings.n_jobs, advance).items():
+            candidate = self.candidates[name]
+            if isinstance(bag, Exception):
+                self._fail(name, bag)
+            elif not np.isfinite(bag.out_of_bag().total).all():
+                self._fail(name, ValueError("Its members predicted NaN or infinity."))
+            else:
+                if self.transform and not candidate.corrects:
+                    bag = bag.for_target(self.target, self.transform)
+                self.fitted[name] = _Fitted(candidate, orders[name].fit, bag)
+
+    def _fail(self, name: str, error: Exception) -> None:
+        """Leave a candidate out. If it was the last, raise its error."""
+        self.fitted.pop(name, None)
+        self.failures[name] = error
+        if all(own.corrects or other in self.failures for other, own in self.candidates.items()):
+            error.add_note(f"That was the candidate {name!r}, and no other is left.")
+            for other, earlier in list(self.failures.items())[:-1]:
+                error.add_note(f"The candidate {other!r} failed before it. {_cause(earlier)}")
+            raise error
 
     def _start(self, name: str) -> Fit:
         candidate, data = self.candidates[name], self.data

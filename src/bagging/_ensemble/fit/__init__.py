@@ -8,3 +8,4 @@ from bagging._ensemble.fit.record import class_chances, record_of_rows
 from bagging._ensemble.fit.runners import Batch, Job, cut
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import TOLERANCE
+from bagging._ensemble.fit.together import Order, grow_together

@@ -10,7 +10,7 @@ import numpy as np
 from bagging._data import Columns, Encoded, Fingerprint, Header, PreparedData, Summary, summarise
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.compatibility import differences
-from bagging._ensemble.fit.runners import Job, Runner, run_in_threads, run_with_joblib
+from bagging._ensemble.fit.runners import Batch, Job, Runner, run_in_threads, run_with_joblib
 from bagging._ensemble.fit.settings import Settings
 from bagging._ensemble.fit.sizing import grow_until_enough
 from bagging._ensemble.out_of_bag import Accumulator, Evaluation
@@ -59,6 +59,10 @@ class Fit:
     def scores_out_of_bag(self) -> bool:
         return self.settings.wants_out_of_bag(self.plan)
 
+    @property
+    def job(self) -> Job:
+        return Job(self.learner, self.plan, self.scores_out_of_bag or self.voting.needs_out_of_bag)
+
     def run(self, old: Bag | None = None) -> Bag:
         """The bag that the settings ask for. A warm start goes on from `old`."""
         bag = self._resume(old) if old is not None and self.settings.warm_start else None
@@ -87,11 +91,15 @@ class Fit:
         """A bag with `n_more` further members. `bag` is None or comes from this fit."""
         first = 0 if bag is None else len(bag.members)
         numbers = range(first, first + n_more)
-        job = Job(self.learner, self.plan, self.scores_out_of_bag or self.voting.needs_out_of_bag)
-        batches = self.runner(job, numbers, self.settings.n_jobs, advance)
+        return self.add_members(bag, self.runner(self.job, numbers, self.settings.n_jobs, advance))
+
+    def add_members(self, bag: Bag | None, batches: list[Batch]) -> Bag:
+        """Judge the members that `job` fitted next, and return the bag that has them too."""
+        first = 0 if bag is None else len(bag.members)
         members = join_members(([] if bag is None else [bag.members]) + [batch.members for batch in batches])
         packed = [mask for batch in batches if batch.masks is not None for mask in batch.masks]
         del batches
+        numbers = range(first, len(members))
 
         def masks(some: range) -> Bools:
             bits = np.array(packed[some.start - first : some.stop - first])

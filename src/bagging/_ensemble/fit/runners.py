@@ -59,12 +59,21 @@ def cut(numbers: range, n_parts: int) -> list[range]:
     return [numbers[start:stop] for start, stop in pairwise(edges)]
 
 
+def split_for_threads(job: Job, numbers: range, threads: int) -> list[range]:
+    """Cut the members into batches, of which each thread gets as many."""
+    n_rounds = -(-len(numbers) // (job.learner.batch_size * threads))
+    return cut(numbers, n_rounds * threads)
+
+
+def lock_for_draws(job: Job) -> AbstractContextManager[Any] | None:
+    """Make threads take turns at small draws, in which they would only trade the GIL at each NumPy call."""
+    return Lock() if job.plan.n_rows < _SMALL_DRAW else None
+
+
 def run_in_threads(job: Job, numbers: range, n_jobs: int | None, advance: Advance) -> list[Batch]:
     """For the package's own learners, which release the GIL."""
     threads = thread_count(n_jobs)
-    n_rounds = -(-len(numbers) // (job.learner.batch_size * threads))
-    # NumPy lets go of the GIL in every call. Threads that make small draws at once only trade it.
-    turn = Lock() if job.plan.n_rows < _SMALL_DRAW else None
+    turn = lock_for_draws(job)
 
     def run(part: range) -> Batch:
         batch = job(part, turn)
@@ -72,7 +81,7 @@ def run_in_threads(job: Job, numbers: range, n_jobs: int | None, advance: Advanc
             advance(len(part))
         return batch
 
-    return map_in_threads(run, cut(numbers, n_rounds * threads), threads, cancel=job.learner.cancel)
+    return map_in_threads(run, split_for_threads(job, numbers, threads), threads, cancel=job.learner.cancel)
 
 
 def run_with_joblib(job: Job, numbers: range, n_jobs: int | None, advance: Advance) -> list[Batch]:
