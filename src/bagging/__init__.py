@@ -20,6 +20,7 @@ _HOMES: dict[str, str] = {
     "backtest": "._analysis",
     "diagnose": "._analysis",
     "distill": "._analysis",
+    "drift": "._analysis",
     "explain": "._analysis",
     "load": "._modelfile",
     "merge": "._estimators",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from bagging._analysis import backtest as backtest
     from bagging._analysis import diagnose as diagnose
     from bagging._analysis import distill as distill
+    from bagging._analysis import drift as drift
     from bagging._analysis import explain as explain
     from bagging._analysis import out_of_bag as out_of_bag
     from bagging._analysis import partial_dependence as partial_dependence

@@ -41,7 +41,7 @@ def test_values_add_up_to_the_probability_of_the_predicted_or_the_named_class(ru
     assert run("explain", "m.bag", penguins, "--positive", "Emperor").refused("'Emperor'", "'Adelie'")
 
 
-def test_data_serves_as_background_and_kept_cells_follow_their_rows(run, monkeypatch):
+def test_data_is_never_its_own_background_and_kept_cells_follow_their_rows(run, monkeypatch):
     X, y = hills(60, columns=3)
     frame = pl.DataFrame(X, schema=["a", "b", "c"])
     frame.with_row_index("id").write_csv("t.csv")
@@ -49,16 +49,27 @@ def test_data_serves_as_background_and_kept_cells_follow_their_rows(run, monkeyp
     bagging.save(model, "m.bag")
     monkeypatch.setattr(explainer, "CELLS_AT_ONCE", 100)
     monkeypatch.setattr(sys.modules["bagging._cli.explain"], "_PLOTTED_ROWS", 20)
-    why = table(done := run("explain", "m.bag", "t.csv", "--keep", "id", "--plot", "p.png"))
-    assert "compared with 60" in done.err
+    why = table(run("explain", "m.bag", "t.csv", "--keep", "id", "--plot", "p.png"))
     assert why["id"].to_list() == np.repeat(range(60), 2).tolist()
     assert totals(why) == pytest.approx(model.predict(frame).ravel())
-    assert why["base"][:2].to_numpy() == pytest.approx(model.predict(frame).mean(axis=0))
+    assert why["base"][:2].to_numpy() == pytest.approx(model.predict(frame).mean(axis=0), abs=0.3)
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
     frame[:1].write_csv("one.csv")
-    assert run("explain", "m.bag", "one.csv").refused("--background")
-    assert run("explain", "m.bag", "one.csv", "--background", "t.csv", "--json").json()[0]["a"] == why["a"][0]
+    assert run("explain", "m.bag", "one.csv", "--json").json()[0]["a"] == pytest.approx(why["a"][0])
+    bagging.save(bagging.LinearRegressor().fit(frame, y), "single.bag")
+    assert run("explain", "single.bag", "t.csv").refused("no summary", "Pass --background")
+    assert run("explain", "single.bag", "t.csv", "--background", "t.csv").status == 0
     assert run("explain", "m.bag", "t.csv", "--positive", "1").refused("--positive")
+
+
+def test_top_gives_the_main_reasons_as_text(run):
+    Path("t.csv").write_text("id,plan,fee,y\n" + "7,=gold,1234.56,yes\n8,basic,1234.56,no\n" * 9)
+    run("fit", "t.csv", "-t", "y", "--drop", "id", "--members", 3)
+    assert run("explain", "t.bag", "t.csv", "--top", 2, "--keep", "id", "-o", "o.csv").status == 0
+    header, first, *_ = Path("o.csv").read_text().splitlines()
+    assert header == "id,prediction,reason_1,value_1,effect_1,reason_2,value_2,effect_2,probability"
+    assert first.startswith("7,yes,plan,'=gold,0.")
+    assert first.endswith(",,,,1.0")
 
 
 def test_users_text_stays_text(run):
@@ -87,4 +98,5 @@ def test_a_saved_pipeline_reads_gaps_in_text_as_it_was_fitted(run):
     steps = make_column_transformer((fill, ["colour"]), remainder="passthrough")
     bagging.save(model := make_pipeline(steps, bagging.BaggingRegressor(None, 3)).fit(X, y), "m.bag")
     X.to_csv("t.csv", index=False)
-    assert totals(table(run("explain", "m.bag", "t.csv"))) == pytest.approx(model.predict(X))
+    why = table(run("explain", "m.bag", "t.csv", "--background", "t.csv"))
+    assert totals(why) == pytest.approx(model.predict(X))

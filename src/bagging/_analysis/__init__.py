@@ -2,6 +2,7 @@
 
 from bagging._analysis.backtest import backtest, fit_here, run_backtest
 from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors, compare_losses
+from bagging._analysis.changes import drift
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.distillation import as_matrix, distill
 from bagging._analysis.explaining import (
@@ -14,6 +15,7 @@ from bagging._analysis.explaining import (
     needs_background,
     partial_dependence,
     signed,
+    summarised,
 )
 from bagging._analysis.later import LaterTrial, date_warning, try_later
 from bagging._analysis.out_of_bag import out_of_bag

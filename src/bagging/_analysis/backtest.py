@@ -15,6 +15,7 @@ from bagging._analysis.periods import Period, cut_periods, read_times, time_text
 from bagging._analysis.trials import LEVEL, Backtest, Trial
 from bagging._core import Classification, Regression, Survival, Target, Task
 from bagging._data import as_table, count_rows, read_groups, read_target, read_weights, take_rows
+from bagging._ensemble import unwatched
 from bagging._estimators import EnsembleClassifier, EnsembleModel
 from bagging._util.arguments import refusal
 from bagging._util.types import Floats, Ints, Table
@@ -140,6 +141,7 @@ def _with_loss_of(model: Any, target: Target) -> Target:
     return Target(replace(target.task, loss=model._fitted().task.loss), target.values)
 
 
+@unwatched()
 def _trial(model: Any, X: Table, target: Target, weights: Floats, period: Period) -> Trial:
     """X has the period's rows, and the target and the weights are those of all rows."""
     task = target.task

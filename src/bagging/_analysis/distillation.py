@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from bagging._analysis.mixing import Mixer
 from bagging._analysis.out_of_bag_data import bag_of
 from bagging._data import Columns, Encoded, as_table, take_rows
-from bagging._ensemble import Ensemble, read_seed
+from bagging._ensemble import Ensemble, read_seed, unwatched
 from bagging._learners.tree import TreeClassifier, TreeRegressor, TreeView
 from bagging._util.arguments import is_whole, refusal
 from bagging._util.types import Array, Floats, Ints, Table
@@ -72,7 +72,9 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
     rows, partners = _neighbour_pairs(columns, matrix, rng)
     if bag.columns is None:
         synthetic = Mixer(X, X, None).cross(rows, partners, rng)
-        labels, synthetic = model.predict(synthetic), columns.encode(synthetic)
+        with unwatched():
+            labels = model.predict(synthetic)
+        synthetic = columns.encode(synthetic)
     else:
         synthetic = Mixer(matrix, matrix, columns).cross(rows, partners, rng)
         labels = bag.task.predictions(bag.outputs(bag.columns.picker(columns)(synthetic), model.n_jobs))

@@ -14,6 +14,7 @@ import typer
 
 from bagging._cli.compile import compile_kernels
 from bagging._cli.diagnose import diagnose
+from bagging._cli.drift import drift
 from bagging._cli.evaluate import evaluate
 from bagging._cli.explain import explain
 from bagging._cli.export import export
@@ -33,6 +34,7 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command(short_help="Tell how much each column adds to each prediction.")(explain)
+app.command(short_help="Tell which columns are unlike the learning set.")(drift)
 app.command()(show)
 app.command(short_help="Tell which learners bagging helps on a table.")(diagnose)
 app.command()(export)

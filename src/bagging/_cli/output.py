@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,35 @@ def write_rows(frames: Iterable[Any], output: Path | None, as_json: bool) -> Non
     for text in texts:
         sys.stdout.buffer.write((plain(text) if sys.stdout.isatty() else text).encode())
         sys.stdout.buffer.flush()
+
+
+def stacked(parts: Sequence[Any]) -> Any:
+    """Join a file's blocks, which are polars frames or arrays."""
+    import numpy as np
+    import polars as pl
+
+    if isinstance(parts[0], pl.DataFrame):
+        return pl.concat(parts, how="vertical_relaxed")
+    return np.concatenate(parts)
+
+
+def check_picture(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError(f"--plot writes a picture, so end the name {path} in .png, .svg or .pdf.")
+
+
+def save_picture(draw: Callable[[], Any], path: Path) -> None:
+    """Write the figure of the axes that `draw` returns."""
+    import matplotlib
+
+    matplotlib.use("agg")
+    from matplotlib import pyplot
+
+    picture = draw().figure
+    with atomic_write(path) as file:
+        picture.savefig(file, format=path.suffix.lower()[1:], dpi=150)
+    pyplot.close(picture)
+    note(f"Wrote {path}.")
 
 
 def _jsonable(value: Any) -> Any:

@@ -1,10 +1,13 @@
 """The warning that a batch is plainly unlike the learning set, and how much each column matters."""
 
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -24,7 +27,6 @@ _NEARLY_NONE = 0.05
 _MOSTLY_KNOWN = 0.5
 _MATTERS = 0.05
 _NAMED = 10  # columns
-_CALLER = 5
 
 Outputs = Callable[[Any, int], Floats]  # the model's, of encoded rows, in so many threads
 
@@ -39,6 +41,12 @@ def unwatched() -> Iterator[None]:
         yield
     finally:
         _is_on.reset(token)
+
+
+def _caller() -> int:
+    """Count the frames up to the user's call, which differ from method to method."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1))]
+    return 1 + len(list(takewhile(lambda name: name.startswith("bagging."), modules)))
 
 
 class Watch:
@@ -140,7 +148,7 @@ class Watch:
             warnings.warn(
                 "These rows are unlike the learning set, so their predictions may be far off. "
                 f"{' '.join(findings)} See bagging.drift, or the command bagging drift.",
-                stacklevel=_CALLER,
+                stacklevel=_caller(),
             )
 
     def _describe(self, column: int, median: float | None) -> str:

@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 
 import bagging
-from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier, TreeRegressor
+from bagging import BaggingClassifier, TreeClassifier, TreeRegressor
 from bagging._analysis.explaining import explainer
 
 
@@ -144,8 +144,8 @@ def test_trees_of_format_1_need_a_background():
 
 def test_bad_input_is_named(classes):
     model, X, _ = classes
-    with pytest.raises(ValueError, match="Pass background"):
-        bagging.explain(BaggingRegressor(Ridge(), 2).fit(*hills(20)), hills(2)[0])
+    with pytest.raises(ValueError, match="Pass `background`"):
+        bagging.explain(Ridge().fit(*hills(20)), hills(2)[0])
     with pytest.raises(ValueError, match="In background: X lacks the column 'flag'"):
         bagging.explain(model, X, X.drop(columns="flag"))
     with pytest.raises(ValueError, match="In background: X has 0 rows"):

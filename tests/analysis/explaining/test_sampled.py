@@ -163,5 +163,4 @@ def test_the_automatic_bag_is_explained_as_a_whole(other):
     assert adds_up(why, model, X[:3])
     effect = bagging.partial_dependence(model, X, "flag")
     assert effect.mean[0] == pytest.approx(outputs(model, X.assign(flag=False)).mean(axis=0))
-    with pytest.raises(ValueError, match="Pass background"):
-        bagging.explain(model, X)
+    assert adds_up(bagging.explain(model, X[:3]), model, X[:3])

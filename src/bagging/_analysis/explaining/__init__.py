@@ -4,4 +4,5 @@ from bagging._analysis.explaining.dependence import PartialDependence, dependenc
 from bagging._analysis.explaining.explainer import Explainer, explain, needs_background
 from bagging._analysis.explaining.explanation import join_explanations
 from bagging._analysis.explaining.pictures import signed
-from bagging._analysis.explaining.wording import cell_text
+from bagging._analysis.explaining.predictor import summarised
+from bagging._analysis.explaining.wording import cell_text, find_column

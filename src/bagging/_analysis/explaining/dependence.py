@@ -7,15 +7,21 @@ import numpy as np
 
 from bagging._analysis.explaining.pictures import MAX_COLOURS, as_axis
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, predictor_of
-from bagging._analysis.explaining.wording import cell_text, find_output, output_name, output_title, read_cells
+from bagging._analysis.explaining.wording import (
+    cell_text,
+    find_column,
+    find_output,
+    output_name,
+    output_title,
+    read_cells,
+)
 from bagging._analysis.mixing import Mixer
 from bagging._core import FIXED_SEED, Task
 from bagging._data import as_table, count_rows, take_rows
 from bagging._display import BLUE, Sheet, Shown, axes, figure, legend, name_axis, name_rows
-from bagging._util.arguments import is_whole
 from bagging._util.progress import progress_if_slow
 from bagging._util.types import Array, Floats, Ints, Table
-from bagging._util.words import listing, quoted, shortened
+from bagging._util.words import quoted, shortened
 
 _MAX_ROWS = 10_000
 _POINTS = 50
@@ -59,7 +65,7 @@ def dependence_over(rows: Ints, model: Any, X: Table, column: str | int) -> "Par
     """The mean is over these rows, while the grid comes from all of X."""
     own = predictor_of(model, X)
     names = own.header.names_for(X)
-    [cells] = read_cells(own, X, [column := _find_column(names, column)])
+    [cells] = read_cells(own, X, [column := find_column(names, column)])
     donors, counts = _choose_grid(cells)
     if not len(donors):
         raise ValueError(f"Column {quoted(names[column])} holds no values.")
@@ -158,17 +164,6 @@ class PartialDependence(Shown):
         rows = [(cell_text(self.grid[point]), *map(figure, self._means[point, shown])) for point in points]
         note = f"These are {len(points)} of {size} values." if len(points) < size else ""
         return Sheet(f"Partial dependence of the {self._task.output_noun}", [self.name, *header], rows, note)
-
-
-def _find_column(names: list[str], column: Any) -> int:
-    if isinstance(column, str) and column in names:
-        return names.index(column)
-    if is_whole(column) and -len(names) <= int(column) < len(names):
-        return int(column) % len(names)
-    raise ValueError(
-        f"column must be the name or position of one of the model's columns, not {quoted(column)}. "
-        f"They are {listing(names, 20)}."
-    )
 
 
 def _choose_grid(cells: Array) -> tuple[Ints, Ints]:

@@ -10,10 +10,11 @@ from bagging._analysis.explaining.explanation import Explanation, join_explanati
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor, predictor_of
 from bagging._analysis.explaining.sampled import SampledShapley
 from bagging._analysis.explaining.wording import read_cells
-from bagging._data import as_table, count_rows, take_rows
+from bagging._data import StandIns, as_table, count_rows, take_rows
 from bagging._learners.boosted import Boosters
 from bagging._learners.tree import Forest, TreeShapley
 from bagging._util.arrays import chunks
+from bagging._util.messages import remedy
 from bagging._util.progress import progress_if_slow
 from bagging._util.types import Floats, Table
 
@@ -25,17 +26,19 @@ def explain(model: Any, X: Table, background: Table | None = None) -> Explanatio
     ----------
     model : estimator
         A fitted bag, forest or single learner, or a scikit-learn pipeline or wrapper around one.
-    X : table
+    X : table, or one record or a list of them
         The rows to explain, with the columns of the fit.
     background : table, optional
         The rows with which they are compared, such as 100 of the learning rows. The values are then
         interventional: exact for trees and linear regressions, and otherwise sampled with a fixed seed.
-        Only trees can do without. They then give exact path-dependent values, from their nodes' weights.
+        Without it, trees give exact path-dependent values, from their nodes' weights. Other ensembles
+        compare with made-up rows, in which each column is spread as in the learning set.
 
     Returns
     -------
     Explanation
-        It has `values`, `base_values`, `names`, `plot()`, `to_frame()` and `to_shap()`. Indexing picks rows.
+        It has `values`, `base_values`, `names`, `top(n)`, `plot()`, `to_frame()` and `to_shap()`.
+        Indexing picks rows.
 
     Examples
     --------
@@ -50,6 +53,7 @@ def explain(model: Any, X: Table, background: Table | None = None) -> Explanatio
 
 
 def needs_background(model: Any, X: Table) -> bool:
+    """Tell whether the values cannot be path-dependent."""
     return _why_no_paths(_as_trees(predictor_of(model, as_table(X)))) is not None
 
 
@@ -57,14 +61,12 @@ class Explainer:
     def __init__(self, model: Any, X: Table, background: Table | None) -> None:
         """X is rows like those that will be explained."""
         self.model = own = _as_trees(predictor_of(model, X))
-        if background is None and (cause := _why_no_paths(own)):
-            raise ValueError(
-                f"{cause} Pass background, a table of rows with which to compare, such as 100 learning rows."
-            )
         try:
             others = None if background is None else own.encode(as_table(background))
         except (ValueError, TypeError) as error:
             raise type(error)(f"In background: {error}") from None
+        if others is None and _why_no_paths(own):
+            others = _stand_ins(own, X)
         self.method: TreeShapley | SampledShapley
         if isinstance(own.members, Forest) and not own.combines and (others is None or own.prior is None):
             assert own.weights is not None
@@ -96,9 +98,29 @@ def _as_trees(model: Predictor) -> Predictor:
     return replace(model, members=members, weights=weights)
 
 
+def _stand_ins(model: Predictor, X: Table) -> Any:
+    """Make an encoded background from the model's summary of its columns."""
+    advice = remedy("Pass `background`, a table of rows with which to compare, such as 100 learning rows.")
+    if model.summary is None:
+        raise ValueError(
+            f"{_why_no_paths(model)} This model has no summary of its columns to compare with: only "
+            "ensembles keep one, and those of older versions did not. " + advice
+        )
+    rows = StandIns.of(model.summary)
+    if model.columns:
+        return rows.encoded(model.columns)
+    first = model.encode(take_rows(X, slice(1)))
+    try:
+        table = rows.like(first)
+        model.outputs(table)
+    except (ValueError, TypeError) as error:
+        raise ValueError("The members refuse the rows made from the model's summary. " + advice) from error
+    return table
+
+
 def _why_no_paths(model: Predictor) -> str | None:
     if not isinstance(model.members, Forest):
-        return "Only a model that averages this package's trees alone can be explained without a background."
+        return "Only trees can be explained by their own nodes."
     if model.combines:
         return "These trees read columns that are derived from several of the table's."
     if not all(model.members.view(member).has_statistics for member in range(len(model.members))):

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._analysis.explaining import pictures
+from bagging._analysis.explaining.reasons import main_reasons
 from bagging._analysis.explaining.wording import cell_text, find_output, output_name, output_title
 from bagging._core import Classification, Task
 from bagging._display import Sheet, Shown, figure
+from bagging._util.arguments import is_whole, refusal
 from bagging._util.types import Array, Floats, Ints
 from bagging._util.words import counted, shortened
 
@@ -80,24 +82,33 @@ class Explanation(Shown):
         """
         import polars as pl
 
-        task, rows, results = self._task, np.arange(len(self)), dict[str, Any]()
-        chosen: Any
-        if output is not None or task.n_outputs == 1:
-            chosen = np.full(len(rows), find_output(task, output))
-        elif isinstance(task, Classification):
-            chosen = self._predicted
-        else:
-            rows, chosen = np.divmod(np.arange(self._outputs.size), task.n_outputs)
-            results["output"] = [output_name(task, k) for k in range(task.n_outputs)] * len(self)
-        is_label = isinstance(task, Classification)
-        predictions = task.classes[self._predicted].tolist() if is_label else self._outputs[rows, chosen]
-        results |= {"prediction": predictions, "base": self._base[chosen]}
+        rows, chosen, results = self._lines(output)
+        results["base"] = self._base[chosen]
         taken = {*results, *self.names}
         for name, values in zip(self.names, self._values[rows, :, chosen].T, strict=True):
             if name in results:
                 while name in taken:
                     name = f"input_{name}"
             results[name] = values
+        return pl.DataFrame(results)
+
+    def top(self, n: int = 3, output: Any = None) -> Any:
+        """A polars frame with each row's `prediction`, and its `reason_1`, `value_1`, `effect_1`, ...
+
+        A reason is a column's name, and the value is the row's cell as text. The largest effects come first,
+        whatever their sign. If `output` names a class, the reasons are only those that speak for it.
+        A classifier's frame ends with the `probability` of the class that is explained.
+        """
+        import polars as pl
+
+        if not is_whole(n) or n < 1:
+            raise refusal("n", n, "a whole number of at least 1")
+        rows, chosen, results = self._lines(output)
+        values = self._values[rows, :, chosen]
+        strengths = values if self._task.classify and output is not None else np.abs(values)
+        results |= main_reasons(self.names, self._cells, rows, values, strengths, n)
+        if isinstance(self._task, Classification):
+            results["probability"] = self._outputs[rows, chosen]
         return pl.DataFrame(results)
 
     def to_shap(self) -> Any:
@@ -121,6 +132,22 @@ class Explanation(Shown):
             output_names=outputs if len(outputs) > 1 else None,
         )
         return result[0] if self._is_one else result
+
+    def _lines(self, output: Any) -> tuple[Ints, Ints, dict[str, Any]]:
+        """Give the row and the output of each line of a frame, and its first columns."""
+        task = self._task
+        rows = np.arange(len(self))
+        results: dict[str, Any] = {}
+        if output is not None or task.n_outputs == 1:
+            chosen = np.full(len(rows), find_output(task, output))
+        elif isinstance(task, Classification):
+            chosen = self._predicted
+        else:
+            rows, chosen = np.divmod(np.arange(self._outputs.size), task.n_outputs)
+            results["output"] = [output_name(task, k) for k in range(task.n_outputs)] * len(self)
+        is_label = isinstance(task, Classification)
+        predictions = task.classes[self._predicted].tolist() if is_label else self._outputs[rows, chosen]
+        return rows, chosen, results | {"prediction": predictions}
 
     def _task_shaped(self, array: Floats) -> Floats:
         return array if self._task.classify else self._task.squeezed(array)

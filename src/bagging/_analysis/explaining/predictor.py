@@ -20,8 +20,8 @@ from bagging._core import (
     is_pairwise,
     vote_weights,
 )
-from bagging._data import Columns, Header, as_table, copy_of, count_rows, take_rows
-from bagging._ensemble import Bag, Ensemble
+from bagging._data import Columns, Header, Summary, as_table, copy_of, count_rows, take_rows
+from bagging._ensemble import Bag, Ensemble, unwatched
 from bagging._learners.base import Members
 from bagging._state import Model
 from bagging._util.arrays import chunks
@@ -42,6 +42,7 @@ class Predictor:
     threads: int = 1
     predict: Callable[[Table], Array] | None = None  # of a classifier that may have a threshold of its own
     threshold: Threshold | None = None  # of the package's own model, if `predict` is None
+    summary: Summary | None = None  # of the learning set's columns
     # If the outputs are the members' weighted mean, times any prior:
     members: Members | None = None
     weights: Floats | None = None
@@ -70,7 +71,8 @@ class Predictor:
             return np.zeros(len(outputs), np.intp)
         if self.predict is None:
             return choose_classes(outputs, self.threshold)
-        return (self.predict(X)[:, None] == self.task.classes).argmax(axis=1)
+        with unwatched():
+            return (self.predict(X)[:, None] == self.task.classes).argmax(axis=1)
 
     def all_outputs(self, data: Any) -> Floats:
         return self.outputs_of(count_rows(data), lambda rows: take_rows(data, rows))
@@ -95,6 +97,25 @@ def predictor_of(model: Any, X: Table) -> Predictor:
     return _mixable(_own(model._fitted(), getattr(model, "n_jobs", None))) if is_own else _foreign(model, X)
 
 
+def summarised(model: Any) -> tuple[Ensemble, Summary]:
+    """Find a model's ensemble and its summary of the columns, or say why there is none."""
+    if isinstance(model, FrozenEstimator | FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return summarised(getattr(model, "estimator_", model.estimator))
+    ensemble = model._fitted() if isinstance(model, Model) else None
+    if not isinstance(ensemble, Ensemble):
+        raise TypeError(
+            "Only a bag, a forest or an automatic bag keeps a summary of its columns, "
+            f"and this is a {type(model).__name__}."
+        )
+    ensemble.check_columns()
+    if ensemble.summary is None:
+        raise ValueError(
+            "This model has no summary of its columns. Older versions kept none, so fit it again. A sparse "
+            "table of thousands of columns gets none, and nor does one that only its members can read."
+        )
+    return ensemble, ensemble.summary
+
+
 def _mixable(model: Predictor) -> Predictor:
     """Encode the rows with all that is needed to combine their inputs anew."""
     if model.columns is None or not model.combines:
@@ -111,7 +132,7 @@ def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
             *about, partial(state.predict, 0), thread_count(None), members=state, weights=np.ones(1)
         )
     model = Predictor(*about, partial(state.outputs, n_jobs=n_jobs), state.count_threads(n_jobs))
-    model = replace(model, threshold=state.threshold)
+    model = replace(model, threshold=state.threshold, summary=state.summary)
     if not isinstance(state, Bag) or state.is_linked:
         return model
     weights = vote_weights(state.member_weights)
@@ -131,7 +152,9 @@ def _foreign(model: Any, X: Table) -> Predictor:
         return header.align(as_table(table))
 
     def outputs(data: Table) -> Floats:
-        if isinstance(result := predict(copy_of(data)), list):
+        with unwatched():
+            result = predict(copy_of(data))
+        if isinstance(result, list):
             raise TypeError(f"Cannot explain a {type(model).__name__} with several targets of classes.")
         return np.asarray(result, np.float64).reshape(count_rows(data), -1)
 

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from bagging._analysis.explaining.predictor import Predictor
 from bagging._core import Classification, Task
-from bagging._data import Header, as_levels, as_numbers, open_source
+from bagging._data import Header, as_levels, as_numbers
+from bagging._util.arguments import is_whole
 from bagging._util.types import Array, Table
 from bagging._util.words import listing, quoted
 
@@ -16,7 +17,7 @@ def read_cells(model: Predictor, X: Table, columns: Any) -> list[Array]:
     """These columns of the model, each as floats, as `datetime64`, or as levels with None for a gap."""
     if sparse.issparse(X):
         return list(X[:, columns].toarray().astype(np.float64).T)
-    source, cells = open_source(X), list[Array]()
+    source, cells = model.header.open(X), list[Array]()
     places = model.header.places(Header(source.width, source.names)) or range(source.width)
     for column in columns:
         values = source.column(places[column])
@@ -31,6 +32,17 @@ def read_cells(model: Predictor, X: Table, columns: Any) -> list[Array]:
             numbers = np.array(as_numbers(values, kind, source.label(places[column])))
         cells.append(np.round(numbers * 1e6).astype("datetime64[us]") if kind == "date" else numbers)
     return cells
+
+
+def find_column(names: list[str], column: Any) -> int:
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    if is_whole(column) and -len(names) <= int(column) < len(names):
+        return int(column) % len(names)
+    raise ValueError(
+        f"column must be the name or position of one of the model's columns, not {quoted(column)}. "
+        f"They are {listing(names, 20)}."
+    )
 
 
 def cell_text(cell: Any) -> str:

@@ -9,12 +9,13 @@ import numpy as np
 from bagging._core import FIXED_SEED
 from bagging._data.columns import Columns
 from bagging._data.containers import is_frame
+from bagging._data.derived import FreeText
 from bagging._data.sources import open_source
 from bagging._data.summary.summary import Summary
 from bagging._util.types import Array, Floats, Table
 
 _ROWS = 128
-_MAX_LENGTH = 10_000  # of a text
+_WORDS = 5000  # from which texts are cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class StandIns:
             else:
                 borders = (summary.below[j, 1:] + summary.below[j, :-1]) / 2
                 values = summary.quantiles[j, np.searchsorted(borders, among_known)]
+            if summary.is_text[j]:  # the fraction tells the texts of one length apart
+                values = np.round(values) + places
             cells[:, j] = np.where((among_known < 1) & (n_known > 0), values, np.nan)
         return cls(summary, np.random.default_rng(FIXED_SEED).permuted(cells, axis=0))
 
@@ -44,7 +47,7 @@ class StandIns:
         matrix = self.cells.copy()
         texts = np.full(matrix.shape, None, object)
         for j in np.flatnonzero(self.summary.columns.is_category).tolist():
-            texts[:, j] = self._labels(j)
+            texts[:, j] = self._texts(j, columns) if self.summary.is_text[j] else self._labels(j)
             positions = {level: k for k, level in enumerate(columns.levels[j])}
             matrix[:, j] = [positions.get(label, np.nan) for label in texts[:, j]]
         return columns.derive(matrix, open_source(texts))
@@ -77,9 +80,20 @@ class StandIns:
         return numbers
 
     def _labels(self, column: int) -> list[Any]:
-        """List a category's levels, or texts of the right lengths that hold no word."""
         numbers = self.cells[:, column]
-        if self.summary.is_text[column]:
-            return [None if np.isnan(size) else " " * int(min(size, _MAX_LENGTH)) for size in numbers]
         levels = [*self.summary.columns.levels[column], None]
         return [None if np.isnan(position) else levels[int(position)] for position in numbers]
+
+    def _texts(self, column: int, columns: Columns) -> list[Any]:
+        """Cut texts of the right lengths from words that the model knows, each as common as it was."""
+        kinds = [kind for kind in columns.derived if isinstance(kind, FreeText) and column in kind.sources]
+        words = kinds[0].words if kinds else None
+        prose = " ".join(words.vocabulary.draw_words(_WORDS) if words else [""] * _WORDS)
+        texts: list[Any] = []
+        for cell in self.cells[:, column]:
+            if np.isnan(cell):
+                texts.append(None)
+                continue
+            start = int(cell % 1 * max(len(prose) - cell, 0))
+            texts.append(prose[start : start + int(cell)])
+        return texts

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
+from bagging._core import FIXED_SEED
 from bagging._data.derived.text.tokens import count_terms, letter_groups, words_and_pairs
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
@@ -78,6 +80,16 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.rarities)
+
+    def draw_words(self, count: int) -> list[str]:
+        """Draw single words with a fixed seed, each as often as learning rows held it."""
+        places = [place for place, word in enumerate(self.words) if " " not in word]
+        if not places:
+            return [""] * count
+        chances = softmax(-(self.rarities[places].astype(np.float64) ** 2))
+        return [
+            self.words[place] for place in np.random.default_rng(FIXED_SEED).choice(places, count, p=chances)
+        ]
 
     def vectors(self, counts: Counts) -> Vectors:
         """Weigh the known terms of some texts. A text's bits do not depend on the others."""
