@@ -95,7 +95,8 @@ class BaseAutoBagging(EnsembleModel):
     def weights_(self) -> dict[str, float]:
         """The weights of the kept bags. They add up to 1, and those of trees on residuals come on top.
 
-        A prediction is the weighted sum after calibration, which pulls it towards the mean or away from it.
+        A prediction is the weighted mean after calibration. Probabilities, and targets under the Poisson or
+        squared log loss, are averaged as logarithms.
         """
         blend = self._fitted()
         return dict(zip(blend.bags, blend.stacker.weighting.weights.tolist(), strict=True))
@@ -187,8 +188,9 @@ class AutoBaggingRegressor(EnsembleRegressor, BaseAutoBagging):
     __doc__ = f"""The best regressor that one untuned fit gives, for one target or several.
 
     {_ABOUT}
-    loss : str, default="squared_error"
-        What the weights minimise, and the leaderboard ranks by.
+    loss : {{"squared_error", "absolute_error", "squared_log_error", "poisson"}}, default="squared_error"
+        It decides the members, the weights and the leaderboard. The prediction is the mean, the median,
+        expm1 of the mean of log1p, or a mean that is always positive. The last two take no negative target.
 
     {_ATTRIBUTES}
     oob_prediction_ : ndarray of shape (rows,) or (rows, targets)

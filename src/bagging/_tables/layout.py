@@ -96,7 +96,7 @@ class Layout:
             frame = parser.read(present, wanted)
             X = frame[:, : len(self.columns)]
             y = frame[:, -1] if target else None
-            exposure = self.exposure and as_amounts(frame[self.exposure.name], cells, "The exposure")
+            exposure = as_amounts(frame[self.exposure.name], cells, "The exposure") if self.exposure else None
             self._warn_of_empty_columns(X)
             if self.plain:
                 self._warn_of_new_levels(X)
