@@ -75,6 +75,7 @@ def test_curves_hold_where_censoring_depends_on_the_inputs():
     model = SurvivalForest(30, random_state=0).fit(X, outcome(ends <= lost, np.minimum(ends, lost)))
     times = np.array([0.25, 0.5, 1, 1.5])
     fresh = rng.random((500, 3))
+    fresh = fresh[np.abs(fresh[:, 0] - 0.5) > 0.05]  # any forest blurs a step
     for high, scale, shape in (True, 1, 0.8), (False, 2, 2):
         for lost_soon in True, False:
             rows = fresh[((fresh[:, 0] > 0.5) == high) & ((fresh[:, 1] > 0.5) == lost_soon)]
@@ -115,3 +116,36 @@ def test_concordance_counts_every_pair(seed):
 
 def test_concordance_needs_a_comparable_pair():
     assert np.isnan(concordance(np.arange(2.0), np.array([False, True]), np.arange(2.0), np.ones(2)))
+
+
+def test_rows_that_joined_lately_get_whole_curves():
+    """The first column is how long a row could be watched, and says nothing of its hazard."""
+    times = np.array([0.5, 1, 2, 3])
+    found = []
+    for rng in map(np.random.default_rng, range(6)):  # few such rows have events, so one fit is noisy
+        X = rng.random((6000, 2))
+        ends = rng.exponential(np.where(X[:, 1] > 0.5, 1, 4))
+        y = outcome(ends <= 4 * X[:, 0], np.minimum(ends, 4 * X[:, 0]))
+        recent = rng.uniform([0, 0.55], [0.1, 1], (100, 2))
+        found.append(SurvivalForest(20, random_state=0).fit(X, y).predict_survival(recent, times))
+    np.testing.assert_allclose(np.mean(found, axis=(0, 1)), np.exp(-times), atol=0.08)
+
+
+def test_hazards_that_cross_are_told_apart():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 4))
+    ends = rng.weibull(np.where(X[:, 0] > 0.5, 3, 0.7))
+    model = SurvivalForest(30, random_state=0).fit(X, outcome(ends < 2, ends.clip(max=2)))
+    times = np.array([0.4, 1.5])
+    found = model.predict_survival(rng.uniform([0.55, 0, 0, 0], 1, (200, 4)), times).mean(axis=0)
+    np.testing.assert_allclose(found, np.exp(-(times**3)), atol=0.05)
+
+
+@pytest.mark.parametrize("time", [[1, 1, 1, 1], [0, 0, 0, 5], [1, 2, 3, 4]])
+@pytest.mark.parametrize("event", [[True] * 4, [False, False, False, True]])
+def test_a_tiny_table_gives_chances(event, time):
+    X = np.arange(4.0)[:, None]
+    model = SurvivalForest(20, min_samples_leaf=1, random_state=0).fit(X, outcome(event, time))
+    curves = model.predict_survival(X, [0, 1])
+    assert np.isfinite(model.predict(X)).all()
+    assert ((curves >= 0) & (curves <= 1)).all()

@@ -177,3 +177,18 @@ def test_the_report_doubts_noise():
     X, y = customers(300)
     model = SurvivalForest(10, random_state=0).fit(X[["noise"]], y, 1 + np.arange(300) % 2)
     assert "not clearly better" in " ".join(repr(bagging.report(model, X[["noise"]], y)).split())
+
+
+def test_free_text_and_dates_are_learned_and_drift_is_seen(tmp_path):
+    X, y = customers(900)
+    rng = np.random.default_rng(0)
+    words = rng.choice([f"word{k}" for k in range(60)], (len(y), 6))
+    X["note"] = [f"{' '.join(own)} pays {plan}" for own, plan in zip(words, X.pop("plan"), strict=True)]
+    X["joined"] = np.datetime64("2024-01-01") + rng.integers(700, size=len(y)).astype("timedelta64[D]")
+    weights = 1 + np.arange(len(y)) % 2
+    bagging.save(SurvivalForest(20, random_state=0).fit(X, y, weights), tmp_path / "m.bag")
+    model = bagging.load(tmp_path / "m.bag")
+    assert "words(note)" in model.derived_columns_
+    assert bagging.out_of_bag(model, X, y, weights).score() == model.oob_score_ > 0.6
+    assert bagging.drift(model, X).changed == []
+    assert bagging.drift(model, X.assign(noise=X["noise"] * 100)).changed == ["noise"]

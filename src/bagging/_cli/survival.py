@@ -52,10 +52,13 @@ def evaluate_survival(
         raise ValueError("This model was fitted in Python. It needs named columns, --target and --event.")
     name, label = event.partition("=")[::2] if event else layout.event
     flags = Column(name, "category", exact=True)
-    times = replace(layout.target or Column("", "number"), **({"name": time} if time else {}))
+    times = layout.target or Column("", "number")
+    times = replace(times, name=time or times.name)
     blocks = read_for(replace(layout, columns=[*layout.columns, flags]), data, table, times)
     parts = [
-        (X[name], block.y.cast(pl.Float64), model.predict(X.drop(name))) for X, block in blocks if len(X)
+        (X[name], pl.Series(block.y).cast(pl.Float64), model.predict(X.drop(name)))
+        for X, block in blocks
+        if len(X)
     ]
     if not parts:
         raise ValueError("The file has a header but no rows.")

@@ -40,4 +40,6 @@ def read_outcomes(events: pl.Series, label: str, times: pl.Series, place: Callab
     if not is_event.any():
         wanted = f", and never {quoted(label)}" * bool(label)
         raise ValueError(f"No row has the event: {text.name!r} holds only {listing(values)}{wanted}.")
-    return np.rec.fromarrays([is_event.to_numpy(), times.cast(pl.Float64).to_numpy()], names="event,time")
+    return np.rec.fromarrays(
+        [is_event.to_numpy(), times.cast(pl.Float64).to_numpy()], dtype=[("event", "?"), ("time", "f8")]
+    )

@@ -47,7 +47,9 @@ class Survival(Task):
         return self.squeezed(outputs)
 
     def original(self, values: Array) -> Array:
-        return np.asarray(np.rec.fromarrays([values[:, 0] > 0, values[:, 1]], names="event,time"))
+        return np.asarray(
+            np.rec.fromarrays([values[:, 0] > 0, values[:, 1]], dtype=[("event", "?"), ("time", "f8")])
+        )
 
     def squeezed(self, outputs: Array) -> Array:
         return outputs[..., 0]

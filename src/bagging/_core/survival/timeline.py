@@ -8,6 +8,7 @@ import numpy as np
 from bagging._util.types import Bools, Floats, Ints
 
 MAX_STAGES = 120  # ten years of months; with this many, an exit fits in a byte
+_PRIOR = 0.01  # events for each row, which keep a ratio of very few from being 0 or infinite
 
 
 def hazards(events: Floats, leaving: Floats) -> Floats:
@@ -68,7 +69,7 @@ class Timeline:
         Within a stage, a curve falls in a straight line from the first event to the last.
         """
         survival = np.ones((len(counts), len(self.first) + 1))
-        np.cumprod(1 - _stage_hazards(counts), axis=1, out=survival[:, 1:])
+        np.cumprod(1 - self._hazards(counts), axis=1, out=survival[:, 1:])
         stage = np.searchsorted(self.last[:-1], times)
         first = self.first[stage]
         last = self.last[stage]
@@ -78,6 +79,17 @@ class Timeline:
         after = survival[:, stage + 1]
         curves = np.minimum(after + (1 - passed) * (before - after), before)
         return np.where(times > self.end, np.nan, np.where(passed > 0, curves, before))
+
+    def _hazards(self, counts: Floats) -> Floats:
+        """Once none of the rows is at risk, their hazard stays the multiple of the average that it was."""
+        prior = _PRIOR * counts.sum(axis=1)
+        expected = (counts * np.repeat(self.cumulative, 2)).sum(axis=1)
+        ratio = (counts[:, 1::2].sum(axis=1) + prior) / (expected + prior)
+        n_stages = (counts.shape[1] - 1 - (counts[:, ::-1] > 0).argmax(axis=1)) // 2
+        rows, stages = np.nonzero(np.arange(len(self.hazard)) >= n_stages[:, None])
+        found = _stage_hazards(counts)
+        found[rows, stages] = 1 - (1 - self.hazard[stages]) ** ratio[rows]
+        return found
 
 
 def _pool(times: Floats, events: Floats, fallen: Floats) -> Ints:

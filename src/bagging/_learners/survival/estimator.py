@@ -1,12 +1,12 @@
 """One survival tree, and what it shares with a forest of them."""
 
 import warnings
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from sklearn.utils import Tags
 
-from bagging._core import Survival
+from bagging._core import Survival, Task
 from bagging._data import read_target, read_weights
 from bagging._learners.tree import BaseTree
 from bagging._util.arguments import keep_arguments, refusal
@@ -16,7 +16,7 @@ from bagging._util.types import Floats, Table
 class SurvivalMixin:
     """A class that inherits this has `predict`, `_fitted` and `_curves`."""
 
-    _task_type = Survival
+    _task_type: ClassVar[type[Task]] = Survival
     predict: Any
     _fitted: Any
     _curves: Any
@@ -116,6 +116,11 @@ class SurvivalTree(SurvivalMixin, BaseTree):
         random_state: Any = None,
     ) -> None:
         keep_arguments(**locals())
+
+    def _prepare(self, X: Table, y: Any, sample_weight: Any) -> tuple[Any, Any]:
+        learner, draw = super()._prepare(X, y, sample_weight)
+        del learner.windows[1:]  # a tree that stands alone must see all events
+        return learner, draw
 
     def _curves(self, X: Table, times: Floats) -> Floats:
         trees: Any = self._fitted()

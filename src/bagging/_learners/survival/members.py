@@ -13,7 +13,7 @@ from bagging._learners.tree import Forest, leaves_of
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
 from bagging._util.threads import map_in_threads
-from bagging._util.types import Bools, Floats, Ints
+from bagging._util.types import Array, Bools, Floats, Ints
 
 _WALKS_AT_ONCE = 2**17
 _MAX_COUNT = 2**32
@@ -77,6 +77,7 @@ class SurvivalTrees(Forest):
         sizes[1:][is_leaf] = field["exit_sizes"].whole((int(is_leaf.sum()),), n_exits + 1, least=1)
         shape = (int(sizes.sum()),)
         exits = field["exits"].whole(shape, n_exits, dtype=np.int32)
+        weights: Array
         if field["exit_counts"].raw is None:
             weights = field["exit_weights"].floats(shape, 1e-100, _MAX_COUNT)
         else:

@@ -234,11 +234,12 @@ class TreeView:
         statistics = self._statistics._replace(impurity=self.impurity, split_values=values[self.is_split])
         return Tree(nodes, table, self.tree.subsets, statistics)
 
-    def with_numbers(self, numbers: Floats) -> Tree:
-        """The same splits, with one number for each leaf, as if all its rows had that target."""
-        nodes, leaves = self.tree.nodes.copy(), ~self.is_split
+    def with_leaves(self, numbers: Floats, rows: Array, weights: Floats) -> Tree:
+        """The same splits, with leaves of these rows and weights, whose rows all had these numbers."""
+        nodes, leaves = self.tree.nodes.copy(), np.flatnonzero(~self.is_split)
         pack_leaves(nodes, leaves, numbers[leaves])
-        statistics = self._statistics._replace(impurity=np.zeros(self.n_leaves))
+        sizes = rows[leaves].astype(np.int32), weights[leaves]
+        statistics = Statistics("squared_error", *sizes, np.zeros(len(leaves)))
         return Tree(nodes, np.empty((0, 1)), self.tree.subsets, statistics)
 
     def subtree(self, kept: Ints, is_split: Bools, outputs: Floats) -> Tree:
