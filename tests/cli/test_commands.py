@@ -65,7 +65,8 @@ def test_fit_tells_the_error_on_a_rare_class(run):
     assert not hasattr(bagging.load("t.bag"), "oob_decision_function_")
     done = run("fit", "t.csv", "-t", "y", "--with-rows")
     missed = bagging.load("t.bag").oob_decision_function_[y].argmax(axis=1) == 0
-    assert f"the rarest class, 'true' with 20 rows, is {missed.mean():.1%}." in done.out
+    [recall] = [line for line in done.out.splitlines() if "(recall)" in line]
+    assert recall.endswith(f" {1 - missed.mean():.1%}")
 
 
 def test_fit_options_reach_the_model(run, penguins):

@@ -54,18 +54,67 @@ def test_the_later_error_is_that_of_a_fit_to_the_earlier_rows(run, classify):
     frame["y"] = frame["x"] + rng(2).random(500) > 1 if classify else frame["y"]
     frame.to_csv("a.csv", index=False)
     summary = run("fit", "a.csv", "-t", "y", "--time", "DAY", "--weight", "w", "--seed", 1, "--json").json()
-    is_later, model = frame["day"] >= "2021-02-04", bagging.load("a.bag")
-    old, new, inputs = frame[~is_later], frame[is_later], ["day", "x"]
-    assert (summary["later_from"], summary["later_rows"], summary["rows"]) == ("2021-02-04", 100, 500)
-    said = model.fit(old[inputs], old["y"], old["w"]).predict(new[inputs])
+    model, inputs = bagging.load("a.bag"), ["day", "x"]
+    assert (summary["later_from"], summary["later_rows"], summary["rows"]) == ("2020-12-16", 150, 500)
+    parts = []
+    for period in summary["periods"]:
+        old = frame[frame["day"] < period["start"]]
+        new = frame[frame["day"].between(period["start"], period["end"])]
+        model.fit(old[inputs], old["y"], old["w"])
+        said = model.predict_proba(new[inputs])[:, 1] if classify else model.predict(new[inputs])
+        parts.append(new.assign(said=said, guess=np.average(old["y"], weights=old["w"])))
+    new = pd.concat(parts)
     if classify:
-        assert summary["later_error"] == pytest.approx(np.average(said != new["y"], weights=new["w"]))
-        auc = roc_auc_score(new["y"], model.predict_proba(new[inputs])[:, 1], sample_weight=new["w"])
+        is_wrong = (new["said"] > 0.5) != new["y"]
+        assert summary["later_error"] == pytest.approx(np.average(is_wrong, weights=new["w"]))
+        aucs = [roc_auc_score(own["y"], own["said"], sample_weight=own["w"]) for own in parts]
+        auc = np.average(aucs, weights=[own["w"].sum() for own in parts])
         assert summary["later_roc_auc"] == pytest.approx(auc)
     else:
-        guesses = {"later_error": said, "later_constant_error": np.average(old["y"], weights=old["w"])}
-        for name, guess in guesses.items():
+        for name, guess in {"later_error": new["said"], "later_constant_error": new["guess"]}.items():
             assert summary[name] ** 2 == pytest.approx(np.average((guess - new["y"]) ** 2, weights=new["w"]))
+
+
+def test_the_order_of_the_file_can_be_the_time(run):
+    drift().sort_index().to_csv("a.csv", index=False)
+    fit = ["fit", "a.csv", "-t", "y", "--members", 20, "--seed", 0, "--json"]
+    assert run(*fit, "--in-order").json()["later_error"] == run(*fit, "--time", "day").json()["later_error"]
+    assert run(*fit, "--in-order", "--time", "day").refused("--in-order")
+
+
+def test_a_threshold_by_cost_is_saved_and_honoured(run):
+    x = rng().random(1000)
+    frame = pd.DataFrame({"x": x, "y": np.where(rng(1).random(1000) < 0.25 * x, "yes", "no")})
+    frame.to_csv("a.csv", index=False)
+    fit = ["fit", "a.csv", "-t", "y", "--seed", 0, "--members", 30, "--set", "min_samples_leaf=40"]
+    done = run(*fit)
+    assert "ROC AUC" in done.out
+    assert "Out-of-bag error" not in done.out
+    assert "Warning" not in done.err
+    found = run(*fit, "--positive", "YES", "--costs", "1:9", "--with-rows", "--json").json()
+    model, is_yes = bagging.load("a.bag"), frame["y"] == "yes"
+    unseen = model.oob_decision_function_[:, 1]
+
+    def cost(threshold):
+        return np.sum((unseen >= threshold) & ~is_yes) + 9 * np.sum((unseen < threshold) & is_yes)
+
+    assert cost(found["threshold"]) == min(map(cost, unseen))
+    assert found["roc_auc"] == pytest.approx(roc_auc_score(is_yes, unseen))
+    assert found["flagged"] == pytest.approx(np.mean(unseen >= found["threshold"]))
+    expected = np.where(model.predict_proba(frame[["x"]])[:, 1] >= found["threshold"], "yes", "no")
+    assert model.predict(frame[["x"]]).tolist() == expected.tolist()
+    for command in ("predict", "explain"):
+        assert [row["prediction"] for row in run(command, "a.bag", "a.csv", "--json").json()] == list(
+            expected
+        )
+    accuracy = run("evaluate", "a.bag", "a.csv", "--json").json()["accuracy"]
+    assert accuracy == pytest.approx(np.mean(expected == frame["y"]))
+    assert run("show", "a.bag", "--json").json()["threshold"] == found["threshold"]
+    assert "yes" not in run("predict", "a.bag", "a.csv", "--threshold", 0.9).out
+    assert run(*fit, "--costs", "1:9").refused("--positive")
+    assert run(*fit, "--positive", "yes").refused("--costs")
+    assert run(*fit, "--positive", "yes", "--costs", "1/9").refused("1:9")
+    assert run("fit", "a.csv", "-t", "x", "--costs", "1:9").refused("classes")
 
 
 def test_periods_stay_whole_and_a_new_class_is_an_error(run):
@@ -75,7 +124,9 @@ def test_periods_stay_whole_and_a_new_class_is_an_error(run):
         month=month.mask(frame["x"] < 0.05), y=np.where(month > "2021-01", "new", frame["x"] > 0.5)
     ).to_csv("a.csv", index=False)
     done = run("fit", "a.csv", "-t", "y", "--time", "month", "--drop", "month", "--json")
-    assert (done.json()["later_from"], done.json()["later_error"]) == ("2021-02", 1)
+    periods = {period["start"]: period for period in done.json()["periods"]}
+    assert list(periods) == ["2021-01", "2021-02", "2021-04"]
+    assert periods["2021-02"]["score"] == 0
     assert "without a time" in done.err
 
 

@@ -173,7 +173,7 @@ def test_advice_on_a_rare_class_knows_the_sampler(sampler, advice):
     y = np.where(X[:, 0] + rng(7).normal(0, 3, 300) > np.quantile(X[:, 0], 0.9) + 3, "rare", "usual")
     model = BaggingClassifier(n_estimators=40, sampler=sampler, random_state=0).fit(X, y)
     oob, outputs = ClassificationSubject(model, X, y), model.oob_decision_function_
-    cautions, sentence = " ".join(findings.cautions(oob, None)), findings.findings(oob, None)[1]
-    assert advice in cautions if advice else "would find" not in cautions and "accept more" in cautions
-    assert f"finds {np.mean(outputs[y == 'rare'].argmax(1) == 0):.0%} of the rarest class, “rare”" in sentence
-    assert f"is {roc_auc_score(y == 'rare', outputs[:, 0]):.3f};" in sentence
+    cautions, (ranking, decision) = " ".join(findings.cautions(oob, None)), findings.findings(oob, None)
+    assert advice in cautions if advice else "would find" not in cautions
+    assert f"finds {np.mean(outputs[y == 'rare'].argmax(1) == 0):.1%} of “rare”" in decision
+    assert f"is {roc_auc_score(y == 'rare', outputs[:, 0]):.3f} out-of-bag" in ranking

@@ -8,9 +8,7 @@ from samples import rng
 
 import bagging
 from bagging import BaggingClassifier, BaggingRegressor, TreeClassifier
-from bagging._analysis.later import try_later
 from bagging._report import effects, regression
-from bagging._report.page import Report
 
 
 @pytest.mark.parametrize(
@@ -72,7 +70,7 @@ def test_coverage_foretells_that_of_new_rows():
     y = 10 * X[:, 0] + (0.1 + X[:, 0]) * rng(1).normal(size=6000)
     model = BaggingRegressor(n_estimators=50, random_state=0).fit(X[:2000], y[:2000])
     subject = regression.RegressionSubject(model, X[:2000], y[:2000])
-    *ranges, (_, count, share, width) = regression.coverage(subject, None)
+    *ranges, (_, count, share, width) = regression.coverage(subject)
     lower, upper = model.predict_interval(X[2000:]).T
     assert (len(ranges), count) == (5, "2,000")
     assert int(share[:-1]) == pytest.approx(100 * np.mean((lower <= y[2000:]) & (y[2000:] <= upper)), abs=3)
@@ -83,21 +81,41 @@ def test_coverage_foretells_that_of_new_rows():
 @pytest.mark.parametrize("classify", [False, True])
 def test_a_drift_is_suspected_and_then_leads_the_page(classify):
     X = pl.DataFrame({"day": pd.date_range("2020-01-01", periods=500), "x": rng().random(500)})
-    y = (X["x"].to_numpy() > 0.5) ^ (np.arange(500) >= 400) if classify else np.arange(500) / 10
+    y = (X["x"].to_numpy() > 0.5) ^ (np.arange(500) >= 450) if classify else np.arange(500) / 10
     model = (BaggingClassifier if classify else BaggingRegressor)(n_estimators=30, random_state=0).fit(X, y)
     assert "relies on the date 'day'" in str(bagging.report(model, X, y))
-    later = try_later(model, X, y, X["day"], None, None, type(model).fit)
-    report = Report(model, X, y, title="", name_row=str, later=later)
-    parts, errors = report._parts, np.arange(1, 101) / 10
+    report = bagging.report(model, X, y, time="day")
+    parts, errors = report._parts, np.arange(1, 51) / 10
     assert "relies on the date" not in str(report)
     assert "worse on later rows" in parts["cautions"][0]
-    assert "“day” from 2021-02-04" in report._html
+    assert "'day' from 2020-12-16" in str(report).replace("\n", " ")
     if classify:
-        assert parts["headline"][0] == ("100.0%", "error on later rows")
-        assert parts["thresholds"]["sources"][0] == "the latest rows"
+        assert parts["headline"][0][1] == "error on later rows, in a backtest"
+        assert float(parts["headline"][0][0][:-1]) == pytest.approx(100 / 3, abs=2)
+        assert "Calibration in the backtest" in report._html
     else:
-        assert float(parts["headline"][0][0]) == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.05)
-        assert int(parts["coverage"][-1][2][:-1]) < 10
+        assert float(parts["headline"][0][0]) == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.15)
+        assert int(parts["later_coverage"][-1][2][:-1]) < 20 < int(parts["coverage"][-1][2][:-1])
+        assert "intervals held only" in parts["cautions"][1]
+
+
+def test_the_share_flagged_is_that_of_the_model_itself_when_a_rare_class_grows():
+    def calls(days, seed):
+        x = rng(seed).random(len(days))
+        y = rng(seed + 1).random(len(days)) < x * np.where(days >= 90, 0.8, 0.15)
+        return pl.DataFrame({"day": days, "x": x}), np.where(y, "yes", "no")
+
+    X, y = calls(np.arange(4000) // 40, 0)
+    model = bagging.RandomForestClassifier(60, min_samples_leaf=30, random_state=0).fit(X, y)
+    parts = bagging.report(model.set_threshold(0.2), X, y, time="day")._parts
+    (_, leading), (flagged, _), _ = parts["headline"]
+    assert leading.startswith("ROC AUC on later rows")
+    in_use = np.mean(model.predict(calls(np.full(2000, 99), 5)[0]) == "yes")
+    assert float(flagged[:-1]) == pytest.approx(100 * in_use, abs=8)
+    assert in_use > 0.5
+    assert {line[0]: line[-1] for line in parts["thresholds"]["sheet"].rows}["0.2"] == flagged
+    assert any("probabilities to drift" in text for text in parts["cautions"])
+    assert not any("constant guess" in text for text in parts["cautions"])
 
 
 @pytest.mark.parametrize("task", ["Classifier", "Regressor"])

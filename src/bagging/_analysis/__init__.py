@@ -3,6 +3,7 @@
 from bagging._analysis.backtest import backtest, fit_here, run_backtest
 from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors, compare_losses
 from bagging._analysis.changes import drift
+from bagging._analysis.dates import date_warning
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
 from bagging._analysis.distillation import as_matrix, distill
 from bagging._analysis.explaining import (
@@ -17,9 +18,10 @@ from bagging._analysis.explaining import (
     signed,
     summarised,
 )
-from bagging._analysis.later import LaterTrial, date_warning, try_later
+from bagging._analysis.flagging import Flagging, flagging_of, judged_rows
 from bagging._analysis.out_of_bag import out_of_bag
 from bagging._analysis.out_of_bag_data import OPTIMISTIC, OutOfBagData, bag_of
+from bagging._analysis.periods import read_times, time_text
 from bagging._analysis.results import Importance
 from bagging._analysis.thresholds import Thresholds
 from bagging._analysis.trials import LEVEL, Backtest, Trial

@@ -95,6 +95,9 @@ def run_backtest(
         missing = counted(times.null_count(), "row")
         warnings.warn(f"The backtest leaves out {missing} without a time.", stacklevel=3)
 
+    rule = estimator._fitted().threshold if _has_threshold(estimator) else None
+    positive = target.task.classes.tolist().index(estimator.classes_[rule.positive]) if rule else None
+
     def try_on(period: Period) -> Trial:
         earlier = period.earlier
         arguments = {name: values[earlier] for name, values in by_row.items() if values is not None}
@@ -105,13 +108,15 @@ def run_backtest(
             start = time_text(period.start)
             error.add_note(f"This is the backtest's fit to the {len(earlier):,} rows before {start}.")
             raise
-        _copy_threshold(estimator, model)
+        if rule:
+            with suppress(ValueError):  # the earlier rows lack that class
+                model.set_threshold(rule.level, estimator.classes_[rule.positive])
         return _trial(model, take_rows(X, period.rows), _with_loss_of(model, target), row_weights, period)
 
     periods = list(cut_periods(times, row_weights, int(n_splits)))
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a fit to all rows gives them
+    with unwatched(), warnings.catch_warnings(action="ignore", category=UserWarning):  # as for all rows
         trials = [try_on(period) for period in periods]
-    return Backtest(times.name, periods, trials)
+    return Backtest(times.name, periods, trials, positive)
 
 
 def _task_type(estimator: Any) -> type[Task]:
@@ -128,11 +133,8 @@ def _task_type(estimator: Any) -> type[Task]:
     return Classification if is_classifier(estimator) else Regression
 
 
-def _copy_threshold(estimator: Any, model: Any) -> None:
-    if isinstance(estimator, EnsembleClassifier) and hasattr(estimator, "threshold_"):
-        level, positive = estimator._fitted().threshold
-        with suppress(ValueError):  # the earlier rows lack that class, or have no other
-            model.set_threshold(level, estimator.classes_[positive])
+def _has_threshold(estimator: Any) -> bool:
+    return isinstance(estimator, EnsembleClassifier) and hasattr(estimator, "threshold_")
 
 
 def _with_loss_of(model: Any, target: Target) -> Target:

@@ -77,7 +77,7 @@ def distill(model: Any, X: Table, max_leaves: int = 16, *, random_state: Any = 0
         synthetic = columns.encode(synthetic)
     else:
         synthetic = Mixer(matrix, matrix, columns).cross(rows, partners, rng)
-        labels = bag.task.predictions(bag.outputs(bag.columns.picker(columns)(synthetic), model.n_jobs))
+        labels = bag.predictions(bag.outputs(bag.columns.picker(columns)(synthetic), model.n_jobs))
     return _imitate(bag, columns, synthetic, labels, max_leaves, int(rng.integers(2**31)))
 
 

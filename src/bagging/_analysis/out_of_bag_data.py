@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from bagging._analysis.baselines import Baselines, compare_errors
+from bagging._analysis.flagging import judged_rows
 from bagging._analysis.importance import Score, falls_in_score, mixable, permutation_importance, votes_of
 from bagging._analysis.results import Curve, Importance
-from bagging._analysis.scoring import roc_auc, score_outputs
+from bagging._analysis.scoring import score_outputs
 from bagging._analysis.thresholds import Thresholds
 from bagging._core import Survival, average
 from bagging._data import Encoded, as_table
@@ -59,16 +60,10 @@ class OutOfBagData:
             return self.bag.oob_score
         return self._scorer(scoring, pos_label)(self.bag.oob_outputs, self.rows)
 
-    def thresholds(self, pos_label: Any = None, rows: Ints | None = None) -> Thresholds:
+    def thresholds(self, pos_label: Any = None) -> Thresholds:
         if not self.bag.is_judged:
             raise ValueError(self.never_out_of_bag)
-        rows = self.rows if rows is None else rows
-        outputs = self.bag.oob_outputs[rows]
-        return Thresholds.of(outputs, self.target[rows], self.weights[rows], pos_label, "out-of-bag")
-
-    def roc_auc(self, position: int) -> float:
-        rows = self.rows
-        return roc_auc(self.bag.oob_outputs[rows], self.target[rows], self.weights[rows], position)
+        return Thresholds.of(*judged_rows(self.bag), pos_label, "out-of-bag")
 
     def curve(self) -> Curve:
         bag, sums = self.one_bag, Accumulator.empty(self.target)

@@ -77,6 +77,6 @@ def score_outputs(
 def roc_auc(outputs: Floats, target: Target, weights: Floats, position: int) -> float:
     """For one class against the others. It is NaN if the rows have only one of the two."""
     is_positive = target.values == position
-    if is_positive.all() or not is_positive.any():
+    if len(np.unique(is_positive[weights > 0])) < 2:
         return math.nan
     return float(roc_auc_score(is_positive, outputs[:, position], sample_weight=weights))

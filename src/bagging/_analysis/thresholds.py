@@ -36,15 +36,16 @@ class Thresholds(Shown):
             raise ValueError("Thresholds are for classification with one target.")
         position = class_position(pos_label, target.task)
         label = target.task.classes.tolist()[position]
-        is_positive = target.values == position
-        threshold, places = np.unique(outputs[:, position], return_inverse=True)
-        shares = weights / weights.sum()
+        rows = np.flatnonzero(weights)
+        is_positive = target.values[rows] == position
+        threshold, places = np.unique(outputs[rows, position], return_inverse=True)
+        shares = weights[rows] / weights.sum()
         true, false = (
             np.bincount(places, shares * some)[::-1].cumsum()[::-1] for some in (is_positive, ~is_positive)
         )
         if not true[0] or not false[0]:
             raise ValueError(f"Thresholds need {kind} rows with and without the label {quoted(label)}.")
-        return cls(threshold, true, false, label, len(weights), kind)
+        return cls(threshold, true, false, label, len(rows), kind)
 
     @property
     def precision(self) -> Floats:
@@ -91,13 +92,6 @@ class Thresholds(Shown):
     @property
     def _flagged(self) -> Floats:
         return self._true + self._false
-
-    def _at(self, threshold: float) -> tuple[float, float, float]:
-        """Give the share of the rows that a threshold flags, with its precision and recall."""
-        place = np.searchsorted(self.threshold, threshold)
-        if place == len(self.threshold):
-            return 0.0, math.nan, 0.0
-        return float(self._flagged[place]), float(self.precision[place]), float(self.recall[place])
 
     def _columns(self) -> dict[str, Any]:
         figures = {"precision": self.precision, "recall": self.recall, "flagged": self._flagged}

@@ -48,6 +48,12 @@ class Trial:
         """Of the models' `error`, if the rows were independent."""
         return float(standard_error(self.weights * self.target.losses(self.outputs), self.weights))
 
+    def beats_constant(self) -> bool:
+        """Whether the loss is two standard errors below the constant's, if the rows were independent."""
+        gains = self.target.loss_values(self.guesses) - self.target.loss_values(self.outputs)
+        reach = 2 * np.nan_to_num(standard_error(self.weights * gains, self.weights))
+        return bool(average(gains, self.weights) > reach)
+
     def roc_auc(self, position: int) -> float:
         return roc_auc(self.outputs, self.target, self.weights, position)
 
@@ -75,15 +81,15 @@ class Trial:
 class Backtest(Shown):
     """Later rows, each predicted by a clone that was fitted to the rows before its period."""
 
-    def __init__(self, time: str, periods: list[Period], trials: list[Trial]) -> None:
+    def __init__(self, time: str, periods: list[Period], trials: list[Trial], positive: int | None) -> None:
         self._time = time  # its name; empty for the order of the rows
         self._periods = periods
         self._trials = trials
         self._all = Trial.join(trials)
         self._task = self._all.target.task
-        self._output = 0  # the first target, or the class that was rarest at the first cut
-        if self._task.classify:
-            shares = trials[0].guesses[0]
+        self._output = positive or 0  # the first target, the class of a threshold, or else the rarest
+        if self._task.classify and positive is None:
+            shares = trials[-1].guesses[0]
             self._output = len(shares) - 1 - int(shares[::-1].argmin())
 
     def score(self, scoring: Any = None, *, pos_label: Any = None) -> float:
@@ -134,6 +140,11 @@ class Backtest(Shown):
         ax.legend(frameon=False, fontsize="small", ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
         return ax
 
+    def _roc_auc(self, position: int) -> float:
+        """Average the periods' ROC AUC. Pooled, it would compare the probabilities of different models."""
+        aucs = np.array([trial.roc_auc(position) for trial in self._trials])
+        return average(aucs, np.array([trial.weights.sum() for trial in self._trials]))
+
     def _since(self, period: int = 0) -> str:
         """Say where a period starts, as in "'day' from 2024-03-01"."""
         start = self._periods[period].start
@@ -152,6 +163,8 @@ class Backtest(Shown):
     def _line(self, name: str, trial: Trial) -> list[str]:
         found = trial.figures(self._output)
         is_share = self._task.classify
+        if is_share and trial is self._all:
+            found["roc_auc"] = self._roc_auc(self._output)
         is_squared = self._task.loss.name == "squared_error"
         losses = [found[name] ** (0.5 if is_squared else 1) for name in ("loss", "constant_loss")]
         means = [figure(found[name], percent=is_share) for name in ("predicted", "observed")]
@@ -168,12 +181,19 @@ class Backtest(Shown):
             rows.append(self._line("All", self._all))
         loss = self._task.loss
         title = "RMSE" if loss.name == "squared_error" else loss.title[0].upper() + loss.title[1:]
-        header = ["From" if self._time else "From row", "Rows", title, "Constant's", "Predicted", "Observed"]
+        header = [
+            "From" if self._time else "From row",
+            "Rows",
+            title,
+            "Constant guess",
+            "Predicted",
+            "Observed",
+        ]
         note = "Each period is predicted by a model that was fitted to the rows before it. "
         if self._task.classify:
             header.insert(2, "ROC AUC")
             label = quoted(self._task.classes.tolist()[self._output])
-            note += f"The ROC AUC and the shares are those of {label}."
+            note += f"Predicted and observed are shares of {label}, and the AUC of all is the periods' mean."
         else:
             header.append("Covered")
             note += f"Predicted and observed are means, and the intervals should cover {LEVEL:.0%}."

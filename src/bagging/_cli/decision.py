@@ -8,6 +8,7 @@ from typer import Option
 from bagging._util.words import listing
 
 if TYPE_CHECKING:
+    from bagging._core import Threshold
     from bagging._util.types import Floats, Ints
 
 
@@ -47,31 +48,38 @@ class Decision:
 
     def choose(self, model: Any, X: Any, probabilities: "Floats") -> "Ints":
         """The position of each row's class. Below the threshold, it is the likeliest of the others."""
+        from bagging._core import Threshold, choose_classes
         from bagging._state import is_public
 
-        if self.threshold is None and is_public(type(model)):
-            return probabilities.argmax(axis=1)
-        if self.threshold is None:  # scikit-learn's object may have a threshold of its own
-            return (model.predict(X)[:, None] == model.classes_).argmax(axis=1)
-        ranks, k = probabilities.copy(), self._position(model)
-        ranks[:, k] = 3 * (probabilities[:, k] >= self.threshold) - 1
-        return ranks.argmax(axis=1)
+        if self.threshold is not None:
+            return Threshold(self.threshold, self._position(model)).choose(probabilities)
+        if is_public(type(model)):
+            return choose_classes(probabilities, saved_threshold(model))
+        return (model.predict(X)[:, None] == model.classes_).argmax(axis=1)  # by any threshold of its own
 
     def _position(self, model: Any) -> int:
-        classes = model.classes_.tolist()
-        if self.positive is not None:
-            return positive_position(self.positive, classes)
-        if [str(label).lower() for label in classes] not in (["0", "1"], ["0.0", "1.0"], ["false", "true"]):
-            raise ValueError(
-                f"--threshold needs --positive, to name its class: one of {listing(classes, 10)}."
-            )
-        return 1
+        saved = saved_threshold(model)
+        if saved and self.positive is None:
+            return saved.positive
+        return positive_position(self.positive, model.classes_.tolist(), "--threshold")
 
 
-def positive_position(label: str, classes: list[Any]) -> int:
-    """The class that --positive names: exactly or, failing that, as a number or ignoring case."""
+def saved_threshold(model: Any) -> "Threshold | None":
+    """Give the threshold that one of the package's own models holds, if any."""
+    return model._fitted().threshold if hasattr(model, "threshold_") else None
+
+
+def positive_position(label: str | None, classes: list[Any], flag: str = "") -> int:
+    """Find the class that --positive names: exactly or, failing that, as a number or ignoring case.
+
+    Of 0 and 1, or false and true, it need not be named. `flag` is the one that needs it.
+    """
     from bagging._tables import label_key
 
+    if label is None:
+        if [str(own).lower() for own in classes] in (["0", "1"], ["0.0", "1.0"], ["false", "true"]):
+            return 1
+        raise ValueError(f"{flag} needs --positive, to name its class: one of {listing(classes, 10)}.")
     for key in (str, label_key):
         if len(found := [k for k, own in enumerate(classes) if key(str(own)) == key(label)]) == 1:
             return found[0]

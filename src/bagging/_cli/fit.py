@@ -11,6 +11,7 @@ from typer import Option
 
 import bagging
 from bagging._cli.bag_options import BagOptions, make_model
+from bagging._cli.costs import CostOptions, flagging_figures
 from bagging._cli.fit_summary import constant_is_as_good, say_columns, say_out_of_bag, say_task
 from bagging._cli.flags import SITUATION
 from bagging._cli.options import (
@@ -35,6 +36,7 @@ def fit(
     roles: TaskOptions,
     bag: BagOptions,
     table: TableOptions,
+    costs: CostOptions,
     event: Event = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="By default DATA's name with .bag, here.")
@@ -42,8 +44,11 @@ def fit(
     report: Annotated[Path | None, Option(metavar="HTML", help="Also write a report, as one page.")] = None,
     time: Annotated[
         str | None,
-        Option(metavar="COL", help="Also give the error on the latest fifth of the rows, by this column."),
+        Option(metavar="COL", help="Also run a backtest on the latest rows, by this column."),
     ] = None,
+    in_order: Annotated[
+        bool, Option("--in-order", help="Also run a backtest, with the order of the file as time.")
+    ] = False,
     exposure: Annotated[
         str | None,
         Option(metavar="COL", help="The target is a count or cost over this much time or volume."),
@@ -59,7 +64,8 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit a bag to a table, save it, and print its out-of-bag error."""
-    from bagging._cli.later import later_figures, later_trial, say_later, warn_of_dates
+    from bagging._analysis import flagging_of, run_backtest
+    from bagging._cli.later import later_figures, say_later, warn_of_dates
     from bagging._cli.models import kinds_of, leaderboard_of, task_name
 
     output = output or Path(
@@ -67,6 +73,11 @@ def fit(
     )
     bag = bag.completed(has_exposure=exposure is not None)
     bag.check()
+    costs.check()
+    if time and in_order:
+        raise ValueError("--time and --in-order both say what comes later. Pass one of them.")
+    if event and (time or in_order):
+        raise ValueError("A backtest cannot judge --event: the follow-up of earlier rows runs past the cut.")
     if bag.loss and (event or roles.task == "classification"):
         raise ValueError("--loss and --exposure are for regression, and not for classes or --event.")
     if bag.loss:
@@ -76,21 +87,30 @@ def fit(
     check_outputs([output, report], [data])
     check_ending(output, "a model", ".bag")
     check_ending(report, "a report", ".html")
-    if data.is_dir() and (report or roles.group or roles.weight or time or event or exposure):
+    if data.is_dir() and (report or roles.group or roles.weight or time or in_order or event or exposure):
         raise ValueError(
-            "--report, --time, --event, --group, --weight and --exposure need all rows at once. "
+            "--report, --time, --in-order, --event, --group, --weight and --exposure need all rows at once. "
             "Give one file, not a folder."
         )
     if data.is_dir() and bag.is_auto:
         raise ValueError("--learner auto needs all rows at once. Give one file, not a folder.")
     model, task, figures = _fit_model(
-        data, roles, bag, table, scheduler, time=time, exposure=exposure, event=event
+        data, roles, bag, table, costs, scheduler, time=time, exposure=exposure, event=event
     )
-    later = later_trial(model, task, _fitter(scheduler)) if time else None
+    if costs.costs:
+        costs.set_threshold(model)
+        figures["costs"] = costs.costs
+    later = None
+    if time or in_order:
+        rows = task.X, task.y, task.weights, task.groups
+        later = run_backtest(model, *rows, task.times, fit=_fitter(scheduler))
     setattr(model, model._state, replace(model._fitted(), table_layout=task.layout.to_json()))
     bagging.save(model, output, with_rows=with_rows)
+    flagging = flagging_of(model._fitted(), later._periods[-1].rows if later else None)
+    if flagging:
+        figures |= flagging_figures(flagging)
     if later:
-        figures |= later_figures(later, model, task)
+        figures |= later_figures(later, flagging)
     elif not data.is_dir():
         warn_of_dates(model, task)
     assert task.layout.target
@@ -128,7 +148,7 @@ def fit(
             say_leaderboard(model)
         say_out_of_bag(task, summary, bag)
         if later:
-            say_later(summary, task)
+            say_later(later)
         if not (bag.is_auto or data.is_dir() or event):
             say("\n--learner auto takes longer, and its model is usually better.")
         say(f"\nSaved the model as {output}" + (f" and the report as {report}." if report else "."))
@@ -143,9 +163,13 @@ def _fit_model(
     roles: TaskOptions,
     bag: BagOptions,
     table: TableOptions,
+    costs: CostOptions,
     scheduler: str | None,
     **of_fit: str | None,
 ) -> tuple[Any, "LearningTable", dict[str, Any]]:
+    import numpy as np
+
+    from bagging._analysis import read_times
     from bagging._cli.losses import out_of_bag_losses
     from bagging._cli.scores import out_of_bag_errors
     from bagging._cli.task import read_task
@@ -160,6 +184,9 @@ def _fit_model(
 
         return fit_folder(data, scheduler, roles, table, partial(make_model, bag))
     task = read_task(data, roles, table, **of_fit)
+    read_times(task.times, task.X)  # what these two refuse is refused before the fit
+    if costs.costs:
+        costs.label(np.unique(task.y) if task.kind.classify else None)
     model = make_model(bag, task)
     fit_model(model, task.X, task.y, task.weights, groups=task.groups)
     _note_unread_texts(model, task)
@@ -178,7 +205,9 @@ def _note_unread_texts(model: Any, task: "LearningTable") -> None:
 def _fitter(scheduler: str | None) -> Callable[..., Any]:
     """What fits a model, given it and the arguments of its `fit`."""
     if not scheduler:
-        return lambda model, *data, **groups: model.fit(*data, **groups)
+        from bagging._analysis import fit_here
+
+        return fit_here
     from bagging.dask import fit as fit_on_cluster
 
     return partial(fit_on_cluster, client=scheduler)

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from bagging._cli.bag_options import BagOptions
+from bagging._cli.costs import say_flagging
 from bagging._cli.output import figure, say, say_errors, say_table
 from bagging._cli.survival import say_concordance
 from bagging._learners import COMMANDS
@@ -49,6 +50,9 @@ def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
 
 
 def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
+    if "positive" in summary:
+        say_flagging(summary)
+        return
     if bag.is_auto:
         errors = {"The blend": summary["oob_error"]}
     else:
@@ -73,13 +77,15 @@ def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptio
         label, error = summary["rarest_class"], summary["rarest_class_error"]
         size = counted(summary["rarest_class_rows"], "row")
         say(f"\nThe bag's error on the rarest class, {quoted(label)} with {size}, is {figure(error, '.1%')}.")
-        if bag.sampler != "balanced" and error > 2 * summary["oob_error"] and len(summary["classes"]) == 2:
-            remedy = "predict --threshold" if bag.is_auto else "predict --threshold or --sampler balanced"
-            say(f"{remedy} lowers that error, and raises the overall one.")
+    elif "roc_auc" in summary:
+        say(f"\nOut-of-bag ROC AUC: {figure(summary['roc_auc'], '.3f')}")
 
 
 def constant_is_as_good(summary: dict[str, Any], bag: BagOptions) -> str:
     """Word the warning for a model that does not beat a constant guess. It is empty for any other."""
+    if "positive" in summary:
+        is_chance = summary["roc_auc"] <= 0.5
+        return "By its out-of-bag ROC AUC, the bag ranks the rows no better than chance." * is_chance
     measure = "loss" if "loss" in summary else "error"
     own = summary[f"oob_{measure}"]
     constant = summary[f"constant_{measure}"]

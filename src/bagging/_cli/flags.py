@@ -51,9 +51,9 @@ def _flag(argument: Argument) -> str:
     flag = _RENAMED.get(name) or ("--no-" if value is False else "--") + name.replace("_", "-")
     if value is None or isinstance(value, bool):
         return command + flag
-    return f"{command}{flag} {value if name in _CHOICES else _for_shell(value)}"
+    return f"{command}{flag} {value if name in _CHOICES else for_shell(value)}"
 
 
-def _for_shell(value: object) -> str:
+def for_shell(value: object) -> str:
     """Quote text so that a shell expands nothing in it. Python's own quotes let $ and ` through."""
     return "'" + value.replace("'", "'\\''") + "'" if isinstance(value, str) else str(value)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from bagging._cli.decision import saved_threshold
 from bagging._cli.options import Json, Model, Trusted
 from bagging._cli.output import figure, say, say_json, say_leaderboard, say_table
-from bagging._util.words import listing
+from bagging._util.words import listing, quoted
 
 
 def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> None:
@@ -12,12 +13,14 @@ def show(model_file: Model, trusted: Trusted = None, as_json: Json = False) -> N
     from bagging._cli.models import is_bag, kinds_of, layout_of, leaderboard_of, load_model, task_name
 
     model = load_model(model_file, trusted)
+    rule = saved_threshold(model)
     layout = layout_of(model) if hasattr(model, "n_features_in_") else None
     summary = {
         "task": task_name(model),
         "target": layout.target.name if layout and layout.target else None,
         **({"exposure": layout.exposure.name} if layout and layout.exposure else {}),
         "classes": _labels(model.classes_) if hasattr(model, "classes_") else None,
+        **({"threshold": rule.level, "positive": _labels(model.classes_)[rule.positive]} if rule else {}),
         "rows": model._fitted().plan.n_rows if is_bag(model) else None,
         "members": model._fitted().n_members if is_bag(model) else None,
         "estimator": _one_line(getattr(model, "estimator_", model) if is_bag(model) else model),
@@ -49,6 +52,10 @@ def _one_line(thing: Any) -> str:
     return " ".join(repr(thing).split())
 
 
+def _threshold_text(summary: dict[str, Any]) -> str | None:
+    return f"{summary['threshold']:.4g} for {quoted(summary['positive'])}" if "threshold" in summary else None
+
+
 def _say_summary(summary: dict[str, Any]) -> None:
     score = "Out-of-bag " + {"regression": "R²", "survival": "concordance"}.get(summary["task"], "accuracy")
     is_one_bag = summary["members"] and "leaderboard" not in summary
@@ -57,6 +64,7 @@ def _say_summary(summary: dict[str, Any]) -> None:
         "Target": summary["target"],
         "Exposure": summary.get("exposure"),
         "Classes": summary["classes"] and listing(summary["classes"], 20),
+        "Threshold": _threshold_text(summary),
         "Learning rows": summary["rows"] and f"{summary['rows']:,}",
         "Members": summary["members"],
         "Each member" if is_one_bag else "Learner": summary["estimator"],

@@ -125,6 +125,12 @@ class Ensemble(_MayLackRows, ABC):
     def without_rows(self) -> Self:
         """Replace the record of each row by a `digest`."""
 
+    def predictions(self, outputs: Floats) -> Array:
+        """Turn outputs into numbers or labels, by the threshold if there is one."""
+        if self.threshold is None:
+            return self.task.predictions(outputs)
+        return self.task.classes[self.threshold.choose(outputs)]
+
     def to_write(self, out: Writer) -> Self:
         """Give the ensemble with its rows or without, as the writer asks."""
         if out.with_rows and self.digest:

@@ -62,14 +62,7 @@ class EnsembleClassifier(AccuracyMixin, EnsembleModel):
         ndarray of shape (rows,)
         """
         bag, params = self._fitted(), self._route("predict", params)
-
-        def labels(data: Any) -> Array:
-            outputs = bag.outputs(data, self.n_jobs)
-            if bag.threshold is None:
-                return bag.task.predictions(outputs)
-            return bag.task.classes[bag.threshold.choose(outputs)]
-
-        return bag.in_chunks(labels, X, params)
+        return bag.in_chunks(lambda data: bag.predictions(bag.outputs(data, self.n_jobs)), X, params)
 
     def set_threshold(self, threshold: float | None, pos_label: Any = None) -> Self:
         """Predict one class wherever its probability reaches a threshold, and elsewhere the likeliest other.

@@ -1,10 +1,10 @@
-"""What happened, against what the bag said out-of-bag."""
+"""What happened, against what the model said out-of-bag or in a backtest."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagging._analysis import OutOfBagData
+from bagging._analysis import OutOfBagData, Trial
 from bagging._util.types import Array, Floats
 
 MAX_CURVES = 4
@@ -21,10 +21,14 @@ class CalibrationCurve(NamedTuple):
     error: Floats  # the standard error of `happened`
 
 
-def mean_curve(oob: OutOfBagData) -> CalibrationCurve:
-    """Of the first target."""
-    said, truth = oob.bag.oob_outputs[oob.rows, 0], oob.target.values[oob.rows, 0]
-    return CalibrationCurve("", *binned_means(said, truth, oob.weights[oob.rows], np.quantile(said, _EDGES)))
+def mean_curve(said: Floats, truth: Floats, weights: Floats) -> CalibrationCurve:
+    return CalibrationCurve("", *binned_means(said, truth, weights, np.quantile(said, _EDGES)))
+
+
+def later_class_curve(later: Trial, label: str) -> CalibrationCurve:
+    position = [str(own) for own in later.target.task.classes].index(label)
+    happened = later.target.values == position
+    return CalibrationCurve(label, *binned_means(later.outputs[:, position], happened, later.weights, _EDGES))
 
 
 def class_curves(oob: OutOfBagData) -> list[CalibrationCurve]:

@@ -2,20 +2,25 @@
 
 import math
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bagging._analysis import LaterTrial, Thresholds
+from bagging._analysis import Flagging, flagging_of, judged_rows
+from bagging._core import average, choose_classes, effective_size
+from bagging._display import figure
 from bagging._report import calibration, figures
 from bagging._report.subject import Subject
 from bagging._util.types import Floats
 
 _MAX_CLASSES = 12
+_AUC_DRIFT = 0.05
+_SHARE_DRIFT = 0.2  # of the observed share
 
 
 class ClassificationSubject(Subject):
-    missed = "was wrong {} of the time"
+    missed = "were wrong {} of the time"
     squared_error = "error of the probabilities"
     member_rise = "rise in a member's error rate"
     fidelity = (
@@ -24,18 +29,110 @@ class ClassificationSubject(Subject):
     )
     effect_unit = ", in percentage points"
 
+    @cached_property
+    def flagging(self) -> Flagging | None:
+        return flagging_of(self.bag, self.later._periods[-1].rows if self.later else None)
+
     @property
     def main_output(self) -> int | None:
-        """The rarer of two classes, and none of more."""
-        sizes = np.bincount(self.target.values, self.weights, self.target.n_outputs)
-        return int(sizes[1] <= sizes[0]) if len(sizes) == 2 else None
+        """The class that has a threshold, or else the rarer of two, and none of more."""
+        return self.flagging.position if self.flagging else None
+
+    @property
+    def importance_by_loss(self) -> bool:
+        """A column may matter much to a rare class, and never change which class is the likeliest."""
+        return super().importance_by_loss or bool(self.flagging and self.flagging.leads)
 
     def label(self, output: int) -> str:
         return str(self.bag.task.classes[output]) or " "
 
-    def aucs(self, later: LaterTrial) -> tuple[float, float]:
-        auc = math.nan if self.main_output is None else later.roc_auc(self.main_output)
-        return auc, math.nan if math.isnan(auc) else self.score("roc_auc")
+    def headline(self) -> list[tuple[str, str]]:
+        found = self.flagging
+        if not (found and found.leads):
+            return []
+        auc = (_auc_text(found.roc_auc), "ROC AUC out-of-bag, where chance is 0.5")
+        if not math.isnan(self._later_auc):
+            auc = (_auc_text(self._later_auc), "ROC AUC on later rows, in a backtest")
+        shares = [found.flagged, found.recall]
+        where = "out-of-bag"
+        if not math.isnan(found.latest_flagged):
+            shares = [found.latest_flagged, found.latest_recall]
+            where = "in the latest period"
+        flagged, recall = map(_percent, shares)
+        return [
+            auc,
+            (flagged, f"of rows flagged by this model {where}, at the threshold {found.threshold:.3g}"),
+            (recall, f"of “{found.label}” found by it there"),
+        ]
+
+    def leading_findings(self) -> list[str]:
+        found = self.flagging
+        if not (found and found.leads):
+            return []
+        ranking = (
+            f"The ROC AUC is how often a row of “{found.label}” gets a higher probability of it than another "
+            f"row does. For this model it is {_auc_text(found.roc_auc)} out-of-bag."
+        )
+        if not math.isnan(self._later_auc):
+            ranking += f" {self.backtest_setting()} Theirs averaged {_auc_text(self._later_auc)}."
+        decision = (
+            f"This model answers “{found.label}” from the probability {found.threshold:.3g} on. Out-of-bag, "
+            f"that flags {_percent(found.flagged)} of all rows"
+        )
+        if found.flagged:
+            decision += f", and {_percent(found.precision)} of those are “{found.label}”"
+        decision += f". It finds {_percent(found.recall)} of “{found.label}”, "
+        decision += f"which is {_percent(found.share)} of all rows."
+        if self.later:
+            decision += (
+                f" In the latest period ({self.later._since(-1)}) it flags {_percent(found.latest_flagged)}, "
+                "also out-of-bag, which is the better guide to the next one."
+            )
+        return [ranking, decision]
+
+    @cached_property
+    def _later_auc(self) -> float:
+        if self.later and self.flagging:
+            return self.later._roc_auc(self.flagging.position)
+        return math.nan
+
+    def beats_constant(self) -> bool:
+        """Judge a rare class by its ROC AUC, since a useful model may never find it the likeliest."""
+        found = self.flagging
+        if not (found and found.leads):
+            return super().beats_constant()
+        _, target, weights = judged_rows(self.bag)
+        auc = found.roc_auc
+        if self.later and not math.isnan(self._later_auc):
+            auc = self._later_auc
+            target = self.later._all.target
+            weights = self.later._all.weights
+        if math.isnan(auc):
+            return False
+        is_positive = target.values == found.position
+        variance = sum(1 / effective_size(weights * rows) for rows in (is_positive, ~is_positive)) / 12
+        return auc - 2 * math.sqrt(variance) > 0.5  # that is the variance of chance
+
+    def is_worse_later(self) -> bool:
+        found = self.flagging
+        if found and self._later_auc < found.roc_auc - _AUC_DRIFT:
+            return True
+        return not (found and found.leads) and super().is_worse_later()
+
+    def later_cautions(self) -> list[str]:
+        if not (self.later and self.flagging):
+            return []
+        later = self.later._all
+        shares = later.figures(self.flagging.position)
+        said = shares["predicted"]
+        seen = shares["observed"]
+        reach = 2 * math.sqrt(said * (1 - said) / effective_size(later.weights))
+        if abs(said - seen) <= max(reach, _SHARE_DRIFT * seen):
+            return []
+        return [
+            f"In the backtest, the mean probability of “{self.flagging.label}” was {_percent(said)}, and "
+            f"{_percent(seen)} of the later rows had it. Expect this model's probabilities to drift too."
+        ]
 
     def middle(self, low: float, median: float, high: float) -> float:
         return (low + high) / 2
@@ -54,42 +151,62 @@ class ClassificationSubject(Subject):
 
     def answers(self, row: int) -> list[str]:
         labels, outputs = self.bag.task.classes, self.bag.oob_outputs[row]
-        return [labels[self.target.values[row]], f"{labels[outputs.argmax()]} ({outputs.max():.0%})"]
+        [answer] = choose_classes(outputs[None], self.bag.threshold)
+        return [labels[self.target.values[row]], f"{labels[answer]} ({outputs[answer]:.0%})"]
 
-    def performance(self, later: LaterTrial | None) -> dict[str, Any]:
+    def performance(self) -> dict[str, Any]:
         curves = calibration.class_curves(self)
+        later_calibration = None
+        if self.later:
+            later_curves = [calibration.later_class_curve(self.later._all, own.label) for own in curves]
+            later_calibration = figures.draw_class_calibration(later_curves)
         return {
-            "thresholds": self._thresholds_part(later),
+            "thresholds": self._thresholds_part(),
             "confusion": confusion(self),
             "calibration": figures.draw_class_calibration(curves),
+            "later_calibration": later_calibration,
             "calibrated": [curve.label for curve in curves],
             "n_classes": self.target.n_outputs,
-            "colours": figures.COLOURS,
         }
 
-    def _thresholds_part(self, later: LaterTrial | None) -> dict[str, Any] | None:
-        """For the rarer of two classes, by the rows that they are measured on. The first lead."""
-        k = self.main_output
-        if k is None:
+    def _thresholds_part(self) -> dict[str, Any] | None:
+        """Describe the model's own thresholds. The backtest's models give other probabilities."""
+        found = self.flagging
+        if not found or math.isnan(found.roc_auc):
             return None
-        label = self.bag.task.classes.tolist()[k]
-        found: dict[str, Thresholds] = {}
-        if later:
+        cuts = [self.thresholds(found.label)]
+        sheet = cuts[0]._sheet()
+        if self.later:
             with suppress(ValueError):  # the rows are of one class
-                found["the latest rows"] = later.thresholds(k)
-        with suppress(ValueError):
-            found["out-of-bag rows"] = self.thresholds(label)
-        if not found:
-            return None
-        cuts = list(found.values())
-        image = figures.draw_thresholds(cuts)
-        return {"label": label, "sheet": cuts[0]._sheet(), "sources": list(found), "image": image}
+                cuts.append(self.later.thresholds(found.label))
+            outputs, _, weights = judged_rows(self.bag)
+            latest = self.later._periods[-1].rows
+            said = outputs[latest, found.position]
+            shares = [average(said >= float(line[0]), weights[latest]) for line in sheet.rows]
+            rows = [(*line, _percent(share)) for line, share in zip(sheet.rows, shares, strict=True)]
+            sheet = sheet._replace(header=[*(sheet.header or ()), "Latest flagged"], rows=rows)
+        return {
+            "label": found.label,
+            "own": f"{found.threshold:.3g}",
+            "sheet": sheet,
+            "has_later": len(cuts) > 1,
+            "image": figures.draw_thresholds(cuts),
+        }
+
+
+def _percent(share: float) -> str:
+    return figure(share, percent=True)
+
+
+def _auc_text(auc: float) -> str:
+    return "unknown" if math.isnan(auc) else f"{auc:.3f}"
 
 
 def confusion(oob: Subject) -> dict[str, Any]:
     """Rows by true and predicted class. Of many classes, the rarer are pooled."""
     labels, truth = [str(label) for label in oob.bag.task.classes], oob.target.values[oob.rows]
-    places, predicted = np.arange(len(labels)), oob.bag.oob_outputs[oob.rows].argmax(axis=1)
+    places = np.arange(len(labels))
+    predicted = choose_classes(oob.bag.oob_outputs[oob.rows], oob.bag.threshold)
     if is_pooled := len(labels) > _MAX_CLASSES:
         kept = np.sort(
             np.argsort(-np.bincount(truth, minlength=len(labels)), kind="stable")[: _MAX_CLASSES - 1]

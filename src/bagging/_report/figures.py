@@ -69,6 +69,7 @@ def draw_thresholds(ax: Any, cuts: list[Thresholds]) -> None:
     """The first is in front."""
     for own in cuts[:0:-1]:
         ax.step(own.recall, own.precision, where="post", color=COLOURS[1], linewidth=1)
+        ax.axhline(own.precision[0], linestyle="--", color=COLOURS[1], linewidth=0.7)
     cuts[0].plot(ax)
 
 
@@ -88,6 +89,7 @@ def draw_residuals(ax: Any, oob: OutOfBagData) -> None:
     ax.axhline(0, color=GREY, linewidth=1)
     ax.plot(predicted, oob.target.values[rows, 0] - predicted, ".", color=BLUE, alpha=0.35, markeredgewidth=0)
     ax.set(xlabel="predicted", ylabel="actual minus predicted")
+    _group_digits(ax)
     ax.locator_params(axis="x", nbins=5)
 
 
@@ -112,9 +114,18 @@ def draw_survival(ax: Any, times: Any, groups: list[Any]) -> None:
 
 
 @_chart()
-def draw_mean_calibration(ax: Any, curve: CalibrationCurve) -> None:
+def draw_mean_calibration(ax: Any, curves: list[CalibrationCurve]) -> None:
     ax.set(xlabel="mean predicted", ylabel="mean actual")
     ax.locator_params(axis="x", nbins=5)
-    means = np.concatenate([curve.said, curve.happened])
+    means = np.concatenate([part for curve in curves for part in (curve.said, curve.happened)])
     ax.plot([means.min(), means.max()], [means.min(), means.max()], **_DIAGONAL)
-    ax.errorbar(curve.said, curve.happened, 2 * curve.error, color=BLUE, **_POINTS)
+    for curve, colour in zip(curves, COLOURS, strict=False):
+        ax.errorbar(curve.said, curve.happened, 2 * curve.error, color=colour, **_POINTS)
+    _group_digits(ax)
+
+
+def _group_digits(ax: Any) -> None:
+    """Write 250,000 as the tables do, on an axis that spans thousands."""
+    for axis in (ax.xaxis, ax.yaxis):
+        if 1e4 < np.ptp(axis.get_data_interval()) < 1e10:
+            axis.set_major_formatter("{x:,.0f}")

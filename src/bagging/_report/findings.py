@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._analysis import OPTIMISTIC, Importance, LaterTrial, date_warning
+from bagging._analysis import OPTIMISTIC, Importance, date_warning
 from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
 from bagging._learners.base import Members
@@ -13,8 +13,6 @@ from bagging._report.subject import Subject
 from bagging._util.words import counted
 
 _SMALL_GAIN = 0.03  # of the loss
-_DRIFT = 0.1  # of the out-of-bag loss
-_AUC_DRIFT = 0.05
 _FEW_UNITS = 30
 _ALMOST_PERFECT = 0.1  # of a constant guess's error
 _DOMINANT = 0.9  # of all columns' importance
@@ -41,40 +39,45 @@ def setting(oob: Subject) -> str:
     return f"{bag.describe()}, fitted to {data}. {copies}{judging}"
 
 
-def headline(oob: Subject, later: LaterTrial | None = None) -> list[tuple[str, str]]:
+def headline(oob: Subject) -> list[tuple[str, str]]:
     """Three errors, each with whose it is."""
     errors, name = oob.errors, oob.bag.task.plain_error_name
     own = oob.deciding_errors
-    if own is not errors and not later:
-        title = oob.bag.task.loss.title
+    title = oob.bag.task.loss.title
+    if oob.later:
+        later = oob.later._all
+        tried = later.outputs, later.guesses
+        values = [*(oob.error_text(later.error(outputs)) for outputs in tried), oob.error_text(errors.bag)]
+        if own is not errors:
+            name = title
+            values = [*(figure(later.loss(outputs)) for outputs in tried), figure(own.bag)]
+        owners = ["on later rows, in a backtest", "of a constant guess on them", "of this model, out-of-bag"]
+        return [(value, f"{name} {owner}") for value, owner in zip(values, owners, strict=True)]
+    if own is not errors:
         return [
             (figure(own.bag), f"{title} of the bag"),
             (figure(own.constant), f"{title} of a constant guess"),
         ]
-    if later:
-        return [
-            (oob.error_text(later.loss), f"{name} on later rows"),
-            (oob.error_text(later.constant_loss), f"{name} of a constant guess on them"),
-            (oob.error_text(errors.bag), f"{name} out-of-bag, within the same period"),
-        ]
-    owners = {
+    losses = {
         "the bag": errors.bag,
         f"one {_member(oob)}": errors.member,
         "a constant guess": errors.constant,
     }
     return [
-        (oob.error_text(loss), f"{name} of {owner}") for owner, loss in owners.items() if not math.isnan(loss)
+        (oob.error_text(loss), f"{name} of {owner}") for owner, loss in losses.items() if not math.isnan(loss)
     ]
 
 
-def findings(oob: Subject, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
-    quality = [_later_quality(oob, later)] if later else [_quality(oob), *_rare_class(oob)]
+def findings(oob: Subject, importance: Importance | None) -> list[str]:
+    quality = oob.leading_findings()
+    if not quality:
+        quality = [_later_quality(oob) if oob.later else _quality(oob), *_rare_class(oob)]
     return [*quality, *([_reliance(importance)] if importance else [])]
 
 
-def cautions(oob: Subject, importance: Importance | None, later: LaterTrial | None = None) -> list[str]:
-    time = _drift(oob, later) if later else filter(None, [date_warning(oob)])
-    return [*time, *_weaknesses(oob, later), *_doubts(oob, importance)]
+def cautions(oob: Subject, importance: Importance | None) -> list[str]:
+    time = _drift(oob) if oob.later else filter(None, [date_warning(oob)])
+    return [*time, *_weaknesses(oob), *_doubts(oob, importance)]
 
 
 def _member(oob: Subject) -> str:
@@ -92,22 +95,17 @@ def _quality(oob: Subject) -> str:
     return oob.quality(oob.error_text(errors.bag), bounds, oob.error_text(errors.constant))
 
 
-def _later_quality(oob: Subject, later: LaterTrial) -> str:
-    result = oob.missed.format(oob.error_text(later.loss))
-    text = (
-        f"A model like this one was fitted to the earlier rows and tried on the latest {len(later.rows):,} "
-        f"(“{later.time}” from {later.start}). It {result}. That is the best guide to its error in use."
-    )
-    if not math.isnan((aucs := oob.aucs(later))[0]):
-        text += " Its ROC AUC was {:.3f} there, and is {:.3f} out-of-bag; chance is 0.5.".format(*aucs)
-    return text
+def _later_quality(oob: Subject) -> str:
+    assert oob.later
+    later = oob.later._all
+    result = oob.missed.format(oob.error_text(later.error(later.outputs)))
+    return f"{oob.backtest_setting()} They {result}. That is the best guide to this model's error in use."
 
 
-def _drift(oob: Subject, later: LaterTrial) -> Iterator[str]:
-    errors, (auc, oob_auc) = oob.errors, oob.aucs(later)
-    reach = 2 * np.nan_to_num(np.hypot(later.standard_error, errors.standard_error))
-    if later.loss > max((1 + _DRIFT) * errors.bag, errors.bag + reach) or auc < oob_auc - _AUC_DRIFT:
-        yield "The model does worse on later rows, so the out-of-bag figures on this page flatter it."
+def _drift(oob: Subject) -> Iterator[str]:
+    if oob.is_worse_later():
+        yield "The backtest is worse on later rows, so the out-of-bag figures on this page flatter the model."
+    yield from oob.later_cautions()
 
 
 def _rare_class(oob: Subject) -> Iterator[str]:
@@ -119,7 +117,7 @@ def _rare_class(oob: Subject) -> Iterator[str]:
     if (truth == errors.rare_class).all():
         return
     label = oob.bag.task.classes.tolist()[errors.rare_class]
-    found = f"The bag finds {1 - errors.on_rare_class:.0%} of the rarest class, “{label}”"
+    found = f"Out-of-bag, it finds {1 - errors.on_rare_class:.0%} of the rarest class, “{label}”"
     if (outputs.argmax(axis=1) == errors.rare_class).any():
         found += f", and is right {oob.score('precision', pos_label=label):.0%} of the times that it says so"
     auc = oob.score("roc_auc", pos_label=label)
@@ -158,16 +156,17 @@ def _reliance(importance: Importance) -> str:
     return f"It relies most on {', '.join(others)}{' and ' * bool(others)}{last}."
 
 
-def _weaknesses(oob: Subject, later: LaterTrial | None) -> Iterator[str]:
+def _weaknesses(oob: Subject) -> Iterator[str]:
     errors = oob.deciding_errors
     is_balanced = oob.bag.plan.traits.balances
     is_corrected = oob.bag.is_calibrated or oob.bag.prior is not None
-    if not oob.beats_constant(later):
+    if not oob.beats_constant():
         trade = " Balanced draws accept more errors in all, to find more of the rare class."
         is_traded = is_balanced and not is_corrected and errors.rare_class is not None
-        measure = "the later error" if later else "this error"
+        is_traded = is_traded and not oob.leading_findings()  # those go by the ROC AUC
+        measure = "the backtest" if oob.later else "the out-of-bag figures"
         yield f"By {measure}, the bag is not clearly better than a constant guess." + trade * is_traded
-    if is_balanced and not is_corrected:
+    if oob.bag.threshold or (is_balanced and not is_corrected):
         return
     if errors.rare_class is not None and errors.on_rare_class > 2 * errors.bag:
         label = oob.bag.task.classes[errors.rare_class]
@@ -177,7 +176,8 @@ def _weaknesses(oob: Subject, later: LaterTrial | None) -> Iterator[str]:
         yield (
             f"The classes are uneven. On the rarest, “{label}”, the bag is wrong "
             f"{oob.error_text(errors.on_rare_class)} of the time. "
-            f"A lower threshold{draws} would find more of it."
+            f"A lower threshold{draws} would find more of it. Choose one by cost with bagging fit --costs, "
+            "or give it to set_threshold."
         )
 
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from narwhals.dependencies import is_pandas_dataframe
 
-from bagging._analysis import Importance, LaterTrial, bag_of
+from bagging._analysis import Backtest, Importance, backtest, bag_of
 from bagging._data import take_rows
 from bagging._report import effects, explained, figures, findings, patterns, tables
 from bagging._report.classification import ClassificationSubject
@@ -23,6 +23,7 @@ from bagging._util.terminal import plain
 from bagging._util.types import Table
 
 _LINE = 100  # characters
+_SOURCES = ("this model, out-of-bag", "the backtest's models, on later rows")
 _SUBJECTS: dict[str, type[Subject]] = {
     "classification": ClassificationSubject,
     "regression": RegressionSubject,
@@ -31,7 +32,14 @@ _SUBJECTS: dict[str, type[Subject]] = {
 
 
 def report(
-    model: Any, X: Table, y: Any, sample_weight: Any = None, *, groups: Any = None, title: str | None = None
+    model: Any,
+    X: Table,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    groups: Any = None,
+    title: str | None = None,
+    time: Any = None,
 ) -> "Report":
     """A report on a fitted bag, from its out-of-bag results.
 
@@ -45,6 +53,8 @@ def report(
         Those of the fit, against which they are checked. Only a model from a file without rows needs them.
     title : str, optional
         The heading. By default it names y, if that has a name.
+    time : str or array-like of shape (rows,), optional
+        A column of X, or each row's time. The page then leads with a `backtest`, which takes three more fits.
 
     Returns
     -------
@@ -66,7 +76,14 @@ def report(
     if title is None:
         name = getattr(y, "name", None)
         title = f"Predicting {name}" if isinstance(name, str) and name else "Bagging report"
-    return Report(model, X, y, sample_weight, groups, title=title, name_row=name_row)
+    later = None
+    if time is not None:
+        plan = bag_of(model).plan
+        weights = plan.weights if sample_weight is None else sample_weight
+        later = backtest(
+            model, X, y, weights, groups=plan.given_groups if groups is None else groups, time=time
+        )
+    return Report(model, X, y, sample_weight, groups, title=title, name_row=name_row, later=later)
 
 
 class Report:
@@ -74,11 +91,12 @@ class Report:
 
     def __init__(
         self, model: Any, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, *, title: str,
-        name_row: Callable[[int], str], later: LaterTrial | None = None,
+        name_row: Callable[[int], str], later: Backtest | None = None,
     ) -> None:  # fmt: skip
         task = bag_of(model).task
         oob = task.choose(**_SUBJECTS)(model, X, y, sample_weight, groups)
         task.refuse_several_labels("report")
+        oob.later = later
         self._parts: dict[str, Any] = {"title": title, "setting": findings.setting(oob)}
         self._importance = importance = (
             tables.importance_of(oob) if oob.bag.is_judged and oob.bag.has_columns else None
@@ -87,15 +105,17 @@ class Report:
             self._parts |= {"headline": [], "findings": [], "cautions": [oob.never_out_of_bag]}
             return
         self._parts |= {
-            "headline": oob.headline() or findings.headline(oob, later),
-            "findings": findings.findings(oob, importance, later),
-            "cautions": findings.cautions(oob, importance, later),
+            "headline": oob.headline() or findings.headline(oob),
+            "findings": findings.findings(oob, importance),
+            "cautions": findings.cautions(oob, importance),
             "suspects": tables.suspects(oob, importance, name_row),
             "task": task.name,
-            "is_later": later is not None,
+            "backtest": later._sheet() if later else None,
+            "colours": figures.COLOURS,
+            "sources": _SOURCES,
             "first_target": " of the first target" if task.n_targets > 1 else "",
             **_fit(model, oob),
-            **oob.performance(later),
+            **oob.performance(),
             **(_drivers(model, oob, importance, name_row) if importance else {"importance": None}),
         }
 

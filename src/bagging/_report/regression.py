@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis import Baselines, LaterTrial, compare_losses
-from bagging._data import take_rows
+from bagging._analysis import LEVEL, Baselines, compare_losses
+from bagging._core import Target
 from bagging._display import figure
 from bagging._report import calibration, figures
 from bagging._report.subject import Subject
 from bagging._report.tables import number_text
 from bagging._util.types import Floats
 
-LEVEL = 0.9
+_SHORTFALL = 0.03  # of coverage, that is worth a warning
 _RANGES = 5
 _ROWS_PER_RANGE = 30
 
 
 class RegressionSubject(Subject):
-    missed = "was off by {}, as a root mean square"
+    missed = "were off by {}, as a root mean square"
     squared_error = "squared error"
     member_rise = "relative rise in a member's squared error"
     fidelity = "On synthetic rows like the data, this tree has an R² of {:.2f} against the bag's predictions."
@@ -47,33 +47,48 @@ class RegressionSubject(Subject):
         both = self.target.values[row], self.bag.oob_outputs[row]
         return [", ".join(map(number_text, numbers)) for numbers in both]
 
-    def performance(self, later: LaterTrial | None) -> dict[str, Any]:
+    def later_cautions(self) -> list[str]:
+        assert self.later
+        later = self.later._all
+        share = later.figures(0)["coverage"]
+        reach = 2 * np.sqrt(LEVEL * (1 - LEVEL) / len(later.target))
+        if not share < LEVEL - max(reach, _SHORTFALL):
+            return []
+        return [f"In the backtest, the {LEVEL:.0%} intervals held only {share:.0%} of the later rows."]
+
+    def performance(self) -> dict[str, Any]:
+        rows = self.rows
+        tried = [(self.bag.oob_outputs[rows, 0], self.target.values[rows, 0], self.weights[rows])]
+        later_coverage = None
+        if self.later:
+            later = self.later._all
+            tried.append((later.outputs[:, 0], later.target.values[:, 0], later.weights))
+            later_coverage = _coverage_lines(later.ends, later.outputs, later.target, later.weights)
         return {
             "residuals": figures.draw_residuals(self),
-            "calibration": figures.draw_mean_calibration(calibration.mean_curve(self)),
-            "coverage": coverage(self, later),
+            "calibration": figures.draw_mean_calibration([calibration.mean_curve(*own) for own in tried]),
+            "coverage": coverage(self),
+            "later_coverage": later_coverage,
         }
 
 
-def coverage(oob: Subject, later: LaterTrial | None) -> list[list[str]] | None:
+def coverage(oob: Subject) -> list[list[str]] | None:
     """How often the first target's intervals hold it, by prediction. None if there are no intervals."""
     if oob.bag.partitioned:
         return None
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         try:
-            if later:
-                ends = later.model.predict_interval(take_rows(oob.X, later.rows), LEVEL)
-            else:
-                ends = oob.bag.conformal_scores.learning_intervals(LEVEL, oob.bag.oob_outputs)
+            ends = oob.bag.conformal_scores.learning_intervals(LEVEL, oob.bag.oob_outputs)
         except ValueError:  # a fit without out-of-bag results, or with too few rows
             return None
-    target, outputs, weights = (
-        (later.target, later.outputs, later.weights)
-        if later
-        else (oob.target, oob.bag.oob_outputs, oob.weights)
-    )
+    return _coverage_lines(ends, oob.bag.oob_outputs, oob.target, oob.weights)
+
+
+def _coverage_lines(ends: Floats, outputs: Floats, target: Target, weights: Floats) -> list[list[str]] | None:
     lower, upper = ends.reshape(len(target), -1, 2)[:, 0].T
     truth, said, rows = target.values[:, 0], outputs[:, 0], np.flatnonzero(~np.isnan(lower) & (weights > 0))
+    if not len(rows):
+        return None
     is_covered = (lower <= truth) & (truth <= upper)
 
     def line(name: str, rows: Any) -> list[str]:

@@ -1,24 +1,27 @@
 """What a report is about, and all that the page must know of its task."""
 
-import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bagging._analysis import Baselines, LaterTrial, OutOfBagData
+from bagging._analysis import Backtest, Baselines, OutOfBagData
 from bagging._display import figure
 from bagging._util.types import Floats
+from bagging._util.words import counted
+
+_DRIFT = 0.1  # of the out-of-bag error
 
 
 class Subject(OutOfBagData, ABC):
     """Each task has a subclass in `page.py`, and a template of its name that says how well it predicts."""
 
-    missed: ClassVar[str]  # how a model did, around its error
+    missed: ClassVar[str]  # how the backtest's models did, around its error
     squared_error: ClassVar[str]  # what more members would lower
     member_rise: ClassVar[str]  # what a bag's importance is
     fidelity: ClassVar[str]  # a sentence on the small tree, around its score
     effect_unit: ClassVar[str] = ""
+    later: Backtest | None = None
 
     @property
     def main_output(self) -> int | None:
@@ -30,6 +33,11 @@ class Subject(OutOfBagData, ABC):
         """By which the model must beat a constant guess."""
         return self.errors
 
+    @property
+    def importance_by_loss(self) -> bool:
+        """Whether importance is the rise in the whole model's loss. A blend has no typical member."""
+        return self.bag.members is None
+
     def label(self, output: int) -> str:
         """The class whose probability this output is. It is empty for any other output."""
         return ""
@@ -37,6 +45,14 @@ class Subject(OutOfBagData, ABC):
     def error_text(self, loss: float) -> str:
         task = self.bag.task
         return figure(task.plain_error(loss), percent=task.error_is_rate)
+
+    def backtest_setting(self) -> str:
+        assert self.later
+        n_periods = len(self.later._periods)
+        return (
+            f"A backtest tried the latest {len(self.later._all.target):,} rows ({self.later._since()}) in "
+            f"{counted(n_periods, 'period')}, with models like this one that saw only earlier rows."
+        )
 
     def headline(self) -> list[tuple[str, str]]:
         """Figures to lead with in place of the errors, each with its meaning."""
@@ -46,14 +62,26 @@ class Subject(OutOfBagData, ABC):
         """Words on the number of members, for a task that has no squared error to work that out from."""
         return ""
 
-    def beats_constant(self, later: LaterTrial | None) -> bool:
-        errors = self.errors
-        loss, error = (later.loss, later.standard_error) if later else (errors.bag, errors.standard_error)
-        return not loss + 2 * np.nan_to_num(error) >= (later.constant_loss if later else errors.constant)
+    def leading_findings(self) -> list[str]:
+        """Sentences to lead with in place of those on the errors."""
+        return []
 
-    def aucs(self, later: LaterTrial) -> tuple[float, float]:
-        """The ROC AUC on later rows and out-of-bag, or NaN."""
-        return math.nan, math.nan
+    def beats_constant(self) -> bool:
+        if self.later:
+            return self.later._all.beats_constant()
+        errors = self.deciding_errors
+        return not errors.bag + 2 * np.nan_to_num(errors.standard_error) >= errors.constant
+
+    def is_worse_later(self) -> bool:
+        """Whether the backtest's error is clearly above the out-of-bag one."""
+        assert self.later
+        later = self.later._all
+        reach = 2 * np.nan_to_num(np.hypot(later.standard_error, self.errors.standard_error))
+        return later.error(later.outputs) > max((1 + _DRIFT) * self.errors.bag, self.errors.bag + reach)
+
+    def later_cautions(self) -> list[str]:
+        """Say what else the backtest found wrong."""
+        return []
 
     def middle(self, low: float, median: float, high: float) -> float:
         """The output of a middling row to explain."""
@@ -72,5 +100,5 @@ class Subject(OutOfBagData, ABC):
         """What was recorded for a row, and what the bag says out-of-bag."""
 
     @abstractmethod
-    def performance(self, later: LaterTrial | None) -> dict[str, Any]:
+    def performance(self) -> dict[str, Any]:
         """The variables of the task's template."""

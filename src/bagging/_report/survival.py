@@ -49,7 +49,7 @@ class SurvivalSubject(Subject):
             "hazard, 0.7 is twice as much, and -0.7 is half."
         )
 
-    def beats_constant(self, later: Any) -> bool:
+    def beats_constant(self) -> bool:
         return self.score() - np.nan_to_num(self._reach) > 0.5
 
     def size(self) -> str:
@@ -60,7 +60,7 @@ class SurvivalSubject(Subject):
         recorded = f"{'event at' if event else 'no event by'} {number_text(time)}"
         return [recorded, f"risk {self.bag.oob_outputs[row, 0]:+z.2f}"]
 
-    def performance(self, later: Any) -> dict[str, Any]:
+    def performance(self) -> dict[str, Any]:
         time = self.target.values[self.rows, 1]
         times = np.linspace(0, _last_judged(time), _POINTS)
         risk = self.bag.oob_outputs[:, 0]
@@ -70,7 +70,6 @@ class SurvivalSubject(Subject):
         return {
             "curves": figures.draw_survival(times, groups),
             "names": [f"risk {name}" for name in names],
-            "colours": figures.COLOURS,
             "header": ["Risk", "Rows", "Events", *(f"No event by {number_text(mark)}" for mark in marks)],
             "groups": [
                 [name, *self._cells(own.rows, marks)] for name, own in zip(names, groups, strict=True)

@@ -24,8 +24,8 @@ _ROUNDING = 1e-6  # of the largest rise: a member with less error has none to ta
 
 
 def importance_of(oob: Subject) -> Importance:
-    """A member's or, since a blend has no typical one, the whole model's."""
-    if oob.bag.members is not None:
+    """A member's or the whole model's."""
+    if not oob.importance_by_loss:
         return oob.importance()
     names, score = oob.names, oob.minus_loss
     rises = np.array(oob.falls(score, np.arange(len(names)), seed=0))
@@ -46,7 +46,7 @@ def importance_bars(oob: Subject, importance: Importance) -> dict[str, Any]:
         }
         for j in top
     ]
-    measure = importance._change if oob.bag.members is None else oob.member_rise
+    measure = importance._change if oob.importance_by_loss else oob.member_rise
     return {"bars": bars, "measure": measure, "total": len(importance.names)}
 
 

@@ -284,16 +284,7 @@ def _as_rates(counts: Floats, exposure: Floats, roles: Roles, cells: Cells) -> F
 
 
 def _read_times(parser: CellParser, cells: Cells, name: str) -> pl.Series:
-    """Dates, numbers, or periods such as 2024-03 and 2024Q1, whose order as text is their order in time."""
     times = parser.read(cells, [guess_column(cells.frame[name], typed=cells.typed)]).to_series()
-    if times.dtype == pl.String:
-        shapes = times.drop_nulls().str.replace_all(r"\d", "0")
-        if shapes.n_unique() > 1 or not shapes.str.contains(r"^0000(\D|$)").all():
-            raise ValueError(
-                remedy("`time` needs dates, numbers, or periods of one form such as 2024-03, ")
-                + f"and {name!r} holds "
-                + f"{listing(times.drop_nulls().unique(maintain_order=True).to_list(), 3)}."
-            )
     if times.drop_nulls().n_unique() < 2:
         raise ValueError(
             remedy("`time`") + f": {name!r} needs two different times, to tell later rows from earlier ones."

@@ -113,7 +113,9 @@ class Fit:
         grown = Bag(
             self.estimator, members, self.plan, self.voting, weights, self.fingerprint, self._prior(), sums
         )
-        return grown if bag is None else replace(grown, table_layout=bag.table_layout)
+        if bag is None:
+            return grown
+        return replace(grown, table_layout=bag.table_layout, threshold=bag.threshold)
 
     def _start_learner(self, data: PreparedData) -> Learner:
         return self.settings.learner(self.estimator, data, self.threads)
