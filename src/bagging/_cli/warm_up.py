@@ -40,6 +40,9 @@ def warm_up(learner: Any) -> None:
     rng = np.random.default_rng(0)
     X, long = rng.random((_ROWS, 2)), rng.random((_LONG, 2))
     with warnings.catch_warnings(action="ignore"):
+        if isinstance(learner, bagging.SurvivalTree):
+            bagging.SurvivalForest(4, n_jobs=1).fit(X, np.c_[X[:, 0] < 0.5, X[:, 1]]).predict_survival(X, 0)
+            return
         model = kind(learner, 4, n_jobs=1, random_state=0).fit(X, y := np.arange(_ROWS) % 2)
         model.predict(long)
         model.predict(np.broadcast_to(X, X.shape))  # a read-only array is another type

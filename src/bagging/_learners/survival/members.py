@@ -12,10 +12,12 @@ from bagging._core import Survival, Task
 from bagging._learners.tree import Forest, leaves_of
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
+from bagging._util.kernel import kernel
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _WALKS_AT_ONCE = 2**17
+_ROWS_AT_ONCE = 1024
 _MAX_COUNT = 2**32
 
 
@@ -46,13 +48,15 @@ class SurvivalTrees(Forest):
         def fill(rows: slice) -> None:
             block = data[rows]
             leaves = np.column_stack([leaves_of(tree, block) for tree in self.trees]) + self._roots[:-1]
-            shares = self._shares[leaves] * (1 if mask is None else mask[:, rows].T)
-            starts = np.arange(len(leaves) + 1, dtype=np.int32) * len(self)
-            parts = shares.ravel(), leaves.ravel().astype(np.int32), starts
-            near = sparse.csr_array(parts, shape=(len(leaves), self.exits.shape[0]))
-            curves[rows] = self.task.timeline.curves((near @ self.exits).toarray(), times)
+            shares = self._shares[leaves]
+            if mask is not None:
+                shares *= mask[:, rows].T
+            counts = np.zeros((len(leaves), self.exits.shape[1]))
+            _add_leaves(*self._arrays, leaves, shares, counts)
+            curves[rows] = self.task.timeline.curves(counts, times)
 
-        map_in_threads(fill, list(chunks(len(curves), _WALKS_AT_ONCE // len(self))), threads)
+        step = min(_WALKS_AT_ONCE // len(self), _ROWS_AT_ONCE)
+        map_in_threads(fill, list(chunks(len(curves), step)), threads)
         return curves
 
     def shuffle_columns(self, *_: Any) -> bool:
@@ -98,3 +102,22 @@ class SurvivalTrees(Forest):
         """By node, what makes the weights of a leaf add up to 1."""
         totals = self.exits @ np.ones(self.exits.shape[1])
         return np.divide(1, totals, out=totals, where=totals > 0)
+
+    @cached_property
+    def _arrays(self) -> tuple[Ints, Array, Floats]:
+        """The exits, in the one form for which the kernel is compiled."""
+        weights = np.require(self.exits.data, requirements="W")
+        return self.exits.indptr.astype(np.int64), self.exits.indices.astype(np.uint8), weights
+
+
+@kernel
+def _add_leaves(
+    starts: Ints, exits: Array, weights: Floats, leaves: Ints, shares: Floats, counts: Floats
+) -> None:
+    """Add to each row's counts the weights of its leaves' exits, times its shares of those leaves."""
+    for row in range(leaves.shape[0]):
+        for tree in range(leaves.shape[1]):
+            leaf = leaves[row, tree]
+            share = shares[row, tree]
+            for place in range(starts[leaf], starts[leaf + 1]):
+                counts[row, exits[place]] += share * weights[place]
