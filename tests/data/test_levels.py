@@ -2,6 +2,7 @@
 
 import warnings
 import zipfile
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import bagging
 from bagging import BaggingRegressor, LinearRegressor, RandomForestRegressor, TreeClassifier, TreeRegressor
 from bagging._core import Classification, Regression
 from bagging._data import Encoding, PreparedData
+from bagging._data.derived import level_slopes
 
 
 def table(codes, X=None):
@@ -199,3 +201,15 @@ def test_partitions_discount_noise_and_keep_an_order():
     assert errors[0] < 1.15 * errors[1]
     assert model.derived_columns_ == ["rank(grade)"]
     assert len(model._fitted().columns.levels[-1]) == 7
+
+
+def test_a_wide_table_tries_the_slopes_on_the_columns_that_matter_most(monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 40))
+    codes = random.integers(0, 12, 600)
+    y = X[:, 37] * (1 + codes % 2 * 3) + random.normal(size=600)
+    monkeypatch.setattr(level_slopes, "_MAX_PAIRS", 1)
+    tried = Mock(wraps=level_slopes.slope_scores)
+    monkeypatch.setattr(level_slopes, "slope_scores", tried)
+    assert derived(table(codes, X), y) == ["slope on x37 by shop"]
+    assert tried.call_count == 16

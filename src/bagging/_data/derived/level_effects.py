@@ -8,14 +8,13 @@ import numpy as np
 
 from bagging._core import Classification, Task
 from bagging._data.derived.base import Derived, Input, Learning
-from bagging._data.derived.level_slopes import clearest_slopes, distances_within, slope_scores
+from bagging._data.derived.level_slopes import FEW_LEVELS, clearest_slopes, distances_within, slope_scores
 from bagging._data.derived.level_sums import MANY_LEVELS, LevelRows, Scores, by_level
 from bagging._state import Field, Writer
 from bagging._util.graph import Graph
 from bagging._util.types import Floats
 
 _MAX_MEANS = 32  # for one category
-_FEW_LEVELS = 8  # which need nothing derived
 _STRONG = 0.1  # of the target's variance, which the slopes of a category of not many levels must explain
 
 
@@ -39,7 +38,7 @@ class LevelEffects(Derived):
 
     @classmethod
     def find(cls, column: Input, learning: Learning | None, earlier: Sequence[Derived]) -> Self | None:
-        if not learning or learning.max_categories != "auto" or len(column.levels) <= _FEW_LEVELS:
+        if not learning or learning.max_categories != "auto" or len(column.levels) <= FEW_LEVELS:
             return None
         levels = LevelRows.of(column, learning)
         has_many = len(column.levels) > MANY_LEVELS

@@ -14,7 +14,10 @@ from bagging._data.derived.base import Input, Learning
 from bagging._data.derived.level_sums import LevelRows, Scores, least_agreement
 from bagging._util.types import Floats
 
+FEW_LEVELS = 8  # which need nothing derived
 _MAX_SLOPES = 3  # for one category
+_MAX_PAIRS = 2000  # of a category and another column, that are tried
+_MIN_TRIED = 16  # columns, for each category
 _MAX_OUTPUTS = 4  # that are tried: the commonest classes, or the first targets
 _SAMPLE_ROWS = 10_000  # on which the columns are tried
 _SAMPLE_LEVEL_ROWS = 100
@@ -30,7 +33,7 @@ class Slope(NamedTuple):
 
 def clearest_slopes(levels: LevelRows, learning: Learning, least_share: float) -> list[Slope]:
     """Pick the numbers, and the categories of two levels, whose slopes differ most clearly by level."""
-    others = [other for other in learning.inputs if other.kind == "number" or len(other.levels) == 2]
+    others = learning.shared("slope columns", lambda: _columns_to_try(learning))
     if not others:
         return []
     levels = _sample(levels)
@@ -50,6 +53,24 @@ def clearest_slopes(levels: LevelRows, learning: Learning, least_share: float) -
     return sorted(found, key=lambda slope: -slope.agreement)[:_MAX_SLOPES]
 
 
+def _columns_to_try(learning: Learning) -> list[Input]:
+    """Keep those that go most with the target, if a wide table has too many pairs with its categories."""
+    others = [other for other in learning.inputs if other.kind == "number" or len(other.levels) == 2]
+    n_categories = sum(len(column.levels) > FEW_LEVELS for column in learning.inputs)
+    most = max(_MAX_PAIRS // n_categories, _MIN_TRIED)
+    if len(others) <= most:
+        return others
+    n_rows = len(learning.target)
+    everyone = LevelRows.of(Input(0, "category", (0,), np.zeros(n_rows)), learning)
+    targets = Scores.of(learning).values[:_MAX_OUTPUTS] * everyone.weights
+
+    def strength(other: Input) -> float:
+        distances = distances_within(everyone, other)
+        return np.abs((targets * distances).sum(axis=1)).max() / (distances.std() or 1)
+
+    return sorted(others, key=strength, reverse=True)[:most]
+
+
 def distances_within(levels: LevelRows, other: Input) -> Floats:
     """Find each row's value less its level's mean, on a scale of about 1. A missing value gets 0."""
     values = other.numbers[levels.rows]
@@ -61,9 +82,8 @@ def distances_within(levels: LevelRows, other: Input) -> Floats:
     low, high = present[[n_tail, -1 - n_tail]]
     if low == high:
         low, high = present[[0, -1]]
-    scaled = np.nan_to_num(values.clip(low, high) / 2 - low / 2) / (
-        high / 2 - low / 2
-    )  # halves cannot overflow
+    halves = values.clip(low, high) / 2 - low / 2  # which cannot overflow
+    scaled = np.nan_to_num(halves) / (high / 2 - low / 2)
     sizes = levels.sums(is_present)
     centres = levels.sums(scaled) / np.where(sizes > 0, sizes, 1)
     return np.where(is_present, scaled - centres[levels.codes], 0)
