@@ -11,6 +11,8 @@ import pytest
 import bagging
 from bagging import LinearRegressor, RandomForestRegressor, TreeRegressor
 from bagging._data import Columns
+from bagging._data.forms import read_forms
+from bagging._state import Field
 
 RNG = np.random.default_rng(0)
 AMOUNTS = RNG.uniform(1, 5000, 60).round(2)
@@ -145,3 +147,40 @@ def test_results_are_those_of_the_typed_table():
 
     for own, expected in zip(results(text), results(typed), strict=True):
         np.testing.assert_array_equal(own, expected)
+
+
+def test_a_rare_spelling_that_fit_kept_apart_stays_apart():
+    X = pd.DataFrame({"v": ["True"] * 20 + ["no"] * 19 + ["true"]})
+    columns, matrix = Columns.learn(X)
+    np.testing.assert_array_equal(columns.encode(X), matrix)
+
+
+def test_a_new_version_is_not_taken_for_the_number_that_it_equals():
+    columns, _ = Columns.learn(pd.DataFrame({"v": pd.Categorical(["3.1", "3.9"] * 5)}))
+    with pytest.warns(UserWarning, match="'3.10', which fit did not see"):
+        assert np.isnan(columns.encode(pd.DataFrame({"v": ["3.10"]}))).all()
+
+
+def test_a_number_among_texts_with_a_decimal_comma_keeps_its_value():
+    columns, _ = Columns.learn(pd.DataFrame({"v": ["1,5", "2,25"]}))
+    assert columns.encode([{"v": 1.125}, {"v": "2,5"}]).tolist() == [[1.125], [2.5]]
+    columns, _ = Columns.learn(pd.DataFrame({"v": ["1,5%", "22,25%"]}))
+    with pytest.warns(UserWarning, match="bare numbers"):
+        assert columns.encode([{"v": 0.125}]).tolist() == [[0.125]]
+    columns, _ = Columns.learn(pd.DataFrame({"v": [1.5, 2.25]}))
+    with pytest.raises(ValueError, match="Column 'v'"):
+        columns.encode([{"v": 1.125}, {"v": "2,5"}])
+
+
+def test_a_time_without_its_zone_is_refused_whatever_the_other_rows_hold():
+    zoned = [f"{t:%Y-%m-%dT%H:%M}+05:30" for t in HOURS]
+    columns, _ = Columns.learn(pd.DataFrame({"v": zoned}))
+    for read in columns.encode, Columns.learn:
+        with pytest.raises(ValueError, match="'2023-06-02T10:00', which has none"):
+            read(pd.DataFrame({"v": [*zoned, None, "2023-06-02T10:00"]}))
+
+
+def test_a_damaged_century_is_refused():
+    saved = [{"column": 0, "held": "text", "zone": "", "rules": {"first_year": 10**30}}]
+    with pytest.raises(ValueError, match="has no year"):
+        read_forms(Field(saved, "forms", None), 1)

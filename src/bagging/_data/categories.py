@@ -78,12 +78,17 @@ def learn_levels(
     return kept, rare, coded.spread(positions.get(v, np.nan) for v in coded.distinct)
 
 
-def respelled(coded: Coded, known: Collection[Level]) -> Coded:
-    """Give each unknown level the spelling of the known one that it equals, as "1" does 1."""
-    if not known or all(level in known for level in coded.distinct):
+def respelled(coded: Coded, known: Collection[Level], rare: Container[int] = ()) -> Coded:
+    """Give each unknown level the spelling of the known one that it equals, as "1" does 1.
+
+    `rare` has the checksums of levels that the fit saw and kept apart, which stay apart.
+    """
+    unknown = [v for v in coded.distinct if v not in known and level_checksum(v) not in rare] if known else []
+    if not unknown:
         return coded
     twins = {level_key(level): level for level in known}
-    return Coded(coded.codes, [v if v in known else twins.get(level_key(v), v) for v in coded.distinct])
+    spellings = {level: twins.get(level_key(level), level) for level in unknown}
+    return Coded(coded.codes, [spellings.get(level, level) for level in coded.distinct])
 
 
 def is_among(checksums: Container[int], level: Level) -> bool:

@@ -318,9 +318,9 @@ class Columns:
 
     def _encode_levels(self, column: int, coded: Coded) -> Floats:
         positions = self._positions[column]
-        if self.forms is not None:
-            coded = respelled(coded, positions)
         rare = self._rare_sets[column]
+        if self.forms is not None:
+            coded = respelled(coded, positions, rare)
         is_text = any(kind.reads_text and column in kind.sources for kind in self.derived)
         new = [] if is_text else [v for v in coded.distinct if v not in positions and not is_among(rare, v)]
         if new:

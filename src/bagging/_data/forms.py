@@ -70,7 +70,8 @@ def read_as(form: Form, kind: Kind, values: Values, zone: str | None, name: str 
     if has_text(values) or rules.get("unit") == "%":  # a bare 25 may stand for 25%
         from bagging._tables import read_text, text_column
 
-        read, zone = read_text(text_column(str(name), *as_levels(values)), kind, **rules)
+        text = text_column(str(name), *as_levels(values), decimal=rules.get("decimal"))
+        read, zone = read_text(text, kind, **rules)
         values = _from_polars(read)
     numbers = as_numbers(values, kind, repr(name))
     change = _change(form, form_of(values, zone))
@@ -115,6 +116,7 @@ def read_forms(field: Field, count: int) -> tuple[Form, ...]:
     for own in field.items():
         rules = own["rules"].typed(dict)
         own.require(all(type(v) is _RULES.get(name) for name, v in rules.items()), "has an unknown rule")
+        own.require(abs(rules.get("first_year", 0)) < 10_000, "has no year as its first")
         held: Any = own["held"].choice(get_args(Held))
         form = Form(held, own["zone"].typed(str), tuple(rules.items()))
         forms[own["column"].number(0, count - 1)] = form

@@ -4,6 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -140,6 +141,10 @@ class SparseSource(Source):
 class PandasSource(Source):
     """pandas has types that narwhals does not tell apart, such as objects and periods."""
 
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return list(self.data.dtypes)
+
     def numbers(self, columns: Sequence[int] | None) -> Any:
         frame = self.data if columns is None else self.data.iloc[:, list(columns)]
         if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes)):
@@ -171,11 +176,11 @@ class PandasSource(Source):
         )
 
     def order(self, column: int) -> tuple[Level, ...]:
-        dtype = self.data.iloc[:, column].dtype
+        dtype = self._dtypes[column]
         return _as_order(dtype.categories.tolist()) if getattr(dtype, "ordered", False) else ()
 
     def zone(self, column: int) -> str | None:
-        dtype = self.data.dtypes.iloc[column]
+        dtype = self._dtypes[column]
         zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
         return zone and zone_name(zone)
 
@@ -218,7 +223,9 @@ class FrameSource(Source):
     def order(self, column: int) -> tuple[Level, ...]:
         assert self.names
         series = self.data.get_column(self.names[column])
-        is_ordered = series.dtype in (nw.Categorical, nw.Enum) and nw.is_ordered_categorical(series)
+        # Before polars 1.32, its Categorical claims the order in which the levels happened to come.
+        types = [nw.Enum] if series.implementation.is_polars() else [nw.Enum, nw.Categorical]
+        is_ordered = series.dtype in types and nw.is_ordered_categorical(series)
         return _as_order(series.cat.get_categories().to_list()) if is_ordered else ()
 
     def zone(self, column: int) -> str | None:

@@ -15,7 +15,7 @@ Kind: TypeAlias = Literal["number", "category", "date"]
 Level: TypeAlias = str | int | float | bool
 
 COMPLEX = "Complex data not supported"
-_NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+_NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.0+|\.[0-9]*[1-9])?")
 _TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
@@ -117,7 +117,7 @@ def as_levels(values: Values) -> Coded:
 
 
 def level_key(level: Level) -> Level:
-    """Give what 1, 1.0, True, "1", "1.0" and "true" have in common. A code such as "01" stays as it is."""
+    """Give what 1, 1.0, True, "1", "1.0" and "true" have in common. Codes such as "01" and "3.10" stay."""
     if not isinstance(level, str):
         return level
     if _NUMERAL.fullmatch(level):

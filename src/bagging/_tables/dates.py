@@ -112,6 +112,12 @@ def zone_of(text: pl.Series) -> str:
     return f"{'-' if seconds < 0 else '+'}{abs(seconds) // 3600:02}:{abs(seconds) // 60 % 60:02}"
 
 
+def without_zone(text: pl.Series) -> pl.Series:
+    """Pick the dates that name no zone."""
+    zones = text.str.to_lowercase().str.extract_groups(PATTERN).struct.field("zone")
+    return text.filter(zones.is_null()).drop_nulls()
+
+
 def first_outside_calendar(moments: pl.Series) -> int | None:
     """The first row that is not in the years 1 to 9999, as happens to a count in another unit of time."""
     ticks = _TICKS_A_DAY.get(getattr(moments.dtype, "time_unit", ""), 1)

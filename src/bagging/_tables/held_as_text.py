@@ -20,10 +20,20 @@ _CONVERT = "Convert it first, as with pandas.to_numeric or to_datetime"
 _OR_LABELS = ", or give it the type category if it holds labels."
 
 
-def text_column(name: str, codes: Any, distinct: Sequence[Any]) -> pl.Series:
+def text_column(name: str, codes: Any, distinct: Sequence[Any], decimal: str | None = None) -> pl.Series:
     """Spell out a column whose row i holds `distinct[codes[i]]`, or nothing where the code is -1."""
-    texts = [str(value).encode(errors="replace").decode() for value in distinct]
+    texts = [_spelled(value, decimal) for value in distinct]
     return pl.Series(name, [*texts, None], pl.String).gather(codes)
+
+
+def _spelled(value: Any, decimal: str | None) -> str:
+    """Write a number among texts with their decimal mark, and never so that it looks like thousands."""
+    text = str(value).encode(errors="replace").decode()
+    if not isinstance(value, float):
+        return text
+    if len(text.partition(".")[2]) == 3:
+        text += "0"
+    return text.replace(".", ",") if decimal == "comma" else text
 
 
 def infer_text(text: pl.Series) -> tuple[pl.Series, dict[str, Any]] | None:

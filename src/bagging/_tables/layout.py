@@ -63,6 +63,8 @@ class Layout:
                 raise TypeError("a value has the wrong type")
             if any(type(n) not in (int, float) for c in every for n in (c.largest or 0, c.first_year or 0)):
                 raise TypeError("a number has the wrong type")
+            if not all(abs(column.first_year or 0) < 10_000 for column in every):
+                raise TypeError("a first year is not a year")
             if len(layout.event) not in (0, 2):
                 raise TypeError("the event is not a column and a label")
             if not {column.name for column in every} <= set(layout.names):

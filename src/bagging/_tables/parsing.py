@@ -256,13 +256,14 @@ def require_readable(values: pl.Series, cells: Cells) -> pl.Series:
 
 def _in_utc(moments: pl.Series, text: pl.Series, fitted_offset: str) -> pl.Series:
     """Mark moments as UTC if their text has a zone. Without one, it is unclear which clock they follow."""
-    offset = dates.zone_of(text)
-    if text.count() and not offset and fitted_offset not in ("", "+00:00"):
+    offset = fitted_offset or dates.zone_of(text)
+    unclear = () if offset in ("", "+00:00") else dates.without_zone(text)
+    if len(unclear):
         raise ValueError(
-            f"Column {text.name!r} had a time zone such as {fitted_offset} at fit, and now holds "
-            f"{quoted(text.drop_nulls()[0])}. Write each time with its zone."
+            f"Column {text.name!r} has a time zone such as {offset}, but also holds "
+            f"{quoted(unclear[0])}, which has none. Write each time with its zone."
         )
-    return moments.dt.replace_time_zone("UTC") if offset or fitted_offset else moments
+    return moments.dt.replace_time_zone("UTC") if offset else moments
 
 
 def _booleans(text: pl.Series) -> pl.Series:
