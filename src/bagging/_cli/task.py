@@ -11,9 +11,7 @@ from bagging._tables import Cells, LearningTable, Options, Roles, read_learning_
 from bagging._util.words import counted
 
 
-def read_task(
-    data: Path | Cells, task: TaskOptions, table: TableOptions, **of_fit: str | None
-) -> LearningTable:
+def read_task(data: Path | Cells, task: TaskOptions, table: TableOptions, **of_fit: Any) -> LearningTable:
     """The learning set, with a note on all that was left out. `of_fit` are the roles that only `fit` has."""
     roles = replace(reader_roles(task), **of_fit)
     result = read_learning_table(data, roles, reader_options(table))

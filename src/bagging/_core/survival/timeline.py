@@ -5,19 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from bagging._util.types import Bools, Floats, Ints
+from bagging._util.types import Array, Bools, Floats, Ints
 
 MAX_STAGES = 120  # ten years of months; with this many, an exit fits in a byte
 _PRIOR = 0.01  # events for each row, which keep a ratio of very few from being 0 or infinite
 
 
-def hazards(events: Floats, leaving: Floats) -> Floats:
+def hazards(events: Array, leaving: Array) -> Floats:
     """Divide the events at each time, along the last axis, by all rows that leave then or later."""
     at_risk = np.cumsum(leaving[..., ::-1], axis=-1)[..., ::-1]
     return np.divide(events, at_risk, out=np.zeros(at_risk.shape), where=at_risk > 0)
 
 
-def kaplan_meier(event: Bools, time: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def kaplan_meier(event: Bools, time: Floats, weights: Floats) -> tuple[Floats, Array]:
     """Give the distinct times, and the chance of no event by each."""
     times, places = np.unique(time, return_inverse=True)
     rates = hazards(np.bincount(places, weights * event), np.bincount(places, weights))
@@ -92,7 +92,7 @@ class Timeline:
         return found
 
 
-def _pool(times: Floats, events: Floats, fallen: Floats) -> Ints:
+def _pool(times: Floats, events: Array, fallen: Floats) -> Ints:
     """Number the stage of each time. None spans much of the events, of the curve's fall or of the time."""
     if len(times) <= MAX_STAGES:
         return np.arange(len(times))
@@ -101,6 +101,6 @@ def _pool(times: Floats, events: Floats, fallen: Floats) -> Ints:
     return np.minimum(MAX_STAGES * middles, MAX_STAGES - 1).astype(np.intp)
 
 
-def _stage_hazards(counts: Floats) -> Floats:
+def _stage_hazards(counts: Array) -> Floats:
     events = counts[..., 3::2]
     return hazards(events, events + counts[..., 2::2])
