@@ -81,6 +81,7 @@ MODELS = {
     ),
     "survival.bag": (bagging.SurvivalForest(5, max_depth=2), MIXED, ["corner", "group"], {}),
     "extra_trees.bag": (ExtraTreesRegressor(5, max_depth=3), MIXED, "score", {}),
+    "raw.bag": (BaggingRegressor(LinearRegressor(), 5), ["a", "day", "note"], "sales", {}),
     # Of its own candidates, this one keeps bags with searched columns.
     "auto_classes.bag": (AutoBaggingClassifier(), ["a", "b"], "corner", {}),
     "auto_numbers.bag": (
@@ -103,6 +104,10 @@ def make_table(n_rows=120):
     a, b, c, noise = rng.integers(-200, 200, (4, n_rows)) / 64  # exact in text
     town = np.where(rng.random(n_rows) < 0.1, np.arange(n_rows), rng.integers(0, 6, n_rows))
     score = a + b / 2 + town % 3 + noise / 4
+    words = rng.choice(["late", "Broken", "thanks!", "好", "refund", "call"], (n_rows, 3))
+    week, year = np.divmod(np.arange(n_rows), 3)
+    day = np.datetime64("2021-01-01") + 365 * year + 9 * week
+    sales = 8 * (week % 5 == 0) + 4 * (words == "Broken").sum(axis=1) + noise / 4
     return pl.DataFrame(
         {
             "a": a, "b": b, "c": c, "gappy": pl.Series(np.where(c > 2, np.nan, b), nan_to_null=True),
@@ -110,6 +115,7 @@ def make_table(n_rows=120):
             "grade": np.array(["low", "mid", "high"])[np.digitize(score, [0, 3])],
             "group": np.arange(n_rows) // 2, "weight": rng.integers(1, 4, n_rows),
             "corner": (a * b > 0) | (a > 1),
+            "note": list(map(" ".join, words)), "day": day.astype(str), "sales": sales,
         }
     )  # fmt: skip
 
@@ -157,6 +163,7 @@ def main():
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
     (folder / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
     options = ["--target", "grade", "--drop", "score", "--drop", "corner", "--members", "3", "--seed", "0"]
+    options += ["--drop", "note", "--drop", "day", "--drop", "sales"]
     command(folder, "fit", "table.csv", *options, "-o", "command.bag")
     command(folder, "predict", "command.bag", "table.csv", "--proba", "-o", "command.csv")
 
