@@ -145,3 +145,17 @@ def test_max_samples_still_counts_rows_and_a_warm_start_goes_on():
     assert {len(rows) for rows in model.estimators_samples_} == {50}
     direct = bagging.BaggingRegressor(DecisionTreeRegressor(), 20, **options).fit(X, y)
     assert model.oob_score_ == direct.oob_score_
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])
+def test_one_repeat_in_an_array_is_seen_wherever_it_stands(order, dtype):
+    rng = np.random.default_rng(0)
+    X = np.c_[np.arange(67), 1000 * rng.normal(size=(67, 9))]
+    X[20:29, 1:] = np.where(np.eye(9), X[30, 1:], X[20:29, 1:])  # so that only column 0 numbers the rows
+    y = np.zeros(67)
+    assert not RowHashes(np.array(X, dtype, order=order), y).has_repeats()
+    for row in range(1, 67):
+        table = np.array(X, dtype, order=order)
+        table[row, 1:] = table[0, 1:]
+        assert RowHashes(table, y).has_repeats()

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagging._core import Target
-from bagging._data.row_hashes import RowHashes
+from bagging._data.row_hashes import RowHashes, repeated
 from bagging._util.types import Array, Bools, Ints, Table
 
 _FEW = 3  # neighbours; also the most repeats of one row that count as evidence
@@ -75,8 +75,15 @@ def _copied_sets(sizes: Ints, neighbours: Ints) -> Bools:
 
 
 def _occurrences(hashes: Array) -> Ints:
-    _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-    return counts[places]
+    """Count how often each hash occurs. Most occur once, and a table of their low bits sifts those out."""
+    low_bits = (8 << len(hashes).bit_length()) - 1
+    may_repeat = np.zeros(low_bits + 1, bool)
+    may_repeat[repeated(hashes).view(np.int64) & low_bits] = True
+    suspects = np.flatnonzero(may_repeat[hashes.view(np.int64) & low_bits])
+    _, places, counts = np.unique(hashes[suspects], return_inverse=True, return_counts=True)
+    occurrences = np.ones(len(hashes), np.int64)
+    occurrences[suspects] = counts[places]
+    return occurrences
 
 
 def _number_runs(sets: Ints, sizes: Ints, lengths: Ints) -> Ints:

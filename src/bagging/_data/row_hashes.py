@@ -10,15 +10,17 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
+from bagging._core import FIXED_SEED
 from bagging._data.containers import count_rows, is_frame, take_columns
 from bagging._data.fingerprint import frame_numbers
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Coded
-from bagging._util.types import Array, Bools, Floats, Ints, Table
+from bagging._util.types import Array, Bools, Ints, Table
 
 _BUNDLES = 64  # a wider table's columns are taken in so many bundles, each of which counts as one input
 _HEAD = 64  # rows that show which columns may hold row numbers
 _LONG_TEXT = 40  # characters
+_ROUNDING = 1e-13  # relative; the most by which sums of the same numbers may differ
 _RICH = 0.9  # the share of distinct rows with a value of their own, in a column that chance does not repeat
 
 
@@ -38,6 +40,8 @@ class RowHashes:
 
     def has_repeats(self) -> bool:
         """Tell whether two rows are equal. Most tables show after a column or two that none are."""
+        if not _has_ties(self._targets) or (_is_numbers(self._X) and _sums_differ(self._X)):
+            return False
         total = self._targets.copy()
         while _has_ties(total):
             more = [bundle for _, bundle in zip(range(len(self._bundles) + 1), self._unread, strict=False)]
@@ -62,7 +66,7 @@ class RowHashes:
         X = self._X
         if sparse.issparse(X):
             return _sparse_bundles(X.tocsr())
-        if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        if _is_numbers(X):
             return _dense_bundles(X.reshape(len(X), -1))
         if is_frame(X) or getattr(X, "ndim", 1) == 2:
             return _column_bundles(X)
@@ -77,13 +81,30 @@ def neighborhood_hashes(X: Table) -> Array:
     return sum(kept, np.zeros(count_rows(X), np.uint64))
 
 
+def _is_numbers(X: Table) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
+
+
+def _sums_differ(X: Array) -> bool:
+    """Show that no two rows are equal by a weighted sum of each, which costs far less than hashing.
+
+    A missing value leaves the question open. BLAS is avoided, because its threads would go on spinning.
+    """
+    cells = X.reshape(len(X), -1)
+    factors = np.random.default_rng(FIXED_SEED).random(cells.shape[1])
+    factors[_are_row_numbers(cells)] = 0
+    with np.errstate(all="ignore"):
+        sums = np.sort(np.einsum("ij,j->i", cells, factors))
+        return bool((np.diff(sums) > _ROUNDING * np.abs(sums).max()).all())
+
+
 def _dense_bundles(X: Array) -> Iterator[_Bundle]:
     """Each bundle takes columns from all over the table, since those at one edge may be constant."""
     for first in range(min(_BUNDLES, X.shape[1])):
         cells = X[:, first::_BUNDLES].astype(np.float64)
         is_kept = ~_are_row_numbers(cells)
         if is_kept.any():
-            yield _Bundle(_hash_cells(cells[:, is_kept], first), True)
+            yield _Bundle(_hash_cells(cells if is_kept.all() else cells[:, is_kept], first), True)
 
 
 def _sparse_bundles(X: sparse.csr_array) -> Iterator[_Bundle]:
@@ -133,22 +154,27 @@ def _is_code(value: object) -> bool:
     return isinstance(value, int) or (isinstance(value, str) and value.isascii() and " " not in value)
 
 
-def _are_row_numbers(cells: Floats) -> Bools:
+def _are_row_numbers(cells: Array) -> Bools:
     """Mark the columns of whole numbers in which no two rows agree."""
-    head = np.sort(cells[:_HEAD], axis=0)
+    head = np.sort(cells[:_HEAD].astype(np.float64), axis=0)
     marks = (head == np.floor(head)).all(axis=0) & (head[1:] > head[:-1]).all(axis=0)
     for column in np.flatnonzero(marks):
         marks[column] = not _has_ties(cells[:, column])
     return marks
 
 
-def _has_ties(values: Array) -> bool:
+def repeated(values: Array) -> Array:
+    """List each value once for every time that it comes again."""
     ordered = np.sort(values)
-    return bool((ordered[1:] == ordered[:-1]).any())
+    return ordered[1:][ordered[1:] == ordered[:-1]]
+
+
+def _has_ties(values: Array) -> bool:
+    return len(repeated(values)) > 0
 
 
 def _is_rich(hashes: Array) -> bool:
-    return len(np.unique(hashes)) >= _RICH * len(hashes)
+    return len(hashes) - len(repeated(hashes)) >= _RICH * len(hashes)
 
 
 def _hash_cells(cells: Array, first: int) -> Array:
