@@ -75,7 +75,7 @@ def test_only_parts_that_vary_and_repeat_are_derived(step, n_rows, parts):
         (forest(), 0.95),
         (NetworkRegressor(random_state=0), 0.85),
         (NeighborsRegressor(), 0.6),
-        (LinearRegressor(knots=7), 0.6),
+        (LinearRegressor(), 0.6),
     ],
 )
 def test_every_learner_finds_the_pattern_of_later_weeks(model, least):
@@ -171,4 +171,8 @@ def test_the_report_shows_the_day_and_the_week():
     X, y, _ = traffic()
     page = bagging.report(forest().fit(X, y), X, y)._html
     assert "at, over the day" in page
+    assert "relies on the date" not in page
+    assert "relies on the date" in str(
+        bagging.report(forest().fit(X, y + X.index / 200), X, y + X.index / 200)
+    )
     assert "lowest on Saturday" in page or "lowest on Sunday" in page

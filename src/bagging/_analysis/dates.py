@@ -4,10 +4,11 @@ import narwhals as nw
 import numpy as np
 
 from bagging._analysis.out_of_bag_data import OutOfBagData
-from bagging._data import is_frame
+from bagging._data import Calendar, is_frame
 from bagging._util.words import listing
 
 _MATTERS = 0.01  # a rise of the model's loss, as a share of it
+_ASIDE = 0.05  # of a date's importance
 _CLEAR = 3  # standard errors
 
 
@@ -33,7 +34,20 @@ def _dates_that_matter(oob: OutOfBagData) -> list[str]:
 
     falls, errors = oob.falls(oob.minus_loss, columns, seed=0)
     least = np.fmax(_CLEAR * errors, -_MATTERS * oob.minus_loss(bag.oob_outputs, oob.rows))
-    return [oob.names[column] for column in columns[falls > least]]
+    matters = falls > least
+    relied_on = zip(columns[matters], falls[matters], strict=True)
+    return [oob.names[column] for column, fall in relied_on if not _is_weekly(oob, column, fall)]
+
+
+def _is_weekly(oob: OutOfBagData, column: int, fall: float) -> bool:
+    """Tell whether nearly all of a date's worth is in its hour and weekday, which the future has too."""
+    for kind, places in oob.bag.columns.layout.places.items() if oob.bag.columns else ():
+        if isinstance(kind, Calendar) and kind.sources == (column,):
+            cycles = [kind.place_of(part, places) for part in kind.parts if part in ("hour", "weekday")]
+            hours = np.floor(oob.data[:, cycles]) @ np.array([1, 24])[: len(cycles)]
+            [rest], _ = oob.falls(oob.minus_loss, np.array([column]), 0, hours)
+            return rest < min(_ASIDE * fall, -oob.minus_loss(oob.bag.oob_outputs, oob.rows) / 2)
+    return False
 
 
 def _is_date(oob: OutOfBagData) -> list[bool]:

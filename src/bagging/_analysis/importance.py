@@ -174,13 +174,20 @@ def votes_of(
 
 
 def falls_in_score(
-    votes: OutOfBagVotes | BlendVotes, score: Score, rows: Ints, units: Ints, columns: Ints, seed: int
+    votes: OutOfBagVotes | BlendVotes,
+    score: Score,
+    rows: Ints,
+    units: Ints,
+    columns: Ints,
+    seed: int,
+    strata: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """For each of `columns`, the mean fall in the score of `rows`, and its standard error.
 
     A score need not be a mean over rows, so the standard error is a jackknife that leaves out a tenth of the
     independent `units` at a time. A fall comes from pairs of a row and its donor, and a chance pattern
     in the rows shows in both what the members learn and what they are tried on. That doubles the variance.
+    With `strata`, a row's donor comes from its own.
     """
     folds = np.unique(units[rows], return_inverse=True)[1] % _FOLDS
     parts = [rows[folds != fold] for fold in range(folds.max() + 1)]
@@ -193,7 +200,12 @@ def falls_in_score(
     n_shuffles = math.ceil(min(_ENOUGH_ROWS / len(rows), _MAX_PASSES / len(columns), _MAX_SHUFFLES))
     rng = np.random.default_rng(seed)
     for _ in range(n_shuffles):
-        donors[rows] = rng.permutation(rows)
+        mixed = rng.permutation(rows)
+        if strata is None:
+            donors[rows] = mixed
+        else:
+            in_order = rows[np.argsort(strata[rows], kind="stable")]
+            donors[in_order] = mixed[np.argsort(strata[mixed], kind="stable")]
         for column, outputs in votes.shuffled(donors, columns):
             falls[places[column]] += (before - scores(outputs)) / n_shuffles
     falls[np.abs(falls) < _ROUNDING * np.abs(before)] = 0

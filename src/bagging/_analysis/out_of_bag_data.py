@@ -132,9 +132,13 @@ class OutOfBagData:
             return Encoded(columns, self.data)
         return mixable(self.one_bag, self.X, self.target)
 
-    def falls(self, score: Score, columns: Ints, seed: int) -> tuple[Floats, Floats]:
+    def falls(
+        self, score: Score, columns: Ints, seed: int, strata: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         votes = votes_of(self.bag, self._mixable, self.target, self.threads)
-        return falls_in_score(votes, score, self.rows, self.bag.plan.independent_units(), columns, seed)
+        return falls_in_score(
+            votes, score, self.rows, self.bag.plan.independent_units(), columns, seed, strata
+        )
 
     @cached_property
     def never_out_of_bag(self) -> str:

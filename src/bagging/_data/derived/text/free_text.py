@@ -40,6 +40,10 @@ class _Texts(NamedTuple):
         codes = np.array([places[text] for text in given])[coded.codes]
         return cls(codes, distinct, coded.spread(map(len, given[:-1])))
 
+    def sums(self, values: Array) -> Floats:
+        """Add up the rows' values for each distinct text."""
+        return np.bincount(self.codes, values, len(self.distinct)).astype(np.float64)
+
 
 @dataclass(frozen=True, eq=False)
 class WordModel:
@@ -150,12 +154,12 @@ def _learn(column: Input, learning: Learning) -> tuple[WordModel | None, Floats]
     texts = _Texts.of(column)
     weights = np.ones(len(texts.codes)) if learning.weights is None else learning.weights
     counts = Counts.of(texts.distinct)
-    vocabulary = Vocabulary.learn(counts, np.bincount(texts.codes, weights > 0, len(texts.distinct)))
+    vocabulary = Vocabulary.learn(counts, texts.sums(weights > 0))
     if not len(vocabulary):
         return None, texts.lengths[:, None]
     vectors = vocabulary.vectors(counts)
     common = Vectors(vectors.left, vectors.right[:, _topic_terms(vocabulary)])
-    directions = fit_topics(common, np.bincount(texts.codes, weights, len(texts.distinct))).astype(np.float16)
+    directions = fit_topics(common, texts.sums(weights)).astype(np.float16)
     topics = _topic_values(vocabulary, vectors, directions)
     path = fit_scores(vectors, texts.codes, topics, learning)
     first = next(path)
