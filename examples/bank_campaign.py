@@ -6,8 +6,7 @@ It writes campaign.bag, campaign.html and call_list.csv to the current folder.
 
 import numpy as np
 import polars as pl
-from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.metrics import make_scorer
 
 import bagging
 
@@ -17,50 +16,46 @@ INPUTS = ["age", "job", "balance", "has_mortgage", "last_campaign"]
 
 
 def fit(calls):
-    """The forest, and the probability from which a call pays."""
+    """A forest that answers "yes" from the probability at which a call pays."""
     X, y = calls[INPUTS], calls["subscribed"]
     model = bagging.RandomForestClassifier(300, min_samples_leaf=20, random_state=0).fit(X, y)
     cuts = bagging.out_of_bag(model, X, y).thresholds(pos_label="yes")
-    return model, cuts.best(false_positive=COST_OF_A_CALL, false_negative=PROFIT_OF_A_SALE - COST_OF_A_CALL)
+    threshold = cuts.best(false_positive=COST_OF_A_CALL, false_negative=PROFIT_OF_A_SALE - COST_OF_A_CALL)
+    return model.set_threshold(threshold, pos_label="yes")
 
 
-def chances(model, customers):
-    return model.predict_proba(customers[INPUTS])[:, list(model.classes_).index("yes")]
+def profit(outcomes, answers):
+    """What it earns to call the customers for whom the answer is "yes"."""
+    called = outcomes[answers == "yes"]
+    return PROFIT_OF_A_SALE * np.sum(called == "yes") - COST_OF_A_CALL * len(called)
 
 
-def profit(calls):
-    return PROFIT_OF_A_SALE * (calls["subscribed"] == "yes").sum() - COST_OF_A_CALL * len(calls)
+def rehearse(model, calls):
+    """Count what the rule would have earned in the latest periods, after a fit to the calls before each."""
+    test = bagging.backtest(model, calls[INPUTS], calls["subscribed"], time=calls["day"])
+    later = calls.filter(calls["day"] >= test.to_frame()["start"][0])["subscribed"].to_numpy()
+    print(f"Calling all {len(later):,} later customers earns {profit(later, np.full(len(later), 'yes')):,}.")
+    print(f"Calling the chosen ones earns {test.score(make_scorer(profit)):,.0f}.")
 
 
-def rehearse(calls):
-    """Do the whole job on the earlier calls, and count what it would have earned on the latest fifth."""
-    is_later = calls["day"] > calls["day"].sort()[int(0.8 * len(calls))]
-    model, threshold = fit(calls.filter(~is_later))
-    later = calls.filter(is_later)
-    chosen = later.filter(chances(model, later) >= threshold)
-    print(f"Calling all {len(later):,} later customers earns {profit(later):,}.")
-    print(f"Calling the {len(chosen):,} chosen ones earns {profit(chosen):,}.")
-
-
-def ship(calls):
+def ship(model, calls):
     """A report to sign off, and a file that holds the threshold. `bagging predict` runs it too."""
-    model, threshold = fit(calls)
     X, y = calls[INPUTS], calls["subscribed"]
-    bagging.report(model, X, y, title="Who will subscribe").save("campaign.html")
-    rule = FixedThresholdClassifier(FrozenEstimator(model), threshold=threshold, pos_label="yes")
-    bagging.save(rule.fit(X, y), "campaign.bag")
-    print(f"Shipped with the threshold {threshold:.3f}.")
+    bagging.report(model, X, y, title="Who will subscribe", time=calls["day"]).save("campaign.html")
+    bagging.save(model, "campaign.bag")
+    print(f"Shipped with the threshold {model.threshold_:.3f}.")
 
 
 def call_list(customers):
     """In production: the customers to call, best first, each with the column that speaks most for it."""
-    rule = bagging.load("campaign.bag")
-    chosen = customers.filter(rule.predict(customers[INPUTS]) == "yes")
-    model = rule.estimator.estimator
-    why = bagging.explain(model, chosen[INPUTS]).to_frame("yes")[INPUTS].to_numpy()
-    reasons = [f"{INPUTS[j]} = {chosen[row, INPUTS[j]]}" for row, j in enumerate(why.argmax(axis=1))]
-    listed = chosen.select("customer", chance=chances(model, chosen).round(3), reason=pl.Series(reasons))
-    return listed.sort("chance", descending=True)
+    model = bagging.load("campaign.bag")
+    changed = bagging.drift(model, customers).changed
+    if changed:
+        raise ValueError(f"These columns are not as they were at the fit: {changed}.")
+    chosen = customers.filter(model.predict(customers) == "yes")
+    reasons = bagging.explain(model, chosen).top(1, "yes")
+    listed = reasons.select(chosen["customer"], "probability", "reason_1", "value_1")
+    return listed.sort("probability", descending=True)
 
 
 def simulate(n_calls, seed):
@@ -87,8 +82,9 @@ def simulate(n_calls, seed):
 
 if __name__ == "__main__":
     history = simulate(10_000, seed=0)
-    rehearse(history)
-    ship(history)
+    forest = fit(history)
+    rehearse(forest, history)
+    ship(forest, history)
     to_call = call_list(simulate(500, seed=1).select("customer", *INPUTS))
     to_call.write_csv("call_list.csv")
     print(to_call.head(3))

@@ -147,7 +147,6 @@ X, Y = blobs(300)
         (X, Y, 40, None),
         (X, rng().permutation(Y), 40, "not clearly better"),
         (np.column_stack([X, Y]), Y, 40, "“x6” alone"),
-        (np.repeat(X[:100], 3, axis=0), np.repeat(Y[:100], 3), 40, "67% of the rows repeat"),
         (X, np.where(np.arange(300) < 9, 3, Y), 40, "rarest, “3”"),
         (X[:25], Y[:25], 40, "only 25 rows"),
         (X, Y, 3, "no member could judge"),
@@ -157,6 +156,12 @@ def test_each_warning_has_its_cause(X, y, size, words):
     oob = ClassificationSubject(BaggingClassifier(n_estimators=size, random_state=0).fit(X, y), X, y)
     cautions = findings.cautions(oob, oob.importance())
     assert words in " ".join(cautions) if words else not cautions
+
+
+def test_copies_are_counted():
+    copies, y = np.repeat(X[:100], 3, axis=0), np.repeat(Y[:100], 3)
+    oob = ClassificationSubject(BaggingClassifier(n_estimators=40, random_state=0).fit(copies, y), copies, y)
+    assert "Copies of earlier rows make up 200 rows" in findings.setting(oob)
 
 
 @pytest.mark.parametrize(("size", "words"), [(1, "too few"), (8, "would help:"), (400, "would not help")])

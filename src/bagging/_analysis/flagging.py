@@ -35,7 +35,7 @@ def judged_rows(bag: Ensemble) -> tuple[Floats, Target, Floats]:
     sums = bag.out_of_bag() if sample is None else sample.accumulator
     outputs = bag.oob_outputs if sample is None else sums.mean()
     weights = bag.plan.row_weights() if sample is None else 1.0
-    return np.nan_to_num(outputs), sums.target, weights * (sums.count > 0)
+    return np.nan_to_num(outputs), sums.target, np.where(sums.count > 0, weights, 0.0)
 
 
 def flagging_of(bag: Ensemble, latest: Ints | None = None) -> Flagging | None:

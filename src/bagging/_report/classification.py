@@ -182,7 +182,7 @@ class ClassificationSubject(Subject):
             outputs, _, weights = judged_rows(self.bag)
             latest = self.later._periods[-1].rows
             said = outputs[latest, found.position]
-            shares = [average(said >= float(line[0]), weights[latest]) for line in sheet.rows]
+            shares = [average(said >= float(str(line[0])), weights[latest]) for line in sheet.rows]
             rows = [(*line, _percent(share)) for line, share in zip(sheet.rows, shares, strict=True)]
             sheet = sheet._replace(header=[*(sheet.header or ()), "Latest flagged"], rows=rows)
         return {

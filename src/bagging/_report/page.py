@@ -113,6 +113,7 @@ class Report:
             "backtest": later._sheet() if later else None,
             "colours": figures.COLOURS,
             "sources": _SOURCES,
+            "has_threshold": oob.bag.threshold is not None,
             "first_target": " of the first target" if task.n_targets > 1 else "",
             **_fit(model, oob),
             **oob.performance(),
