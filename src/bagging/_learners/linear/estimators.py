@@ -6,6 +6,7 @@ from sklearn.utils import Tags
 
 from bagging._learners.numeric import NumericEstimator
 from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
+from bagging._util.arguments import keep_arguments
 from bagging._util.types import Floats
 
 _PARAMETERS = """The table may hold categories, dates and gaps. Levels and gaps get indicators. A sparse
@@ -43,11 +44,7 @@ class BaseLinear(NumericEstimator):
         extrapolate: bool = True,
         min_category_size: int | str = "auto",
     ) -> None:
-        self.alpha = alpha
-        self.knots = knots
-        self.scale = scale
-        self.extrapolate = extrapolate
-        self.min_category_size = min_category_size
+        keep_arguments(**locals())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,6 +2,7 @@
 
 from bagging._learners.numeric import NumericEstimator
 from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
+from bagging._util.arguments import keep_arguments
 
 _PARAMETERS = """The distance is Euclidean, and the table may hold categories, dates and gaps. In a bag, a row
     drawn twice counts twice, and one search serves all members. A saved model holds the learning rows.
@@ -27,10 +28,7 @@ class BaseNeighbors(NumericEstimator):
         scale: bool = True,
         min_category_size: int | str = "auto",
     ) -> None:
-        self.n_neighbors = n_neighbors
-        self.weights = weights
-        self.scale = scale
-        self.min_category_size = min_category_size
+        keep_arguments(**locals())
 
 
 class NeighborsClassifier(StandaloneClassifier, BaseNeighbors):

@@ -5,6 +5,7 @@ from typing import Any
 
 from bagging._learners.numeric import NumericEstimator
 from bagging._learners.standalone import StandaloneClassifier, StandaloneRegressor
+from bagging._util.arguments import keep_arguments
 
 _PARAMETERS = """The table may hold categories, dates and gaps, in any units. The network decides
     when to stop, on a part of the rows that it is given, and then learns from that part too.
@@ -34,13 +35,7 @@ class BaseNetwork(NumericEstimator):
         learning_rate: float = 0.012, weight_decay: float = 0.03, max_epochs: int | None = None,
         min_category_size: int | str = "auto", random_state: Any = None,
     ) -> None:  # fmt: skip
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.knots = knots
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.max_epochs = max_epochs
-        self.min_category_size = min_category_size
-        self.random_state = random_state
+        keep_arguments(**locals())
 
 
 class NetworkClassifier(StandaloneClassifier, BaseNetwork):

@@ -12,6 +12,7 @@ from bagging._learners.tree.node_arrays import NodeArrays
 from bagging._learners.tree.picture import plot_tree
 from bagging._learners.tree.rules import count, read_rules
 from bagging._learners.tree.text import export_text, outline
+from bagging._util.arguments import keep_arguments
 from bagging._util.types import Floats, Ints, Table
 
 _PARAMETERS = """
@@ -142,23 +143,7 @@ class TreeClassifier(StandaloneClassifier, BaseTree):
         random_state: Any = None, splitter: str = "best", min_impurity_decrease: float = 0.0,
         monotonic_cst: Any = None,
     ) -> None:  # fmt: skip
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.class_weight = class_weight
-        self.ccp_alpha = ccp_alpha
-        self.prune = prune
-        self.categorical_features = categorical_features
-        self.min_category_size = min_category_size
-        self.max_categories = max_categories
-        self.random_state = random_state
-        self.splitter = splitter
-        self.min_impurity_decrease = min_impurity_decrease
-        self.monotonic_cst = monotonic_cst
+        keep_arguments(**locals())
 
     @property
     def n_classes_(self) -> Any:
@@ -197,19 +182,4 @@ class TreeRegressor(StandaloneRegressor, BaseTree):
         random_state: Any = None, splitter: str = "best", min_impurity_decrease: float = 0.0,
         monotonic_cst: Any = None,
     ) -> None:  # fmt: skip
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.ccp_alpha = ccp_alpha
-        self.prune = prune
-        self.categorical_features = categorical_features
-        self.min_category_size = min_category_size
-        self.max_categories = max_categories
-        self.random_state = random_state
-        self.splitter = splitter
-        self.min_impurity_decrease = min_impurity_decrease
-        self.monotonic_cst = monotonic_cst
+        keep_arguments(**locals())
