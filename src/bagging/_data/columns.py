@@ -176,18 +176,12 @@ class Columns:
     def inputs(self, positions: Sequence[int], matrix: Floats, source: Source | None = None) -> list[Input]:
         """Pick some columns of what `read` gives, as derived columns take them."""
         places = source and self.header.places(Header(source.width, source.names))
-        return [
-            Input(
-                j,
-                self.kinds[j],
-                self.levels[j],
-                matrix[:, j],
-                source,
-                places[j] if places else j,
-                self.form(j).zone,
-            )
-            for j in positions
-        ]
+        inputs = []
+        for j in positions:
+            place = places[j] if places else j
+            zone = self.form(j).zone or None
+            inputs.append(Input(j, self.kinds[j], self.levels[j], matrix[:, j], source, place, zone))
+        return inputs
 
     def with_derived(self, derived: Sequence[Derived]) -> Self:
         """Add derived columns. Free text is mostly rare, so the checksums of its cells are dropped."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from bagging._core import Target
 from bagging._data.sources import Source
 from bagging._data.values import Coded, Kind, Level, as_levels
@@ -24,7 +26,7 @@ class Input(NamedTuple):
     numbers: Floats  # a number, a date's seconds since 1970 in UTC, or a level's position; NaN if missing
     table: Source | None = None  # which is there for `find`, and wherever a kind `reads_text`
     place: int = 0  # in that table
-    fitted_zone: str = ""
+    zone: str | None = None  # of dates at fit: a name, or an offset such as +05:30
 
     def texts(self) -> Coded:
         """Read the cells as the user gave them, rare and unseen ones too."""
@@ -45,10 +47,6 @@ class Input(NamedTuple):
         assert self.table
         return self.table.column(self.place).is_declared
 
-    def zone(self) -> str | None:
-        """Name the time zone of a column of dates, if it has one: by name, or as an offset such as +05:30."""
-        return self.fitted_zone or None
-
 
 class Learning(NamedTuple):
     """What is known of the learning rows beside their inputs."""
@@ -59,6 +57,12 @@ class Learning(NamedTuple):
     shared: Callable[[Hashable, Callable[[], Any]], Any]  # makes a costly form once for these rows and target
     inputs: Sequence[Input]  # every column of the table
     max_categories: int | str | None = None  # as the learner asks, for `find`
+
+    def unit_weights(self) -> Floats:
+        """Give each row a weight, with a mean of 1 among those that have any."""
+        if self.weights is None:
+            return np.ones(len(self.target))
+        return self.weights / self.weights[self.weights > 0].mean()
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +130,8 @@ class Derived(ABC):
         return type(self), self.sources, repr(self.write(Writer(digests, lambda out, model: None)))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Derived) and (self.identity, self.replaces) == (
-            other.identity,
-            other.replaces,
+        return (
+            isinstance(other, Derived) and self.identity == other.identity and self.replaces == other.replaces
         )
 
     def __hash__(self) -> int:

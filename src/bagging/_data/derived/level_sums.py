@@ -22,7 +22,7 @@ from bagging._util.types import Floats, Ints
 
 MANY_LEVELS = 24  # with more, a deep node holds too few rows of a level to tell what it does
 _FOLDS = 10
-_MIN_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
+MIN_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
 _TAIL = 0.005  # of the rows at each end, which do not set the width of the targets
 
 
@@ -41,7 +41,7 @@ class LevelRows:
         rows = np.flatnonzero(~np.isnan(column.numbers))
         codes = column.numbers[rows].astype(np.intp)
         return cls(
-            rows, codes, len(column.levels), unit_weights(learning)[rows], learning.folds(_FOLDS)[rows]
+            rows, codes, len(column.levels), learning.unit_weights()[rows], learning.folds(_FOLDS)[rows]
         )
 
     def only(self, chosen: Any) -> Self:
@@ -127,12 +127,7 @@ class LevelRows:
 
 def least_agreement(n_tried: int) -> float:
     """Find the agreement that the best of so many scores of noise reaches about once in a hundred."""
-    return math.sqrt(_MIN_AGREEMENT**2 + 2 * math.log(n_tried))
-
-
-def unit_weights(learning: Learning) -> Floats:
-    weights = learning.weights
-    return np.ones(len(learning.target)) if weights is None else weights / weights[weights > 0].mean()
+    return math.sqrt(MIN_AGREEMENT**2 + 2 * math.log(n_tried))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +144,7 @@ class Scores:
 
     @classmethod
     def _make(cls, learning: Learning) -> Self:
-        weights = unit_weights(learning)
+        weights = learning.unit_weights()
         values = np.array(learning.target.as_outputs().T, np.float64, order="C")
         if learning.target.task.n_targets == 1 and len(values) == 2:
             values = values[1:]

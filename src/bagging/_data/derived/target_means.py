@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._data.derived.base import Derived, Input, Learning
-from bagging._data.derived.level_sums import LevelRows, Scores, by_level, least_agreement, unit_weights
+from bagging._data.derived.level_sums import MIN_AGREEMENT, LevelRows, Scores, by_level
 from bagging._state import Field, Writer
 from bagging._util.graph import Graph
 from bagging._util.types import Floats
@@ -46,9 +46,8 @@ class TargetMeans(Derived):
         levels = LevelRows.of(sources[0], learning)
         truth = _raw_truth(learning) if self.is_raw else Scores.of(learning).values.T
         scores = _mixed(levels, truth[levels.rows])
-        return levels.crossed_effects(scores, _prior(levels, scores), len(truth), all_others=self.is_raw)[
-            :, None
-        ]
+        crossed = levels.crossed_effects(scores, _prior(levels, scores), len(truth), all_others=self.is_raw)
+        return crossed[:, None]
 
     def add_to_graph(self, graph: Graph, *sources: str) -> str:
         return graph.look_up(sources[0], np.arange(float(len(self.means))), self.means)
@@ -63,13 +62,13 @@ class TargetMeans(Derived):
 
 
 def _prior(levels: LevelRows, scores: Floats) -> float:
-    return levels.prior_rows(scores) if levels.agreement(scores) > least_agreement(1) else math.inf
+    return levels.prior_rows(scores) if levels.agreement(scores) > MIN_AGREEMENT else math.inf
 
 
 def _raw_truth(learning: Learning) -> Floats:
     truth = learning.target.as_outputs()
     truth /= np.abs(truth).max() or 1  # which keeps the squares in range
-    return truth - np.average(truth, axis=0, weights=unit_weights(learning))
+    return truth - np.average(truth, axis=0, weights=learning.unit_weights())
 
 
 def _mixed(levels: LevelRows, truth: Floats) -> Floats:

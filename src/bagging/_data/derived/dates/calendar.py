@@ -103,11 +103,11 @@ class Calendar(Derived):
 def known_zone(column: Input) -> str | None:
     """Name a column's zone, or settle for UTC if nothing says when its clocks change."""
     try:
-        zone_offsets(column.zone())
+        zone_offsets(column.zone)
     except ValueError as error:
         warnings.warn(f"{error} Until then, their hours and weekdays are those of UTC.", stacklevel=2)
         return None
-    return column.zone()
+    return column.zone
 
 
 def read_zone(field: Field) -> str | None:

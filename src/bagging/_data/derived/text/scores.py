@@ -8,6 +8,7 @@ import numpy as np
 
 from bagging._core import FIXED_SEED
 from bagging._data.derived.base import Learning
+from bagging._data.derived.level_sums import MIN_AGREEMENT
 from bagging._data.derived.text.vocabulary import Vectors
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -19,7 +20,6 @@ _PENALTIES = (8.0, 4.0, 2.0, 1.0, 0.5, 0.25)
 _STEPS = 6  # of conjugate gradients for each penalty, which go on from the solution for the last
 _MIN_GAIN = 0.005  # of the held-out loss, for the penalty to fall further
 _CLUSTERS = 200
-_MIN_AGREEMENT = 2.5  # standard errors, which one column of noise in a hundred reaches
 _TAIL = 0.002  # of the rows at each end, whose targets are clipped
 _POWER_STEPS = 3
 _CELL = 0.75  # standard deviations of a topic
@@ -83,13 +83,12 @@ def tells_of_target(crossed: Array, learning: Learning) -> bool:
     agreement = agreement[agreement != 0]
     if len(agreement) < 2:
         return False
-    return bool(agreement.sum() > _MIN_AGREEMENT * math.sqrt(2 * len(agreement)) * agreement.std(ddof=1))
+    return bool(agreement.sum() > MIN_AGREEMENT * math.sqrt(2 * len(agreement)) * agreement.std(ddof=1))
 
 
 def _truth(learning: Learning) -> tuple[Floats, Floats]:
     """Standardise what the scores are to predict, and give the rows' weights a mean of 1."""
-    weights = np.ones(len(learning.target)) if learning.weights is None else learning.weights
-    weights = weights / weights[weights > 0].mean()
+    weights = learning.unit_weights()
     truth = learning.target.as_outputs()
     is_class = learning.target.task.classify
     if is_class and truth.shape[1] == 2:
