@@ -17,6 +17,7 @@ from bagging._cli.output import note
 from bagging._cli.scores import error_figures
 from bagging._cli.task import read_task, reader_options, reader_roles
 from bagging._tables import CellParser, Cells, Layout, LearningTable, Options, Piece, Roles, guess_column
+from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Array
 from bagging._util.words import counted
 from bagging.dask import Cluster, connect, fit_pieces, map_pieces
@@ -106,7 +107,7 @@ def _thinned(cells: Cells, step: int, source: _Source) -> Cells:
         )
         if is_label and column.n_unique() <= _MAX_LEVELS:
             turns = column.to_frame("value").select(pl.int_range(pl.len()).over("value")).to_series()
-            is_kept |= (turns < tables.MIN_LEVEL_ROWS).to_numpy()
+            is_kept |= (turns < MIN_LEVEL_ROWS).to_numpy()
         elif column.count():
             is_kept[[row for row in (column.arg_min(), column.arg_max()) if row is not None]] = True
     return cells.where(pl.Series(is_kept))

@@ -1,6 +1,6 @@
 """Users' tables and targets in memory: checked once, and prepared for the learners."""
 
-from bagging._data.categories import MIN_LEVEL_ROWS, is_scale
+from bagging._data.categories import is_scale
 from bagging._data.columns import Columns, Encoded, Encoding
 from bagging._data.containers import (
     Header,

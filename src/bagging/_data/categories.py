@@ -11,7 +11,6 @@ from bagging._data.values import Coded, Kind, Level, Values, as_levels, has_text
 from bagging._util.types import Floats
 from bagging._util.words import listing
 
-MIN_LEVEL_ROWS = 5  # of a level that is kept whatever the target says; `rare_levels.py` decides on others
 _MAX_SCALE = 100  # levels of an ordered category that keeps them all
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from bagging._data.categories import (
-    MIN_LEVEL_ROWS,
     is_among,
     kind_of,
     learn_levels,
@@ -27,6 +26,7 @@ from bagging._data.sources import Source, open_source
 from bagging._data.values import Coded, Kind, Level, as_levels, as_numbers, has_text
 from bagging._util.caches import state_without_caches
 from bagging._util.messages import remedy
+from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Bools, Floats, Ints, Table
 from bagging._util.words import column_label, listing
 

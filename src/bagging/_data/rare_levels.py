@@ -7,10 +7,11 @@ such a level agree with each other. Rows of one group, and copies of a row, are 
 
 import numpy as np
 
-from bagging._data.categories import MIN_LEVEL_ROWS, is_scale
+from bagging._data.categories import is_scale
 from bagging._data.columns import Encoded
 from bagging._data.derived import Input, Learning
 from bagging._data.derived.level_sums import LevelRows, Scores, by_level
+from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Bools
 
 _LONGEST_LABEL = 40  # characters; a longer text is kept only if enough rows have it

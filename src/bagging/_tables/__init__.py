@@ -15,5 +15,5 @@ from bagging._tables.labels import label_key
 from bagging._tables.layout import Block, Layout
 from bagging._tables.learning import LearningTable, Roles, has_value, read_learning_table
 from bagging._tables.parsing import CellParser, Column
-from bagging._tables.screening import MIN_LEVEL_ROWS, describe
+from bagging._tables.screening import describe
 from bagging._tables.writing import as_csv, as_json, output_frame

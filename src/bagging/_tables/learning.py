@@ -25,8 +25,9 @@ from bagging._tables.labels import (
 )
 from bagging._tables.layout import Layout, as_amounts
 from bagging._tables.parsing import CellParser, Column
-from bagging._tables.screening import MIN_LEVEL_ROWS, reason_to_leave_out, warn_of_leaks
+from bagging._tables.screening import reason_to_leave_out, warn_of_leaks
 from bagging._util.messages import remedy
+from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Array, Floats
 from bagging._util.words import counted, listing, quoted
 

@@ -11,10 +11,10 @@ import polars as pl
 from bagging._tables.dates import CLOCK
 from bagging._tables.parsing import Column
 from bagging._util.messages import remedy
+from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Array
 from bagging._util.words import counted, shortened
 
-MIN_LEVEL_ROWS = 5  # the trees' `min_category_size`
 _MIN_ROWS = 20  # fewer values are all different by chance
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)\.?$|^id[\W_])|[a-z]Id$|ID$")
 _SAMPLE = 5000  # rows that are searched for leaks

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 SIGNS = r"\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"  # Chinese and Japanese
 MIN_DISTINCT = 33
+MIN_LEVEL_ROWS = 5  # of a level or a word that a model may keep unchecked; a rarer one may be someone's name
 _UNSPACED = r"\u0e00-\u109f\u1780-\u17ff"  # Thai, Lao, Tibetan, Burmese and Khmer
 _SPACED = re.compile(rf"\S\s+\S|[{SIGNS}{_UNSPACED}]{{2}}")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -16,7 +17,6 @@ _DIGITS = re.compile(r"\d+")
 _SAMPLE = 500  # distinct cells
 _START = 200  # characters of each
 _MIN_PHRASES = 0.25  # of the sample
-_RARE_ROWS = 5
 _MIN_RARE = 0.2  # of the rows
 _FEW_ROWS = 20
 _MIN_FEW = 0.02  # of the rows
@@ -45,7 +45,8 @@ class Wording(NamedTuple):
         return cls(
             has_phrases=sum(map(_is_phrase, sample)) >= _MIN_PHRASES * len(sample),
             n_numbers=patterns.pop().count("0") if len(patterns) == 1 < len(set(sample)) else 0,
-            is_often_new=sum(size for size in counted.values() if size < _RARE_ROWS) >= _MIN_RARE * n_rows,
+            is_often_new=sum(size for size in counted.values() if size < MIN_LEVEL_ROWS)
+            >= _MIN_RARE * n_rows,
             has_small_levels=sum(size for size in counted.values() if size < _FEW_ROWS) >= _MIN_FEW * n_rows,
         )
 

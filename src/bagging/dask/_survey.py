@@ -12,7 +12,6 @@ from dask.sizeof import sizeof
 
 from bagging._core import Classification, Target, Task
 from bagging._data import (
-    MIN_LEVEL_ROWS,
     Columns,
     Encoded,
     Encoding,
@@ -32,7 +31,7 @@ from bagging._data import (
     summarise,
     take_rows,
 )
-from bagging._util.phrases import Wording
+from bagging._util.phrases import MIN_LEVEL_ROWS, Wording
 from bagging._util.types import Array, Table
 from bagging._util.words import column_label, listing
 from bagging.dask._cluster import Broadcast, Cluster, Tasks

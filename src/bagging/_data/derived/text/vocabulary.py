@@ -13,9 +13,9 @@ from bagging._core import FIXED_SEED
 from bagging._data.derived.text.tokens import count_terms, letter_groups, words_and_pairs
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
+from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Array, Floats, Ints
 
-MIN_ROWS = 5  # that must hold a term for it to be kept, so that no rare name enters a model
 _MAX_TERMS = 2**15  # of words and pairs, and of letter groups
 _TEXTS_AT_ONCE = 1024
 
@@ -153,7 +153,7 @@ def read_halves(field: Field, shape: tuple[int | None, ...]) -> Array:
 
 def _commonest(n_rows: Floats) -> Ints:
     places = np.argsort(-n_rows, kind="stable")[:_MAX_TERMS]
-    return np.sort(places[n_rows[places] >= MIN_ROWS])
+    return np.sort(places[n_rows[places] >= MIN_LEVEL_ROWS])
 
 
 def _products(left: Any, right: Any) -> Iterator[tuple[slice, Any]]:
