@@ -75,7 +75,7 @@ class RowHashes:
 
 def neighborhood_hashes(X: Table) -> Array:
     """Hash three quarters of each row's inputs, by values that mean the same in any part of a table."""
-    cells = frame_numbers(nw.from_native(X)) if is_frame(X) else X
+    cells: Table = frame_numbers(nw.from_native(X)) if is_frame(X) else X
     bundles = _sparse_bundles(cells.tocsr()) if sparse.issparse(cells) else _dense_bundles(np.asarray(cells))
     kept = (bundle.hashes for k, bundle in enumerate(bundles) if k % 4 != 1)
     return sum(kept, np.zeros(count_rows(X), np.uint64))
@@ -121,7 +121,8 @@ def _column_bundles(X: Table) -> Iterator[_Bundle]:
         each = [_column_bundle(X, source, column) for column in range(first, source.width, _BUNDLES)]
         kept = [bundle for bundle in each if bundle is not None]
         if kept:
-            yield _Bundle(sum(bundle.hashes for bundle in kept), all(bundle.is_measured for bundle in kept))
+            hashes = np.sum([bundle.hashes for bundle in kept], axis=0)
+            yield _Bundle(hashes, all(bundle.is_measured for bundle in kept))
 
 
 def _column_bundle(X: Table, source: Source, column: int) -> _Bundle | None:

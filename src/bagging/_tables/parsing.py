@@ -257,7 +257,7 @@ def require_readable(values: pl.Series, cells: Cells) -> pl.Series:
 def _in_utc(moments: pl.Series, text: pl.Series, fitted_offset: str) -> pl.Series:
     """Mark moments as UTC if their text has a zone. Without one, it is unclear which clock they follow."""
     offset = fitted_offset or dates.zone_of(text)
-    unclear = () if offset in ("", "+00:00") else dates.without_zone(text)
+    unclear = text.clear() if offset in ("", "+00:00") else dates.without_zone(text)
     if len(unclear):
         raise ValueError(
             f"Column {text.name!r} has a time zone such as {offset}, but also holds "

@@ -42,11 +42,11 @@ class Wording(NamedTuple):
         sample = heapq.nsmallest(_SAMPLE, starts, lambda text: zlib.crc32(text.encode(errors="replace")))
         patterns = {_DIGITS.sub("0", text) for text in sample}
         n_rows = sum(counted.values())
+        n_rare = sum(size for size in counted.values() if size < MIN_LEVEL_ROWS)
         return cls(
             has_phrases=sum(map(_is_phrase, sample)) >= _MIN_PHRASES * len(sample),
             n_numbers=patterns.pop().count("0") if len(patterns) == 1 < len(set(sample)) else 0,
-            is_often_new=sum(size for size in counted.values() if size < MIN_LEVEL_ROWS)
-            >= _MIN_RARE * n_rows,
+            is_often_new=n_rare >= _MIN_RARE * n_rows,
             has_small_levels=sum(size for size in counted.values() if size < _FEW_ROWS) >= _MIN_FEW * n_rows,
         )
 

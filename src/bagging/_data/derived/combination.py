@@ -123,7 +123,8 @@ def _fit(sources: Sequence[Input], learning: Learning) -> _Fitted:
     def fit() -> _Fitted:
         cells = _cells(sources)
         _, firsts, codes = np.unique(_Index.of(cells).keys(cells), return_index=True, return_inverse=True)
-        levels = LevelRows.of(Input(0, "category", tuple(range(len(firsts))), codes), learning)
+        combined = Input(0, "category", tuple(range(len(firsts))), codes.astype(np.float64))
+        levels = LevelRows.of(combined, learning)
         counts, others = _counts(levels)
         means, crossed = _means(levels, Scores.of(learning))
         crossed[others < _MIN_ROWS] = means[-1]

@@ -105,7 +105,7 @@ class Holidays(Derived):
     def add_to_graph(self, graph: Graph, *sources: str) -> str:
         parts = graph_parts(graph, sources[0], self.zone)
         cells = graph.add("Add", graph.add("Mul", parts["day_of_year"], np.array(7.0)), parts["weekday"])
-        return graph.look_up(cells, 8.0 + np.arange(len(self._table)), self._table)
+        return graph.look_up(cells, np.arange(8, 8 + len(self._table), dtype=np.float64), self._table)
 
     @cached_property
     def _table(self) -> Floats:

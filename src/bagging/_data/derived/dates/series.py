@@ -7,7 +7,7 @@ from scipy import ndimage, special
 
 from bagging._data.derived.base import Learning
 from bagging._util.blas import one_blas_thread
-from bagging._util.types import Floats, Ints
+from bagging._util.types import Array, Floats, Ints
 
 _MIN_PERIODS = 32
 _MAX_PERIODS = 256
@@ -88,12 +88,12 @@ class Surprises(NamedTuple):
     by_day: Floats
     by_row: Floats  # for the rows of the series
 
-    def repeat_with(self, keys: Floats) -> bool:
+    def repeat_with(self, keys: Array) -> bool:
         """Tell whether dates are alike if their rows have the same key."""
         return differ_by(keys[self.days], self.by_day)
 
 
-def differ_by(keys: Floats, values: Floats) -> bool:
+def differ_by(keys: Array, values: Floats) -> bool:
     """Tell, by the analysis of variance, whether the keys explain more of the values than chance does."""
     _, cells, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     n_between = len(sizes) - 1

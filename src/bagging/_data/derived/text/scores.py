@@ -164,7 +164,7 @@ def _dot(first: Array, second: Array) -> Array:
     return np.einsum("trs,trs->rs", first, second)
 
 
-def fit_topics(vectors: Vectors, weights: Floats) -> Array:
+def fit_topics(vectors: Vectors, weights: Array) -> Array:
     """Find the (terms, topics) directions in which the texts differ most (Halko and others 2011)."""
     rng = np.random.default_rng(FIXED_SEED)
     shares = (weights / weights.sum()).astype(np.float32)[:, None]

@@ -61,7 +61,7 @@ class Vocabulary:
     rarities: Array  # for each term, the root of its inverse document frequency, as float16
 
     @classmethod
-    def learn(cls, counts: Counts, n_rows: Floats) -> Self:
+    def learn(cls, counts: Counts, n_rows: Array) -> Self:
         """Keep the terms of enough rows. `n_rows` tells how many hold each text."""
         word_rows = counts.in_texts.sign().T @ n_rows
         group_rows = np.zeros(len(counts.groups))
