@@ -9,8 +9,7 @@ import numpy as np
 
 from bagging._data.categories import is_scale
 from bagging._data.columns import Encoded
-from bagging._data.derived import Input, Learning
-from bagging._data.derived.level_sums import LevelRows, Scores, by_level
+from bagging._data.derived import Input, Learning, LevelRows, Scores, by_level
 from bagging._util.phrases import MIN_LEVEL_ROWS
 from bagging._util.types import Bools
 
