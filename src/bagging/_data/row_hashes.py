@@ -15,12 +15,14 @@ from bagging._data.containers import count_rows, is_frame, take_columns
 from bagging._data.fingerprint import frame_numbers
 from bagging._data.sources import Source, open_source
 from bagging._data.values import Coded
+from bagging._util.phrases import Wording
 from bagging._util.types import Array, Bools, Ints, Table
 
 _BUNDLES = 64  # a wider table's columns are taken in so many bundles, each of which counts as one input
 _HEAD = 64  # rows that show which columns may hold row numbers
 _LONG_TEXT = 40  # characters
 _ROUNDING = 1e-13  # relative; the most by which sums of the same numbers may differ
+_MANY_WORDS = 4
 _RICH = 0.9  # the share of distinct rows with a value of their own, in a column that chance does not repeat
 
 
@@ -131,7 +133,7 @@ def _column_bundle(X: Table, source: Source, column: int) -> _Bundle | None:
     except (TypeError, ValueError):  # cells such as lists, which only another library's learner reads
         data = _code(np.asarray(take_columns(X, np.array([column])), dtype=object)[:, 0].tolist())
     if isinstance(data, Coded):
-        is_id = len(data.distinct) == count_rows(X) and all(_is_code(value) for value in data.distinct)
+        is_id = len(data.distinct) == count_rows(X) and _are_codes(data.distinct)
         return None if is_id else _object_bundle(data, column)
     cells = data.astype(np.float64)[:, None]
     if data.dtype.kind != "M" and _are_row_numbers(cells)[0]:
@@ -140,8 +142,15 @@ def _column_bundle(X: Table, source: Source, column: int) -> _Bundle | None:
 
 
 def _object_bundle(coded: Coded, column: int) -> _Bundle:
-    lengths = [len(value) if isinstance(value, str) else _LONG_TEXT for value in coded.distinct[:_HEAD]]
-    return _Bundle(_hash_cells(coded.codes[:, None], column), sum(lengths) >= _LONG_TEXT * len(lengths))
+    lengths = [_length(value) for value in coded.distinct[:_HEAD]]
+    return _Bundle(_hash_cells(coded.codes[:, None], column), sum(lengths) >= len(lengths))
+
+
+def _length(value: object) -> float:
+    """Measure a text so that a long one has 1 or more."""
+    if not isinstance(value, str):
+        return 1
+    return max(len(value) / _LONG_TEXT, len(value.split()) / _MANY_WORDS)
 
 
 def _code(objects: list[object]) -> Coded:
@@ -151,8 +160,11 @@ def _code(objects: list[object]) -> Coded:
     return Coded(np.array(codes), list(places))
 
 
-def _is_code(value: object) -> bool:
-    return isinstance(value, int) or (isinstance(value, str) and value.isascii() and " " not in value)
+def _are_codes(values: list[object]) -> bool:
+    """Tell whether all are whole numbers or single words, or differ only in a number, as in "order 12"."""
+    if all(isinstance(v, int) or (isinstance(v, str) and v.isascii() and " " not in v) for v in values):
+        return True
+    return Wording.of(values, [1] * len(values)).n_numbers == 1
 
 
 def _are_row_numbers(cells: Array) -> Bools:
