@@ -159,3 +159,18 @@ def test_one_repeat_in_an_array_is_seen_wherever_it_stands(order, dtype):
         table = np.array(X, dtype, order=order)
         table[row, 1:] = table[0, 1:]
         assert RowHashes(table, y).has_repeats()
+
+
+def test_an_id_with_a_space_hides_no_copies():
+    rows = with_copies(300, 100)
+    values = np.random.default_rng(0).normal(size=(300, 2))[rows]
+    X = pd.DataFrame({"x": values[:, 0], "id": [f"order {k}" for k in range(400)]})
+    np.testing.assert_array_equal(find_copies(X, numbers(values[:, 1])), pd.factorize(rows)[0])
+
+
+def test_copies_of_short_sentences_are_found():
+    rng = np.random.default_rng(0)
+    rows = with_copies(300, 100)
+    words = rng.choice(list("abcdefghijklmnop"), (300, 6))[rows]
+    X = pd.DataFrame({"review": list(map(" ".join, words))})
+    np.testing.assert_array_equal(find_copies(X, numbers(rng.random(300)[rows])), pd.factorize(rows)[0])
