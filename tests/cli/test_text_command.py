@@ -39,6 +39,14 @@ def test_codes_are_left_out_until_they_are_named_as_text(run):
     assert found["oob_score"] > 0.5
 
 
+def test_codes_among_plain_numbers_are_text_too(run):
+    table = write("")
+    table.loc[:350, "note"] = (1000 + np.arange(351)).astype(str)
+    table.to_csv("a.csv", index=False)
+    assert run("fit", "a.csv", *QUICK, "--text", "note").status == 0
+    assert "words(note)" in bagging.load("a.bag").derived_columns_
+
+
 def test_a_category_gives_no_words(run):
     write(" ")
     assert run("fit", "a.csv", *QUICK, "--categorical", "note", "--use", "note").status == 0

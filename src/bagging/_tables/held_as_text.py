@@ -1,7 +1,7 @@
 """Numbers and dates that a frame holds as text. They are read by the rules for a file's cells."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,16 +70,22 @@ def spelled_columns(cells: Cells, names: Sequence[str]) -> list[Column]:
     return [column for column in found if column]
 
 
-def keep_labels(frame: pl.DataFrame, names: Sequence[str], declared: Sequence[str] = ()) -> pl.DataFrame:
-    """Give the type category to the `declared` columns, and to those that a model would take for values."""
+def keep_labels(
+    frame: pl.DataFrame, names: Sequence[str], declared: Sequence[str] = (), texts: Container[str] = ()
+) -> pl.DataFrame:
+    """Give the type category to the `declared` columns, and to those that a model would take for values.
+
+    That type gives no words, so `texts` keep theirs if they only hold numbers among other cells.
+    """
     parser = CellParser(Options())
-    texts = [frame[name] for name in names if frame[name].dtype == pl.String]
-    doubtful = [
-        text
-        for text in texts
-        if text.name in declared or (text.str.contains(r"\d").any() and any(_judge(_cells(parser, text))))
-    ]
-    return frame.with_columns(text.cast(pl.Categorical) for text in doubtful)
+
+    def is_doubtful(text: pl.Series) -> bool:
+        column, doubt = _judge(_cells(parser, text)) if text.str.contains(r"\d").any() else (None, "")
+        return bool(column or (doubt and text.name not in texts))
+
+    given = [frame[name] for name in names if frame[name].dtype == pl.String]
+    labels = [text for text in given if text.name in declared or is_doubtful(text)]
+    return frame.with_columns(text.cast(pl.Categorical) for text in labels)
 
 
 def _cells(parser: CellParser, text: pl.Series) -> Cells:

@@ -148,7 +148,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         event=event,
         exposure=exposure,
     )
-    X = keep_labels(X, X.columns, roles.categorical)
+    X = keep_labels(X, X.columns, roles.categorical, roles.text)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
     unlabelled, notes = len(whole.frame) - len(X), cells.notes
     times = None if roles.time is None else _read_times(parser, cells, roles.time)
