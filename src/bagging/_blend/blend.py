@@ -138,9 +138,13 @@ class Blend(Ensemble):
         data, target = self._first.learning_set(X, y, sample_weight, groups, self.columns)
         return data if self.columns else self.encode(X), target
 
-    def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
-        each = (bag.outputs(read(data), n_jobs) for bag, read in self._readers)
+    def outputs(self, data: Any, n_jobs: int | None = None, part: int | None = None) -> Floats:
+        each = (bag.outputs(read(data), n_jobs, part) for bag, read in self._readers)
         return self.stacker.apply(self.stacker.scale.scores(each))
+
+    @property
+    def has_parts(self) -> bool:
+        return any(bag.has_parts for bag in self.bags.values())
 
     def combine_out_of_bag(self, outputs: Sequence[Floats]) -> Floats:
         """From each bag's out-of-bag outputs. Unlike `oob_outputs`, the weights have seen these rows."""

@@ -3,7 +3,7 @@
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.digest import Digest, write_digest
 from bagging._ensemble.draws import DrawPlan, cutoff_key, drawn_rows
-from bagging._ensemble.ensemble import Ensemble
+from bagging._ensemble.ensemble import PARTS, Ensemble
 from bagging._ensemble.fit import (
     TOLERANCE,
     Batch,

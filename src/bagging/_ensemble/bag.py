@@ -1,5 +1,6 @@
 """A fitted bag: all that `fit` leaves behind, and the predictions made from it."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from bagging._data import (
 )
 from bagging._ensemble.digest import attempted, obtained
 from bagging._ensemble.draws import DrawPlan
-from bagging._ensemble.ensemble import Ensemble
+from bagging._ensemble.ensemble import PARTS, Ensemble
 from bagging._ensemble.out_of_bag import Accumulator, CalibrationSample, Evaluation
 from bagging._ensemble.transform import TargetTransform
 from bagging._ensemble.uncertainty import ConformalScores, Jackknife, ResidualScale
@@ -201,13 +202,33 @@ class Bag(Ensemble):
     def count_threads(self, n_jobs: int | None) -> int:
         return self.learner.count_threads(n_jobs)
 
-    def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
+    def outputs(self, data: Any, n_jobs: int | None = None, part: int | None = None) -> Floats:
         total = np.zeros((count_rows(data), self.task.n_outputs))
         threads = 1 if len(total) == 1 else self.count_threads(n_jobs)
         weights, weight = self._votes
-        self.members.add_up(data, total, weights, hard=self.hard, threads=threads)
+        first = 0
+        if part is not None:
+            weights = weights[: len(weights) // self._n_parts]
+            weight = weights.sum()
+            first = part % self._n_parts * len(weights)
+        self.members.add_up(data, total, weights, hard=self.hard, first=first, threads=threads)
         total /= weight
         return self.corrected(total)
+
+    @property
+    def has_parts(self) -> bool:
+        return self._n_parts > 1
+
+    @cached_property
+    def _n_parts(self) -> int:
+        """The most equal shares of the members that can each stand in for all."""
+        fewest = self.members.fewest_to_stand_in
+        if fewest is None or self.hard or self.prior is not None or np.ptp(self.member_weights):
+            return 1
+        common = math.gcd(self.n_members, PARTS)
+        return max(
+            n for n in range(1, common + 1) if not common % n and (n == 1 or n * fewest <= self.n_members)
+        )
 
     def member_outputs(self, data: Any) -> Floats:
         """(members, rows, outputs) for encoded data."""

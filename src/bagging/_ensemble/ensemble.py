@@ -38,6 +38,7 @@ from bagging._state import KeepsLayout, Writer
 from bagging._util.caches import state_without_caches
 from bagging._util.types import Array, Floats, Ints, Table
 
+PARTS = 4  # of an ensemble; over all of them, each member votes equally often
 _CHUNK_CELLS = 2**23
 _CHUNK_ROWS = (256, 2**17)  # least and most
 
@@ -95,8 +96,13 @@ class Ensemble(_MayLackRows, ABC):
         """Encode the data of the fit, and refuse any other. Weights and groups need not be given again."""
 
     @abstractmethod
-    def outputs(self, data: Any, n_jobs: int | None = None) -> Floats:
-        """(rows, outputs) for encoded data."""
+    def outputs(self, data: Any, n_jobs: int | None = None, part: int | None = None) -> Floats:
+        """(rows, outputs) for encoded data. In a `part`, only a share of the members votes."""
+
+    @property
+    @abstractmethod
+    def has_parts(self) -> bool:
+        """Whether a part has fewer members than the whole."""
 
     @abstractmethod
     def add_to_graph(self, graph: Graph) -> str:

@@ -41,6 +41,8 @@ class Members(ABC):
     task: Task
     columns: Columns | None  # by which a table becomes a matrix; None if the members get it as it is
     noun: ClassVar[str] = "member"  # in messages
+    # How many give nearly the outputs of all, in less time. Sampled explanations ask only so many at once.
+    fewest_to_stand_in: ClassVar[int | None] = None
 
     __getstate__ = state_without_caches  # which may be large, or hold addresses in memory
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from bagging._analysis.explaining.explanation import Explanation, join_explanations
 from bagging._analysis.explaining.predictor import CELLS_AT_ONCE, Predictor, predictor_of
+from bagging._analysis.explaining.rounds import ShapleyInRounds
 from bagging._analysis.explaining.sampled import SampledShapley
 from bagging._analysis.explaining.wording import read_cells
 from bagging._data import StandIns, as_table, count_rows, take_rows
@@ -73,7 +74,8 @@ class Explainer:
             self.method = TreeShapley(own.members, own.weights, own.hard, others, own.threads)
             self.prior = own.prior
         else:
-            self.method, self.prior = SampledShapley(own, others), None
+            self.method = (ShapleyInRounds if own.part_outputs else SampledShapley)(own, others)
+            self.prior = None
 
     def in_chunks(self, X: Table) -> Iterator[Explanation]:
         model, n_rows, names = self.model, count_rows(X), self.model.header.names_for(X)

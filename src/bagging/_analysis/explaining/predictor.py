@@ -43,6 +43,7 @@ class Predictor:
     predict: Callable[[Table], Array] | None = None  # of a classifier that may have a threshold of its own
     threshold: Threshold | None = None  # of the package's own model, if `predict` is None
     summary: Summary | None = None  # of the learning set's columns
+    part_outputs: Callable[..., Floats] | None = None  # if a `part` of the members can stand in for all
     # If the outputs are the members' weighted mean, times any prior:
     members: Members | None = None
     weights: Floats | None = None
@@ -57,6 +58,16 @@ class Predictor:
     def combines(self) -> bool:
         """Whether a derived column has several sources."""
         return bool(self.columns and self.columns.layout.combined)
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether the outputs are a sum of one term for each input."""
+        return self.members is not None and self.members.is_additive and not self.combines
+
+    def part(self, number: int) -> "Predictor":
+        """Make the model of one part of the members."""
+        assert self.part_outputs
+        return replace(self, outputs=partial(self.part_outputs, part=number))
 
     def outputs_of(self, n_rows: int, make: Callable[[Ints], Any]) -> Floats:
         """For the encoded rows that `make` gives for their numbers, a chunk at a time."""
@@ -122,7 +133,12 @@ def _mixable(model: Predictor) -> Predictor:
         return model
     wide = model.columns.covering()
     pick = model.columns.picker(wide)
-    return replace(model, columns=wide, encode=wide.encode, outputs=lambda data: model.outputs(pick(data)))
+
+    def picking(outputs: Any) -> Any:
+        return outputs and (lambda data, **options: outputs(pick(data), **options))
+
+    model = replace(model, outputs=picking(model.outputs), part_outputs=picking(model.part_outputs))
+    return replace(model, columns=wide, encode=wide.encode)
 
 
 def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
@@ -133,6 +149,8 @@ def _own(state: Members | Ensemble, n_jobs: int | None) -> Predictor:
         )
     model = Predictor(*about, partial(state.outputs, n_jobs=n_jobs), state.count_threads(n_jobs))
     model = replace(model, threshold=state.threshold, summary=state.summary)
+    if state.has_parts:
+        model = replace(model, part_outputs=partial(state.outputs, n_jobs=1))
     if not isinstance(state, Bag) or state.is_linked:
         return model
     weights = vote_weights(state.member_weights)

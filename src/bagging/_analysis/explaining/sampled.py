@@ -22,33 +22,35 @@ from bagging._data import count_rows, take_rows
 from bagging._util.arrays import chunks
 from bagging._util.types import Floats, Ints
 
-_MAX_EXACT = 2**12  # predictions for each row
-_ORDERS = 64  # at most; a short background is walked from several times
 _PREDICTIONS_AT_ONCE = 2**15
 
 
 class SampledShapley:
+    max_exact = 2**12  # predictions for each row
+    n_orders = 64  # at most; a short background is walked from several times
+
     def __init__(self, model: Predictor, background: Any) -> None:
         """`background` is encoded."""
         self.model, self.rng = model, np.random.default_rng(FIXED_SEED)
         self.sample, self.starts = background, model.all_outputs(background)
         self.base, self.offset = self.starts.mean(axis=0), np.zeros((model.n_columns, model.task.n_outputs))
-        # If the model is a sum of one term for each input, then one walk is exact.
-        is_additive = model.members is not None and model.members.is_additive and not model.combines
-        self.is_exhaustive = not is_additive and len(self.starts) * (2**model.n_columns - 2) <= _MAX_EXACT
+        self.cost = len(self.starts) * (2**model.n_columns - 2)  # of a row, in predictions at once
+        self.is_exhaustive = not model.is_additive and self.cost <= self.max_exact
         if self.is_exhaustive:
-            self.cost = len(self.starts) * 2**model.n_columns
             return
-        n_orders = 1 if is_additive else _ORDERS
-        if len(self.starts) > n_orders:
-            self._thin(n_orders)
-        self.partners = np.tile(np.arange(len(self.starts)), n_orders // len(self.starts))
+        if model.is_additive:  # one walk is exact
+            self.n_orders = 1
+        if len(self.starts) > self.n_orders:
+            self._thin(self.n_orders)
+        self._plan()
+
+    def _plan(self) -> None:
+        """Choose each walk's background row and order."""
+        self.partners = np.tile(np.arange(len(self.starts)), self.n_orders // len(self.starts))
         self.orders = self._draw_orders(len(self.partners))
-        if not is_additive:
-            self.partners, self.orders = (
-                np.tile(self.partners, 2),
-                np.vstack([self.orders, self.orders[:, ::-1]]),
-            )
+        if not self.model.is_additive:
+            self.partners = np.tile(self.partners, 2)
+            self.orders = np.vstack([self.orders, self.orders[:, ::-1]])
         self.cost = self.orders.size
 
     def explain(self, data: Any, outputs: Floats, advance: Callable[[float], None]) -> tuple[Floats, Floats]:
@@ -62,15 +64,20 @@ class SampledShapley:
 
     def _batch(self, cost: int) -> int:
         """How many things to do at once, of which each takes so many predictions."""
-        return min(_PREDICTIONS_AT_ONCE, CELLS_AT_ONCE // self.model.task.n_outputs) // cost
+        return min(_PREDICTIONS_AT_ONCE, CELLS_AT_ONCE // self.model.task.n_outputs) // max(cost, 1)
 
     def _draw_orders(self, count: int) -> Ints:
         return np.argsort(self.rng.random((count, self.model.n_columns)), axis=1)
 
+    def _by_output(self) -> Ints:
+        """Sort the background's rows by their predictions."""
+        starts = self.starts
+        return np.lexsort([self.rng.random(len(starts)), starts.max(axis=1), starts.argmax(axis=1)])
+
     def _thin(self, size: int) -> None:
         """Keep a sample that is spread evenly over the predictions, and find the offset for it."""
         background, starts, n_rows = self.sample, self.starts, len(self.starts)
-        by_output = np.lexsort([self.rng.random(n_rows), starts.max(axis=1), starts.argmax(axis=1)])
+        by_output = self._by_output()
         chosen = by_output[(2 * np.arange(size) + 1) * n_rows // (2 * size)]
         self.sample, self.starts = take_rows(background, chosen), starts[chosen]
         # Each row walks to the one that stands for it. A row on a border is split between two.
@@ -80,31 +87,16 @@ class SampledShapley:
         for some in chunks(len(shares), self._batch(self.model.n_columns)):
             rows, partners = goals[some], sources[some]
             orders = self._draw_orders(len(rows))
-            gains = self._walk(mixer, rows, partners, orders, starts[partners], self.starts[rows])
+            gains = walk(self.model, mixer, rows, partners, orders, starts[partners], self.starts[rows])
             self.offset += (shares[some, None, None] * gains).sum(axis=0)
 
     def _walk_to(self, mixer: Mixer, outputs: Floats) -> Floats:
         rows, walks = np.divmod(np.arange(len(outputs) * len(self.orders)), len(self.orders))
         partners = self.partners[walks]
-        gains = self._walk(mixer, rows, partners, self.orders[walks], self.starts[partners], outputs[rows])
+        gains = walk(
+            self.model, mixer, rows, partners, self.orders[walks], self.starts[partners], outputs[rows]
+        )
         return self.offset + gains.reshape(len(outputs), -1, *self.offset.shape).mean(axis=1)
-
-    def _walk(
-        self, mixer: Mixer, rows: Ints, partners: Ints, orders: Ints, starts: Floats, ends: Floats
-    ) -> Floats:
-        """(walks, columns, outputs): what each step gains. One between equal cells costs no prediction."""
-        walks, steps = np.nonzero(np.take_along_axis(mixer.differs(rows, partners), orders, axis=1))
-        inner, turns = np.flatnonzero(walks[:-1] == walks[1:]), np.argsort(orders, axis=1)
-
-        def mix(some: Ints) -> Any:
-            own = walks[inner[some]]
-            return mixer.mix(rows[own], partners[own], turns[own] <= steps[inner[some], None])
-
-        before, after = starts[walks], ends[walks]
-        before[inner + 1] = after[inner] = self.model.outputs_of(len(inner), mix)
-        gains = np.zeros((len(rows), *self.offset.shape))
-        gains[walks, orders[walks, steps]] = after - before
-        return gains
 
     def _try_all(self, mixer: Mixer, outputs: Floats) -> Floats:
         width = self.model.n_columns
@@ -121,3 +113,30 @@ class SampledShapley:
         return (
             np.einsum("cj,rck->rjk", weights, worths - self.base) + (outputs - self.base)[:, None]
         ) / width
+
+
+def walk(
+    model: Predictor,
+    mixer: Mixer,
+    rows: Ints,
+    partners: Ints,
+    orders: Ints,
+    starts: Floats,
+    ends: Floats,
+) -> Floats:
+    """Find the (walks, columns, outputs) gain of each step. One between equal cells costs no prediction."""
+    walks, steps = np.nonzero(np.take_along_axis(mixer.differs(rows, partners), orders, axis=1))
+    inner = np.flatnonzero(walks[:-1] == walks[1:])
+    narrow = np.min_scalar_type(orders.shape[1])
+    turns = np.argsort(orders, axis=1).astype(narrow)
+
+    def mix(some: Ints) -> Any:
+        own = walks[inner[some]]
+        return mixer.mix(rows[own], partners[own], turns[own] <= steps[inner[some], None].astype(narrow))
+
+    before = starts[walks]
+    after = ends[walks]
+    before[inner + 1] = after[inner] = model.outputs_of(len(inner), mix)
+    gains = np.zeros((*orders.shape, ends.shape[1]))
+    gains[walks, orders[walks, steps]] = after - before
+    return gains

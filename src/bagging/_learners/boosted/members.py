@@ -40,6 +40,7 @@ class Boosters(Members):
     features: Ints | None  # (members, columns of a draw); None is all of them, in order
     seeds: list[int]
     noun = "boosted model"
+    fewest_to_stand_in = 1
 
     def __len__(self) -> int:
         return len(self.sums)

@@ -30,6 +30,7 @@ class Networks(NumericMembers):
 
     by_member = ("parameters", "scales")
     noun = "network"
+    fewest_to_stand_in = 1
 
     @cached_property
     def _exact(self) -> Floats:

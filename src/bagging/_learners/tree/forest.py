@@ -46,6 +46,7 @@ class Forest(Members):
     features: list[Ints | None]  # of each tree's draw
     seeds: list[int]
     noun = "tree"
+    fewest_to_stand_in = 12
 
     def __len__(self) -> int:
         return len(self.trees)
