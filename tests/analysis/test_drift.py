@@ -105,11 +105,15 @@ def test_new_groups_are_no_change_and_other_columns_keep_their_power():
     assert bagging.drift(forest().fit(X, X["pulse"]), draw(2)[0]).changed
 
 
-def test_a_batch_takes_weights():
+def test_weights_raise_no_false_alarm_and_zeros_leave_rows_out():
     X = np.random.default_rng(0).random((4000, 1))
     fitted = forest().fit(X[:2000], X[:2000, 0], X[:2000, 0])
-    assert bagging.drift(fitted, X[2000:]).changed
+    assert not bagging.drift(fitted, X[2000:]).changed
     assert not bagging.drift(fitted, X[2000:], X[2000:, 0]).changed
+    weights = np.where(X[:, 0] < 0.7, X[:, 0], 0)
+    fitted = forest().fit(X[:2000], X[:2000, 0], weights[:2000])
+    assert bagging.drift(fitted, X[2000:]).changed
+    assert not bagging.drift(fitted, X[2000:], weights[2000:]).changed
 
 
 def test_free_text_is_judged_by_its_length():

@@ -33,7 +33,7 @@ def drift(model: Any, X: Table, sample_weight: Any = None, *, groups: Any = None
     X : table, or list of records
         With the columns of the fit.
     sample_weight : array-like of shape (rows,), optional
-        How much each row counts. Give it if the fit had weights, since the summary is weighted.
+        Rows of weight 0 are left out, as at fit. All others count alike.
     groups : array-like of shape (rows,), optional
         Rows that are alike, and so tell less. By default X is taken to have groups like those of the fit.
 
@@ -55,7 +55,9 @@ def drift(model: Any, X: Table, sample_weight: Any = None, *, groups: Any = None
     X = as_table(X)
     n_rows = count_rows(X)
     most = int(np.clip(_CELLS // len(summary.n_known), *_ROWS))
-    sample = Sample.draw(n_rows, most, read_weights(sample_weight, n_rows), read_groups(groups, n_rows))
+    weights = read_weights(sample_weight, n_rows)
+    is_used = None if weights is None else np.sign(weights)
+    sample = Sample.draw(n_rows, most, is_used, read_groups(groups, n_rows))
     cells = summary.read(take_rows(X, sample.rows))
     likeness = np.maximum(summary.likeness, sample.likeness(cells))
     group_size = None

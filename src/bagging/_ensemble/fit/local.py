@@ -24,11 +24,15 @@ _CALLER = 4  # frames from a method of `Fit` that `run` calls up to the user's c
 
 
 def summary_of(data: PreparedData, columns: Columns | None, matrix: Any = None) -> Summary | None:
-    """Summarise the learning set. Runs of rows in time order count as groups."""
+    """Summarise the learning set. Runs of rows in time order count as groups.
+
+    All rows that have a weight count alike, as those of a new batch do.
+    """
     groups = data.groups
     if data.block_length and data.given_groups is None:
         groups = np.arange(len(data.target)) // data.block_length
-    return summarise(data.X, columns, data.weights, groups, matrix)
+    is_used = None if data.weights is None or data.weights.all() else np.sign(data.weights)
+    return summarise(data.X, columns, is_used, groups, matrix)
 
 
 class Fit:
