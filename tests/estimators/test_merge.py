@@ -98,3 +98,11 @@ def test_the_commands_layout_lasts_as_long_as_its_data(tmp_path):
     assert loaded._bag.table_layout == {"columns": []}
     assert not hasattr(loaded, "table_layout_")
     assert first.fit(X[:, :2], y)._bag.table_layout is None
+
+
+def test_a_threshold_is_kept_and_never_dropped():
+    X = np.arange(60.0)[:, None]
+    a, b = (BaggingClassifier(None, 5, random_state=seed).fit(X, X[:, 0] > 40) for seed in (0, 1))
+    with pytest.raises(ValueError, match="differ in their threshold"):
+        merge([a, b.set_threshold(0.1)])
+    assert merge([a.set_threshold(0.1), b]).threshold_ == 0.1

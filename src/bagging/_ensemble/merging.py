@@ -21,6 +21,8 @@ def merge_bags(bags: list[Bag]) -> Bag:
             raise NoRowsError.of(f"To be merged, bag {k} needs")
         if names := differences(bags[0], bag):
             raise ValueError(f"Bags 0 and {k} do not belong together: they differ in {' and '.join(names)}.")
+        if bag.threshold != bags[0].threshold:
+            raise ValueError(f"Bags 0 and {k} differ in their threshold. Give all one with set_threshold.")
         if shared := set(seeds) & set(bag.plan.seeds):
             raise ValueError(
                 f"Two bags have the same seed ({min(shared)}), so their members are copies of each other. "

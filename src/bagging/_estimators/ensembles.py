@@ -67,8 +67,8 @@ class EnsembleClassifier(AccuracyMixin, EnsembleModel):
     def set_threshold(self, threshold: float | None, pos_label: Any = None) -> Self:
         """Predict one class wherever its probability reaches a threshold, and elsewhere the likeliest other.
 
-        Files, pickles, explanations, the report and ONNX keep to it. It lasts until the next fit, and
-        changes neither the probabilities nor `oob_score_`.
+        Files, pickles, explanations, the report and ONNX keep to it. It lasts until a fit that is no
+        warm start, and changes neither the probabilities nor `oob_score_`.
 
         Parameters
         ----------
