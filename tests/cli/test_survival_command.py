@@ -81,3 +81,14 @@ def test_the_report_sets_curves_beside_kaplan_meiers(run, table):
     assert np.ptp(pairs) > 50
     assert np.abs(pairs[:, 0] - pairs[:, 1]).max() < 10
     assert "Warning" not in page
+
+
+def test_a_date_that_matters_earns_no_advice_to_run_a_backtest(run):
+    rng = np.random.default_rng(0)
+    days = rng.integers(0, 400, 600)
+    months = rng.exponential(np.exp(days / 100))
+    table = pl.DataFrame({"day": np.datetime64("2023-01-01") + days, "left": days % 5 > 0, "months": months})
+    table.write_csv("t.csv")
+    warning = run(*FIT, "--event", "left").err
+    assert "relies on the date" in warning
+    assert "--time" not in warning

@@ -4,6 +4,7 @@ import narwhals as nw
 import numpy as np
 
 from bagging._analysis.out_of_bag_data import OutOfBagData
+from bagging._core import Survival
 from bagging._data import Calendar, is_frame
 from bagging._util.words import listing
 
@@ -16,10 +17,12 @@ def date_warning(oob: OutOfBagData) -> str:
     """Empty if no date matters."""
     if not (names := _dates_that_matter(oob)):
         return ""
+    advice = f"Measure that with bagging fit --time {names[0]!r}, or with bagging.backtest in Python."
+    if oob.kind is Survival:  # which a backtest refuses
+        advice = "To measure that, fit it to the earlier rows as they stood then, and score the later ones."
     return (
         f"The model relies on the date {listing(names)}. Out-of-bag rows are judged with the help of later "
-        f"ones, so its error in the future may be much higher. Measure that with "
-        f"bagging fit --time {names[0]!r}, or with bagging.backtest in Python."
+        f"ones, so its error in the future may be much higher. {advice}"
     )
 
 
