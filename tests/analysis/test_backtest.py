@@ -116,3 +116,33 @@ def test_bad_arguments_are_named(arguments, words):
 def test_survival_is_refused_with_the_reason():
     with pytest.raises(ValueError, match="follow-up"):
         backtest(bagging.SurvivalForest(), *table())
+
+
+def test_a_bag_is_judged_by_its_members_loss():
+    X, y = table()
+    member = bagging.BoostedTreesRegressor(loss="absolute_error", max_iter=10)
+    model = bagging.BaggingRegressor(member, 8, random_state=0)
+    is_later = X["day"] >= 36
+    said = model.fit(X[~is_later], y[~is_later]).predict(X[is_later])
+    [line] = backtest(model, X, y, time="day", n_splits=1).to_frame().to_dicts()
+    assert line["loss"] == pytest.approx(np.abs(said - y[is_later]).mean())
+    assert line["constant_loss"] == pytest.approx(np.abs(y[~is_later].median() - y[is_later]).mean(), 0.01)
+    text = " ".join(repr(bagging.report(model.fit(X, y), X, y, time="day")).split())
+    assert "had a mean absolute error of" in text
+    assert "rise in mean absolute error" in text
+
+
+def test_the_loss_of_several_targets_is_their_mean():
+    X, y = table()
+    tests = [backtest(bagging.TreeRegressor(max_depth=1), X, own) for own in (y, np.column_stack([y, y]))]
+    assert tests[1].to_frame()["loss"].to_numpy() == pytest.approx(tests[0].to_frame()["loss"].to_numpy())
+
+
+def test_a_wild_target_does_not_decide_the_importance_of_a_median():
+    X, y = table()
+    y[3] = 1e5
+    trees = {"trees": bagging.BoostedTreesRegressor(loss="absolute_error", max_iter=20)}
+    model = bagging.AutoBaggingRegressor(trees, effort="fast", loss="absolute_error", random_state=0)
+    found = bagging.out_of_bag(model.fit(X, y), X, y).importance()
+    assert (found.mean > 3 * found.standard_error).all()
+    assert found.mean.max() < 1

@@ -1,7 +1,7 @@
 """What the members of a bag say about its error, its inputs and its rows."""
 
 from bagging._analysis.backtest import backtest, fit_here, run_backtest
-from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors, compare_losses
+from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors, compare_losses, loss_of
 from bagging._analysis.changes import drift
 from bagging._analysis.dates import date_warning
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose

@@ -11,12 +11,13 @@ import numpy as np
 from sklearn import clone
 from sklearn.base import is_classifier
 
+from bagging._analysis.baselines import loss_of
 from bagging._analysis.periods import Period, cut_periods, read_times, time_text
 from bagging._analysis.trials import LEVEL, Backtest, Trial
 from bagging._core import Classification, Regression, Survival, Target, Task
 from bagging._data import as_table, count_rows, read_groups, read_target, read_weights, take_rows
 from bagging._ensemble import unwatched
-from bagging._estimators import EnsembleClassifier, EnsembleModel
+from bagging._estimators import EnsembleModel
 from bagging._util.arguments import refusal
 from bagging._util.types import Floats, Ints, Table
 from bagging._util.words import counted
@@ -86,16 +87,17 @@ def run_backtest(
     n_rows = count_rows(X)
     task_type = _task_type(estimator)
     target = read_target(y, n_rows, task_type, multi_output=task_type.has_residuals)
-    weights = None if sample_weight is None else read_weights(sample_weight, n_rows)
-    units = None if groups is None else read_groups(groups, n_rows)
-    by_row = {"sample_weight": weights, "groups": units}
+    target = Target(replace(target.task, loss=loss_of(estimator, target.task)), target.values)
+    weights = read_weights(sample_weight, n_rows)
+    by_row = {"sample_weight": weights, "groups": read_groups(groups, n_rows)}
     row_weights = np.ones(n_rows) if weights is None else weights
     times = read_times(time, X)
     if times.null_count():
         missing = counted(times.null_count(), "row")
         warnings.warn(f"The backtest leaves out {missing} without a time.", stacklevel=3)
 
-    rule = estimator._fitted().threshold if _has_threshold(estimator) else None
+    has_threshold = isinstance(estimator, EnsembleModel) and hasattr(estimator, "threshold_")
+    rule = estimator._fitted().threshold if has_threshold else None
     positive = target.task.classes.tolist().index(estimator.classes_[rule.positive]) if rule else None
 
     def try_on(period: Period) -> Trial:
@@ -111,7 +113,7 @@ def run_backtest(
         if rule:
             with suppress(ValueError):  # the earlier rows lack that class
                 model.set_threshold(rule.level, estimator.classes_[rule.positive])
-        return _trial(model, take_rows(X, period.rows), _with_loss_of(model, target), row_weights, period)
+        return _trial(model, take_rows(X, period.rows), target, row_weights, period)
 
     periods = list(cut_periods(times, row_weights, int(n_splits)))
     with unwatched(), warnings.catch_warnings(action="ignore", category=UserWarning):  # as for all rows
@@ -133,17 +135,6 @@ def _task_type(estimator: Any) -> type[Task]:
     return Classification if is_classifier(estimator) else Regression
 
 
-def _has_threshold(estimator: Any) -> bool:
-    return isinstance(estimator, EnsembleClassifier) and hasattr(estimator, "threshold_")
-
-
-def _with_loss_of(model: Any, target: Target) -> Target:
-    if not isinstance(model, EnsembleModel):
-        return target
-    return Target(replace(target.task, loss=model._fitted().task.loss), target.values)
-
-
-@unwatched()
 def _trial(model: Any, X: Table, target: Target, weights: Floats, period: Period) -> Trial:
     """X has the period's rows, and the target and the weights are those of all rows."""
     task = target.task

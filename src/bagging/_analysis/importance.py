@@ -6,7 +6,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -169,8 +169,7 @@ def votes_of(
 ) -> OutOfBagVotes | BlendVotes:
     if isinstance(ensemble, Blend):
         return BlendVotes(ensemble, encoded, target, threads)
-    assert isinstance(ensemble, Bag)
-    return OutOfBagVotes(ensemble, encoded, threads)
+    return OutOfBagVotes(cast(Bag, ensemble), encoded, threads)
 
 
 def falls_in_score(

@@ -128,7 +128,7 @@ class OutOfBag(Shown):
         return int(min(needed, most))
 
     def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
-        """What is lost when a column is shuffled: by default, the rise in a member's or a blend's error.
+        """What is lost when a column is shuffled: by default, the rise in a member's error or a blend's loss.
 
         Parameters
         ----------
@@ -201,7 +201,7 @@ class OutOfBag(Shown):
     def _columns(self) -> dict[str, Any]:
         errors = self._oob.errors
         own = {f"The {self._oob.bag.noun}": errors.bag}
-        if self._oob.bag.members is not None:
+        if self._oob.has_typical_member:
             own["One member"] = errors.member
         return {"name": [*own, "A constant guess"], "error": [*own.values(), errors.constant]}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging._analysis.baselines import Baselines, compare_errors
+from bagging._analysis.baselines import Baselines, compare_errors, loss_of
 from bagging._analysis.flagging import judged_rows
 from bagging._analysis.importance import Score, falls_in_score, mixable, permutation_importance, votes_of
 from bagging._analysis.results import Curve, Importance
@@ -43,6 +43,7 @@ class OutOfBagData:
         self.data, self.target = bag.learning_set(X, y, sample_weight, groups)
         self.X = bag.header.align(as_table(X))
         self.kind = type(bag.task)
+        self.loss = loss_of(model, bag.task)
         self.weights = bag.plan.row_weights()
         self.threads = bag.count_threads(model.n_jobs)
         self.bag = bag.with_out_of_bag(self.data, self.target, self.threads)
@@ -81,16 +82,28 @@ class OutOfBagData:
     def importance(self, random_state: Any = 0, *, scoring: Any = None, pos_label: Any = None) -> Importance:
         names, seed = self.names, read_seed(random_state)
         if scoring is None and pos_label is None:
-            if isinstance(self.bag, Bag) and not self.bag.is_linked:
-                mean, error = permutation_importance(
-                    self.one_bag, self._mixable, self.target, seed, self.threads
-                )
-            else:
-                mean, error = self.falls(self._minus_error, np.arange(len(names)), seed)
-            return Importance(names, mean, error, f"rise in {self.kind.error_name}", self.kind.error_is_rate)
+            return self._rise_in_error(seed)
         mean, error = self.falls(self._scorer(scoring, pos_label), np.arange(len(names)), seed)
         name = "accuracy" if scoring is None else scoring if isinstance(scoring, str) else "score"
         return Importance(names, mean, error, f"fall in {name}", False)
+
+    def _rise_in_error(self, seed: int) -> Importance:
+        """That of a member. Without a typical member it is the model's, which a regression's loss decides."""
+        measure = self.kind.error_name
+        columns = np.arange(len(self.names))
+        if self.has_typical_member:
+            rises = permutation_importance(self.one_bag, self._mixable, self.target, seed, self.threads)
+        elif self.kind.has_residuals:
+            rises = self.falls(self.minus_loss, columns, seed)
+            measure = self.loss.title
+        else:
+            rises = self.falls(self._minus_error, columns, seed)
+        return Importance(self.names, *rises, f"rise in {measure}", self.kind.error_is_rate)
+
+    @property
+    def has_typical_member(self) -> bool:
+        """Whether the members are alike, and predict the target itself."""
+        return isinstance(self.bag, Bag) and not self.bag.is_linked
 
     @cached_property
     def names(self) -> list[str]:
@@ -111,8 +124,10 @@ class OutOfBagData:
         return -average(self.target[rows].losses(outputs[rows]), self.weights[rows])
 
     def minus_loss(self, outputs: Floats, rows: Ints) -> float:
-        """By the task's own loss, which shows a change that the error rate is too coarse for."""
-        return -average(self.target[rows].loss_values(outputs[rows]), self.weights[rows])
+        """By the model's own loss, which shows a change that the error rate is too coarse for."""
+        task = self.target.task
+        losses = self.loss.value(outputs[rows], task.truth(self.target.values[rows]))
+        return -average(losses, self.weights[rows]) / task.n_targets
 
     def _scorer(self, scoring: Any, pos_label: Any) -> Score:
         scoring = "accuracy" if scoring is None else scoring

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from bagging._analysis.baselines import Baselines
 from bagging._analysis.periods import Period, time_text
 from bagging._analysis.scoring import roc_auc, score_outputs
 from bagging._analysis.thresholds import Thresholds
@@ -40,13 +41,19 @@ class Trial:
         return self.target.summary(outputs, self.weights).loss()
 
     def loss(self, outputs: Floats) -> float:
-        """The mean of the loss that the model minimises."""
-        return average(self.target.loss_values(outputs), self.weights)
+        """The loss that the model minimises, as a mean over the rows and the targets."""
+        return average(self.target.loss_values(outputs), self.weights) / self.target.task.n_targets
 
-    @property
-    def standard_error(self) -> float:
-        """Of the models' `error`, if the rows were independent."""
-        return float(standard_error(self.weights * self.target.losses(self.outputs), self.weights))
+    def deciding_errors(self) -> Baselines:
+        """Compare the models with the constant by the error rate, or by a regression's loss.
+
+        The standard error is that of independent rows.
+        """
+        task = self.target.task
+        measure = self.error if task.classify else self.loss
+        by_row = self.target.losses if task.classify else self.target.loss_values
+        error = standard_error(self.weights * by_row(self.outputs), self.weights) / task.n_targets
+        return Baselines(measure(self.outputs), float(error), math.nan, measure(self.guesses))
 
     def beats_constant(self) -> bool:
         """Whether the loss is two standard errors below the constant's, if the rows were independent."""

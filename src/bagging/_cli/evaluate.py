@@ -47,7 +47,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model on a table that holds the true values."""
-    from bagging._cli.losses import loss_of, measured_losses
+    from bagging._cli.losses import measured_losses, other_loss
     from bagging._cli.models import is_bag, load_model, task_name
     from bagging._cli.scores import classification_metrics, is_learning_target, regression_metrics
 
@@ -61,7 +61,7 @@ def evaluate(
         truth, outputs, exposure = _truth_and_outputs(model, data, table, target, decision)
         outputs = outputs * exposure
         metrics = regression_metrics(truth.to_numpy(), outputs)
-        metrics |= measured_losses(loss_of(model), truth.to_numpy().astype(float), outputs, exposure)
+        metrics |= measured_losses(other_loss(model), truth.to_numpy().astype(float), outputs, exposure)
         truth = truth / (exposure + (exposure == 0))  # as the model learned it
     else:
         truth, outputs, _ = _truth_and_outputs(model, data, table, target, decision)

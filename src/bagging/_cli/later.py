@@ -11,7 +11,7 @@ from bagging._tables import LearningTable
 
 
 def later_figures(test: Backtest, flagging: Flagging | None) -> dict[str, Any]:
-    """Give error rates or RMSE, and the ROC AUC, since an error rate may hide a drift."""
+    """Give error rates or RMSE, the model's loss, and the ROC AUC, since an error rate may hide a drift."""
     later = test._all
     periods = test.to_frame().to_dicts()
     for period in periods:
@@ -22,6 +22,8 @@ def later_figures(test: Backtest, flagging: Flagging | None) -> dict[str, Any]:
         "later_rows": len(later.target),
         "later_error": test._task.plain_error(later.error(later.outputs)),
         "later_constant_error": test._task.plain_error(later.error(later.guesses)),
+        "later_loss": later.loss(later.outputs),
+        "later_constant_loss": later.loss(later.guesses),
         "periods": periods,
     }
     if flagging:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from bagging._analysis import compare_losses
+from bagging._analysis import compare_losses, loss_of
 from bagging._cli.output import figure, say_table
-from bagging._core import Loss, Target, losses_for
+from bagging._core import Loss, Regression, Target, losses_for
 from bagging._tables import LearningTable
 from bagging._util.types import Floats
 
@@ -32,15 +32,14 @@ def with_loss(learner: Any, name: str) -> Any:
     )
 
 
-def loss_of(model: Any) -> Loss | None:
-    """Find the loss that a regression or its members minimise, unless that is the squared error."""
-    learner = getattr(model, "estimator", None) or model
-    name = getattr(learner, "loss", getattr(learner, "criterion", None))
-    return None if name == "squared_error" else losses_for("regression").get(str(name))
+def other_loss(model: Any) -> Loss | None:
+    """Find the loss that a regression minimises, unless that is the squared error."""
+    loss = loss_of(model, Regression(1))
+    return None if loss.name == "squared_error" else loss
 
 
 def out_of_bag_losses(model: Any, y: Floats) -> dict[str, Any]:
-    loss = loss_of(model)
+    loss = other_loss(model)
     if loss is None:
         return {}
     found = compare_losses(model._fitted(), Target.of_numbers(y[:, None]), loss)

@@ -40,32 +40,23 @@ def setting(oob: Subject) -> str:
 
 
 def headline(oob: Subject) -> list[tuple[str, str]]:
-    """Three errors, each with whose it is."""
-    errors, name = oob.errors, oob.bag.task.plain_error_name
+    """Up to three errors, each with whose it is."""
     own = oob.deciding_errors
-    title = oob.bag.task.loss.title
-    if oob.later:
-        later = oob.later._all
-        tried = later.outputs, later.guesses
-        values = [*(oob.error_text(later.error(outputs)) for outputs in tried), oob.error_text(errors.bag)]
-        if own is not errors:
-            name = title
-            values = [*(figure(later.loss(outputs)) for outputs in tried), figure(own.bag)]
-        owners = ["on later rows, in a backtest", "of a constant guess on them", "of this model, out-of-bag"]
-        return [(value, f"{name} {owner}") for value, owner in zip(values, owners, strict=True)]
-    if own is not errors:
-        return [
-            (figure(own.bag), f"{title} of the bag"),
-            (figure(own.constant), f"{title} of a constant guess"),
-        ]
     losses = {
-        "the bag": errors.bag,
-        f"one {_member(oob)}": errors.member,
-        "a constant guess": errors.constant,
+        "of the bag": own.bag,
+        f"of one {_member(oob)}": own.member,
+        "of a constant guess": own.constant,
     }
-    return [
-        (oob.error_text(loss), f"{name} of {owner}") for owner, loss in losses.items() if not math.isnan(loss)
-    ]
+    if oob.later:
+        later = oob.later._all.deciding_errors()
+        losses = {
+            "on later rows, in a backtest": later.bag,
+            "of a constant guess on them": later.constant,
+            "of this model, out-of-bag": own.bag,
+        }
+    name = oob.bag.task.plain_error_name if own is oob.errors else oob.loss.title
+    text = oob.error_text if own is oob.errors else figure
+    return [(text(loss), f"{name} {owner}") for owner, loss in losses.items() if not math.isnan(loss)]
 
 
 def findings(oob: Subject, importance: Importance | None) -> list[str]:
@@ -97,8 +88,10 @@ def _quality(oob: Subject) -> str:
 
 def _later_quality(oob: Subject) -> str:
     assert oob.later
-    later = oob.later._all
-    result = oob.missed.format(oob.error_text(later.error(later.outputs)))
+    loss = oob.later._all.deciding_errors().bag
+    result = oob.missed.format(oob.error_text(loss))
+    if oob.deciding_errors is not oob.errors:
+        result = f"had a {oob.loss.title} of {figure(loss)}"
     return f"{oob.backtest_setting()} They {result}. That is the best guide to this model's error in use."
 
 

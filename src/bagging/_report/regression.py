@@ -27,8 +27,9 @@ class RegressionSubject(Subject):
 
     @cached_property
     def deciding_errors(self) -> Baselines:
-        loss = self.bag.task.loss
-        return self.errors if loss.name == "squared_error" else compare_losses(self.bag, self.target, loss)
+        if self.loss.name == "squared_error":
+            return self.errors
+        return compare_losses(self.bag, self.target, self.loss)
 
     def quality(self, error: str, bounds: str, constant: str) -> str:
         text = (
@@ -39,7 +40,7 @@ class RegressionSubject(Subject):
         if own is self.errors:
             return text
         return (
-            f"The bag minimises the {self.bag.task.loss.title}, which is {figure(own.bag)} out-of-bag, and "
+            f"The bag minimises the {self.loss.title}, which is {figure(own.bag)} out-of-bag, and "
             f"{figure(own.constant)} for the best constant guess. {text}"
         )
 

@@ -35,8 +35,8 @@ class Subject(OutOfBagData, ABC):
 
     @property
     def importance_by_loss(self) -> bool:
-        """Whether importance is the rise in the whole model's loss. A blend has no typical member."""
-        return self.bag.members is None
+        """Whether importance is the rise in the whole model's loss, and not in a member's error."""
+        return not self.has_typical_member or self.deciding_errors is not self.errors
 
     def label(self, output: int) -> str:
         """The class whose probability this output is. It is empty for any other output."""
@@ -75,9 +75,10 @@ class Subject(OutOfBagData, ABC):
     def is_worse_later(self) -> bool:
         """Whether the backtest's error is clearly above the out-of-bag one."""
         assert self.later
-        later = self.later._all
-        reach = 2 * np.nan_to_num(np.hypot(later.standard_error, self.errors.standard_error))
-        return later.error(later.outputs) > max((1 + _DRIFT) * self.errors.bag, self.errors.bag + reach)
+        later = self.later._all.deciding_errors()
+        own = self.deciding_errors
+        reach = 2 * np.nan_to_num(np.hypot(later.standard_error, own.standard_error))
+        return later.bag > max((1 + _DRIFT) * own.bag, own.bag + reach)
 
     def later_cautions(self) -> list[str]:
         """Say what else the backtest found wrong."""

@@ -30,7 +30,7 @@ def importance_of(oob: Subject) -> Importance:
     names, score = oob.names, oob.minus_loss
     rises = np.array(oob.falls(score, np.arange(len(names)), seed=0))
     mean, error = rises / (-score(oob.bag.oob_outputs, oob.rows) or 1)
-    return Importance(names, mean, error, f"relative rise in {oob.bag.task.loss.title}", True)
+    return Importance(names, mean, error, f"relative rise in {oob.loss.title}", True)
 
 
 def importance_bars(oob: Subject, importance: Importance) -> dict[str, Any]:
