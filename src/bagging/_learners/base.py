@@ -15,10 +15,10 @@ from sklearn import clone
 
 from bagging._core import Task
 from bagging._data import Columns, Encoding, Header, PreparedData
-from bagging._export import Graph
 from bagging._state import Field, Writer
 from bagging._util.arguments import check_argument, is_auto, is_whole
 from bagging._util.caches import state_without_caches
+from bagging._util.graph import Graph
 from bagging._util.threads import thread_count
 from bagging._util.types import Array, Bools, Floats, Ints, Table
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._core import Task
-from bagging._export import Graph
 from bagging._learners.base import Members
 from bagging._state import Field, Writer
+from bagging._util.graph import Graph
 from bagging._util.types import Bools, Floats, Ints, Table
 
 

@@ -9,10 +9,10 @@ from scipy import sparse
 
 from bagging._core import Task, is_pairwise
 from bagging._data import Header, as_table, copy_of, count_rows, take_columns, take_rows
-from bagging._export import Graph
 from bagging._learners.adapter.input_forms import TableForm, in_form
 from bagging._learners.base import Members
 from bagging._state import Field, Writer, read_value, write_value
+from bagging._util.graph import Graph
 from bagging._util.threads import in_threads
 from bagging._util.types import Array, Bools, Floats, Ints, Table
 

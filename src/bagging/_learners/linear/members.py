@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._core import Task
-from bagging._export import Graph
 from bagging._learners.numeric import NumericMembers, as_votes
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
+from bagging._util.graph import Graph
 from bagging._util.types import Bools, Floats, Ints
 
 _SCORES_AT_ONCE = 2**17

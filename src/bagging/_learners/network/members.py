@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._core import Task
-from bagging._export import Graph
 from bagging._learners.network.layers import GATE_SLOPE, count_parameters, forward, layers_of
 from bagging._learners.numeric import NumericMembers, as_votes
 from bagging._state import Field, Writer
+from bagging._util.graph import Graph
 from bagging._util.types import Array, Bools, Floats, Ints
 
 MAX_WIDTH = 2**14  # units in a hidden layer

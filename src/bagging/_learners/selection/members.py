@@ -9,11 +9,11 @@ import numpy as np
 
 from bagging._core import Task
 from bagging._data import Columns, read_columns, write_columns
-from bagging._export import Graph
 from bagging._learners.base import Members
 from bagging._learners.selection.kernels import evaluate
 from bagging._learners.storage import read_features, read_template
 from bagging._state import Field, Writer, write_value
+from bagging._util.graph import Graph
 from bagging._util.types import Bools, Floats, Ints, Table
 from bagging._util.words import column_label
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging._data import Columns, add_matrix
-from bagging._export import ML_DOMAIN, Graph
 from bagging._learners.tree.view import TreeView
+from bagging._util.graph import ML_DOMAIN, Graph
 from bagging._util.types import Array, Bools, Floats, Ints
 
 _AT_MOST, _IS_MEMBER = 0, 6  # the operator's modes

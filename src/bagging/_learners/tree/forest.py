@@ -10,7 +10,6 @@ import numpy as np
 
 from bagging._core import MultiClassification, Task
 from bagging._data import Columns, read_columns, write_columns
-from bagging._export import Graph
 from bagging._learners.base import Members, Shuffle
 from bagging._learners.storage import read_template
 from bagging._learners.tree.engine.explain.permutation import Walks, add_rises
@@ -26,6 +25,7 @@ from bagging._learners.tree.sparse import dense_blocks
 from bagging._learners.tree.view import TreeView, has_labels
 from bagging._state import Field, Writer, write_value
 from bagging._util.arrays import chunks
+from bagging._util.graph import Graph
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Bools, Floats, Ints
 
