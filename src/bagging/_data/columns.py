@@ -214,6 +214,13 @@ class Columns:
         """List the columns of the matrix that belong to those, in the order of `take`'s matrix."""
         return self.layout.drawn(features) if self.derived else features
 
+    def places_in_draw(self, features: Ints) -> Ints:
+        """Give each column of the matrix its place in `take`'s matrix, or 0 if that lacks it."""
+        drawn = self.drawn(features)
+        places = np.zeros(self.width, np.int32)
+        places[drawn] = np.arange(len(drawn))
+        return places
+
     def covering(self, others: Sequence["Columns"] = ()) -> Self:
         """Extend the matrix until it holds those of `others` too, and all that `recombine` needs."""
         derived = self.layout.covering([other.layout for other in others])

@@ -129,6 +129,16 @@ class Members(ABC):
         return None
 
 
+class AddingMembers(Members):
+    """Members that define their own `add_up`, and predict by it."""
+
+    def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
+        data = data if rows is None else data[rows]
+        total = np.zeros((data.shape[0], self.task.n_outputs))
+        self.add_up(data, total, np.ones(1), hard=hard, first=member)
+        return total
+
+
 class Shuffle(NamedTuple):
     """One member's out-of-bag rows, each of which takes one column's value at a time from a donor row.
 

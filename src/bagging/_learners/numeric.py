@@ -26,7 +26,7 @@ from bagging._data import (
     read_columns,
     write_columns,
 )
-from bagging._learners.base import Learner, Members, read_min_category_size
+from bagging._learners.base import AddingMembers, Learner, read_min_category_size
 from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.standalone import Standalone
 from bagging._learners.storage import read_features, read_template
@@ -79,7 +79,7 @@ class NumericLearner(Learner):
 
 
 @dataclass(frozen=True, eq=False)
-class NumericMembers(Members):
+class NumericMembers(AddingMembers):
     """Members that share one encoding, by which each block of rows is transformed once for all."""
 
     template: Any  # the unfitted estimator
@@ -133,12 +133,6 @@ class NumericMembers(Members):
             return replace(run[0], columns=pieces[0].columns, **arrays)
 
         return stacked(pieces) if len(runs) == 1 else Concatenation(tuple(map(stacked, runs)))
-
-    def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
-        data = data if rows is None else data[rows]
-        total = np.zeros((data.shape[0], self.task.n_outputs))
-        self.add_up(data, total, np.ones(1), hard=hard, first=member)
-        return total
 
     def add_up(
         self, data: Any, total: Floats, weights: Floats, *, hard: bool = False, mask: Bools | None = None,

@@ -29,9 +29,8 @@ class Model(BaseEstimator):
         for name, member in getmembers_static(cls):
             if is_fitted_attribute(name, member) and member.fset is None:
                 setattr(cls, name, assignable(name, member))
-        if init := vars(cls).get(
-            "__init__"
-        ):  # every clone reads this, which was a tenth of a small bag's fit
+        init = vars(cls).get("__init__")
+        if init:  # every clone reads the signature, at a tenth of the cost of a small bag's fit
             init.__signature__ = signature(init)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from bagging._core import Regression, Task
 from bagging._data import Columns, read_columns, write_columns
-from bagging._learners.base import Members
+from bagging._learners.base import AddingMembers
 from bagging._learners.boosted.objective import Objective, loss_names
 from bagging._learners.numeric import as_votes
 from bagging._learners.storage import read_features, read_template
@@ -29,7 +29,7 @@ _BLOCK_ROWS = (256, 8192)  # least and most
 
 
 @dataclass(frozen=True, eq=False)
-class Boosters(Members):
+class Boosters(AddingMembers):
     """A member adds up its trees to scores, which the loss's inverse link turns into outputs."""
 
     template: Any  # the unfitted estimator
@@ -48,9 +48,7 @@ class Boosters(Members):
     def estimator(self, member: int) -> Any:
         sums, columns = self.sums[member], self.columns
         if self.features is not None:
-            drawn = columns.drawn(self.features[member])
-            positions = np.zeros(columns.width, np.int32)
-            positions[drawn] = np.arange(len(drawn))
+            positions = columns.places_in_draw(self.features[member])
             sums = [_with_features(own, positions) for own in sums]
             columns = columns.take(self.features[member])
         estimator = copy.copy(self.template)
@@ -68,12 +66,6 @@ class Boosters(Members):
             features=None if features[0] is None else np.concatenate(features),
             seeds=[seed for part in parts for seed in part.seeds],
         )
-
-    def predict(self, member: int, data: Any, rows: Ints | None = None, *, hard: bool = False) -> Floats:
-        data = data if rows is None else data[rows]
-        total = np.zeros((data.shape[0], self.task.n_outputs))
-        self.add_up(data, total, np.ones(1), hard=hard, first=member)
-        return total
 
     def add_up(
         self,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import softmax
 
 from bagging._core import Target
 from bagging._learners.linear.curvature import Curvature
@@ -45,9 +46,8 @@ class SparseSolver:
 
     def best_penalty(self, weights: Floats, folds: Floats) -> float:
         """Lower the penalty for each unit of weight until the held-out loss has passed its least."""
-        size = (
-            weights @ self.inputs**2
-        ).sum() / weights.sum()  # a stronger penalty leaves only the intercept
+        # A penalty beyond this leaves only the intercept.
+        size = (weights @ self.inputs**2).sum() / weights.sum()
         losses = np.full(len(PENALTIES), np.inf)
         for k in np.flatnonzero(size / 16 >= PENALTIES)[::_STRIDE]:
             losses[k] = sum(self._held_loss(weights - held, held, PENALTIES[k]) for held in folds)
@@ -61,8 +61,7 @@ class SparseSolver:
         rows = np.flatnonzero(held)
         outputs = self.inputs[rows] @ coefs.T + intercepts
         if self.target.task.classify:
-            outputs = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-            outputs /= outputs.sum(axis=1, keepdims=True)
+            outputs = softmax(outputs, axis=1)
         spread = np.ptp(self.target.as_outputs(), axis=0)
         errors = self.target[rows].errors(outputs) / np.where(spread, spread, 1)
         return float(held[rows] @ (errors**2).sum(axis=1))

@@ -54,10 +54,8 @@ class Forest(Members):
     def estimator(self, member: int) -> Any:
         tree, features, columns = self.trees[member], self.features[member], self.columns
         if features is not None:
-            drawn = columns.drawn(features)
-            positions = np.zeros(columns.width, np.int32)
-            positions[drawn] = np.arange(len(drawn))
-            tree, columns = self.view(member).with_features(positions), columns.take(features)
+            tree = self.view(member).with_features(columns.places_in_draw(features))
+            columns = columns.take(features)
         estimator = copy.copy(self.template)
         estimator.random_state = self.seeds[member]
         estimator._members = replace(
