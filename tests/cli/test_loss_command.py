@@ -72,3 +72,18 @@ def test_what_does_not_suit_a_loss_is_refused(run, policies):
     assert run(*FIT, "--exposure", "claims").refused("cannot also be")
     policies.with_columns(years=pl.col("years").floor()).write_csv("a.csv")
     assert run(*FIT, "--exposure", "years").refused("'years' is 0 in line")
+
+
+def test_intervals_hold_for_small_exposures_too(run):
+    age = rng().normal(size=5000).round(2)
+    years = np.exp(rng(1).uniform(-2, 2, 5000)).round(2)
+    claims = rng(2).poisson(years * np.exp(1.5 + age / 2))
+    table = pl.DataFrame({"years": years, "age": age, "claims": claims})
+    table[:1500].write_csv("a.csv")
+    table[1500:].write_csv("b.csv")
+    run(*FIT, "--exposure", "years", "--learner", "tree", "--set", "min_samples_leaf=40")
+    rows = pl.DataFrame(run("predict", "a.bag", "b.csv", "--level", "0.9", "--json").json())
+    is_covered = table["claims"][1500:].is_between(rows["lower"], rows["upper"]).to_numpy()
+    assert 0.87 < is_covered.mean() < 0.94
+    assert is_covered[years[1500:] < 0.4].mean() > 0.85
+    assert rows["lower"].min() == 0

@@ -8,11 +8,19 @@ import numpy as np
 from bagging._util.types import Floats
 
 
-def as_counts(results: dict[str, Any], exposure: Floats | None) -> dict[str, Any]:
-    """Multiply columns of rates by each row's exposure, if the model has one."""
+def as_counts(rates: dict[str, Any], exposure: Floats | None, mean_exposure: float) -> dict[str, Any]:
+    """Multiply columns of rates by each row's exposure, if the model has one.
+
+    Intervals and quantiles are calibrated on the rates of ordinary exposures. The noise of a count grows with
+    only the root of its exposure, so those of a smaller one lie further from the prediction.
+    """
     if exposure is None:
-        return results
-    return {name: np.asarray(rates) * exposure for name, rates in results.items()}
+        return rates
+    counts = {name: np.asarray(values) * exposure for name, values in rates.items()}
+    reach = np.sqrt(exposure * np.maximum(exposure, mean_exposure))
+    for name in counts.keys() - {"prediction", "std"}:
+        counts[name] = np.maximum(counts["prediction"] + reach * (rates[name] - rates["prediction"]), 0)
+    return counts
 
 
 def add_exposure(exported: Any, name: str) -> None:

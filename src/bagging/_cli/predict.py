@@ -1,5 +1,6 @@
 """`bagging predict`."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -79,15 +80,14 @@ def predict(
         raise ValueError(
             "--std compares the members of one bag, and this model blends several. Try --level 0.9."
         )
-    blocks = read_for(layout_of(model), data, table, keep=extras.keep or ())
-    results = (
-        tables.output_frame(
-            block.kept,
-            as_counts(_results(model, as_fitted(model, X), extras, decision, as_json), block.exposure),
-        )
-        for X, block in blocks
-    )
-    write_rows(results, output, as_json)
+    layout = layout_of(model)
+
+    def results() -> Iterator[Any]:
+        for X, block in read_for(layout, data, table, keep=extras.keep or ()):
+            columns = _results(model, as_fitted(model, X), extras, decision, as_json)
+            yield tables.output_frame(block.kept, as_counts(columns, block.exposure, layout.mean_exposure))
+
+    write_rows(results(), output, as_json)
 
 
 def _shares(text: str | None) -> list[float]:

@@ -1,5 +1,6 @@
 """What a model keeps of its learning file, and the reading of other files by it."""
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -42,6 +43,7 @@ class Layout:
     not_missing: Sequence[str] = ()
     event: Sequence[str] = ()  # for survival: the column, and the label that means the event or ""
     exposure: Column | None = None  # if there is one, the model predicts the target for each unit of it
+    mean_exposure: float = 0.0  # of the learning rows
 
     def to_json(self) -> dict[str, Any]:
         def lists(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -65,6 +67,8 @@ class Layout:
                 raise TypeError("a number has the wrong type")
             if not all(abs(column.first_year or 0) < 10_000 for column in every):
                 raise TypeError("a first year is not a year")
+            if not 0 <= layout.mean_exposure < math.inf:
+                raise TypeError("the mean exposure is no amount")
             if len(layout.event) not in (0, 2):
                 raise TypeError("the event is not a column and a label")
             if not {column.name for column in every} <= set(layout.names):

@@ -124,8 +124,10 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         groups = None if roles.group is None else _read_groups(parser, cells, roles.group)
     faults.raise_any()
     exposure = None
+    mean_exposure = 0.0
     if roles.exposure is not None:
         amounts, exposure = _read_amounts(parser, cells, roles.exposure, "exposure")
+        mean_exposure = float(amounts.mean())
         y = _as_rates(y, amounts, roles, cells)
         weights = amounts if weights is None else weights * amounts
     kind = Survival if event else Regression if y.dtype.kind == "f" else Classification
@@ -147,6 +149,7 @@ def read_learning_table(source: FilePath | Cells, roles: Roles, options: Options
         not_missing=options.not_missing,
         event=event,
         exposure=exposure,
+        mean_exposure=mean_exposure,
     )
     X = keep_labels(X, X.columns, roles.categorical, roles.text)
     place = replace(cells, frame=pl.DataFrame()).place  # without holding on to the text
