@@ -6,7 +6,7 @@ import numpy as np
 from bagging._analysis.out_of_bag_data import OutOfBagData
 from bagging._core import Survival
 from bagging._data import Calendar, is_frame
-from bagging._util.words import listing
+from bagging._util.words import for_shell, listing
 
 _MATTERS = 0.01  # a rise of the model's loss, as a share of it
 _ASIDE = 0.05  # of a date's importance
@@ -17,7 +17,8 @@ def date_warning(oob: OutOfBagData) -> str:
     """Empty if no date matters."""
     if not (names := _dates_that_matter(oob)):
         return ""
-    advice = f"Measure that with bagging fit --time {names[0]!r}, or with bagging.backtest in Python."
+    command = f"bagging fit --time {for_shell(names[0])}"
+    advice = f"Measure that with {command}, or with bagging.backtest in Python."
     if oob.kind is Survival:  # which a backtest refuses
         advice = "To measure that, fit it to the earlier rows as they stood then, and score the later ones."
     return (

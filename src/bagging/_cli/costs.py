@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from bagging._cli.decision import positive_position
-from bagging._cli.flags import for_shell
 from bagging._cli.output import figure, note, say, say_table
-from bagging._util.words import quoted
+from bagging._util.words import for_shell, quoted
 
 if TYPE_CHECKING:
     from bagging._analysis import Flagging

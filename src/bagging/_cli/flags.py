@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bagging._util.messages import Argument, clauses_of, spelled
+from bagging._util.words import for_shell
 
 _RENAMED = {"n_estimators": "--members", "sample_weight": "--weight"}
 _OF_THE_LEARNER = ("max_categories",)  # these go through --set
@@ -52,8 +53,3 @@ def _flag(argument: Argument) -> str:
     if value is None or isinstance(value, bool):
         return command + flag
     return f"{command}{flag} {value if name in _CHOICES else for_shell(value)}"
-
-
-def for_shell(value: object) -> str:
-    """Quote text so that a shell expands nothing in it. Python's own quotes let $ and ` through."""
-    return "'" + value.replace("'", "'\\''") + "'" if isinstance(value, str) else str(value)

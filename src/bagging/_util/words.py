@@ -31,3 +31,8 @@ def counted(number: int, noun: str) -> str:
 def column_label(names: Sequence[str] | None, column: int) -> str:
     """A column's name in quotes, or else its position."""
     return repr(names[column]) if names else str(column)
+
+
+def for_shell(value: object) -> str:
+    """Quote text so that a shell expands nothing in it. Python's own quotes let $ and ` through."""
+    return "'" + value.replace("'", "'\\''") + "'" if isinstance(value, str) else str(value)
