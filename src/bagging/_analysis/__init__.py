@@ -5,7 +5,7 @@ from bagging._analysis.baselines import TRIED_MEMBERS, Baselines, compare_errors
 from bagging._analysis.changes import drift
 from bagging._analysis.dates import date_warning
 from bagging._analysis.diagnosis import FOLDS, Diagnosis, diagnose
-from bagging._analysis.distillation import as_matrix, distill
+from bagging._analysis.distillation import distill
 from bagging._analysis.explaining import (
     Explainer,
     PartialDependence,

@@ -12,7 +12,7 @@ from typer import Option
 import bagging
 from bagging._cli.bag_options import BagOptions, make_model
 from bagging._cli.costs import CostOptions, flagging_figures
-from bagging._cli.fit_summary import constant_is_as_good, say_columns, say_out_of_bag, say_task
+from bagging._cli.fit_summary import constant_is_as_good, say_fit, summary_of_fit
 from bagging._cli.flags import SITUATION
 from bagging._cli.options import (
     Data,
@@ -24,7 +24,7 @@ from bagging._cli.options import (
     check_outputs,
     with_option_groups,
 )
-from bagging._cli.output import note, say, say_json, say_leaderboard
+from bagging._cli.output import note, say, say_json
 
 if TYPE_CHECKING:
     from bagging._tables import LearningTable
@@ -66,7 +66,6 @@ def fit(
     """Fit a bag to a table, save it, and print its out-of-bag error."""
     from bagging._analysis import flagging_of, run_backtest
     from bagging._cli.later import later_figures, say_later, warn_of_dates
-    from bagging._cli.models import kinds_of, leaderboard_of, task_name
 
     output = output or Path(
         "model.bag" if str(data) == "-" else f"{Path(data.absolute().name.removesuffix('.gz')).stem}.bag"
@@ -113,40 +112,14 @@ def fit(
         figures |= later_figures(later, flagging)
     elif not data.is_dir():
         warn_of_dates(model, task)
-    assert task.layout.target
     if report:
-        from bagging._report import Report
-
-        title = f"Predicting {task.layout.target.name}"
-        if task.layout.exposure:
-            title += f" for each unit of {task.layout.exposure.name}"
-        Report(model, task.X, task.y, title=title, name_row=task.place, later=later).save(report)
-    summary = {
-        "task": task_name(model),
-        "target": task.layout.target.name,
-        **({"exposure": task.layout.exposure.name} if task.layout.exposure else {}),
-        "classes": getattr(model, "classes_", None),
-        "rows": figures["rows"],
-        "rows_without_target": task.rows_without_target,
-        "copies": model._fitted().plan.n_copies,
-        "features": kinds_of(task.layout),
-        "left_out": task.left_out,
-        "learner": "forest" if event else bag.learner,
-        "members": model._fitted().n_members,
-        **leaderboard_of(model),
-        "oob_score": model.oob_score_,
-        **figures,
-        "model": str(output),
-        "report": report and str(report),
-    }
+        _save_report(model, task, later, report)
+    summary = summary_of_fit(model, task, "forest" if event else bag.learner, figures)
+    summary |= {"model": str(output), "report": report and str(report)}
     if as_json:
         say_json(summary)
     else:
-        say_columns(task, summary)
-        say_task(task, summary)
-        if bag.is_auto:
-            say_leaderboard(model)
-        say_out_of_bag(task, summary, bag)
+        say_fit(model, task, summary, bag)
         if later:
             say_later(later)
         if not (bag.is_auto or data.is_dir() or event):
@@ -156,6 +129,16 @@ def fit(
     warning = constant_is_as_good(summary, bag)
     if warning:
         note(f"Warning: {warning}")
+
+
+def _save_report(model: Any, task: "LearningTable", later: Any, path: Path) -> None:
+    from bagging._report import Report
+
+    assert task.layout.target
+    title = f"Predicting {task.layout.target.name}"
+    if task.layout.exposure:
+        title += f" for each unit of {task.layout.exposure.name}"
+    Report(model, task.X, task.y, title=title, name_row=task.place, later=later).save(path)
 
 
 def _fit_model(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bagging._cli.bag_options import BagOptions
 from bagging._cli.costs import say_flagging
-from bagging._cli.output import figure, say, say_errors, say_table
+from bagging._cli.output import figure, say, say_errors, say_leaderboard, say_table
 from bagging._cli.survival import say_concordance
 from bagging._learners import COMMANDS
 from bagging._util.words import counted, listing, quoted
@@ -16,7 +16,40 @@ if TYPE_CHECKING:
 _MAX_LISTED = 100  # columns; of more, the plain numbers are only counted
 
 
-def say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
+def summary_of_fit(
+    model: Any, task: "LearningTable", learner: Any, figures: dict[str, Any]
+) -> dict[str, Any]:
+    """Gather what `--json` prints, and what the text is worded from."""
+    from bagging._cli.models import kinds_of, leaderboard_of, task_name
+
+    assert task.layout.target
+    return {
+        "task": task_name(model),
+        "target": task.layout.target.name,
+        **({"exposure": task.layout.exposure.name} if task.layout.exposure else {}),
+        "classes": getattr(model, "classes_", None),
+        "rows": figures["rows"],
+        "rows_without_target": task.rows_without_target,
+        "copies": model._fitted().plan.n_copies,
+        "features": kinds_of(task.layout),
+        "left_out": task.left_out,
+        "learner": learner,
+        "members": model._fitted().n_members,
+        **leaderboard_of(model),
+        "oob_score": model.oob_score_,
+        **figures,
+    }
+
+
+def say_fit(model: Any, task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
+    _say_columns(task, summary)
+    _say_task(task, summary)
+    if bag.is_auto:
+        say_leaderboard(model)
+    _say_out_of_bag(task, summary, bag)
+
+
+def _say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
     import polars as pl
 
     from bagging._tables import Column, describe
@@ -39,7 +72,7 @@ def say_columns(task: "LearningTable", summary: dict[str, Any]) -> None:
         say(f"\nCopies of earlier rows make up {copies}. A row and its copies are left out together.")
 
 
-def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
+def _say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
     say(f"\nTask: {summary['task']} of {summary['target']!r} ({task.reason}).")
     if task.layout.exposure:
         say(f"The errors are for each unit of {task.layout.exposure.name!r}. Predictions are counts.")
@@ -49,7 +82,7 @@ def say_task(task: "LearningTable", summary: dict[str, Any]) -> None:
             say("If these are amounts, pass --task regression.")
 
 
-def say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
+def _say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOptions) -> None:
     if "positive" in summary:
         say_flagging(summary)
         return

@@ -3,7 +3,7 @@
 from bagging._estimators.auto import AutoBaggingClassifier, AutoBaggingRegressor, BaseAutoBagging
 from bagging._estimators.base import BaseBagging
 from bagging._estimators.classifier import BaggingClassifier
-from bagging._estimators.ensembles import EnsembleClassifier, EnsembleModel
+from bagging._estimators.ensembles import EnsembleModel
 from bagging._estimators.forests import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
