@@ -222,7 +222,7 @@ class Ensemble(_MayLackRows, ABC):
 
     @cached_property
     def watch(self) -> Watch | None:
-        return self.summary and Watch(self.summary, self.columns)
+        return Watch(self.summary, self.columns) if self.summary else None
 
     def in_chunks(
         self, job: Callable[[Any], Array], X: Table, params: Mapping[str, Any] | None = None, axis: int = 0
