@@ -23,8 +23,9 @@ from bagging._util.messages import remedy
 from bagging._util.types import Table
 from bagging._util.words import listing
 
-_ROWS_PER_BATCH = 2**16
-_CELLS_PER_BATCH = 2**21
+# Between two batches Python runs on cold caches, which costs as much as a tree of a few thousand rows.
+_ROWS_PER_BATCH = 2**17
+_CELLS_PER_BATCH = 2**22
 _TOO_MANY_FOR_SUBSETS = 100  # levels
 
 
@@ -44,7 +45,8 @@ class TreeLearner(Learner):
             check_poisson(target.values)
         directions = read_directions(estimator.monotonic_cst, self.columns, self.task)
         self.row_weights = RowWeights(getattr(estimator, "class_weight", None), target)
-        self.batch_size = max(min(_ROWS_PER_BATCH // n_rows, _CELLS_PER_BATCH // (n_rows * n_columns)), 1)
+        n_cells = n_rows * rules.max_features + n_columns  # that a tree reads at its root, and its pool
+        self.batch_size = max(min(_ROWS_PER_BATCH // n_rows, _CELLS_PER_BATCH // n_cells), 1)
         encoded = Encoded(self.columns, self.data)
         self.grower: Grower | SklearnGrower = (
             SklearnGrower(encoded, target, rules, directions)
