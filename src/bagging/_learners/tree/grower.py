@@ -12,6 +12,7 @@ import numpy as np
 from bagging._core import MultiClassification, Target
 from bagging._data import Encoded, PreparedData
 from bagging._learners.tree.constraints import clip_to_limits
+from bagging._learners.tree.engine.grow import two_rows
 from bagging._learners.tree.engine.grow.loop import grow
 from bagging._learners.tree.engine.grow.ranks import rank_columns
 from bagging._learners.tree.engine.grow.state import Matrix, Problem, Ranks
@@ -60,7 +61,8 @@ class Grower:
         flags = is_category.astype(np.int32)
         matrix = Matrix(len(X), X.shape[1], X.reshape(-1), order, flags, max_levels, np.zeros_like(flags))
         self.matrix = matrix if self.ranks else with_values(matrix, threads)
-        self.problem = _problem(target, order, rules)
+        problem = _problem(target, order, rules)
+        self.problem = problem._replace(splits_two_rows=int(two_rows.suits(self.matrix, problem)))
         self._packed = Packed(self.matrix), self.ranks and Packed(self.ranks)
         runtime: Any = {name: int(getattr(self.problem, name)) for name in _FLAGS}
         self._problems = {False: Packed(self.problem), True: Packed(self.problem._replace(**runtime))}

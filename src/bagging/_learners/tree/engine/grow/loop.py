@@ -10,6 +10,7 @@ from bagging._learners.tree.engine.grow.partition import finish_tree, partition,
 from bagging._learners.tree.engine.grow.random_cuts import partition_by_values, search_randomly
 from bagging._learners.tree.engine.grow.search.best_split import search
 from bagging._learners.tree.engine.grow.state import Matrix, Problem, Ranks
+from bagging._learners.tree.engine.grow.two_rows import split_two_rows
 from bagging._learners.tree.engine.grow.work import Work
 from bagging._learners.tree.engine.simd.pointers import bare
 from bagging._learners.tree.engine.simd.vectors import maximum
@@ -81,6 +82,13 @@ def _grow_tree(
         if record.end - record.start == 1 and (problem.has_labels or problem.n_outputs == 1):
             write_single_row(problem, work, record, work.out.nodes[root + index])
             continue
+        if ranks is None and rules is None and not problem.has_labels:
+            is_easy = record.end - record.start == 2 and problem.splits_two_rows
+            split = work.out.nodes[root + index]
+            if is_easy and split_two_rows(matrix, problem, work, record, split, node_seed, n_pool):
+                frontier[n_frontier] = index
+                n_frontier += 1
+                continue
         node = summarize(problem, work, int64(record.start), record.end - record.start, node_seed)
         record.weight = node.weight
         if not (is_full or node.pure or node.size < problem.min_split or record.depth >= problem.max_depth):

@@ -75,7 +75,10 @@ def _summarize_numbers(problem: Problem, work: Work, start: int, size: int, seed
         for position in range(size if pure and total == 0 else 0):
             pure &= amounts[at + position] == 0
         pure, mean = pure and total == 0, total / weight
-        for position in range(size):
+        n_whole = size & -LANES
+        for position in range(0, n_whole, LANES):
+            store(amounts, at + position, load(amounts, position) * (load(amounts, at + position) - mean))
+        for position in range(n_whole, size):
             amounts[at + position] = amounts[position] * (amounts[at + position] - mean)
         work.node.totals[k] = pivot + mean
     return Node(start, size, problem.n_outputs, weight, min_weight, 0.0, pure, seed)

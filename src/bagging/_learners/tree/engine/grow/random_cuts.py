@@ -85,7 +85,7 @@ def _draw_columns(work: Work, node: Node, done: int, wanted: int, n_pool: int) -
     """
     count, constant = 0, work.tree.constant
     for turn in range(done, wanted):
-        work.tile.drawn[count] = column = draw_column(work, node, turn, n_pool)
+        work.tile.drawn[count] = column = draw_column(work, node.seed, turn, n_pool)
         count += (node.start < constant[2 * column]) | (node.start >= constant[2 * column + 1])
     return count
 
@@ -109,10 +109,9 @@ def _try_tile(
     if bits(is_category) | bits(take(matrix.has_missing, 0, columns) > 0):
         low, high, is_whole = _shuffle_levels(values, start, node.size, is_category, seeds)
 
-    draw = scramble(seeds ^ 0x5BD1E995)
-    share = to_float(draw) * 2.0**-31
-    cuts = low * (1.0 - share) + high * share
-    cuts, sides, has_cut = where((low <= cuts) & (cuts < high), cuts, low), splat_four(HEAVIER), low < high
+    cuts, draw = cut_between(low, high, seeds)
+    sides = splat_four(HEAVIER)
+    has_cut = low < high
     if bits(is_whole) != 2**_FOUR - 1:
         # Missing values take a random side. If all the others are equal, they are set apart on the right.
         sides = where(is_whole, sides, where(has_cut, scramble(draw) >> 30, RIGHT))
@@ -131,6 +130,15 @@ def _try_tile(
     if work.poisson_monotone is not None:
         gains = if_monotone(work.poisson_monotone, node, left, 0, _FOUR, columns, gains)
     return where(has_cut & (gains >= 0), score(node, columns, gains), NO_GAIN), cuts, sides
+
+
+@inline
+def cut_between(low: Any, high: Any, seeds: Any) -> tuple[Any, Any]:
+    """Draw a threshold from `low` to just below `high`. Also return the random bits that placed it."""
+    draw = scramble(seeds ^ 0x5BD1E995)
+    share = to_float(draw) * 2.0**-31
+    cuts = low * (1.0 - share) + high * share
+    return where((low <= cuts) & (cuts < high), cuts, low), draw
 
 
 @inline

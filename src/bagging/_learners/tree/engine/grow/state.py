@@ -93,6 +93,7 @@ class Problem(NamedTuple):
     max_features: int
     free_levels: int  # with more in a node, a category loses the gain that `chance.py` finds
     stop: Array  # Python sets its one element to end the kernels early
+    splits_two_rows: int = 0  # 1 if `two_rows.py` may
 
 
 class Node(NamedTuple):

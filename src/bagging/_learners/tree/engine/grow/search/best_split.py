@@ -85,7 +85,7 @@ def _draw_tile(
     """Fill `starts`. Returns the new `done`, the period, the columns, and which are numbers."""
     period, count, columns, numbers = period_of(wanted - done), 0, splat(-1), splat(0)
     while done < wanted and count < period:
-        column = draw_column(work, node, done, n_pool)
+        column = draw_column(work, node.seed, done, n_pool)
         number, is_next = int64(ranks.lane_of[column]), lane_numbers() & period - 1 == count
         if number >= 0:
             work.tile.starts[count] = lane_start(ranks, number)
@@ -97,9 +97,9 @@ def _draw_tile(
 
 
 @inline
-def draw_column(work: Work, node: Node, drawn: int, n_pool: int) -> int:
+def draw_column(work: Work, seed: int, drawn: int, n_pool: int) -> int:
     """One of the pool's columns that the node has not drawn yet: a step of Fisher and Yates's shuffle."""
-    other = drawn + (mix((node.seed << 31) + drawn) * (n_pool - drawn) >> 31)
+    other = drawn + (mix((seed << 31) + drawn) * (n_pool - drawn) >> 31)
     work.tree.columns[drawn], work.tree.columns[other] = work.tree.columns[other], work.tree.columns[drawn]
     return int64(work.tree.columns[drawn])
 
