@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from bagging._core import Task
 from bagging._data import Encoding, PreparedData
 from bagging._ensemble import check_arguments, is_instance_with
 from bagging._learners.boosted import BoostedTreesClassifier, BoostedTreesRegressor
@@ -22,22 +24,33 @@ SEARCH_BREADTHS = {"fast": 12, "normal": 24, "best": 40}  # columns of each kind
 
 _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
 _SMOOTH = BoostedTreesClassifier, LinearClassifier, NetworkClassifier
-_FOREST_SIZES, _OTHER_SIZES, _ADDITIVE_SIZES = (48, 72, 144), (4, 12, 24), (4, 4, 8)  # by effort
-_FOREST_FOLDS, _OTHER_FOLDS = 3, 4
+_FOREST_FOLDS = 3
 _FIRST_TREES = 24
+_TREE_COUNTS = (48, 72, 144)  # by effort
+_OTHER_FOLDS = 4
+_OTHER_ROUNDS = (1, 3, 6)  # of a learner that the user gives
+_MANY_FOLDS = 8  # for a bag with enough members, each of which then sees more rows
 _LONG_TABLE = 16_000  # rows, beyond which leaves grow with their square root
-_MAX_CORRECTED = 10  # classes or targets, each of which costs trees on residuals as much as one
-_KNOTS, _MAX_COEFFICIENTS = 7, 2000  # of the additive model
+_VERY_LONG_TABLE = 32_000  # rows, beyond which members are so steady that half as many do
+_KNOTS = 7  # of the additive model
+_MAX_COEFFICIENTS = 2000  # likewise
 _MAX_INPUTS = 10_000  # of a network
+_MANY_KNOTS = 24  # for each column of a network
+_MAX_RAMPS = 600  # for all its columns
+_MAX_SCORES = (10, 10, 30)  # by effort: classes or targets, each of which gets a boosted tree in each round
+_MAX_HISTOGRAMS = (2500, 5000, 20_000)  # by effort: columns times scores
 _BOOSTED_LOSSES = ("absolute_error", "poisson")  # which no other learner minimises
 
 
-class Turn(Enum):
-    """When a candidate gets its first members. The search for columns works on those that came before it."""
+Sizes: TypeAlias = tuple[int, int, int]  # members, by effort
 
-    BEFORE = auto()
-    AFTER = auto()  # with whatever was found; so do all trees on residuals
-    BOTH = auto()  # before, and once more under `searched_name` if anything was found
+
+class Turn(Enum):
+    """How a candidate stands to the search for columns."""
+
+    BEFORE = auto()  # its residuals are searched
+    BESIDE = auto()  # it has only the plain columns, but would hide finds that help the other learners
+    AFTER = auto()  # it gets whatever was found
 
 
 class Candidate(NamedTuple):
@@ -45,17 +58,12 @@ class Candidate(NamedTuple):
     n_folds: int  # each member leaves one of so many out
     n_first: int  # members that show whether more are worth fitting
     n_members: int
-    corrects: str | None = None  # the candidate whose out-of-bag residuals it learns
     turn: Turn = Turn.BEFORE
 
     @property
     def is_smooth(self) -> bool:
         """Whether its probabilities come from scores, so that small ones are to be believed."""
         return isinstance(self.estimator, _SMOOTH)
-
-
-def searched_name(name: str) -> str:
-    return f"{name}, searched columns"
 
 
 def check_auto_arguments(model: Any) -> None:
@@ -76,68 +84,105 @@ def check_auto_arguments(model: Any) -> None:
 
 
 def given_candidates(learners: Mapping[str, Any], effort: str) -> dict[str, Candidate]:
-    return {name: _sized(learner, EFFORTS.index(effort)) for name, learner in learners.items()}
+    level = EFFORTS.index(effort)
+
+    def sized(learner: Any) -> Candidate:
+        if isinstance(learner, _TREES):
+            return Candidate(learner, _FOREST_FOLDS, _FIRST_TREES, _TREE_COUNTS[level])
+        return Candidate(learner, _OTHER_FOLDS, _OTHER_FOLDS, _OTHER_FOLDS * _OTHER_ROUNDS[level])
+
+    return {name: sized(learner) for name, learner in learners.items()}
 
 
 def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
-    """Unlike learners gain much more than tuning one does. Those that do not suit the table are left out.
+    """Choose unlike learners that suit the table, which gains much more than tuning one does.
 
     Neighbours are never among them, since a saved bag of neighbours holds the learning rows.
     """
-    task, level, matrix = data.target.task, EFFORTS.index(effort), data.encoded(ENCODING).matrix
-    growth = math.sqrt(max(len(data.target) / _LONG_TABLE, 1))
-    tree, network, linear = task.choose(
-        classification=(TreeClassifier, NetworkClassifier, LinearClassifier),
-        regression=(TreeRegressor, NetworkRegressor, LinearRegressor),
-    )
-
-    def forest(share: float, leaf: int, **more: Any) -> Candidate:
-        if not isinstance(matrix, np.ndarray):  # a sparse matrix is often very wide, and its trees are slow
-            share = min(share, 2 / math.sqrt(matrix.shape[1]))
-        return _sized(tree(max_features=share, min_samples_leaf=round(leaf * growth), **more), level)
-
-    def trees_on(name: str, leaf: int) -> Candidate:
-        """Residuals are mostly noise, on which trees grow deep and slowly. Larger leaves need fewer trees."""
-        tree = TreeRegressor(max_features=0.5, min_samples_leaf=round(leaf * growth), max_depth=20)
-        size = max(round(_FOREST_SIZES[level] / growth), _FIRST_TREES)
-        return Candidate(tree, _FOREST_FOLDS, _FIRST_TREES, size, corrects=name)
-
-    def boosted(n_leaves: int) -> Candidate:
-        learner = BoostedTreesRegressor(loss=task.loss.name, max_leaf_nodes=n_leaves, learning_rate=0.1)
-        return _sized(learner, level)
-
-    knots = min(_MAX_COEFFICIENTS // (matrix.shape[1] * task.n_outputs) - 2, _KNOTS)
-    additive = _sized(linear(knots=knots if knots > 1 else 0, extrapolate=False), level)._replace(
-        n_members=_ADDITIVE_SIZES[level]
-    )
-    has_networks = isinstance(matrix, np.ndarray) and matrix.shape[1] <= _MAX_INPUTS
-    has_additive = has_networks and knots >= -1
-    corrects = task.n_outputs <= _MAX_CORRECTED
-    before, after, both = Turn
-    # With each: its turn, the least effort at which it is tried, and whether it suits the table.
-    table = {
-        "forest": (forest(0.3, 1), both, 0, True),
-        "smooth forest": (forest(0.5, 5), after, 1, True),
-        "extra trees": (forest(0.7, 1, splitter="random"), after, 1, True),
-        "networks": (_sized(network(), level), after, 0, has_networks),
-        "wide networks": (_sized(network((128, 64), knots=0), 1), after, 2, has_networks),
-        "additive model": (additive, both, int(task.n_outputs > 2), has_additive),
-        "linear model": (_sized(linear(), 0), before, 0, not isinstance(matrix, np.ndarray)),
-        "trees on additive residuals": (trees_on("additive model", 10), after, 1, has_additive and corrects),
-        "trees on network residuals": (trees_on("networks", 20), after, 2, has_networks and corrects),
-    }
-    if task.loss.name in _BOOSTED_LOSSES:
-        table = {name: entry for name, entry in table.items() if not entry[0].corrects}
-        table["boosted trees"] = (boosted(16), after, 0, isinstance(matrix, np.ndarray))
-        table["small boosted trees"] = (boosted(6), after, 1, isinstance(matrix, np.ndarray))
-    return {
-        name: candidate._replace(turn=turn)
-        for name, (candidate, turn, least, suits) in table.items()
-        if suits and level >= least
-    }
+    matrix = data.encoded(ENCODING).matrix
+    is_dense = isinstance(matrix, np.ndarray)
+    recipe = _Recipe(data.target.task, EFFORTS.index(effort), *matrix.shape, is_dense)
+    boosted = recipe.boosted_trees()
+    candidates = recipe.forests(is_alone=not boosted) | recipe.linear_models() | boosted | recipe.networks()
+    return {name: candidate for name, candidate in candidates.items() if candidate.n_members}
 
 
-def _sized(estimator: Any, level: int) -> Candidate:
-    if isinstance(estimator, _TREES):
-        return Candidate(estimator, _FOREST_FOLDS, _FIRST_TREES, _FOREST_SIZES[level])
-    return Candidate(estimator, _OTHER_FOLDS, _OTHER_FOLDS, _OTHER_SIZES[level])
+class _Recipe(NamedTuple):
+    """The candidates for one table. A size of 0 leaves a candidate out."""
+
+    task: Task
+    level: int  # of effort
+    n_rows: int
+    n_columns: int
+    is_dense: bool
+
+    def forests(self, is_alone: bool) -> dict[str, Candidate]:
+        """Beside boosted trees, the first forest is there mostly to rank the columns for the search."""
+        tree = self.task.choose(classification=TreeClassifier, regression=TreeRegressor)
+        growth = math.sqrt(max(self.n_rows / _LONG_TABLE, 1))
+
+        def forest(share: float, leaf: int, sizes: Sizes, **more: Any) -> Candidate:
+            if not self.is_dense:  # a sparse matrix is often very wide, and its trees are slow
+                share = min(share, 2 / math.sqrt(self.n_columns))
+            learner = tree(max_features=share, min_samples_leaf=round(leaf * growth), **more)
+            return Candidate(learner, _FOREST_FOLDS, _FIRST_TREES, sizes[self.level], Turn.AFTER)
+
+        first = forest(0.3, 1, _TREE_COUNTS if is_alone else (24, 48, 144))
+        return {
+            "forest": first._replace(turn=Turn.BEFORE),
+            "smooth forest": forest(0.5, 5, (0, 72 * is_alone, 144)),
+            "extra trees": forest(0.7, 1, (48 * self.is_dense, 72, 288), splitter="random"),
+        }
+
+    def linear_models(self) -> dict[str, Candidate]:
+        linear = self.task.choose(classification=LinearClassifier, regression=LinearRegressor)
+        if not self.is_dense:
+            return {"linear model": self._in_rounds(linear(), (4, 4, 4), Turn.BEFORE)}
+        knots = min(_MAX_COEFFICIENTS // (self.n_columns * self.task.n_outputs) - 2, _KNOTS)
+        if knots < -1:
+            return {}
+        learner = linear(knots=knots if knots > 1 else 0, extrapolate=False)
+        sizes = (4 if self.task.n_outputs <= 2 else 0, 4, 8)
+        return {"additive model": self._in_rounds(learner, sizes, Turn.BEFORE)}
+
+    def boosted_trees(self) -> dict[str, Candidate]:
+        kind = self.task.choose(classification=BoostedTreesClassifier, regression=BoostedTreesRegressor)
+        n_scores = 1 if self.task.classify and self.task.n_outputs == 2 else self.task.n_outputs
+        is_cheap = n_scores <= _MAX_SCORES[self.level]
+        is_cheap &= n_scores * self.n_columns <= _MAX_HISTOGRAMS[self.level]
+        is_needed = self.task.loss.name in _BOOSTED_LOSSES
+        if not self.is_dense or not (is_cheap or is_needed):
+            return {}
+        boosted = partial(kind, loss=self.task.loss.name) if is_needed else kind
+        small = boosted(max_leaf_nodes=3, max_features=0.3, learning_rate=0.15)
+        large = boosted(
+            max_leaf_nodes=32, max_features=0.15, learning_rate=0.07, min_samples_leaf=10, l2_regularization=5
+        )
+        slow = boosted(max_leaf_nodes=8, max_features=0.3, learning_rate=0.05, max_iter=2000)
+        return {
+            "boosted trees": self._in_rounds(
+                boosted(), (4, 4, 16), Turn.BESIDE if self.level else Turn.AFTER
+            ),
+            "small boosted trees": self._in_rounds(small, (0, 4, 16)),
+            "large boosted trees": self._in_rounds(large, (0, 4, 16)),
+            "slow boosted trees": self._in_rounds(slow, (0, 0, 16)),
+        }
+
+    def networks(self) -> dict[str, Candidate]:
+        if not self.is_dense or self.n_columns > _MAX_INPUTS:
+            return {}
+        network = self.task.choose(classification=NetworkClassifier, regression=NetworkRegressor)
+        bent = network(knots=min(_MANY_KNOTS, _MAX_RAMPS // self.n_columns))
+        return {
+            "networks": self._in_rounds(network(), (0, 8, 24)),
+            "wide networks": self._in_rounds(network((128, 64), knots=0), (4, 4, 24)),
+            "networks with more knots": self._in_rounds(bent, (0, 0, 8 * (bent.knots > 2))),
+        }
+
+    def _in_rounds(self, learner: Any, sizes: Sizes, turn: Turn = Turn.AFTER) -> Candidate:
+        """Size a bag of slow members, whose first round shows whether it is worth the rest."""
+        n_members = sizes[self.level]
+        if self.n_rows > _VERY_LONG_TABLE and n_members > _OTHER_FOLDS:
+            n_members //= 2
+        n_folds = _OTHER_FOLDS if n_members % _MANY_FOLDS else _MANY_FOLDS
+        return Candidate(learner, n_folds, n_folds, n_members, turn)

@@ -40,6 +40,17 @@ class Judge:
             raise ValueError("The sampler's draws leave no row out, so the candidates cannot be judged.")
         return stacking if len(rows) == len(weights) else stacking.take(rows), rows
 
+    def bag_weights(self) -> Floats:
+        return Weighting.fit(self.stacking_data()[0]).weights
+
+    def saving(self, bag: int) -> float:
+        """Find the share of the loss that one bag saves beside the others, as a mean over the targets."""
+        stacking = self.stacking_data()[0]
+        is_other = np.arange(len(self.scores)) != bag
+        others = stacking._replace(scores=stacking.scores[is_other], scale=self.scale.take(is_other))
+        without = _least_losses(others)
+        return float(np.mean((without - _least_losses(stacking)) / np.where(without > 0, without, 1)))
+
     def residuals(self) -> tuple[Floats, Floats]:
         """Find what the weighted bags miss in each row, and its weight, which is 0 if no bag judged it."""
         stacking, rows = self.stacking_data()
@@ -81,6 +92,15 @@ class Judge:
             return _deal_evenly(data.groups[rows], truth)
         folds[np.lexsort((folds, truth))] = np.arange(len(rows)) % FOLDS
         return folds
+
+
+def _least_losses(data: StackingData) -> Floats:
+    """Weight the bags, and give their summed loss for each target."""
+    loss = data.scale.loss
+    outputs = data.scale.outputs(Weighting.fit(data).apply(data.scores))
+    n_targets = 1 if loss.task_name == "classification" else outputs.shape[1]
+    pairs = zip(np.hsplit(outputs, n_targets), np.hsplit(data.truth, n_targets), strict=True)
+    return np.array([data.weights @ loss.value(own, truth) for own, truth in pairs])
 
 
 def _deal_evenly(units: Ints, truth: Floats) -> Ints:

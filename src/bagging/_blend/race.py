@@ -4,7 +4,7 @@ After the first candidates, a search looks for derived columns that they missed.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,21 +12,11 @@ import numpy as np
 from sklearn import clone
 
 from bagging._blend.blend import Blend, LeaderboardData, common_columns
-from bagging._blend.candidates import (
-    BLEND,
-    ENCODING,
-    SEARCH_BREADTHS,
-    Candidate,
-    Turn,
-    given_candidates,
-    own_candidates,
-    searched_name,
-)
+from bagging._blend.candidates import BLEND, SEARCH_BREADTHS, Turn, given_candidates, own_candidates
 from bagging._blend.judging import Judge
-from bagging._blend.scale import ScoreScale, score_scale
+from bagging._blend.scale import score_scale
 from bagging._blend.search import search_columns
 from bagging._blend.stacking import FOLDS
-from bagging._blend.weighting import Weighting
 from bagging._blend.wild import find_wild, wild_warning
 from bagging._core import Folds, Target, average, is_pairwise, traits_of
 from bagging._data import PreparedData
@@ -49,13 +39,15 @@ from bagging._util.types import Bools, Floats
 
 _MIN_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
 _FORETELLING_TREES = 4 * FOLDS
+_PRICE = 2e-10  # the share of the loss that a bag must save for each byte that it takes in memory
+_FREE_BYTES = 10**6
 
 
 @dataclass
 class _Fitted:
-    candidate: Candidate
     fit: Fit
     bag: Bag
+    is_worth_its_size: bool = True
 
 
 def _cause(error: Exception) -> str:
@@ -90,8 +82,6 @@ class Race:
         self.candidates = (
             own_candidates(self.data, effort) if learners is None else given_candidates(learners, effort)
         )
-        if self.traits.by_class or not self.traits.is_built_in:  # these draws need the real target
-            self.candidates = {name: own for name, own in self.candidates.items() if not own.corrects}
         self.breadth = SEARCH_BREADTHS[effort] if learners is None else 0
         self.fitted: dict[str, _Fitted] = {}
         self.failures: dict[str, Exception] = {}
@@ -99,14 +89,11 @@ class Race:
     def run(self) -> Blend:
         total = sum(self._sizes(name)[1] for name in self.candidates)
         with progress_bar(total, shown=bool(self.settings.verbose)) as advance, one_blas_thread():
-            direct = {name: own.turn for name, own in self.candidates.items() if not own.corrects}
-            self._begin([name for name, turn in direct.items() if turn != Turn.AFTER], advance)
-            twins = self._search()
-            self._begin([name for name, turn in direct.items() if turn == Turn.AFTER] + twins, advance)
-            self._finish([*direct, *twins], advance)
-            corrections = [name for name, own in self.candidates.items() if own.corrects]
-            self._begin(corrections, advance)
-            self._finish(corrections, advance)
+            self._begin([name for name, own in self.candidates.items() if own.turn != Turn.AFTER], advance)
+            self._search()
+            self._begin([name for name, own in self.candidates.items() if own.turn == Turn.AFTER], advance)
+            self._drop_costly()
+            self._finish(advance)
             blend = self._blend()
         for name in [name for name in self.candidates if name in self.failures]:
             cause = _cause(self.failures[name])
@@ -149,22 +136,40 @@ class Race:
         """Give these candidates their first members."""
         orders = {}
         for name in names:
-            corrected = self.candidates[name].corrects
-            if corrected and corrected not in self.fitted:
-                continue
             try:
                 orders[name] = Order(self._start(name), None, self._sizes(name)[0])
             except Exception as error:
                 self._fail(name, error)
         self._grow(orders, advance)
 
-    def _finish(self, names: list[str], advance: Advance) -> None:
-        """Give those of these candidates that earn a weight the rest of their members."""
-        if not names:
+    def _search(self) -> None:
+        """Look for columns that the bags so far missed, and give them to all later bags."""
+        names = [name for name in self.fitted if self.candidates[name].turn == Turn.BEFORE]
+        if not self.breadth or not names:
             return
-        weights = dict(zip(self.fitted, Weighting.fit(self._judge().stacking_data()[0]).weights, strict=True))
+        residuals, weights = self._judge(names).residuals()
+        members = [self.fitted[name].bag.members for name in names]
+        found = search_columns(self.data, members, residuals, weights, self.breadth)
+        self.data = replace(self.data, derived=found)
+
+    def _drop_costly(self) -> None:
+        """Drop the large bags, such as deep forests of a long table, that add too little for their size."""
+        sizes = {
+            name: (own.bag.members.member_bytes() or 0) * self._sizes(name)[1]
+            for name, own in self.fitted.items()
+        }
+        for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            names = self._contenders()
+            if sizes[name] > _FREE_BYTES and len(names) > 1:
+                saving = self._judge(names).saving(names.index(name))
+                self.fitted[name].is_worth_its_size = saving > _PRICE * (sizes[name] - _FREE_BYTES)
+
+    def _finish(self, advance: Advance) -> None:
+        """Give the candidates that earn a weight the rest of their members."""
+        names = self._contenders()
+        weights = dict(zip(names, self._judge(names).bag_weights(), strict=True))
         orders = {}
-        for name in names:
+        for name in self.candidates:
             n_first, n_members = self._sizes(name)
             if weights.get(name) and n_members > n_first:
                 orders[name] = Order(self.fitted[name].fit, self.fitted[name].bag, n_members - n_first)
@@ -172,22 +177,9 @@ class Race:
                 advance(n_members - n_first)
         self._grow(orders, advance)
 
-    def _search(self) -> list[str]:
-        """Look for columns that the bags so far missed, and return the candidates to fit again with them."""
-        if not self.breadth or not self.fitted:
-            return []
-        residuals, weights = self._judge().residuals()
-        members = [own.bag.members for own in self.fitted.values()]
-        found = search_columns(self.data, members, residuals, weights, self.breadth)
-        if not found:
-            return []
-        self.data = replace(self.data, derived=found)
-        twins = {searched_name(name): own for name, own in self.candidates.items() if own.turn == Turn.BOTH}
-        self.candidates |= twins
-        for name, own in self.candidates.items():
-            if own.corrects and searched_name(own.corrects) in twins:
-                self.candidates[name] = own._replace(corrects=searched_name(own.corrects))
-        return list(twins)
+    def _contenders(self) -> list[str]:
+        """List the bags that are weighted. Those that were dropped return if all others have failed."""
+        return [name for name, own in self.fitted.items() if own.is_worth_its_size] or list(self.fitted)
 
     def _sizes(self, name: str) -> tuple[int, int]:
         """Members at first and in the end. Without a sampler they come in whole rounds of folds."""
@@ -200,39 +192,30 @@ class Race:
 
     def _grow(self, orders: Mapping[str, Order], advance: Advance) -> None:
         for name, bag in grow_together(orders, self.settings.n_jobs, advance).items():
-            candidate = self.candidates[name]
             if isinstance(bag, Exception):
                 self._fail(name, bag)
             elif not np.isfinite(bag.out_of_bag().total).all():
                 self._fail(name, ValueError("Its members predicted NaN or infinity."))
             else:
-                if self.transform and not candidate.corrects:
+                if self.transform:
                     bag = bag.for_target(self.target, self.transform)
-                self.fitted[name] = _Fitted(candidate, orders[name].fit, bag)
+                self.fitted[name] = _Fitted(orders[name].fit, bag)
 
     def _fail(self, name: str, error: Exception) -> None:
         """Leave a candidate out. If it was the last, raise its error."""
         self.fitted.pop(name, None)
         self.failures[name] = error
-        if all(own.corrects or other in self.failures for other, own in self.candidates.items()):
+        if len(self.failures) == len(self.candidates):
             error.add_note(f"That was the candidate {name!r}, and no other is left.")
             for other, earlier in list(self.failures.items())[:-1]:
                 error.add_note(f"The candidate {other!r} failed before it. {_cause(earlier)}")
             raise error
 
     def _start(self, name: str) -> Fit:
-        candidate, data = self.candidates[name], self.data
-        if candidate.corrects:
-            # Iterated bagging (Breiman 2001): residuals on a member's own draw would be too small.
-            scale = self._scale([candidate.corrects])
-            [scores] = scale.scores([self.fitted[candidate.corrects].bag.oob_outputs])
-            residuals = scale.loss.residuals(scores, self.truth)
-            if self.task.classify and self.task.n_outputs == 2:
-                residuals = residuals[:, 1:].copy()
-            data = replace(data, X=data.encoded(ENCODING), target=Target.of_numbers(residuals))
+        candidate = self.candidates[name]
         settings = replace(
             self.settings,
-            task_type=type(data.target.task),
+            task_type=type(self.data.target.task),
             estimator=clone(candidate.estimator, safe=False),
             sampler=self.settings.sampler or Folds(min(candidate.n_folds, self.n_units)),
             oob_score=True,
@@ -240,20 +223,19 @@ class Race:
         )
         if settings.learner.sees_all_rows(settings.estimator):
             raise ValueError("Its members see all rows, so its out-of-bag results are optimistic.")
-        return self.make_fit(settings, data)
+        return self.make_fit(settings, self.data)
 
-    def _scale(self, names: Iterable[str]) -> ScoreScale:
-        return score_scale([self.candidates[name] for name in names], self.task, self.truth[self.weights > 0])
-
-    def _judge(self) -> Judge:
-        outputs = [own.bag.oob_outputs for own in self.fitted.values()]
-        return Judge(replace(self.data, target=self.capped), self.traits, self._scale(self.fitted), outputs)
+    def _judge(self, names: Collection[str]) -> Judge:
+        candidates = [self.candidates[name] for name in names]
+        scale = score_scale(candidates, self.task, self.truth[self.weights > 0])
+        outputs = [self.fitted[name].bag.oob_outputs for name in names]
+        return Judge(replace(self.data, target=self.capped), self.traits, scale, outputs)
 
     def _blend(self) -> Blend:
-        stacker, sums = self._judge().run(self.target)
-        weights = stacker.weighting.weights
-        kept = {name: own for (name, own), weight in zip(self.fitted.items(), weights, strict=True) if weight}
-        bags = {name: own.bag for name, own in kept.items()}
+        names = self._contenders()
+        stacker, sums = self._judge(names).run(self.target)
+        weights = zip(names, stacker.weighting.weights, strict=True)
+        bags = {name: self.fitted[name].bag for name, weight in weights if weight}
         scale = self._residual_scale(bags, sums.mean()) if self.task.has_residuals else None
         return Blend(bags, stacker.without_dropped(), self._leaderboard(sums.mean(), bags), sums, scale)
 
@@ -271,21 +253,12 @@ class Race:
         return fit_residual_scale(data, first.plan, predictions, first.threads)
 
     def _leaderboard(self, outputs: Floats, kept: Mapping[str, Bag]) -> LeaderboardData:
-        def outputs_of(name: str) -> Floats:
-            corrected = self.candidates[name].corrects
-            if not corrected:
-                return self.fitted[name].bag.oob_outputs
-            scale = self._scale([corrected, name])
-            base, correction = scale.scores(self.fitted[own].bag.oob_outputs for own in (corrected, name))
-            return scale.outputs(base + correction)
-
         def loss(own: Floats) -> float:
             with np.errstate(over="ignore"):
                 losses = np.where(self.weights > 0, self.target.loss_values(own), 0)
                 return average(losses, self.weights) / self.task.n_targets
 
-        losses = [*(loss(outputs_of(name)) for name in self.fitted), loss(outputs)]
+        losses = [*(loss(own.bag.oob_outputs) for own in self.fitted.values()), loss(outputs)]
         sizes = [len(own.bag.members) for own in self.fitted.values()]
-        corrections = tuple(name for name, own in self.fitted.items() if own.candidate.corrects)
         n_kept = sum(len(bag.members) for bag in kept.values())
-        return LeaderboardData((*self.fitted, BLEND), np.array(losses), (*sizes, n_kept), corrections)
+        return LeaderboardData((*self.fitted, BLEND), np.array(losses), (*sizes, n_kept), ())

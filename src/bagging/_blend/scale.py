@@ -26,7 +26,7 @@ class ScoreScale:
     """
 
     loss: Loss  # by which the bags are weighted
-    is_correction: Bools  # (bags,): it predicts another bag's residuals
+    is_correction: Bools  # (bags,): it predicts another bag's residuals, as in older saved models
     floors: Floats  # (bags, outputs), which keep a logarithm from trusting an output of 0
     limits: Floats | None = None  # (2, outputs): the target's range
 
@@ -83,7 +83,7 @@ class ScoreScale:
 
 def score_scale(candidates: Sequence[Candidate], task: Task, truth: Floats) -> ScoreScale:
     """Choose the scale for these candidates' bags. `truth` is that of the rows that have weight."""
-    is_correction = np.array([bool(own.corrects) for own in candidates])
+    is_correction = np.zeros(len(candidates), bool)
     ones = np.ones((len(candidates), task.n_outputs))
     if task.classify:
         floors = np.array([[_SMOOTH_FLOOR if own.is_smooth else _COARSE_FLOOR] for own in candidates])

@@ -25,8 +25,8 @@ _ABOUT = """It bags several unlike learners, weights the bags by their out-of-ba
     Parameters
     ----------
     candidates : dict, default=None
-        Learners by name, from any library. None is the package's own choice for the table: forests, networks,
-        an additive model, and trees on their residuals. One that fails is named in a warning.
+        Learners by name, from any library. None is the package's own choice for the table: forests, boosted
+        trees, networks and an additive model. One that fails is named in a warning.
     effort : {"fast", "normal", "best"}, default="normal"
         How many candidates and members are fitted. No clock is read, so a seed repeats the result.
     sampler : object, default=None
@@ -93,7 +93,7 @@ class BaseAutoBagging(EnsembleModel):
 
     @property
     def weights_(self) -> dict[str, float]:
-        """The weights of the kept bags. They add up to 1, and those of trees on residuals come on top.
+        """The weights of the kept bags. They add up to 1.
 
         A prediction is the weighted mean after calibration. Probabilities, and targets under the Poisson or
         squared log loss, are averaged as logarithms.
