@@ -25,6 +25,7 @@ TABLES = SPEED | {
     "cluster": ("cluster", {}),
     "classes": ("many_classes", {}),
     "scaling": ("scaling", {}),
+    "cores": ("cores", {}),
     "survival": ("survival", {}),
 }
 

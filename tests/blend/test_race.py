@@ -1,0 +1,50 @@
+"""Which candidates run, and which of them stay."""
+
+import numpy as np
+import pytest
+from samples import hills, rng
+from scipy import sparse
+
+from bagging import AutoBaggingRegressor, LinearRegressor, TreeRegressor
+from bagging._blend import race
+from bagging._blend.candidates import EFFORTS, own_candidates
+from bagging._core import Classification
+from bagging._data import PreparedData
+
+
+def candidates_for(X, n_classes, effort):
+    labels = np.arange(X.shape[0]) % n_classes
+    return own_candidates(PreparedData.read(X, labels, task_type=Classification), effort)
+
+
+@pytest.mark.parametrize("effort", EFFORTS)
+@pytest.mark.parametrize("n_rows", [50, 40_000])
+def test_members_come_in_whole_rounds(effort, n_rows):
+    for candidate in candidates_for(rng().normal(size=(n_rows, 3)), 2, effort).values():
+        assert candidate.n_first % candidate.n_folds == candidate.n_members % candidate.n_folds == 0
+        assert 0 < candidate.n_first <= candidate.n_members
+
+
+def test_forests_take_the_place_of_boosting_where_it_is_slow():
+    X = rng().normal(size=(100, 3))
+    usual = candidates_for(X, 2, "normal")
+    assert "boosted trees" in usual
+    for table, n_classes in (X, 20), (rng().normal(size=(100, 2000)), 3), (sparse.csr_array(X), 2):
+        candidates = candidates_for(table, n_classes, "normal")
+        assert not any("boosted" in name for name in candidates)
+        assert candidates["forest"].n_members > usual["forest"].n_members
+
+
+def test_a_large_bag_stays_only_if_it_saves_enough(monkeypatch):
+    X, hilly = hills(600)
+    nearly_flat = 3 * X[:, 3] + 0.5 * hilly / hilly.std() + rng(1).normal(size=600)
+
+    def kept(y):
+        candidates = {"trees": TreeRegressor(), "ridge": LinearRegressor()}
+        return set(AutoBaggingRegressor(candidates, random_state=0).fit(X, y).weights_)
+
+    assert kept(nearly_flat) == {"trees", "ridge"}
+    monkeypatch.setattr(race, "_FREE_BYTES", 0)
+    monkeypatch.setattr(race, "_PRICE", 1e-7)  # which makes this forest as costly as that of a long table
+    assert kept(nearly_flat) == {"ridge"}
+    assert "trees" in kept(hilly)
