@@ -1,6 +1,6 @@
 """Held-out loss and fit time of the automatic bag, beside the defaults of its peers, on two threads.
 
-python benchmarks/accuracy.py [FOLDER] [--only NAME ...] [--plot PNG]
+python benchmarks/accuracy.py [FOLDER] [--only NAME ...]
 
 FOLDER holds shuffled Parquet tables, each with its target in the column `target`. A float target is a
 regression. Without a folder, the package's own tables are used. A peer that is not installed is skipped.
@@ -72,30 +72,10 @@ def measure(name, X, y):
     return np.mean(results, axis=0)
 
 
-def plot(losses, times, path):
-    from matplotlib import pyplot
-
-    figure, ax = pyplot.subplots(figsize=(6.4, 3.2), layout="constrained")
-    efforts = [name for name in OURS[1:] if name in losses]
-    ax.plot(times[efforts], losses[efforts], color="#2563a8")
-    for name in losses.index:
-        point, colour = (times[name], losses[name]), "#2563a8" if name in OURS else "#6b7480"
-        ax.plot(*point, "o", color=colour)
-        label, rise = (f"automatic,\n{name}", -26) if name in efforts else (name, 7)
-        ax.annotate(label, point, (0, rise), textcoords="offset points", ha="center", color=colour)
-    ax.set(xscale="log", xlabel="time of a fit, relative to scikit-learn's forest")
-    ax.set_ylabel("loss, relative to LightGBM")
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.margins(0.12, 0.22)
-    ax.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=130)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--only", nargs="*", default=[*PEERS, *OURS], choices=[*PEERS, *OURS], metavar="NAME")
-    parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     names = [name for name in options.only if name in OURS or find_spec(PEERS[name])]
     losses, times = pd.DataFrame(columns=names, dtype=float), pd.DataFrame(columns=names, dtype=float)
@@ -115,8 +95,6 @@ def main():
     print_row(
         "Worst loss over the best peer's", *losses.div(losses[peers].min(axis=1), axis=0).max().round(2)
     )
-    if options.plot:
-        plot(over(losses, "LightGBM", 2), over(times, "scikit-learn's forest"), options.plot)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Shapley values: the speed of the exact ones beside shap's, and the cost and error of the sampled ones.
 
-Run as `python benchmarks/explaining.py`. docs/explaining.md has its table of errors.
+Run as `python benchmarks/explaining.py`.
 """
 
 from functools import partial

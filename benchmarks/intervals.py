@@ -1,7 +1,7 @@
 """Intervals, sets and standard errors against the truth, and beside MAPIE's jackknife+-after-bootstrap.
 
 Run as `python benchmarks/intervals.py [FILE TARGET]...`, where each pair adds a real table with a numeric
-target. Its output is the tables in docs/uncertainty.md.
+target. docs/figures.md has the main figures.
 """
 
 import sys

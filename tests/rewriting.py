@@ -1,4 +1,4 @@
-"""Model files taken apart and put together again, by docs/shipping.md alone."""
+"""Model files taken apart and put together again, by docs/format.md alone."""
 
 import hashlib
 import io

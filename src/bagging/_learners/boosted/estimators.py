@@ -20,7 +20,7 @@ _PARAMETERS = """learning_rate : float, default=0.1
     l2_regularization : float, default=1.0
         It is added to each leaf's hessians, with the rows' weights scaled to a mean of 1.
     max_features : float, default=0.5
-        The share of the columns that a split tries.
+        The share of the columns that a split tries. Each tree first draws the square root of that share.
     max_bins : int or "auto", default="auto"
         The most bins of a column of numbers. "auto" rises with the rows, from 63 to 255.
     categorical_features : "from_dtype", None, or a list of indices, names or booleans

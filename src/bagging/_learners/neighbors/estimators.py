@@ -10,7 +10,9 @@ _PARAMETERS = """The distance is Euclidean, and the table may hold categories, d
     Parameters
     ----------
     n_neighbors : int, default=5
-        How many of the nearest rows decide. If there are fewer, all do.
+        How many of the nearest rows decide. If there are fewer, all do. Equally near rows are taken in a
+        fixed shuffled order. Outside a bag, `sample_weight` says how many rows each stands for. It is first
+        scaled to a mean of 1, unless it is whole numbers whose least, apart from 0, is 1.
     weights : {"uniform", "distance"}, default="uniform"
         "distance" weights a neighbour by the inverse of its distance. Rows at distance 0 then decide alone.
     scale : bool, default=True

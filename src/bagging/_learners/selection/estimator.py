@@ -16,7 +16,7 @@ class ForwardSelection(StandaloneRegressor):
     ----------
     n_features : int, default=None
         How many inputs enter; fewer do if no other can lower the residuals. None picks the size with the
-        least error in 10-fold cross-validation.
+        least error in 10-fold cross-validation, whose folds keep equal rows together.
     fit_intercept : bool, default=True
         Whether the model has an intercept. It does not count towards the size.
 

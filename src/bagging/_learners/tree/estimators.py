@@ -38,8 +38,11 @@ _PARAMETERS = """
     prune : "cv", "holdout" or "learning_set", optional
         Choose a cost-complexity subtree by its misclassification or squared error: in 10-fold
         cross-validation, on 10% of the rows kept from growing, or on the whole learning set of a bag.
+        It follows `ccp_alpha`, and ties go to the smaller subtree. The folds are of distinct rows, and ignore
+        classes and groups. "learning_set" sees the out-of-bag rows, so it turns `oob_score="auto"` off.
     categorical_features : "from_dtype", None, or a list of indices, names or booleans
         Columns that split on subsets of their levels. The default is text, category and boolean columns.
+        A list names the categories beside any text columns.
     min_category_size : int or "auto"
         A level with fewer rows in the learning set counts as missing. "auto" is 5, or 2 in a column whose
         rare levels predict the target, and keeps every level of an ordered category.
