@@ -146,3 +146,23 @@ def test_a_wild_target_does_not_decide_the_importance_of_a_median():
     found = bagging.out_of_bag(model.fit(X, y), X, y).importance()
     assert (found.mean > 3 * found.standard_error).all()
     assert found.mean.max() < 1
+
+
+def test_copies_never_judge_each_other():
+    X = rng(1).random((300, 3))
+    y = rng(2).normal(size=300)
+    forest = RandomForestRegressor(10, random_state=0)
+    assert backtest(forest, np.tile(X, (2, 1)), np.tile(y, 2)).score() < 0
+
+
+def test_it_says_when_the_later_groups_are_known():
+    X, y = table()
+    forest = RandomForestRegressor(10, random_state=0)
+    assert "groups of 100%" in repr(backtest(forest, X, y, groups=np.arange(400) % 20, n_splits=1))
+    assert "groups" not in repr(backtest(forest, X, y, groups=np.arange(400) // 20, n_splits=1))
+
+
+def test_whole_numbers_held_as_text_are_times():
+    X, y = table()
+    test = backtest(bagging.TreeRegressor(), X, y, time=X["day"].astype(str), n_splits=1)
+    assert test.to_frame()["start"].to_list() == [36]

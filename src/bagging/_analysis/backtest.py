@@ -15,7 +15,7 @@ from bagging._analysis.baselines import loss_of
 from bagging._analysis.periods import Period, cut_periods, read_times, time_text
 from bagging._analysis.trials import LEVEL, Backtest, Trial
 from bagging._core import Classification, Regression, Survival, Target, Task
-from bagging._data import as_table, count_rows, read_groups, read_target, read_weights, take_rows
+from bagging._data import PreparedData, read_weights, take_rows
 from bagging._ensemble import unwatched
 from bagging._estimators import EnsembleModel
 from bagging._util.arguments import refusal
@@ -42,7 +42,8 @@ def backtest(
     X, y : table and array-like
         The rows, in any order if `time` is given.
     sample_weight, groups : array-like of shape (rows,), optional
-        For the fits. The weights count in the scores too.
+        For the fits. The weights count in the scores too. A group may have both earlier and later rows.
+        Without groups, the fit for a period gets no copies of that period's rows.
     time : str or array-like of shape (rows,), optional
         A column of X, or a value for each row: dates, numbers, or periods such as "2024-03". By default,
         the order of the rows. Rows without a time are left out.
@@ -83,13 +84,16 @@ def run_backtest(
     """Do what `backtest` says. `fit` takes a clone and the arguments of its `fit`."""
     if not isinstance(n_splits, Integral) or n_splits < 1:
         raise refusal("n_splits", n_splits, "a whole number of at least 1")
-    X = as_table(X)
-    n_rows = count_rows(X)
     task_type = _task_type(estimator)
-    target = read_target(y, n_rows, task_type, multi_output=task_type.has_residuals)
-    target = Target(replace(target.task, loss=loss_of(estimator, target.task)), target.values)
-    weights = read_weights(sample_weight, n_rows)
-    by_row = {"sample_weight": weights, "groups": read_groups(groups, n_rows)}
+    data = PreparedData.read(
+        X, y, sample_weight, groups, task_type=task_type, multi_output=task_type.has_residuals
+    ).with_copies()
+    X = data.X
+    task = replace(data.target.task, loss=loss_of(estimator, data.target.task))
+    target = Target(task, data.target.values)
+    n_rows = len(target)
+    weights = read_weights(sample_weight, n_rows)  # in the user's unit, which matters to other libraries
+    by_row = {"sample_weight": weights, "groups": data.given_groups}
     row_weights = np.ones(n_rows) if weights is None else weights
     times = read_times(time, X)
     if times.null_count():
@@ -98,7 +102,7 @@ def run_backtest(
 
     has_threshold = isinstance(estimator, EnsembleModel) and hasattr(estimator, "threshold_")
     rule = estimator._fitted().threshold if has_threshold else None
-    positive = target.task.classes.tolist().index(estimator.classes_[rule.positive]) if rule else None
+    positive = task.classes.tolist().index(estimator.classes_[rule.positive]) if rule else None
 
     def try_on(period: Period) -> Trial:
         earlier = period.earlier
@@ -115,10 +119,17 @@ def run_backtest(
                 model.set_threshold(rule.level, estimator.classes_[rule.positive])
         return _trial(model, take_rows(X, period.rows), target, row_weights, period)
 
-    periods = list(cut_periods(times, row_weights, int(n_splits)))
+    periods = [own.without_copies(data.copies) for own in cut_periods(times, row_weights, int(n_splits))]
     with unwatched(), warnings.catch_warnings(action="ignore", category=UserWarning):  # as for all rows
         trials = [try_on(period) for period in periods]
-    return Backtest(times.name, periods, trials, positive)
+    return Backtest(times.name, periods, trials, positive, _known_share(periods, data.given_groups))
+
+
+def _known_share(periods: list[Period], groups: Ints | None) -> float:
+    """Find the share of the later rows whose group has earlier rows too."""
+    if groups is None:
+        return 0.0
+    return float(np.concatenate([np.isin(groups[own.rows], groups[own.earlier]) for own in periods]).mean())
 
 
 def _task_type(estimator: Any) -> type[Task]:

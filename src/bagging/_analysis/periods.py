@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import narwhals as nw
 import numpy as np
@@ -24,6 +24,13 @@ class Period(NamedTuple):
     rows: Ints
     earlier: Ints  # the rows before it
 
+    def without_copies(self, copies: Ints | None) -> Self:
+        """Leave out the earlier rows that are copies of its own, and would give their targets away."""
+        if copies is None:
+            return self
+        is_copy = np.isin(copies[self.earlier], copies[self.rows])
+        return self._replace(earlier=self.earlier[~is_copy])
+
 
 def read_times(time: Any, X: Table) -> pl.Series:
     """Read the argument `time`. The result is named after its column, if it has one."""
@@ -41,6 +48,8 @@ def read_times(time: Any, X: Table) -> pl.Series:
     times = _as_series(time).alias(name if isinstance(name, str) and name else "time")
     if times.dtype in (pl.Categorical, pl.Enum):
         times = times.cast(pl.String)
+    if times.dtype == pl.String and times.str.contains(r"^\d{1,18}$").all():
+        times = times.cast(pl.Int64)
     if times.dtype == pl.String:
         _check_periods(times)
     return times.fill_nan(None) if times.dtype.is_float() else times

@@ -88,10 +88,13 @@ class Trial:
 class Backtest(Shown):
     """Later rows, each predicted by a clone that was fitted to the rows before its period."""
 
-    def __init__(self, time: str, periods: list[Period], trials: list[Trial], positive: int | None) -> None:
+    def __init__(
+        self, time: str, periods: list[Period], trials: list[Trial], positive: int | None, known_share: float
+    ) -> None:
         self._time = time  # its name; empty for the order of the rows
         self._periods = periods
         self._trials = trials
+        self._known_share = known_share  # of the later rows, whose groups have earlier rows too
         self._all = Trial.join(trials)
         self._task = self._all.target.task
         self._output = positive or 0  # the first target, the class of a threshold, or else the rarest
@@ -204,5 +207,10 @@ class Backtest(Shown):
         else:
             header.append("Covered")
             note += f"Predicted and observed are means, and the intervals should cover {LEVEL:.0%}."
+        if self._known_share:
+            note += (
+                f" The fits have seen the groups of {self._known_share:.0%} of these rows, so for new groups "
+                "go by the out-of-bag error."
+            )
         later = counted(len(self._all.target), "row")
         return Sheet(f"Backtest on the latest {later} ({self._since()})", header, rows, note)
