@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bagging._core import ErrorSummary, Loss, Target, Task, average, losses_for, standard_error
-from bagging._ensemble import Bag, Ensemble
+from bagging._ensemble import Ensemble
 from bagging._util.types import Floats, Ints
 
 TRIED_MEMBERS = 20  # enough to tell the error of a typical one
@@ -34,16 +34,15 @@ class Baselines(NamedTuple):
 
 
 def compare_errors(bag: Ensemble, data: Any, target: Target) -> Baselines:
-    weights, rows = bag.plan.row_weights(), np.flatnonzero(bag.out_of_bag().count)
-    members, everyone = target[:0].constant_summary(None), target.constant_summary(weights)
+    weights = bag.plan.row_weights()
+    rows = np.flatnonzero(bag.out_of_bag().count)
+    everyone = target.constant_summary(weights)
     if not bag.is_judged:
-        return Baselines.of(members, members, everyone)
+        nobody = target[:0].constant_summary(None)
+        return Baselines.of(nobody, nobody, everyone)
     error = _error_of(bag, target[rows].losses(bag.oob_outputs[rows]), rows)
-    if isinstance(bag, Bag):
-        for member, unseen in bag.plan.left_out(range(min(len(bag.members), TRIED_MEMBERS))):
-            members += target[unseen].summary(bag.predict_member(member, data, unseen), weights[unseen])
-    summary = target.summary(bag.oob_outputs, weights)
-    return Baselines.of(summary, members, everyone, error)
+    members = bag.member_errors(data, target, TRIED_MEMBERS)
+    return Baselines.of(target.summary(bag.oob_outputs, weights), members, everyone, error)
 
 
 def loss_of(model: Any, task: Task) -> Loss:

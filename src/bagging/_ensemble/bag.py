@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagging._core import Target, Task, is_pairwise, vote_weights
+from bagging._core import ErrorSummary, Target, Task, is_pairwise, vote_weights
 from bagging._data import (
     Columns,
     Encoded,
@@ -82,6 +82,10 @@ class Bag(Ensemble):
     @property
     def n_members(self) -> int:
         return len(self.members)
+
+    @property
+    def member_noun(self) -> str:
+        return self.members.noun
 
     @cached_property
     def learner(self) -> type[Learner]:
@@ -237,6 +241,13 @@ class Bag(Ensemble):
     def predict_member(self, member: int, data: Any, rows: Ints, *, hard: bool = False) -> Floats:
         """Give one member's outputs for some of the encoded rows, in the target's unit."""
         return self._restored(self.members.predict(member, data, rows, hard=hard))
+
+    def member_errors(self, data: Any, target: Target, n_members: int) -> ErrorSummary:
+        errors = super().member_errors(data, target, n_members)
+        weights = self.plan.row_weights()
+        for member, unseen in self.plan.left_out(range(min(self.n_members, n_members))):
+            errors += target[unseen].summary(self.predict_member(member, data, unseen), weights[unseen])
+        return errors
 
     def _restored(self, outputs: Floats) -> Floats:
         return self.transform.restore(outputs, self.task) if self.transform else outputs

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from bagging._core import Target, Task
+from bagging._core import ErrorSummary, Target, Task
 from bagging._data import (
     Columns,
     Encoded,
@@ -173,6 +173,14 @@ class Ensemble(_MayLackRows, ABC):
         forms = {"table": data.X, "prediction": None}
         X = Encoded(self.columns, data.X) if scale.reads == "encoded" else forms[scale.reads]
         return fit_residual_scale(replace(data, X=X, target=sums.target), self.plan, sums.mean(), threads)
+
+    @property
+    def member_noun(self) -> str:
+        return Members.noun
+
+    def member_errors(self, data: Any, target: Target, n_members: int) -> ErrorSummary:
+        """Try the first members on the rows that they left out. It is empty if no member is typical."""
+        return target[:0].constant_summary(None)
 
     @property
     def is_optimistic(self) -> bool:

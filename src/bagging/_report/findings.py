@@ -8,7 +8,6 @@ import numpy as np
 from bagging._analysis import OPTIMISTIC, Importance, date_warning
 from bagging._display import figure
 from bagging._ensemble import MAX_AUTO_MEMBERS, TOLERANCE
-from bagging._learners.base import Members
 from bagging._report.subject import Subject
 from bagging._util.words import counted
 
@@ -44,7 +43,7 @@ def headline(oob: Subject) -> list[tuple[str, str]]:
     own = oob.deciding_errors
     losses = {
         "of the bag": own.bag,
-        f"of one {_member(oob)}": own.member,
+        f"of one {oob.bag.member_noun}": own.member,
         "of a constant guess": own.constant,
     }
     if oob.later:
@@ -69,10 +68,6 @@ def findings(oob: Subject, importance: Importance | None) -> list[str]:
 def cautions(oob: Subject, importance: Importance | None) -> list[str]:
     time = _drift(oob) if oob.later else filter(None, [date_warning(oob)])
     return [*time, *_weaknesses(oob), *_doubts(oob, importance)]
-
-
-def _member(oob: Subject) -> str:
-    return Members.noun if oob.bag.members is None else oob.bag.members.noun
 
 
 def _quality(oob: Subject) -> str:
@@ -119,7 +114,7 @@ def _rare_class(oob: Subject) -> Iterator[str]:
 
 def size(oob: Subject) -> str:
     """Whether more members would help."""
-    count, noun, needed = oob.bag.n_members, _member(oob), oob.moments.members_needed(TOLERANCE)
+    count, noun, needed = oob.bag.n_members, oob.bag.member_noun, oob.moments.members_needed(TOLERANCE)
     if math.isnan(needed):
         return f"There are too few {noun}s to tell how many are needed. Fit more."
     loss = oob.squared_error
