@@ -101,7 +101,8 @@ def own_candidates(data: PreparedData, effort: str) -> dict[str, Candidate]:
     """
     matrix = data.encoded(ENCODING).matrix
     is_dense = isinstance(matrix, np.ndarray)
-    recipe = _Recipe(data.target.task, EFFORTS.index(effort), *matrix.shape, is_dense)
+    n_rows, n_columns = matrix.shape
+    recipe = _Recipe(data.target.task, EFFORTS.index(effort), n_rows, n_columns, is_dense)
     boosted = recipe.boosted_trees()
     candidates = recipe.forests(is_alone=not boosted) | recipe.linear_models() | boosted | recipe.networks()
     return {name: candidate for name, candidate in candidates.items() if candidate.n_members}
