@@ -228,9 +228,3 @@ class AutoBaggingRegressor(EnsembleRegressor, BaseAutoBagging):
     def _read(self, X: Table, y: Any, sample_weight: Any, groups: Any) -> PreparedData:
         data = super()._read(X, y, sample_weight, groups)
         return replace(data, target=data.target.with_loss(self.loss))
-
-    def _saved_arguments(self) -> dict[str, Any]:
-        arguments = super()._saved_arguments()
-        if self.loss == "squared_error":  # format 2 has no such argument
-            del arguments["loss"]
-        return arguments

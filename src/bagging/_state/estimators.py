@@ -40,7 +40,7 @@ def write_model(out: Writer, model: Any) -> dict[str, Any] | None:
     added = {key: value for key, value in vars(model).items() if _may_be_added(key, type(model), arguments)}
     return {
         "kind": kind_of(type(model).__name__),
-        "arguments": write_named(out, model._saved_arguments()),
+        "arguments": write_named(out, arguments),
         "attributes": write_named(out, added | saved_layout(model)),
         "fitted": model._write_fitted(out) if model.__sklearn_is_fitted__() else None,
     }

@@ -81,10 +81,6 @@ class Model(BaseEstimator):
     def _read_fitted(self, field: Field) -> Any:
         raise NotImplementedError
 
-    def _saved_arguments(self) -> dict[str, Any]:
-        """The arguments that a file holds. One that is left out takes its default."""
-        return self.get_params(deep=False)
-
     def _check_saved_arguments(self) -> None:
         """Check the arguments that prediction reads. `fit` checks the others."""
 
