@@ -1,8 +1,8 @@
-"""Print the tables of the manual. Run nothing else on the machine meanwhile.
+"""Print tables of speed and cost. Run nothing else on the machine meanwhile.
 
 python benchmarks/run.py [NAME ...]
 
-Without a name it prints most of those of docs/speed.md, in about 15 minutes on two cores.
+Without a name it prints those of speed, in about 15 minutes on two cores. docs/figures.md has the main ones.
 """
 
 import argparse
