@@ -53,11 +53,13 @@ def measure(path):
     fit = two_threads / min(seconds(partial(theirs.fit, X, y)) for _ in range(3))
     file = file_size(ours) / len(theirs.booster_.model_to_string())
     batch = time_ratio(partial(ours.predict, new), partial(theirs.predict, new))
+    few = new[:OUR_EXPLAINED_ROWS]
+    many = new[:THEIR_EXPLAINED_ROWS]
     reasons = time_ratio(
-        partial(bagging.explain, ours, new[:OUR_EXPLAINED_ROWS], background=X[:100]),
-        partial(theirs.predict, new[:THEIR_EXPLAINED_ROWS], pred_contrib=True),
+        partial(bagging.explain, ours, few, background=X[:100]),
+        partial(theirs.predict, many, pred_contrib=True),
     )
-    return fit, file, batch, reasons * THEIR_EXPLAINED_ROWS / OUR_EXPLAINED_ROWS, two_threads / one_thread
+    return fit, file, batch, reasons * len(many) / len(few), two_threads / one_thread
 
 
 def main():
