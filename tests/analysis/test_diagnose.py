@@ -54,9 +54,10 @@ def test_groups_are_held_out_whole():
     X, y = rng().normal(size=(50, 3))[groups], rng(1).normal(size=50)[groups]
     leaky, whole = (
         diagnose(KNeighborsRegressor(1), X, y, groups=given, n_estimators=3, random_state=0)
-        for given in (None, groups)
+        for given in (np.arange(200), groups)
     )
     assert leaky.single_error < 0.2 < 1 < whole.single_error
+    assert diagnose(KNeighborsRegressor(1), X, y, n_estimators=3, random_state=0).single_error > 1  # copies
 
 
 def test_rows_of_no_weight_play_no_part():

@@ -53,6 +53,8 @@ def test_one_walk_equals_predicting_again(task):
         "numbers": (BaggingRegressor(), np.column_stack([y, X[:, 3]])),
         "stump": (BaggingRegressor(TreeRegressor(min_samples_split=N)), y),
     }[task]
+    tree = model.estimator or (TreeClassifier() if task == "classes" else TreeRegressor())
+    model.estimator = tree.set_params(max_categories=None)  # a member alone does not cross-fit its means
     weights = rng(4).random(N) * (X[:, 2] > 0.1)
     found = importance(model.set_params(n_estimators=4, random_state=0), frame, y, sample_weight=weights)
     assert found.names == list(frame)

@@ -75,10 +75,10 @@ def test_intervals_stop_at_the_ends_of_a_scale():
 def test_a_sentinel_counts_as_the_end_of_its_column_in_a_wide_table():
     X = rng().normal(size=(200, 510))
     model = auto().fit(X, X[:, :3].sum(axis=1))
-    rows = np.tile(X[0], (2, 1))
-    rows[:, 0] = -999, X[:, 0].min()
-    assert "additive model" in model.bags_
-    assert np.ptp(model.predict(rows)) < 1e-9
+    rows = np.tile(X[0], (3, 1))
+    rows[:, 0] = X[:, 0].min(), -999, -1e9
+    assert np.ptp(model.bags_["additive model"].predict(rows)) < 1e-9
+    assert np.ptp(model.predict(rows[1:])) < 1e-9  # a searched sum stops at an end of its own
 
 
 @pytest.mark.parametrize("wild", [[99999], [-9999], [99999, 99999, -9999]])

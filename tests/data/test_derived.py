@@ -242,8 +242,8 @@ def test_a_ratio_in_one_bag_of_a_blend(monkeypatch, tmp_path):
     assert np.allclose(run_onnx(model, new), model.predict(new))
     later = model.bags_["later"]
     assert np.allclose(bagging.out_of_bag(later, X, y).importance().mean, [8, 8, 0], atol=2)
-    with pytest.raises(ValueError, match="background"):
-        bagging.explain(later, X)
+    why = bagging.explain(later, X[:3])  # against the model's own summary
+    assert np.allclose(why.base_values + why.values.sum(axis=1), later.predict(X[:3]))
 
 
 def test_text_is_read_once_and_levels_are_combined_behind_their_means(monkeypatch, tmp_path):

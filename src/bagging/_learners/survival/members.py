@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from bagging._core import Survival, Task
+from bagging._learners.survival.kernels import add_leaves
 from bagging._learners.tree import Forest, leaves_of
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks
-from bagging._util.kernel import kernel
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats, Ints
 
@@ -52,7 +52,7 @@ class SurvivalTrees(Forest):
             if mask is not None:
                 shares *= mask[:, rows].T
             counts = np.zeros((len(leaves), self.exits.shape[1]))
-            _add_leaves(*self._arrays, leaves, shares, counts)
+            add_leaves(*self._arrays, leaves, shares, counts)
             curves[rows] = self.task.timeline.curves(counts, times)
 
         step = min(_WALKS_AT_ONCE // len(self), _ROWS_AT_ONCE)
@@ -108,16 +108,3 @@ class SurvivalTrees(Forest):
         """The exits, in the one form for which the kernel is compiled."""
         weights = np.require(self.exits.data, requirements="W")
         return self.exits.indptr.astype(np.int64), self.exits.indices.astype(np.uint8), weights
-
-
-@kernel
-def _add_leaves(
-    starts: Ints, exits: Array, weights: Floats, leaves: Ints, shares: Floats, counts: Floats
-) -> None:
-    """Add to each row's counts the weights of its leaves' exits, times its shares of those leaves."""
-    for row in range(leaves.shape[0]):
-        for tree in range(leaves.shape[1]):
-            leaf = leaves[row, tree]
-            share = shares[row, tree]
-            for place in range(starts[leaf], starts[leaf + 1]):
-                counts[row, exits[place]] += share * weights[place]
