@@ -43,8 +43,8 @@ def left_out(model):
     return model.oob_decision_function_ if hasattr(model, "classes_") else model.oob_prediction_
 
 
-def reloaded(model, folder):
-    bagging.save(model, folder / "m.bag")
+def reloaded(model, folder, with_rows=False):
+    bagging.save(model, folder / "m.bag", with_rows=with_rows)
     return bagging.load(folder / "m.bag")
 
 
@@ -78,10 +78,11 @@ def test_the_same_bits_however_it_is_fitted_and_kept(family, classify, columns, 
         reloaded(grown, tmp_path).set_params(n_estimators=8).fit(X, y, **extras),
         bagging.dask.fit(clone(model), X, y, client=client, **extras),
         pickle.loads(pickle.dumps(model)),
-        reloaded(model, tmp_path),
+        reloaded(model, tmp_path, with_rows=True),
     ):
         np.testing.assert_array_equal(outputs(twin, X), outputs(model, X))
         np.testing.assert_array_equal(left_out(twin), left_out(model))
+    np.testing.assert_array_equal(outputs(reloaded(model, tmp_path), X), outputs(model, X))
     member, own = reloaded(model.estimators_[2], tmp_path), X.iloc[:, model.estimators_features_[2]]
     np.testing.assert_allclose(outputs(member, own), model.predict_members(X)[2], atol=1e-6)
 
@@ -169,10 +170,15 @@ def test_memory_hardly_grows_with_the_members(family):
     assert peaks[2] < peaks[1] + 4 * X.nbytes
 
 
-def test_a_sparse_matrix_is_predicted_but_not_fitted(family):
+@pytest.mark.parametrize("family", ["BoostedTrees", "Neighbors", "Network"])
+def test_only_linear_models_are_fitted_to_a_sparse_matrix(family):
     X, y = hills(50)
     with pytest.raises(TypeError, match="sparse"):
         bag_of(family, False).fit(sparse.csr_array(X), y)
+
+
+def test_a_sparse_matrix_is_predicted(family):
+    X, y = hills(50)
     for model in (bag_of(family, False).fit(X, y), getattr(bagging, family + "Regressor")().fit(X, y)):
         assert (model.predict(sparse.csr_array(X)) == model.predict(X)).all()
 

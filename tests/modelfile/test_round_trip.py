@@ -104,6 +104,10 @@ def assert_same_state(a, b, path="state"):
     elif isinstance(a, list | tuple):
         for x, y in zip(a, b, strict=True):
             assert_same_state(x, y, path)
+    elif isinstance(a, dict):
+        assert a.keys() == b.keys(), path
+        for key in a:
+            assert_same_state(a[key], b[key], f"{path}[{key!r}]")
     elif hasattr(a, "get_params"):
         assert repr(a) == repr(b), path
     else:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from bagging._data.sources import ArraySource
 from bagging._data.values import Values
@@ -16,6 +17,8 @@ _SEVERAL = (list, tuple, dict, set, np.ndarray)
 
 def are_records(X: Table) -> bool:
     """Tell whether X is a dictionary or a list of them."""
+    if sparse.issparse(X):  # the DOK format is a dictionary too
+        return False
     return isinstance(X, Mapping) or (isinstance(X, list | tuple) and bool(X) and isinstance(X[0], Mapping))
 
 

@@ -27,7 +27,9 @@ def test_near_copies_in_groups_do_not_keep_it_learning():
     groups = np.repeat(np.arange(150), 8)
     X, y = rng().normal(size=(150, 6))[groups], rng(1).normal(size=150)[groups]
     model, new_X = BaggingRegressor(NetworkRegressor(), 16, random_state=0), rng(2).normal(size=(500, 6))
-    assert model.fit(X, y, groups=groups).predict(new_X).var() < 0.4 * model.fit(X, y).predict(new_X).var()
+    apart = model.fit(X, y, groups=np.arange(len(y))).predict(new_X).var()
+    assert model.fit(X, y, groups=groups).predict(new_X).var() < 0.4 * apart
+    assert model.fit(X, y).predict(new_X).var() < 0.4 * apart  # the copies are found
 
 
 @pytest.mark.parametrize("rate", [10.0, 1e10, 1e38])

@@ -123,9 +123,11 @@ def test_sparse_and_dense_agree():
 def test_thousands_of_levels_split_in_one_step():
     level = rng().permutation(np.repeat(np.arange(3000), 5))
     y = (rng(1).random(3000) < 0.5)[level]
-    tree = TreeClassifier().fit(pd.DataFrame({"code": pd.Categorical(level.astype(str))}), y)
+    X = pd.DataFrame({"code": pd.Categorical(level.astype(str))})
+    tree = TreeClassifier(max_categories=None).fit(X, y)
     assert tree.get_n_leaves() == 2
-    assert np.array_equal(tree.predict(pd.DataFrame({"code": pd.Categorical(level.astype(str))})), y)
+    assert np.array_equal(tree.predict(X), y)
+    assert np.array_equal(TreeClassifier().fit(X, y).predict(X), y)
 
 
 def test_many_classes_order_the_levels_by_a_class_that_depends_on_them():

@@ -38,6 +38,7 @@ def test_every_subset_of_levels_may_be_drawn():
 
 def test_a_random_tree_fits_rows_with_gaps_and_levels():
     X, y = mixed_frame(400)
+    X["day"] = X["day"].astype("int64")  # as dates, some recent rows would learn with a later one
     y = y > np.median(y)
     assert TreeClassifier(splitter="random", random_state=0).fit(X, y).score(X, y) == 1
     gaps = np.where(np.arange(20) % 2, np.nan, 1.0)[:, None]

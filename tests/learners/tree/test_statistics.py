@@ -34,6 +34,9 @@ def in_order(tree, node=0):
 @pytest.mark.parametrize("options", [{}, {"splitter": "random"}, {"ccp_alpha": 0.002}], ids=str)
 def test_each_node_describes_the_rows_that_pass_it(criterion, options):
     (X, target), weights = mixed_frame(300), rng().exponential(size=300) * (rng(1).random(300) < 0.8)
+    # Calendars and level means are cross-fitted, so with them a row may learn on another path than it takes.
+    X["day"] = X["day"].astype("int64")
+    options = options | {"max_categories": None}
     if criterion in ("gini", "entropy"):
         labels = np.digitize(target, np.quantile(target, [0.3, 0.6]))
         model = TreeClassifier(criterion=criterion, min_samples_leaf=3, **options).fit(X, labels, weights)
