@@ -5,7 +5,14 @@ import pytest
 from samples import hills, rng
 from scipy import sparse
 
-from bagging import AutoBaggingRegressor, LinearRegressor, TreeRegressor
+import bagging
+from bagging import (
+    AutoBaggingClassifier,
+    AutoBaggingRegressor,
+    LinearRegressor,
+    TreeClassifier,
+    TreeRegressor,
+)
 from bagging._blend import race
 from bagging._blend.candidates import EFFORTS, own_candidates
 from bagging._core import Classification
@@ -48,3 +55,16 @@ def test_a_large_bag_stays_only_if_it_saves_enough(monkeypatch):
     monkeypatch.setattr(race, "_PRICE", 1e-7)  # which makes this forest as costly as that of a long table
     assert kept(nearly_flat) == {"ridge"}
     assert "trees" in kept(hilly)
+
+
+def test_a_file_keeps_the_sets_of_the_blend_and_only_with_rows_those_of_its_bags(tmp_path):
+    X, y = hills(300)
+    model = AutoBaggingClassifier({"trees": TreeClassifier()}, random_state=0).fit(X, y > y.mean())
+    bagging.save(model, tmp_path / "m.bag")
+    loaded = bagging.load(tmp_path / "m.bag")
+    assert np.array_equal(loaded.predict_set(X), model.predict_set(X))
+    with pytest.raises(ValueError, match="with_rows=True"):
+        loaded.bags_["trees"].predict_set(X)
+    bagging.save(model, tmp_path / "m.bag", with_rows=True)
+    loaded = bagging.load(tmp_path / "m.bag")
+    assert np.array_equal(loaded.bags_["trees"].predict_set(X), model.bags_["trees"].predict_set(X))

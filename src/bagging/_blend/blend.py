@@ -13,6 +13,7 @@ from bagging._core import Target, Task
 from bagging._data import Columns, Fingerprint, Header, as_table
 from bagging._ensemble import Accumulator, Bag, ConformalScores, Digest, DrawPlan, Ensemble, ResidualScale
 from bagging._export import Graph
+from bagging._util.messages import remedy
 from bagging._util.types import Floats, Table
 from bagging._util.words import counted
 
@@ -99,7 +100,7 @@ class Blend(Ensemble):
 
     def without_rows(self) -> Self:
         scale = self.residual_scale and self.residual_scale.without_rows()
-        blend = self.with_bags(Bag.without_rows)
+        blend = self.with_bags(_without_rows_or_sets)
         return replace(blend, accumulator=None, residual_scale=scale, digest=self._digested())
 
     def with_out_of_bag(self, data: Any, target: Target, threads: int) -> Self:
@@ -170,6 +171,16 @@ def searched_columns(blend: Blend) -> tuple[str, ...]:
     every = [bag.columns for bag in blend.bags.values() if bag.columns]
     names = [own.names_of(kind)[0] for own in every for kind in own.derived if kind.found_in is None]
     return tuple(dict.fromkeys(names))
+
+
+def _without_rows_or_sets(bag: Bag) -> Bag:
+    """Leave out the table behind a bag's own sets too, which on a long table outweighs its members."""
+    bag = bag.without_rows()
+    if not bag.task.classify or bag.digest is None:
+        return bag
+    reason = "A file keeps the sets of an automatic bag, but not those of each of its bags. "
+    advice = remedy("Ask the whole model, or save it with `with_rows=True`.")
+    return replace(bag, digest=replace(bag.digest, conformal_scores=reason + advice))
 
 
 def common_columns(bags: Sequence[Bag]) -> Columns | None:

@@ -31,7 +31,7 @@ _OTHER_FOLDS = 4
 _OTHER_ROUNDS = (1, 3, 6)  # of a learner that the user gives
 _MANY_FOLDS = 8  # for a bag with enough members, each of which then sees more rows
 _LONG_TABLE = 16_000  # rows, beyond which leaves grow with their square root
-_VERY_LONG_TABLE = 32_000  # rows, beyond which members are so steady that half as many do
+_VERY_LONG_TABLE = 32_000  # rows, beyond which members are so steady that fewer do
 _KNOTS = 7  # of the additive model
 _MAX_COEFFICIENTS = 2000  # likewise
 _MAX_INPUTS = 10_000  # of a network
@@ -117,6 +117,10 @@ class _Recipe(NamedTuple):
     n_columns: int
     is_dense: bool
 
+    @property
+    def is_very_long(self) -> bool:
+        return self.n_rows > _VERY_LONG_TABLE
+
     def forests(self, is_alone: bool) -> dict[str, Candidate]:
         """Beside boosted trees, the first forest is there mostly to rank the columns for the search."""
         tree = self.task.choose(classification=TreeClassifier, regression=TreeRegressor)
@@ -129,10 +133,11 @@ class _Recipe(NamedTuple):
             return Candidate(learner, _FOREST_FOLDS, _FIRST_TREES, sizes[self.level], Turn.AFTER)
 
         first = forest(0.3, 1, _TREE_COUNTS if is_alone else (24, 48, 144))
+        extra = (0, 0, 144) if self.is_very_long and not is_alone else (48 * self.is_dense, 72, 288)
         return {
             "forest": first._replace(turn=Turn.BEFORE),
             "smooth forest": forest(0.5, 5, (0, 72 * is_alone, 144)),
-            "extra trees": forest(0.7, 1, (48 * self.is_dense, 72, 288), splitter="random"),
+            "extra trees": forest(0.7, 1, extra, splitter="random"),
         }
 
     def linear_models(self) -> dict[str, Candidate]:
@@ -155,16 +160,15 @@ class _Recipe(NamedTuple):
         if not self.is_dense or not (is_cheap or is_needed):
             return {}
         boosted = partial(kind, loss=self.task.loss.name) if is_needed else kind
+        has_plain = self.level > 0 and not self.is_very_long
         small = boosted(max_leaf_nodes=3, max_features=0.3, learning_rate=0.15)
         large = boosted(
             max_leaf_nodes=32, max_features=0.15, learning_rate=0.07, min_samples_leaf=10, l2_regularization=5
         )
         slow = boosted(max_leaf_nodes=8, max_features=0.3, learning_rate=0.05, max_iter=2000)
         return {
-            "boosted trees": self._in_rounds(
-                boosted(), (4, 4, 16), Turn.BESIDE if self.level else Turn.AFTER
-            ),
-            "small boosted trees": self._in_rounds(small, (0, 4, 16)),
+            "boosted trees": self._in_rounds(boosted(), (4, 4, 16), Turn.BESIDE if has_plain else Turn.AFTER),
+            "small boosted trees": self._in_rounds(small, (0, 0 if self.is_very_long else 4, 16)),
             "large boosted trees": self._in_rounds(large, (0, 4, 16)),
             "slow boosted trees": self._in_rounds(slow, (0, 0, 16)),
         }
@@ -176,14 +180,16 @@ class _Recipe(NamedTuple):
         bent = network(knots=min(_MANY_KNOTS, _MAX_RAMPS // self.n_columns))
         return {
             "networks": self._in_rounds(network(), (0, 8, 24)),
-            "wide networks": self._in_rounds(network((128, 64), knots=0), (4, 4, 24)),
+            "wide networks": self._in_rounds(
+                network((128, 64), knots=0), (4, 0 if self.is_very_long else 4, 24)
+            ),
             "networks with more knots": self._in_rounds(bent, (0, 0, 8 * (bent.knots > 2))),
         }
 
     def _in_rounds(self, learner: Any, sizes: Sizes, turn: Turn = Turn.AFTER) -> Candidate:
         """Size a bag of slow members, whose first round shows whether it is worth the rest."""
         n_members = sizes[self.level]
-        if self.n_rows > _VERY_LONG_TABLE and n_members > _OTHER_FOLDS:
+        if self.is_very_long and n_members > _OTHER_FOLDS:
             n_members //= 2
         n_folds = _OTHER_FOLDS if n_members % _MANY_FOLDS else _MANY_FOLDS
         return Candidate(learner, n_folds, n_folds, n_members, turn)
