@@ -60,6 +60,7 @@ def test_scikit_learns_checks(family, classify, bagged):
         "Network",
     ):  # rows are drawn at random, so weights and repeats agree only on average
         failed.pop("check_sample_weight_equivalence_on_dense_data", None)
+        failed.pop("check_sample_weight_equivalence_on_sparse_data", None)
     assert len(results) > 40
     assert not failed
 

@@ -13,7 +13,7 @@ from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_d
 from scipy import sparse
 from sklearn.utils import check_array
 
-from bagging._data.records import RecordSource, are_records
+from bagging._data.records import RecordSource, are_records, is_record
 from bagging._data.sources import Source, open_source, read_names, with_row_labels
 from bagging._util.types import Ints, Table
 from bagging._util.words import listing
@@ -27,7 +27,7 @@ def as_table(X: Table) -> Table:
     """X as an array, a CSR or CSC matrix, a frame, or a list or series of texts or records."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
         return X
-    X = [X] if isinstance(X, Mapping) else with_row_labels(X)
+    X = [X] if is_record(X) else with_row_labels(X)
     if is_frame(X):
         return _checked_frame(X)
     if _holds_documents(X):

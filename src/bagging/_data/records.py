@@ -15,11 +15,14 @@ from bagging._util.words import listing, quoted
 _SEVERAL = (list, tuple, dict, set, np.ndarray)
 
 
+def is_record(X: Table) -> bool:
+    """Tell whether X is a dictionary, and not a sparse matrix of the DOK format, which is one too."""
+    return isinstance(X, Mapping) and not sparse.issparse(X)
+
+
 def are_records(X: Table) -> bool:
     """Tell whether X is a dictionary or a list of them."""
-    if sparse.issparse(X):  # the DOK format is a dictionary too
-        return False
-    return isinstance(X, Mapping) or (isinstance(X, list | tuple) and bool(X) and isinstance(X[0], Mapping))
+    return is_record(X) or (isinstance(X, list | tuple) and bool(X) and is_record(X[0]))
 
 
 class RecordSource(ArraySource):

@@ -12,6 +12,8 @@ from bagging._learners.linear.curvature import Curvature, steps_worth
 from bagging._util.types import Array, Floats, Ints
 
 NEVER = -1e30  # the score of a class that the draw lacks
+TINY = 2**11  # cells of a table that is solved in float64, to its last digits
+EXACT = 1e-20  # the tolerance for such a table
 _MEMORY = 12
 _MAX_STEPS = 1000
 _MAX_HALVINGS = 40

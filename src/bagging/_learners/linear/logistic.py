@@ -7,14 +7,14 @@ import numpy as np
 
 from bagging._core import Target
 from bagging._learners.linear.curvature import Curvature
-from bagging._learners.linear.descent import NEVER, Problem, Solution
+from bagging._learners.linear.descent import EXACT, NEVER, TINY, Problem, Solution
 from bagging._learners.linear.validation import PENALTIES, strongest_within_chance
 from bagging._util.arrays import chunks
 from bagging._util.types import Array, Floats, Ints
 
-_TINY = 2**11  # cells of a table that is solved in float64, to its last digits
 _MAX_COPIED = 2**23  # cells; the draws of a larger table are zero weights on the table itself
-_TOLERANCE, _ROUGH, _EXACT = 1e-5, 1e-2, 1e-20
+_TOLERANCE = 1e-5
+_ROUGH = 1e-2
 _STRIDE = 2  # among the penalties that are tried
 _STRONG = 0.25  # a penalty beside which the curvature of the loss hardly matters
 _STALE = 0.9  # of the loss at which the curvature was taken
@@ -26,7 +26,7 @@ class Logistic:
 
     def __init__(self, inputs: Floats, target: Target, check: Callable[[], None]) -> None:
         self.labels, self.n_classes, self.check = target.values, target.n_outputs, check
-        self.is_tiny, self.centre = inputs.size <= _TINY, inputs.mean(axis=0)
+        self.is_tiny, self.centre = inputs.size <= TINY, inputs.mean(axis=0)
         self.design: Array = np.ones((len(inputs), inputs.shape[1] + 1), "f8" if self.is_tiny else "f4")
         spread = np.ptp(inputs, axis=0) / 4
         self.spread = np.where(spread > 1e-30, spread, 1)
@@ -50,7 +50,7 @@ class Logistic:
         some = slice(None) if places is None else places
         problem, penalties = self._problem(weights, places), alpha * np.append(self.penalties[:-1][some], 0)
         start = (places is None and self.start) or problem.cold_start()
-        solved = problem.solve(penalties, start, _EXACT if self.is_tiny else _TOLERANCE).coefs
+        solved = problem.solve(penalties, start, EXACT if self.is_tiny else _TOLERANCE).coefs
         if self.n_classes == 2:
             solved = np.vstack([np.zeros_like(solved), solved])
         coefs = solved[:, :-1] / self.spread[some] * (problem.sizes > 0)[:, None]

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from bagging._core import Target
 from bagging._learners.linear.curvature import Curvature
-from bagging._learners.linear.descent import NEVER, Problem, Solution
+from bagging._learners.linear.descent import EXACT, NEVER, TINY, Problem, Solution
 from bagging._learners.linear.validation import PENALTIES, strongest_within_chance
 from bagging._util.types import Array, Floats, Ints
 
@@ -70,6 +70,8 @@ class SparseSolver:
         self, inputs: sparse.csr_array, labels: Array, weights: Floats, alpha: float, tolerance: float
     ) -> tuple[Floats, Floats]:
         design = sparse.hstack([inputs, np.ones((len(labels), 1))], format="csr")
+        if tolerance < _ROUGH and np.prod(self.inputs.shape) <= TINY:
+            tolerance = EXACT
         problem = _SparseProblem(sparse.csr_array(design), labels, weights, self.target.n_outputs, self.check)
         penalties = np.append(np.full(inputs.shape[1], alpha), 0)
         solved = problem.solve(penalties, Solution(problem.cold_start().coefs), tolerance).coefs
