@@ -67,14 +67,66 @@ def readme_job():
 
 
 def tour():
-    """Each kind of model learns, survives a file, and agrees with its export. Runs in the new environment."""
+    """Use each part of the package once. Runs in the new environment."""
+    import bagging
+
+    assert Path(bagging.__file__).is_relative_to(sys.prefix)
+    tour_dates_and_text()
+    tour_models()
+
+
+def make_orders(n_rows=400):
+    """Sales that depend on a weekday and a word, as a CSV file."""
+    import numpy as np
+
+    rng = np.random.default_rng(0)
+    days = np.datetime64("2022-01-01") + 2 * np.arange(n_rows)
+    words = rng.choice(["late", "broken", "thanks", "refund", "call", "très", "fine"], (n_rows, 5))
+    sales = 5 * np.is_busday(days) + 3 * (words == "broken").sum(axis=1) + rng.random(n_rows)
+    lines = ["day,note,shop,sales,is_sold"]
+    for k in range(n_rows):
+        lines.append(f"{days[k]}T09:00+01:00,{' '.join(words[k])},shop {k % 4},{sales[k]:.2f},{k % 3 > 0}")
+    Path("orders.csv").write_text("\n".join(lines), "utf-8")
+    return "orders.csv"
+
+
+def tour_dates_and_text():
+    """Boosted trees learn from a date and a note, in either kind of frame, and the results can be drawn."""
+    import numpy as np
+
+    import bagging
+
+    table = bagging.read_table(make_orders())
+    X = table["day", "note", "shop"]
+    y = table["sales"]
+    booster = bagging.BoostedTreesRegressor(max_iter=60, learning_rate=0.2, loss="poisson")
+    model = bagging.BaggingRegressor(booster, 20, random_state=0).fit(X, y)
+    print(f"Dates and text: {model.oob_score_:.3f}", flush=True)
+    assert model.oob_score_ > 0.8
+    assert {"weekday(day)", "words(note)"} <= set(model.derived_columns_)
+
+    bagging.save(model, "orders.bag")
+    loaded = bagging.load("orders.bag")
+    expected = model.predict(X)
+    assert (loaded.predict(X.to_pandas()) == expected).all()
+    assert np.allclose(loaded.predict(X.row(0, named=True)), expected[0])
+    assert not bagging.drift(loaded, X).changed
+    assert len(bagging.explain(loaded, X[:2]).top(2)) == 2
+
+    forest = bagging.RandomForestRegressor(20, random_state=0).fit(X, y)
+    assert "<svg" in bagging.report(forest, X, y, time="day")._repr_html_()
+    survival = bagging.SurvivalForest(20, random_state=0).fit(X, table["is_sold", "sales"])
+    assert survival.oob_score_ > 0.6
+
+
+def tour_models():
+    """Each kind of model learns, survives a file, and agrees with its export."""
     import numpy as np
     from distributed import Client
 
     import bagging
     import bagging.dask
 
-    assert Path(bagging.__file__).is_relative_to(sys.prefix)
     bagging.read_table("examples/penguins.csv").write_parquet("penguins.parquet")
     table = bagging.read_table("penguins.parquet").drop_nulls("body_mass_g")
     for kind, target, least in ("Classifier", "species", 0.9), ("Regressor", "body_mass_g", 0.7):
@@ -84,6 +136,7 @@ def tour():
             "forest": getattr(bagging, f"RandomForest{kind}")(30),
             "extra trees": getattr(bagging, f"ExtraTrees{kind}")(30, bootstrap=True),
             "networks": bag(getattr(bagging, f"Network{kind}")(), 20),
+            "boosted": bag(getattr(bagging, f"BoostedTrees{kind}")(max_iter=40), 10),
             "neighbours": bag(getattr(bagging, f"Neighbors{kind}")(), 30),
             "linear": bag(getattr(bagging, f"Linear{kind}")(knots=3), 30),
             "auto": getattr(bagging, f"AutoBagging{kind}")(effort="fast"),
