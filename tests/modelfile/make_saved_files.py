@@ -42,6 +42,7 @@ from bagging.sampling import Balanced, Blocks
 HERE = Path(__file__).parent
 METHODS = ["predict_proba", "predict_interval", "predict_quantiles", "predict_set", "predict_std"]
 NUMBERS, MIXED = ["a", "b", "c"], ["a", "gappy", "town"]
+SIZES = ["small", "medium", "large", "huge"]
 WITH_ROWS = ["classes.bag", "votes.bag", "numbers.bag", "forest.bag", "auto_classes.bag"]
 
 # Each with its columns, its target, and the columns that are further arguments of fit.
@@ -82,6 +83,20 @@ MODELS = {
     "survival.bag": (bagging.SurvivalForest(5, max_depth=2), MIXED, ["corner", "group"], {}),
     "extra_trees.bag": (ExtraTreesRegressor(5, max_depth=3), MIXED, "score", {}),
     "raw.bag": (BaggingRegressor(LinearRegressor(), 5), ["a", "day", "note"], "sales", {}),
+    "levels.bag": (BaggingRegressor(TreeRegressor(max_depth=3), 5), ["a", "shop", "size"], "takings", {}),
+    "copies.bag": (BaggingRegressor(TreeRegressor(max_depth=3), 5), ["twin_a", "twin_b"], "twin_score", {}),
+    "threshold.bag": (RandomForestClassifier(5, max_depth=3), NUMBERS, "corner", {}),
+    "auto_pairs.bag": (AutoBaggingRegressor(effort="fast"), ["row", "seat"], "price", {}),
+    "auto_medians.bag": (
+        AutoBaggingRegressor({"boosted": BoostedTreesRegressor(loss="absolute_error", max_iter=3)},
+                             effort="fast", loss="absolute_error"),
+        MIXED, "score", {},
+    ),
+    "auto_counts.bag": (
+        AutoBaggingRegressor({"boosted": BoostedTreesRegressor(loss="poisson", max_iter=3)},
+                             effort="fast", loss="poisson"),
+        MIXED, "group", {"sample_weight": "weight"},
+    ),
     # Of its own candidates, this one keeps bags with searched columns.
     "auto_classes.bag": (AutoBaggingClassifier(), ["a", "b"], "corner", {}),
     "auto_numbers.bag": (
@@ -108,6 +123,12 @@ def make_table(n_rows=120):
     week, year = np.divmod(np.arange(n_rows), 3)
     day = np.datetime64("2021-01-01") + 365 * year + 9 * week
     sales = 8 * (week % 5 == 0) + 4 * (words == "Broken").sum(axis=1) + noise / 4
+    shop = np.arange(n_rows) % 30
+    size = rng.integers(0, len(SIZES), n_rows)
+    takings = rng.integers(0, 20, 30)[shop] + size + noise / 8
+    row, seat = rng.integers(0, 4, (2, n_rows))
+    price = 10 * ((row + seat) % 2) + noise / 8
+    twins = np.arange(n_rows) // 2
     return pl.DataFrame(
         {
             "a": a, "b": b, "c": c, "gappy": pl.Series(np.where(c > 2, np.nan, b), nan_to_null=True),
@@ -116,6 +137,10 @@ def make_table(n_rows=120):
             "group": np.arange(n_rows) // 2, "weight": rng.integers(1, 4, n_rows),
             "corner": (a * b > 0) | (a > 1),
             "note": list(map(" ".join, words)), "day": day.astype(str), "sales": sales,
+            "shop": [f"shop {k}" for k in shop], "takings": takings,
+            "size": pl.Series(np.array(SIZES)[size], dtype=pl.Enum(SIZES)),
+            "row": [f"row {k}" for k in row], "seat": [f"seat {k}" for k in seat], "price": price,
+            "twin_a": a[twins], "twin_b": b[twins], "twin_score": score[twins],
         }
     )  # fmt: skip
 
@@ -126,7 +151,7 @@ def results(model, X):
     found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
     if is_judged:
         found["oob_score_"] = model.oob_score_
-    if not hasattr(model, "classes_"):
+    if not hasattr(model, "classes_") or getattr(model, "threshold_", None):
         found["predict"] = model.predict(X)
     if hasattr(model, "predict_survival"):
         found["curves"] = model.predict_survival(X, [10, 40])
@@ -148,6 +173,8 @@ def main():
     for name, (model, columns, target, arguments) in MODELS.items():
         model.set_params(**({"random_state": 0} if "random_state" in model.get_params() else {}))
         model.fit(table[columns], table[target], **{key: table[column] for key, column in arguments.items()})
+        if name == "threshold.bag":
+            model.set_threshold(0.9)
         if name.endswith(".bag"):
             bagging.save(model, folder / name, with_rows=name in WITH_ROWS)
         else:
@@ -162,8 +189,9 @@ def main():
         }
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
     (folder / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    options = ["--target", "grade", "--drop", "score", "--drop", "corner", "--members", "3", "--seed", "0"]
-    options += ["--drop", "note", "--drop", "day", "--drop", "sales"]
+    options = ["--target", "grade", "--members", "3", "--seed", "0"]
+    for column in table.drop(*NUMBERS, "gappy", "town", "flag", "grade", "group", "weight").columns:
+        options += ["--drop", column]
     command(folder, "fit", "table.csv", *options, "-o", "command.bag")
     command(folder, "predict", "command.bag", "table.csv", "--proba", "-o", "command.csv")
 
