@@ -114,7 +114,8 @@ def tour_dates_and_text():
     assert len(bagging.explain(loaded, X[:2]).top(2)) == 2
 
     forest = bagging.RandomForestRegressor(20, random_state=0).fit(X, y)
-    assert "<svg" in bagging.report(forest, X, y, time="day")._repr_html_()
+    bagging.report(forest, X, y, time="day").save("orders.html")
+    assert "<svg" in Path("orders.html").read_text("utf-8")
     survival = bagging.SurvivalForest(20, random_state=0).fit(X, table["is_sold", "sales"])
     assert survival.oob_score_ > 0.6
 

@@ -43,7 +43,7 @@ HERE = Path(__file__).parent
 METHODS = ["predict_proba", "predict_interval", "predict_quantiles", "predict_set", "predict_std"]
 NUMBERS, MIXED = ["a", "b", "c"], ["a", "gappy", "town"]
 SIZES = ["small", "medium", "large", "huge"]
-WITH_ROWS = ["classes.bag", "votes.bag", "numbers.bag", "forest.bag", "auto_classes.bag"]
+WITH_ROWS = ["classes.bag", "votes.bag", "numbers.bag", "forest.bag", "copies.bag", "auto_classes.bag"]
 
 # Each with its columns, its target, and the columns that are further arguments of fit.
 MODELS = {
@@ -86,7 +86,7 @@ MODELS = {
     "levels.bag": (BaggingRegressor(TreeRegressor(max_depth=3), 5), ["a", "shop", "size"], "takings", {}),
     "copies.bag": (BaggingRegressor(TreeRegressor(max_depth=3), 5), ["twin_a", "twin_b"], "twin_score", {}),
     "threshold.bag": (RandomForestClassifier(5, max_depth=3), NUMBERS, "corner", {}),
-    "auto_pairs.bag": (AutoBaggingRegressor(effort="fast"), ["row", "seat"], "price", {}),
+    "auto_pairs.bag": (AutoBaggingRegressor(effort="fast"), [*NUMBERS, "row", "seat"], "price", {}),
     "auto_medians.bag": (
         AutoBaggingRegressor({"boosted": BoostedTreesRegressor(loss="absolute_error", max_iter=3)},
                              effort="fast", loss="absolute_error"),
@@ -139,7 +139,8 @@ def make_table(n_rows=120):
             "note": list(map(" ".join, words)), "day": day.astype(str), "sales": sales,
             "shop": [f"shop {k}" for k in shop], "takings": takings,
             "size": pl.Series(np.array(SIZES)[size], dtype=pl.Enum(SIZES)),
-            "row": [f"row {k}" for k in row], "seat": [f"seat {k}" for k in seat], "price": price,
+            "row": [f"row {k}" for k in row], "price": price,
+            "seat": pl.Series(np.array(SIZES)[seat], dtype=pl.Enum(SIZES)),
             "twin_a": a[twins], "twin_b": b[twins], "twin_score": score[twins],
         }
     )  # fmt: skip
@@ -160,6 +161,15 @@ def results(model, X):
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
+def keep(model, path, table):
+    """Write the model, and return what it must predict."""
+    if path.suffix == ".bag":
+        bagging.save(model, path, with_rows=path.name in WITH_ROWS)
+    else:
+        path.write_bytes(pickle.dumps(model))
+    return results(model, table[list(model.feature_names_in_)][:8])
+
+
 def command(folder, *arguments):
     line = [sys.executable, "-c", "from bagging._cli import main; main()", *arguments]
     return subprocess.run(line, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
@@ -175,18 +185,18 @@ def main():
         model.fit(table[columns], table[target], **{key: table[column] for key, column in arguments.items()})
         if name == "threshold.bag":
             model.set_threshold(0.9)
-        if name.endswith(".bag"):
-            bagging.save(model, folder / name, with_rows=name in WITH_ROWS)
-        else:
-            (folder / name).write_bytes(pickle.dumps(model))
-        found = results(model, table[columns][:8])
-        if name == "withheld.bag":
-            del found["last_draw"]
         expected[name] = {
             "target": target,
             "arguments": arguments,
-            "results": found,
+            "results": keep(model, folder / name, table),
         }
+    del expected["withheld.bag"]["results"]["last_draw"]
+
+    # Only a distilled tree is saved with the copy of an input that a derived column has replaced.
+    blend, columns, _, _ = MODELS["auto_pairs.bag"]
+    tree = bagging.distill(blend, table[columns], max_leaves=4, random_state=0)
+    expected["distilled.bag"] = {"results": keep(tree, folder / "distilled.bag", table)}
+
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
     (folder / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
     options = ["--target", "grade", "--members", "3", "--seed", "0"]

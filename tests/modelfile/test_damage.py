@@ -24,6 +24,9 @@ TABLE = pl.read_csv(SAVED / "table.csv")[:40]
 NAMES = ["classes.bag", "votes.bag", "numbers.bag", "targets.bag", "linear.bag", "tree.bag", "network.bag",
          "networks.bag", "neighbors.bag", "neighborhoods.bag", "ridge.bag", "logistic.bag", "forest.bag",
          "extra_trees.bag", "auto_classes.bag", "auto_numbers.bag"]  # fmt: skip
+# These share most of their parts with the files above, so they get fewer tries.
+VARIANTS = ["withheld.bag", "raw.bag", "levels.bag", "distilled.bag", "boosted.bag", "boosters.bag",
+            "copies.bag", "threshold.bag", "survival.bag", "auto_counts.bag"]  # fmt: skip
 ODD_VALUES = [None, True, -1, 0, 1, 2, 3, 2**31, 10**30, 0.5, float("nan"), "", "trees", "linear",
               "encoded", "prediction", [], [[]], [0, 0], {}, {"tuple": []}, {"dict": [[[], 1]]},
               {"any": [[], 1]}]  # fmt: skip
@@ -80,7 +83,7 @@ def assert_walkable(forest):
     for nodes, table, subsets, _ in forest.trees:
         assert table.shape[1] == forest.task.n_outputs
         for at, (value, child, test) in enumerate(nodes.tolist()):
-            assert 0 <= test >> FLAG_BITS < len(forest.columns.kinds)
+            assert 0 <= test >> FLAG_BITS < forest.columns.width
             assert at < child < len(nodes) - 1 if child > 0 else -child <= len(table) and test == 0
             if test & CATEGORY:
                 assert 0 <= value < value + subsets[int(value)] < len(subsets)
@@ -126,9 +129,9 @@ def assert_all_walkable(model):
 
 
 @pytest.mark.parametrize("change", [change_document, change_array])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + VARIANTS)
 def test_right_checksums_and_wrong_contents(name, change, tmp_path):
-    assert_refused_or_usable(SAVED / name, change, tmp_path)
+    assert_refused_or_usable(SAVED / name, change, tmp_path, tries=TRIES if name in NAMES else TRIES // 3)
 
 
 @pytest.mark.parametrize("change", [change_document, change_array])
@@ -160,9 +163,9 @@ def test_a_saved_pipeline_that_is_damaged(tmp_path):
             assert len(bagging.load(pack(tmp_path / "m.bag", changed, kept))) == 2
 
 
-def assert_refused_or_usable(path, change, tmp_path, version=FORMAT):
+def assert_refused_or_usable(path, change, tmp_path, version=FORMAT, tries=TRIES):
     whole, refused = unpack(path), 0
-    for seed in range(TRIES):
+    for seed in range(tries):
         document, entries = copy.deepcopy(whole[0]), dict(whole[1])
         change(document, entries, rng(seed))
         try:
@@ -171,7 +174,7 @@ def assert_refused_or_usable(path, change, tmp_path, version=FORMAT):
             refused += 1
         else:
             use(model)
-    assert TRIES / 3 < refused < TRIES
+    assert tries / 3 < refused < tries
 
 
 def test_the_command_survives_a_wrong_description_of_the_columns(tmp_path):
