@@ -180,5 +180,5 @@ def test_advice_on_a_rare_class_knows_the_sampler(sampler, advice):
     oob, outputs = ClassificationSubject(model, X, y), model.oob_decision_function_
     cautions, (ranking, decision) = " ".join(findings.cautions(oob, None)), findings.findings(oob, None)
     assert advice in cautions if advice else "would find" not in cautions
-    assert f"finds {np.mean(outputs[y == 'rare'].argmax(1) == 0):.1%} of “rare”" in decision
+    assert f"finds {np.mean(outputs[y == 'rare'].argmax(1) == 0):.1%} of them" in decision
     assert f"is {roc_auc_score(y == 'rare', outputs[:, 0]):.3f} out-of-bag" in ranking

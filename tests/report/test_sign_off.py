@@ -130,3 +130,23 @@ def test_an_automatic_bag_shows_its_leaderboard(task):
     assert "unknown" not in report._html
     assert "It relies most on “signal”." in str(report)
     assert len(report._parts["explained"]) == 3
+
+
+def test_a_column_that_is_within_chance_is_grey(tmp_path):
+    X = pd.DataFrame({"signal": rng().random(300), "idle": 1.0})
+    y = X["signal"] * 3
+    bagging.report(BaggingRegressor(None, 30, random_state=0).fit(X, y), X, y).save(tmp_path / "page.html")
+    page = "".join((tmp_path / "page.html").read_text(encoding="utf-8").split())
+    assert '<trclass="unclear"><th>idle</th>' in page
+    assert "<tr><th>signal</th>" in page
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_average_of_the_explained_rows_is_that_of_all_rows(weighted):
+    X = rng().random((1500, 1))
+    X[np.random.default_rng(0).permutation(1500)[:60]] = 0.95  # where a plain sample would begin
+    y = X[:, 0] > 0.85
+    weights = 1 + rng(1).integers(0, 3, 1500) * weighted
+    model = BaggingClassifier(bagging.NeighborsClassifier(), 8, random_state=0).fit(X, y, weights)
+    case = bagging.report(model, X, y)._parts["explained"][0]
+    assert float(case["base"].rstrip("%")) == pytest.approx(100 * np.average(y, weights=weights), abs=0.7)

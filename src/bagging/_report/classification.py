@@ -81,8 +81,8 @@ class ClassificationSubject(Subject):
         )
         if found.flagged:
             decision += f", and {_percent(found.precision)} of those are “{found.label}”"
-        decision += f". It finds {_percent(found.recall)} of “{found.label}”, "
-        decision += f"which is {_percent(found.share)} of all rows."
+        decision += f". Of all rows, {_percent(found.share)} are “{found.label}”, "
+        decision += f"and it finds {_percent(found.recall)} of them."
         if self.later:
             decision += (
                 f" In the latest period ({self.later._since(-1)}) it flags {_percent(found.latest_flagged)}, "

@@ -35,12 +35,19 @@ class Effect(NamedTuple):
 
 
 def sample_rows(oob: Subject) -> Ints:
-    """Rows that stand for all: drawn by their weights, if they have any."""
+    """Pick rows that stand for all, at even steps of weight along the target.
+
+    The mean of as many random rows could be far off, and the page shows it as the average prediction.
+    """
     size = int(np.clip(_SAMPLE_CELLS // (oob.bag.header.n_columns or 1), *_SAMPLE_ROWS))
     rng, weights = np.random.default_rng(0), oob.weights
-    if np.ptp(weights):
-        return rng.choice(len(weights), size, p=weights / weights.sum())
-    return rng.permutation(len(weights))[:size]
+    shuffled = rng.permutation(len(weights))
+    if len(weights) <= size and not np.ptp(weights):
+        return shuffled
+    values = oob.target.values.reshape(len(weights), -1)[shuffled, 0]
+    order = shuffled[np.argsort(values, kind="stable")]
+    steps = (np.arange(size) + 0.5) / size * weights.sum()
+    return rng.permutation(order[np.searchsorted(np.cumsum(weights[order]), steps)])
 
 
 def main_effects(model: Any, oob: Subject, importance: Importance, sample: Ints) -> list[Effect]:

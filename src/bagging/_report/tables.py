@@ -42,7 +42,7 @@ def importance_bars(oob: Subject, importance: Importance) -> dict[str, Any]:
             "name": importance.names[j],
             "length": max(importance.mean[j], 0) / longest,
             "value": f"{importance.mean[j] / unit:+z,.1%}" if unit > _ROUNDING * longest else "",
-            "clear": importance.mean[j] > 2 * importance.standard_error[j],
+            "is_clear": importance.mean[j] > 2 * importance.standard_error[j],
         }
         for j in top
     ]
