@@ -149,3 +149,12 @@ def test_a_date_that_matters_earns_a_warning_until_time_is_accounted_for(run):
     assert not is_warned(frame, "--time", "day")
     assert not is_warned(frame, "--sampler", "blocks:20")
     assert not is_warned(frame.assign(y=frame["x"] + rng(1).random(500)))
+
+
+def test_show_and_evaluate_say_which_figures_follow_a_threshold(run, penguins):
+    run("fit", penguins, "-t", "species", "--positive", "Gentoo", "--costs", "1:9", "--json").json()
+    level = bagging.load("penguins.bag").threshold_
+    assert "accuracy, without the threshold" in run("show", "penguins.bag").out
+    evaluate = "evaluate", "penguins.bag", penguins
+    assert f"'Gentoo' from the probability {level:.3g} on" in run(*evaluate).out
+    assert "'Gentoo' from the probability 0.7 on" in run(*evaluate, "--threshold", 0.7).out

@@ -48,14 +48,20 @@ class Decision:
 
     def choose(self, model: Any, X: Any, probabilities: "Floats") -> "Ints":
         """The position of each row's class. Below the threshold, it is the likeliest of the others."""
-        from bagging._core import Threshold, choose_classes
+        from bagging._core import choose_classes
         from bagging._state import is_public
 
-        if self.threshold is not None:
-            return Threshold(self.threshold, self._position(model)).choose(probabilities)
-        if is_public(type(model)):
-            return choose_classes(probabilities, saved_threshold(model))
+        if self.threshold is not None or is_public(type(model)):
+            return choose_classes(probabilities, self.rule(model))
         return (model.predict(X)[:, None] == model.classes_).argmax(axis=1)  # by any threshold of its own
+
+    def rule(self, model: Any) -> "Threshold | None":
+        """Give the threshold that decides: this one, or else the model's."""
+        from bagging._core import Threshold
+
+        if self.threshold is None:
+            return saved_threshold(model)
+        return Threshold(self.threshold, self._position(model))
 
     def _position(self, model: Any) -> int:
         saved = saved_threshold(model)

@@ -11,7 +11,7 @@ from bagging._cli.decision import Decision
 from bagging._cli.options import Data, Event, Json, Model, TableOptions, Trusted, with_option_groups
 from bagging._cli.output import figure, note, say, say_json, say_table
 from bagging._cli.survival import evaluate_survival
-from bagging._util.words import counted, listing, shortened
+from bagging._util.words import counted, listing, quoted, shortened
 
 _METRICS = {
     "accuracy": ("Accuracy", ".1%"),
@@ -78,6 +78,9 @@ def evaluate(
         say_json(result)
     else:
         _say_metrics(result)
+        if rule := decision.rule(model):
+            label = quoted(model.classes_.tolist()[rule.positive])
+            say(f"\nThe model answers {label} from the probability {rule.level:.3g} on.")
 
 
 def _truth_and_outputs(

@@ -58,6 +58,8 @@ def _threshold_text(summary: dict[str, Any]) -> str | None:
 
 def _say_summary(summary: dict[str, Any]) -> None:
     score = "Out-of-bag " + {"regression": "R²", "survival": "concordance"}.get(summary["task"], "accuracy")
+    if "threshold" in summary:
+        score += ", without the threshold"
     is_one_bag = summary["members"] and "leaderboard" not in summary
     lines = {
         "Task": summary["task"],
