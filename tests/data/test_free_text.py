@@ -213,8 +213,8 @@ def test_onnx_refuses_with_advice_that_works():
         y.repeat(8) + 5 * X["review"].str.contains("stin").to_numpy().repeat(8),
     )
     X = X.assign(price=rng().random(800))
-    with pytest.raises(ValueError, match=r"words\(review\).*category"):
-        bagging.to_onnx(forest().fit(X, y))
+    with pytest.raises(ValueError, match=r"column 'review', 'title'\..*category"):
+        bagging.to_onnx(forest().fit(X.assign(title=X["review"]), y))
     assert bagging.to_onnx(forest().fit(X.astype({"review": "category"}), y))
 
 

@@ -55,3 +55,11 @@ def test_faults_are_named(job):
         model.predict(records[0] | {"day": 1577836800000})
     with pytest.raises(ValueError, match="fitted without column names"):
         bagging.RandomForestRegressor(3).fit(X[["age"]].to_numpy(), y).predict({"age": 3})
+
+
+def test_the_advice_for_a_row_as_a_series_works(job):
+    X, _, _, model = job
+    row = X.iloc[0]
+    with pytest.raises(ValueError, match=r"X\.to_frame\(\)\.T"):
+        model.predict(row)
+    assert model.predict(row.to_frame().T) == model.predict(X[:1])

@@ -28,12 +28,13 @@ def add_matrix(graph: Graph, columns: Columns) -> str:
     if columns in graph.results:
         return graph.results[columns]
     layout = columns.layout
+    _refuse_text(columns)
     blocks = [([j], _add_input(graph, columns, j)) for j in np.flatnonzero(columns.is_category).tolist()]
     for kind, own in layout.places.items():
         values = kind.add_to_graph(graph, *(_add_input(graph, columns, j) for j in kind.sources))
         if values is None:
             names = listing(columns.names_of(kind))
-            raise ValueError(f"ONNX cannot compute the derived column {names}. {kind.export_advice}".strip())
+            raise ValueError(f"ONNX cannot compute the derived column {names}.")
         is_infinite = graph.add("IsInf", values)
         blocks.append((own, graph.add("Where", is_infinite, np.array(np.nan), values)))
     if not blocks:
@@ -44,6 +45,17 @@ def add_matrix(graph: Graph, columns: Columns) -> str:
     parts = graph.add("Concat", "X", *(block for _, block in blocks), axis=1)
     graph.results[columns] = graph.add("Gather", parts, places, axis=1)
     return graph.results[columns]
+
+
+def _refuse_text(columns: Columns) -> None:
+    """Name every column of free text at once, so that one more fit is enough."""
+    places = sorted({j for kind in columns.layout.places if kind.reads_text for j in kind.sources})
+    if places:
+        names = [columns.names[j] if columns.names else j for j in places]
+        raise ValueError(
+            f"ONNX cannot read the free text in the column {listing(names, len(names))}. Fit without that "
+            "text, as with --drop, or give it the type category, as --categorical does."
+        )
 
 
 def _add_input(graph: Graph, columns: Columns, column: int) -> str:

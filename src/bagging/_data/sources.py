@@ -265,7 +265,8 @@ def _check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) == 1 and shape[0]:
         raise ValueError(
             "Expected 2D array, got 1D array instead. Reshape your data with X.reshape(-1, 1) if it is "
-            "one column, or X.reshape(1, -1) if it is one row."
+            "one column, or X.reshape(1, -1) if it is one row. For a pandas series, that is X.to_frame() "
+            "or X.to_frame().T."
         )
     if len(shape) > 2:
         raise ValueError(f"Found array with dim {len(shape)}, while X must be 2D: rows and columns.")

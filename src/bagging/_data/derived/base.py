@@ -81,7 +81,6 @@ class Derived(ABC):
     found_in: ClassVar[Kind | None] = None  # the columns that `find` is shown; None if a search makes it
     uses_target: ClassVar[bool] = False  # it then defines `cross_fit`, and is left out on partitions
     reads_text: ClassVar[bool] = False  # it has one source, in which a new text is no cause for a warning
-    export_advice: ClassVar[str] = ""  # what to do if `add_to_graph` refuses
 
     @classmethod
     def find(cls, column: Input, learning: Learning | None, earlier: Sequence["Derived"]) -> Self | None:

@@ -97,7 +97,6 @@ class FreeText(Derived):
     found_in = "category"
     uses_target = True
     reads_text = True
-    export_advice = "Fit without that text, or give its column the type category, as --categorical does."
 
     @classmethod
     def find(cls, column: Input, learning: Learning | None, earlier: Sequence[Derived]) -> Self | None:
