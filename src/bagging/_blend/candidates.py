@@ -37,7 +37,8 @@ _MAX_COEFFICIENTS = 2000  # likewise
 _MAX_INPUTS = 10_000  # of a network
 _MANY_KNOTS = 24  # for each column of a network
 _MAX_RAMPS = 600  # for all its columns
-_MAX_SCORES = (10, 10, 30)  # by effort: classes or targets, each of which gets a boosted tree in each round
+_FEW_SCORES = 3  # with more, one bag of boosted trees takes all the time that there is for them
+_MAX_SCORES = (_FEW_SCORES, 10, 30)  # by effort: classes or targets, each with a tree in each round
 _MAX_HISTOGRAMS = (2500, 5000, 20_000)  # by effort: columns times scores
 _BOOSTED_LOSSES = ("absolute_error", "poisson")  # which no other learner minimises
 
@@ -160,15 +161,21 @@ class _Recipe(NamedTuple):
         if not self.is_dense or not (is_cheap or is_needed):
             return {}
         boosted = partial(kind, loss=self.task.loss.name) if is_needed else kind
-        has_plain = self.level > 0 and not self.is_very_long
         small = boosted(max_leaf_nodes=3, max_features=0.3, learning_rate=0.15)
         large = boosted(
             max_leaf_nodes=32, max_features=0.15, learning_rate=0.07, min_samples_leaf=10, l2_regularization=5
         )
         slow = boosted(max_leaf_nodes=8, max_features=0.3, learning_rate=0.05, max_iter=2000)
+        if n_scores > _FEW_SCORES:
+            return {
+                "boosted trees": self._in_rounds(boosted(), (4, 4, 8)),
+                "large boosted trees": self._in_rounds(large, (0, 0, 8)),
+            }
+        has_all = self.level >= (2 if self.is_very_long else 1)
+        turn = Turn.BESIDE if has_all else Turn.AFTER
         return {
-            "boosted trees": self._in_rounds(boosted(), (4, 4, 16), Turn.BESIDE if has_plain else Turn.AFTER),
-            "small boosted trees": self._in_rounds(small, (0, 0 if self.is_very_long else 4, 16)),
+            "boosted trees": self._in_rounds(boosted(), (4, 4, 16), turn),
+            "small boosted trees": self._in_rounds(small, (0, 4 * has_all, 16)),
             "large boosted trees": self._in_rounds(large, (0, 4, 16)),
             "slow boosted trees": self._in_rounds(slow, (0, 0, 16)),
         }
