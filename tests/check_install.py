@@ -115,7 +115,7 @@ def tour_dates_and_text():
 
     forest = bagging.RandomForestRegressor(20, random_state=0).fit(X, y)
     bagging.report(forest, X, y, time="day").save("orders.html")
-    assert "<svg" in Path("orders.html").read_text("utf-8")
+    assert "<img" in Path("orders.html").read_text("utf-8")
     survival = bagging.SurvivalForest(20, random_state=0).fit(X, table["is_sold", "sales"])
     assert survival.oob_score_ > 0.6
 
