@@ -134,7 +134,7 @@ class _Recipe(NamedTuple):
             return Candidate(learner, _FOREST_FOLDS, _FIRST_TREES, sizes[self.level], Turn.AFTER)
 
         first = forest(0.3, 1, _TREE_COUNTS if is_alone else (24, 48, 144))
-        extra = (0, 0, 144) if self.is_very_long and not is_alone else (48 * self.is_dense, 72, 288)
+        extra = (0, 0, 144) if self.is_very_long and not is_alone else (24 * self.is_dense, 72, 288)
         return {
             "forest": first._replace(turn=Turn.BEFORE),
             "smooth forest": forest(0.5, 5, (0, 72 * is_alone, 144)),
