@@ -270,7 +270,7 @@ def test_text_is_read_once_and_levels_are_combined_behind_their_means(monkeypatc
     assert np.array_equal(twin.predict_interval(X), model.predict_interval(X))
     assert READ == [1000, 1000]
     pytest.importorskip("onnx")
-    with pytest.raises(ValueError, match=r"letters\(note\)"):
+    with pytest.raises(ValueError, match="free text in the column 'note'"):
         bagging.to_onnx(model)
 
 
