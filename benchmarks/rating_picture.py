@@ -33,7 +33,7 @@ def draw(rows):
     ax.plot([time for _, time, _ in ours], [rating for *_, rating in ours], "o-", color=BLUE)
     for name, time, rating in ours:
         label = name.strip("`")
-        ax.annotate(label, (time, rating), (0, 8), textcoords="offset points", ha="center", color=BLUE)
+        ax.annotate(label, (time, rating), (8, -15), textcoords="offset points", ha="center", color=BLUE)
     ax.set_title("The automatic bag on TabArena, by our own estimate", loc="left", fontsize=11)
     ax.set(xscale="log", xlabel="time of a fit, over that of scikit-learn's forest")
     ax.set_ylabel("Elo (a random forest has 1000)")
