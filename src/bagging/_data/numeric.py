@@ -22,8 +22,9 @@ from bagging._data.derived import Calendar, LevelEffects, LevelOrder
 from bagging._data.export import add_matrix
 from bagging._data.prepared import PreparedData
 from bagging._state import Field, Writer
-from bagging._util.arrays import chunks
+from bagging._util.arrays import chunks, read_only
 from bagging._util.graph import Graph
+from bagging._util.kernel import kernel
 from bagging._util.types import Array, Floats, Ints
 
 MAX_INDICATORS = 128  # for one column of a table in partitions, where no effects are derived
@@ -32,6 +33,7 @@ _CYCLE_KNOTS = 23
 _MAX_SAMPLE = 2**15  # rows from which the scales are learned
 _TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
 _SQUASH = 4.0  # standard deviations, which a squashed value never reaches
+_FAR = 1e100  # standard deviations, whose square is still finite
 _CELLS_AT_ONCE = 2**17
 _FIELDS = ("low", "high", "fill", "centre", "factor")
 
@@ -126,18 +128,15 @@ class NumericEncoding:
             scaled = sparse.csr_array(matrix[:, self.sources])
             scaled.data = np.nan_to_num(scaled.data) * self.factor[scaled.indices]
             return scaled
-        inputs, n = np.empty((len(matrix), self.width), dtype), self.n_numbers
-        for rows in chunks(len(matrix), _CELLS_AT_ONCE // (self.width + 1)):
-            block = matrix[rows]
-            x, cells = block[:, self.sources[:n]], block[:, self.sources[n:]]
-            np.copyto(x, self.fill, where=np.isnan(x))
-            np.minimum(np.maximum(x, self.low, out=x), self.high, out=x)
-            x *= self.factor  # before the centre is taken off, since their difference may overflow
-            x -= self.centre * self.factor
-            if self.squash:
-                x /= np.hypot(1, x / _SQUASH)
-            inputs[rows, :n] = x
-            inputs[rows, n:] = np.fmin(cells, np.inf) == self.levels
+        if dtype is not np.float64:  # in chunks, so that no matrix of twice the size is made
+            inputs = np.empty((len(matrix), self.width), dtype)
+            for rows in chunks(len(matrix), _CELLS_AT_ONCE // (self.width + 1)):
+                inputs[rows] = self.transform(matrix[rows])
+            return inputs
+        inputs = np.empty((len(matrix), self.width))
+        cells = read_only(np.ascontiguousarray(matrix, np.float64))
+        terms = np.array([getattr(self, name) for name in _FIELDS])
+        _transform(cells, self.sources.astype(np.uint32), terms, self.levels.copy(), self.squash, inputs)
         return inputs
 
     def add_to_graph(self, graph: Graph, columns: Columns) -> str:
@@ -167,6 +166,27 @@ class NumericEncoding:
         levels: Any = np.where(counted, counted - 1, np.inf)
         sources = field["sources"].whole((len(low) + len(levels),), columns.width)
         return cls(sources, low, high, fill, centre, factor, levels, field["squash"].flag())
+
+
+@kernel
+def _transform(
+    matrix: Floats, sources: Array, terms: Floats, levels: Floats, squash: bool, inputs: Floats
+) -> None:
+    """Fill `inputs`. `terms` has a row for each of `_FIELDS`. Each loop after the first runs in vectors."""
+    low, high, fill, centre, factor = terms[0], terms[1], terms[2], terms[3], terms[4]
+    for row in range(len(matrix)):
+        own, codes = inputs[row], inputs[row, len(low) :]
+        for k in range(len(sources)):
+            own[k] = matrix[row, sources[k]]
+        for k in range(len(low)):
+            x, stand_in = own[k], fill[k]
+            x = min(max(x if x == x else stand_in, low[k]), high[k])
+            own[k] = x * factor[k] - centre[k] * factor[k]  # since the difference itself may overflow
+        for k in range(len(low) * squash):
+            x = min(max(own[k], -_FAR), _FAR)
+            own[k] = x / math.sqrt(1 + x * x / _SQUASH**2)
+        for k in range(len(levels)):
+            codes[k] = (codes[k] if codes[k] == codes[k] else np.inf) == levels[k]
 
 
 def numeric_inputs(

@@ -154,7 +154,8 @@ class NumericMembers(AddingMembers):
         """A block of encoded rows as inputs that no sum of products makes infinite."""
         with np.errstate(over="ignore"):
             inputs = self.numeric.transform(data)
-        np.clip(_cells(inputs), -LARGEST, LARGEST, out=_cells(inputs))
+        if not self.numeric.squash:
+            np.clip(_cells(inputs), -LARGEST, LARGEST, out=_cells(inputs))
         return inputs
 
     def shares(self, weights: Floats | None) -> Floats:

@@ -1,10 +1,10 @@
-"""Positions in arrays."""
+"""Positions in arrays, and views of them."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from bagging._util.types import Ints
+from bagging._util.types import Array, Ints
 
 
 def chunks(n_items: int, size: int) -> Iterator[slice]:
@@ -17,3 +17,10 @@ def runs(starts: Ints, sizes: Ints) -> Ints:
     """All the positions in runs of these starts and sizes, one run after another."""
     before = np.cumsum(sizes, dtype=np.int64) - sizes
     return np.repeat(starts - before, sizes) + np.arange(sizes.sum(dtype=np.int64))
+
+
+def read_only(array: Array) -> Array:
+    """A read-only view. Numba would compile a kernel anew for a user's array that is not writable."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -18,19 +18,24 @@ import numpy as np
 from bagging._analysis.explaining.predictor import Predictor
 from bagging._analysis.explaining.sampled import SampledShapley, walk
 from bagging._analysis.mixing import Mixer
-from bagging._data import take_rows
 from bagging._ensemble import PARTS
+from bagging._util.arrays import chunks
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Floats, Ints
 
 _ROUND = 12  # background rows, a multiple of `PARTS`
-_TOLERANCE = 0.08  # of the standard error, over the size of the values
+_TOLERANCE = 0.075  # of the standard error, over the size of the values
+_LEAST_SIZE = 0.2  # of the predictions' variance; it is added, so that a dull row stops early too
 _FEW_COLUMNS = 10  # with fewer, walks are cheap and the tolerance is smaller in proportion
-_BETWEEN_ROWS = 0.75  # the share of the variance that ends once every background row has had its walk
+_BETWEEN_ROWS = 0.5  # the share of the variance that ends once every background row has had its walk
+_PRIOR_WALKS = 3  # that hold the control variate's coefficient near 1
 
 
 class ShapleyInRounds(SampledShapley):
-    """Walk number w starts from the background row `partners[w]`, and asks the part w % PARTS."""
+    """Walk number w starts from the background row `partners[w]`, and asks the part w % PARTS.
+
+    There are two passes over the background. In the second, each of its rows has another order and part.
+    """
 
     max_exact = 2**10
     n_orders = 128
@@ -38,64 +43,83 @@ class ShapleyInRounds(SampledShapley):
     def _plan(self) -> None:
         """Deal the background rows out to the rounds, and find the main effects of each."""
         by_output = np.repeat(self._by_output(), self.n_orders // len(self.starts))
-        n_walks = len(by_output)
+        self.pass_length = n_walks = len(by_output)
         rounds = self.rng.permuted(np.tile(np.arange(-(-n_walks // _ROUND)), (_ROUND, 1)), axis=1)
         places = (rounds * _ROUND + np.arange(_ROUND)[:, None]).ravel()
-        self.partners = np.empty(n_walks, np.intp)
-        self.partners[places[places < n_walks]] = by_output
-        self.orders = self._draw_orders(n_walks)
+        partners = np.empty(n_walks, np.intp)
+        partners[places[places < n_walks]] = by_output
+        first_pass = np.arange(n_walks)
+        both_passes = np.append(first_pass, np.roll(first_pass, (1 - n_walks) % PARTS))
+        self.partners = partners[both_passes]
+        self.orders = self._draw_orders(len(both_passes))
         self.cost = 2 * self.model.n_columns * _ROUND // PARTS
-        self.effects = np.empty((n_walks, *self.offset.shape))
-        self.part_starts = np.empty((n_walks, len(self.base)))
-        typical = take_rows(self.sample, by_output[[n_walks // 2]])
-        self._by_part(partial(self._find_effects, typical))
-        self.offset -= self.effects.mean(axis=0)
+        self.part_starts = self._by_part(lambda part: self.model.part(part).all_outputs(self.sample))
+        effects = np.empty((n_walks, *self.offset.shape))
+        self._by_part(partial(self._find_effects, by_output[n_walks // 2], effects))
+        self.effects = (effects - effects.mean(axis=0))[both_passes]
 
     def _by_part(self, job: Callable[[int], Any]) -> list[Any]:
         return map_in_threads(job, range(PARTS), self.model.threads)
 
-    def _find_effects(self, typical: Any, part: int) -> None:
-        """Walk from a typical row to each background row of a part."""
-        model = self.model.part(part)
-        walks = np.arange(part, len(self.partners), PARTS)
+    def _find_effects(self, typical: int, effects: Floats, part: int) -> None:
+        """Walk from a typical background row to each of those that have this part in the first pass."""
+        walks = np.arange(part, self.pass_length, PARTS)
         rows = self.partners[walks]
-        ends = model.all_outputs(take_rows(self.sample, rows))
-        starts = model.all_outputs(typical).repeat(len(rows), axis=0)
-        mixer = Mixer(self.sample, typical, model.columns)
-        self.effects[walks] = _both_ways(model, mixer, rows, 0 * rows, self.orders[walks], starts, ends)
-        self.part_starts[walks] = ends
+        origins = np.full_like(rows, typical)
+        outputs = self.part_starts[part]
+        route = rows, origins, self.orders[walks], outputs[origins], outputs[rows]
+        mixer = Mixer(self.sample, self.sample, self.model.columns)
+        effects[walks] = _both_ways(self.model.part(part), mixer, *route)
 
     def _walk_to(self, mixer: Mixer, outputs: Floats) -> Floats:
         tolerance = _TOLERANCE * min(self.model.n_columns / _FEW_COLUMNS, 1)
-        sums = np.zeros((len(outputs), *self.offset.shape))
-        squares = np.zeros(sums.shape)
-        counts = np.zeros((len(outputs), 1, 1))
+        values = np.empty((len(outputs), *self.offset.shape))
+        variances = np.empty(values.shape[:2])
         rows = np.arange(len(outputs))  # that need another round
+        moments = np.zeros((PARTS, 3, *values.shape))  # of those rows
         ends = self._by_part(lambda part: self.model.part(part).all_outputs(mixer.own))
-        for first in range(0, len(self.partners), _ROUND):
-            walks = np.arange(first, min(first + _ROUND, len(self.partners)))
-            gains = np.hstack(self._by_part(partial(self._round, mixer, ends, rows, walks)))
-            sums[rows] += gains.sum(axis=1)
-            squares[rows] += (gains**2).sum(axis=1)
-            counts[rows] += len(walks)
-            values = sums / counts + self.offset
-            spread = np.maximum(squares - sums**2 / counts, 0) / (counts - 1)
-            variances = (spread / counts * (1 - _BETWEEN_ROWS * counts / len(self.partners))).sum(axis=2)
-            # Halfway between the row's own size and a usual one, so that a dull row stops early too.
-            sizes = ((values**2).sum(axis=(1, 2)) + self.starts.var(axis=0).sum()) / 2
-            rows = rows[variances[rows].sum(axis=1) > tolerance**2 * sizes[rows]]
+        for some in chunks(len(self.partners), _ROUND):
+            walks = np.arange(some.start, some.stop)
+            moments += self._by_part(partial(self._round, mixer, ends, rows, walks))
+            values[rows], variances[rows] = self._estimate(moments, some.stop)
+            sizes = (values[rows] ** 2).sum(axis=(1, 2)) + _LEAST_SIZE * self.starts.var(axis=0).sum()
+            is_rough = variances[rows].sum(axis=1) > tolerance**2 * sizes
+            rows, moments = rows[is_rough], moments[:, :, is_rough]
             if not len(rows):
                 break
         return _adding_up(values, outputs - self.base, np.sqrt(variances))
 
     def _round(self, mixer: Mixer, ends: list[Floats], rows: Ints, walks: Ints, part: int) -> Floats:
-        """Find the (rows, walks, columns, outputs) gains of a part's walks, plus the partners' effects."""
+        """Walk in one part. Sum the gains plus the partners' effects: plain, squared and times those."""
         own = walks[part::PARTS]
         goals = rows.repeat(len(own))
         each = np.tile(own, len(rows))
-        route = goals, self.partners[each], self.orders[each], self.part_starts[each], ends[part][goals]
-        gains = _both_ways(self.model.part(part), mixer, *route) + self.effects[each]
-        return gains.reshape(len(rows), len(own), *self.offset.shape)
+        partners = self.partners[each]
+        route = goals, partners, self.orders[each], self.part_starts[part][partners], ends[part][goals]
+        effects = self.effects[own]
+        gains = _both_ways(self.model.part(part), mixer, *route).reshape(len(rows), *effects.shape) + effects
+        return np.sum([gains, gains**2, gains * effects], axis=2)
+
+    def _estimate(self, moments: Floats, n_walks: int) -> tuple[Floats, Floats]:
+        """Give the rows' values after so many walks, and their (rows, columns) variances.
+
+        Each column's gains are regressed on the partners' effects, whose mean over the background is 0.
+        The parts' differences add nothing to the variance, since each round asks all parts alike.
+        """
+        sums, squares, products = moments.sum(axis=0)
+        explained = sum(own[0] ** 2 / len(range(part, n_walks, PARTS)) for part, own in enumerate(moments))
+        effects = self.effects[:n_walks]
+        mean_effects = effects.mean(axis=0)
+        covariations = products - sums * mean_effects
+        variations = n_walks * effects.var(axis=0) + _PRIOR_WALKS * self.effects.var(axis=0)
+        slopes = covariations / np.where(variations > 0, variations, np.inf)
+        spread = np.maximum(squares - explained - slopes * covariations, 0) / (n_walks - PARTS - 1)
+        # Odd background rows vary most, so walks that have missed them understate the spread.
+        spread *= max(self.effects.var(axis=0).sum() / (effects.var(axis=0).sum() or np.inf), 1)
+        n_more = n_walks % self.pass_length  # than whole passes
+        unevenness = n_more / n_walks * (1 - n_more / self.pass_length)
+        variances = spread / n_walks * (1 - _BETWEEN_ROWS * (1 - unevenness))
+        return self.offset + sums / n_walks - slopes * mean_effects, variances.sum(axis=2)
 
 
 def _both_ways(

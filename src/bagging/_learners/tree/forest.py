@@ -13,7 +13,6 @@ from bagging._data import Columns, read_columns, write_columns
 from bagging._learners.base import Members, Shuffle
 from bagging._learners.storage import read_template
 from bagging._learners.tree.engine.explain.permutation import Walks, add_rises
-from bagging._learners.tree.engine.grow.ranks import read_only
 from bagging._learners.tree.engine.layout import Tree, join_nodes
 from bagging._learners.tree.engine.predict.batch import add_batch, batch_rows
 from bagging._learners.tree.engine.predict.outputs import add_outputs, find_leaves, scratch
@@ -24,7 +23,7 @@ from bagging._learners.tree.node_storage import read_trees, write_trees
 from bagging._learners.tree.sparse import dense_blocks
 from bagging._learners.tree.view import TreeView, has_labels
 from bagging._state import Field, Writer, write_value
-from bagging._util.arrays import chunks
+from bagging._util.arrays import chunks, read_only
 from bagging._util.graph import Graph
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Bools, Floats, Ints
@@ -186,7 +185,9 @@ class Forest(Members):
         """None unless the trees are small, and enough to pay for the ranks."""
         if 2 * self.columns.width > len(self) or not Sweep.suits(self._addresses):
             return None
-        return Sweep.of(join_nodes([tree.nodes for tree in self.trees]), self._addresses[:, 1])
+        nodes = join_nodes([tree.nodes for tree in self.trees])
+        words = np.concatenate([tree.subsets for tree in self.trees])
+        return Sweep.of(nodes, words, self._addresses[:, [1, 5]])
 
     @cached_property
     def _addresses(self) -> Ints:

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from bagging._core import MultiClassification, Task
-from bagging._learners.tree.engine.grow.ranks import read_only
 from bagging._learners.tree.view import TreeView
+from bagging._util.arrays import read_only
 from bagging._util.types import Bools, Floats, Ints, Table
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from bagging._learners.tree.engine.explain.background_shapley import WORD, Trail, add_background_values
 from bagging._learners.tree.engine.explain.edges import list_edges
 from bagging._learners.tree.engine.explain.path_shapley import BLOCK, MAX_POINTS, Path, add_path_values
-from bagging._learners.tree.engine.grow.ranks import read_only
 from bagging._learners.tree.engine.simd.vectors import LANES
 from bagging._learners.tree.forest import Forest
 from bagging._learners.tree.view import TreeView, has_labels
+from bagging._util.arrays import read_only
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Floats
 

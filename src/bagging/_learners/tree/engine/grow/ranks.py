@@ -10,6 +10,7 @@ from bagging._learners.tree.engine.simd.lanes import largest
 from bagging._learners.tree.engine.simd.memory import load
 from bagging._learners.tree.engine.simd.pointers import bare, prefetch
 from bagging._learners.tree.engine.simd.vectors import LANES, maximum, minimum, splat, to_float, to_int, where
+from bagging._util.arrays import read_only
 from bagging._util.kernel import kernel, step
 from bagging._util.threads import map_in_threads
 from bagging._util.types import Array, Bools, Floats
@@ -67,13 +68,6 @@ def rank_columns(X: Floats, is_category: Bools, order: Array, threads: int) -> R
         n_rows, n_lanes, first_category, tiles, tiles.view(np.int32), halves, mask, column_of, periods,
         lane_of, count_ranks.astype(np.int64), count_at, LANES * int(count_ranks.sum()),
     )  # fmt: skip
-
-
-def read_only(array: Array) -> Array:
-    """A read-only view. Numba would compile a kernel anew for a user's array that is not writable."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

@@ -1,8 +1,10 @@
 """Many rows through small trees: every split is applied to a whole block of rows, in vectors.
 
 A number becomes its rank among all the trees' thresholds of its column. That is exact, and fits 16 bits. Each
-column has two *slots* of ranks, with missing values lowest in the first and highest in the second. A split on
-a subset first writes a 0 or 1 for each row to a slot of its own, and then is like any other.
+such column has two *slots* of ranks, with missing values lowest in the first and highest in the second. A
+category has one slot, with a bit for each of its first levels and one for all others. A split sends a row
+right if its slot, under the split's mask, exceeds the split's rank. A subset that has a later level first
+writes a 0 or 1 for each row to a slot of its own.
 """
 
 from typing import NamedTuple, Self
@@ -22,6 +24,7 @@ BLOCK = 128  # rows, whose nodes fill half of AVX2's registers
 _FEW_NODES = 700  # in the average tree. In a larger one, most splits are far from most rows.
 _NODES_PER_WORD = 3  # of a subset: they cost as much
 _HIGHEST = 2**15 - 1
+_FIRST_LEVELS = 14  # that have a bit of their own
 _LEAF, _ROW, _SLOTS = 0, BLOCK, 2 * BLOCK  # the parts of a block's memory. The last is [slot, row].
 _load_block = loader(BLOCK)
 
@@ -31,8 +34,8 @@ class Sweep(NamedTuple):
 
     columns: Ints  # those that are split, the numbers before the categories
     thresholds: Floats  # [number's place, rank]: rising, and filled with infinity up to a power of two
-    splits: Array  # [split]: its node, slot, threshold's rank and left child, as int16
-    subsets: Ints  # [split on a subset]: its slot, its column's place, its start, and 1 if gaps go right
+    splits: Array  # [split]: its node, slot, mask, threshold's rank and left child, as int16
+    subsets: Ints  # [subset with later levels]: its slot, column's place and start, and 1 if gaps go right
     starts: Ints  # [tree]: its first split and its first subset, and then the ends of the last
 
     @staticmethod
@@ -41,33 +44,41 @@ class Sweep(NamedTuple):
         return bool((trees[:, 1] + _NODES_PER_WORD * trees[:, 5]).mean() <= _FEW_NODES)
 
     @classmethod
-    def of(cls, nodes: Array, sizes: Ints) -> Self | None:
-        """Prepare trees whose nodes follow one another. Return None if 16 bits are too few."""
-        edges = np.append(0, np.cumsum(sizes))
+    def of(cls, nodes: Array, words: Ints, sizes: Ints) -> Self | None:
+        """Prepare trees that follow one another, with `TreeSum`'s arrays. None if 16 bits are too few."""
+        edges, word_edges = np.vstack([[0, 0], np.cumsum(sizes, axis=0)]).T
+        n_splits = sizes[:, 0] // 2
         at = np.flatnonzero(nodes["child"] > 0)
         tests, values = nodes["test"][at], nodes["value"][at]
-        trees = np.repeat(np.arange(len(sizes)), sizes // 2)
+        trees = np.repeat(np.arange(len(sizes)), n_splits)
         by_subset = tests & CATEGORY > 0
         keys, places = np.unique((tests >> FLAG_BITS) + by_subset * 2**32, return_inverse=True)
         n_numbers = int(np.count_nonzero(keys < 2**32))
 
         slots, ranks = 2 * places + (tests & MISSING_RIGHT), np.zeros(len(at), np.intp)
         thresholds, ranks[~by_subset] = _rank_thresholds(places[~by_subset], values[~by_subset], n_numbers)
-        first_subsets = np.searchsorted(trees[by_subset], np.arange(len(edges)))
-        slots[by_subset] = 2 * n_numbers + np.arange(first_subsets[-1]) - first_subsets[trees[by_subset]]
-        if max(thresholds.shape[1] - 1, sizes.max(), slots.max(initial=0)) > _HIGHEST:
+        masks = np.full(len(at), -1)
+        word_starts = word_edges[trees[by_subset]] + values[by_subset].astype(np.int64)
+        masks[by_subset] = _level_masks(words, word_starts, tests[by_subset] & MISSING_RIGHT)
+        slots[by_subset] = n_numbers + places[by_subset]
+
+        has_later = by_subset & (masks < 0)
+        first_subsets = np.searchsorted(trees[has_later], np.arange(len(edges)))
+        turns = np.arange(first_subsets[-1]) - first_subsets[trees[has_later]]
+        slots[has_later] = n_numbers + len(keys) + turns
+        if max(thresholds.shape[1] - 1, sizes[:, 0].max(), slots.max(initial=0)) > _HIGHEST:
             return None
 
-        splits = np.column_stack([at - edges[trees], slots, ranks, nodes["child"][at]]).astype(np.int16)
-        subsets = np.column_stack([slots, places - n_numbers, values, tests & MISSING_RIGHT])[by_subset]
-        starts = np.column_stack([np.append(0, np.cumsum(sizes // 2)), first_subsets])
-        return cls(keys % 2**32, thresholds, splits, subsets.astype(np.int64), starts)
+        splits = np.column_stack([at - edges[trees], slots, masks, ranks, nodes["child"][at]])
+        subsets = np.column_stack([slots, places - n_numbers, values, tests & MISSING_RIGHT])[has_later]
+        starts = np.column_stack([np.append(0, np.cumsum(n_splits)), first_subsets])
+        return cls(keys % 2**32, thresholds, splits.astype(np.int16), subsets.astype(np.int64), starts)
 
     def add(
         self, trees: Array, first: int, weights: Floats, X: Floats, classify: bool, hard: bool, total: Floats
     ) -> None:
         """As `outputs.add_outputs`, for all these rows and the trees from number `first` on."""
-        n_slots = 2 * len(self.thresholds) + int(np.diff(self.starts[:, 1]).max())
+        n_slots = len(self.thresholds) + len(self.columns) + int(np.diff(self.starts[:, 1]).max())
         memory = np.tile(np.arange(BLOCK, dtype=np.int16), 2 + n_slots)
         levels = np.zeros((len(self.columns) - len(self.thresholds), BLOCK), np.int32)
         own = self._replace(starts=self.starts[first:])
@@ -83,6 +94,13 @@ def _rank_thresholds(places: Ints, values: Floats, n_numbers: int) -> tuple[Floa
     thresholds = np.full((n_numbers, 1 << int(ranks.max(initial=0) + 1).bit_length()), np.inf)
     thresholds[columns, ranks] = distinct[numbers]
     return thresholds, ranks[owners]
+
+
+def _level_masks(words: Ints, starts: Ints, missing_right: Ints) -> Ints:
+    """Give the bits that each subset sends right, or -1 if it has a later level."""
+    first_words = words[starts + 1]
+    is_early = (words[starts] == 1) & (first_words >> _FIRST_LEVELS == 0)
+    return np.where(is_early, first_words ^ missing_right * _HIGHEST, -1)
 
 
 @kernel
@@ -101,14 +119,17 @@ def _sweep(
                 _rank(bare(thresholds), width, place, bare(X), start, n_columns, count, block)
             for row in range(count if place >= n_numbers else 0):
                 value = bare(X)[start + row * n_columns]
-                levels[place - n_numbers, row] = int64(where(value >= 0, value, -1.0))
+                level = levels[place - n_numbers, row] = int64(where(value >= 0, value, -1.0))
+                bit = where((level >= 0) & (level < _FIRST_LEVELS), level, _FIRST_LEVELS)
+                block[_SLOTS + (n_numbers + place) * BLOCK + row] = 1 << bit
         for tree in range(len(weights)):
             for subset in range(4 * starts[tree, 1], 4 * starts[tree + 1, 1], 4):
                 _apply_subset(bare(subsets), subset, part_of(parts, tree, 2, starts), bare(levels), block)
             at = zeros = _load_block(block, _LEAF) & 0
-            for split in range(4 * starts[tree, 0], 4 * starts[tree + 1, 0], 4):
-                is_right = _load_block(block, _SLOTS + int64(tests[split + 1]) * BLOCK) > tests[split + 2]
-                at = where(at == tests[split], where(is_right, zeros + 1, zeros) + tests[split + 3], at)
+            for split in range(5 * starts[tree, 0], 5 * starts[tree + 1, 0], 5):
+                slot = _load_block(block, _SLOTS + int64(tests[split + 1]) * BLOCK)
+                is_right = slot & tests[split + 2] > tests[split + 3]
+                at = where(at == tests[split], where(is_right, zeros + 1, zeros) + tests[split + 4], at)
             store(block, _LEAF, at)
             add_leaves(parts, tree, weights[tree], how, sums, first, block, _LEAF, _ROW, count)
 

@@ -11,7 +11,7 @@ import numpy as np
 from bagging._learners.tree.engine.layout import FLAG_BITS, NODE, Statistics, Tree, join_nodes
 from bagging._learners.tree.engine.predict.outputs import add_outputs, scratch
 from bagging._learners.tree.engine.predict.sweep import Sweep
-from bagging._util.arrays import runs
+from bagging._util.arrays import read_only, runs
 from bagging._util.caches import state_without_caches
 from bagging._util.types import Array, Floats, Ints
 
@@ -86,7 +86,7 @@ class TreeSum:
 
     def predict(self, X: Floats) -> Floats:
         """Return the (rows, 1) sums for a C-ordered matrix."""
-        X = np.broadcast_to(X, X.shape)  # read-only, so that the kernel is compiled for one type
+        X = read_only(X)
         total = np.zeros((len(X), 1))
         weights = np.ones(len(self))
         if len(X) >= _FEW_ROWS and self._sweep:
@@ -104,7 +104,7 @@ class TreeSum:
 
     @cached_property
     def _sweep(self) -> Sweep | None:
-        return Sweep.of(self.nodes, self.sizes[:, 0]) if Sweep.suits(self._addresses) else None
+        return Sweep.of(self.nodes, self.subsets, self.sizes) if Sweep.suits(self._addresses) else None
 
     @cached_property
     def _addresses(self) -> Ints:
