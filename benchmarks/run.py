@@ -25,6 +25,7 @@ TABLES = SPEED | {
     "cluster": ("cluster", {}),
     "classes": ("many_classes", {}),
     "scaling": ("scaling", {}),
+    "million": ("million", {}),
     "cores": ("cores", {}),
     "survival": ("survival", {}),
 }
