@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from bagging._core import Regression
 from bagging._data.columns import Columns, Encoded, Encoding
-from bagging._data.numeric import NumericEncoding, Scaling, numeric_inputs
+from bagging._data.numeric import NumericEncoding, NumericInputs, Scaling
 from bagging._data.prepared import PreparedData
 from bagging._util.graph import Graph
 
@@ -16,7 +16,8 @@ from bagging._util.graph import Graph
 def inputs_of(X, scaling=None, weights=None, y=None, max_categories=None):
     data = PreparedData.read(X, np.zeros(len(X)) if y is None else y, weights, task_type=Regression)
     encoded = data.encoded(Encoding(max_categories=max_categories))
-    return encoded.columns, *numeric_inputs(data, encoded, scaling or Scaling(), np.float64)
+    made = NumericInputs.of(data, encoded, scaling or Scaling(), np.float64)
+    return encoded.columns, made.encoding, made.inputs
 
 
 @pytest.mark.parametrize("unit", [1, 1e300, 1e-200])

@@ -6,6 +6,7 @@ import numpy as np
 
 from bagging._core import effective_size
 from bagging._export import Graph
+from bagging._util.blas import map_with_blas
 from bagging._util.types import Floats, Ints
 
 _FLOORS = 10.0 ** np.arange(-4, 0, 0.5)
@@ -37,7 +38,7 @@ class Calibration:
 
 
 def fit_calibrations(
-    probabilities: Floats, labels: Ints, weights: Floats, folds: Ints
+    probabilities: Floats, labels: Ints, weights: Floats, folds: Ints, threads: int = 1
 ) -> tuple[Calibration, list[Calibration]]:
     """The one of least log loss on all rows; and for each fold, that on the other folds."""
     n_rows, n_folds = effective_size(weights), int(folds.max()) + 1
@@ -48,14 +49,19 @@ def fit_calibrations(
     masses = (
         weights[rows] / weights[rows].sum() * min(n_rows, most) * (folds[rows] == np.arange(n_folds)[:, None])
     )
-    losses = np.empty((len(_FLOORS), len(_POWERS), n_folds))
-    for floor, own in zip(_FLOORS, losses, strict=True):
-        bases = np.ascontiguousarray(probabilities[rows].clip(0, 1).T + floor)
+    by_class = np.ascontiguousarray(probabilities[rows].clip(0, 1).T)
+
+    def losses_at(floor: float) -> Floats:
+        own = np.empty((len(_POWERS), n_folds))
+        bases = by_class + floor
         logs = masses @ np.log(bases[labels[rows], np.arange(len(rows))])
         powers, step = bases ** _POWERS[0], bases**_POWER_STEP
         for k, power in enumerate(_POWERS):
             own[k] = masses @ np.log(powers.sum(axis=0)) - power * logs
             powers *= step
+        return own
+
+    losses = np.array(map_with_blas(losses_at, _FLOORS.tolist(), threads))
 
     def best(sums: Floats) -> Calibration:
         floor, power = np.unravel_index(np.argmin(sums + _PRIOR), sums.shape)

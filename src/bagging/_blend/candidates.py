@@ -21,12 +21,13 @@ BLEND = "blend"  # in the leaderboard
 EFFORTS = ("fast", "normal", "best")
 ENCODING = Encoding(max_categories="auto")  # of all the package's own candidates
 SEARCH_BREADTHS = {"fast": 12, "normal": 24, "best": 40}  # columns of each kind that the search pairs
+PRICES = {"fast": 2e-10, "normal": 2e-10, "best": 2e-11}  # the share of the loss that a bag's byte must save
 
 _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
 _SMOOTH = BoostedTreesClassifier, LinearClassifier, NetworkClassifier
-_FOREST_FOLDS = 3
-_FIRST_TREES = 24
-_TREE_COUNTS = (48, 72, 144)  # by effort
+_FOREST_FOLDS = (3, 3, 8)  # by effort, as are the next two
+_FIRST_TREES = (24, 24, 96)
+_TREE_COUNTS = (48, 72, 192)
 _OTHER_FOLDS = 4
 _OTHER_ROUNDS = (1, 3, 6)  # of a learner that the user gives
 _MANY_FOLDS = 8  # for a bag with enough members, each of which then sees more rows
@@ -50,7 +51,7 @@ class Turn(Enum):
     """How a candidate stands to the search for columns."""
 
     BEFORE = auto()  # its residuals are searched
-    BESIDE = auto()  # it has only the plain columns, but would hide finds that help the other learners
+    BESIDE = auto()  # it has only the plain columns, for variety, but its residuals would hide finds
     AFTER = auto()  # it gets whatever was found
 
 
@@ -65,6 +66,11 @@ class Candidate(NamedTuple):
     def is_smooth(self) -> bool:
         """Whether its probabilities come from scores, so that small ones are to be believed."""
         return isinstance(self.estimator, _SMOOTH)
+
+    @property
+    def starts_slowly(self) -> bool:
+        """Whether it searches for a setting, on one thread, before its members can be fitted."""
+        return isinstance(self.estimator, LinearClassifier | LinearRegressor)
 
 
 def check_auto_arguments(model: Any) -> None:
@@ -89,7 +95,7 @@ def given_candidates(learners: Mapping[str, Any], effort: str) -> dict[str, Cand
 
     def sized(learner: Any) -> Candidate:
         if isinstance(learner, _TREES):
-            return Candidate(learner, _FOREST_FOLDS, _FIRST_TREES, _TREE_COUNTS[level])
+            return Candidate(learner, _FOREST_FOLDS[level], _FIRST_TREES[level], _TREE_COUNTS[level])
         return Candidate(learner, _OTHER_FOLDS, _OTHER_FOLDS, _OTHER_FOLDS * _OTHER_ROUNDS[level])
 
     return {name: sized(learner) for name, learner in learners.items()}
@@ -127,18 +133,21 @@ class _Recipe(NamedTuple):
         tree = self.task.choose(classification=TreeClassifier, regression=TreeRegressor)
         growth = math.sqrt(max(self.n_rows / _LONG_TABLE, 1))
 
-        def forest(share: float, leaf: int, sizes: Sizes, **more: Any) -> Candidate:
+        folds, n_first = _FOREST_FOLDS[self.level], _FIRST_TREES[self.level]
+
+        def forest(share: float, leaf: int, sizes: Sizes, turn: Turn = Turn.AFTER, **more: Any) -> Candidate:
             if not self.is_dense:  # a sparse matrix is often very wide, and its trees are slow
                 share = min(share, 2 / math.sqrt(self.n_columns))
             learner = tree(max_features=share, min_samples_leaf=round(leaf * growth), **more)
-            return Candidate(learner, _FOREST_FOLDS, _FIRST_TREES, sizes[self.level], Turn.AFTER)
+            return Candidate(learner, folds, n_first, sizes[self.level], turn)
 
-        first = forest(0.3, 1, _TREE_COUNTS if is_alone else (24, 48, 144))
-        extra = (0, 0, 144) if self.is_very_long and not is_alone else (24 * self.is_dense, 72, 288)
+        extra = (0, 0, 96) if self.is_very_long and not is_alone else (24 * self.is_dense, 72, 192)
+        plain = (0, 0, 192 * (self.is_dense and not self.is_very_long))
         return {
-            "forest": first._replace(turn=Turn.BEFORE),
-            "smooth forest": forest(0.5, 5, (0, 72 * is_alone, 144)),
+            "forest": forest(0.3, 1, _TREE_COUNTS if is_alone else (24, 48, 192), Turn.BEFORE),
+            "smooth forest": forest(0.5, 5, (0, 72 * is_alone, 96)),
             "extra trees": forest(0.7, 1, extra, splitter="random"),
+            "plain extra trees": forest(0.7, 1, plain, Turn.BESIDE, splitter="random"),
         }
 
     def linear_models(self) -> dict[str, Candidate]:
@@ -150,7 +159,10 @@ class _Recipe(NamedTuple):
             return {}
         learner = linear(knots=knots if knots > 1 else 0, extrapolate=False)
         sizes = (4 if self.task.n_outputs <= 2 else 0, 4, 8)
-        return {"additive model": self._in_rounds(learner, sizes, Turn.BEFORE)}
+        return {
+            "additive model": self._in_rounds(learner, sizes, Turn.BEFORE),
+            "linear model": self._in_rounds(linear(extrapolate=False), (0, 0, 8)),
+        }
 
     def boosted_trees(self) -> dict[str, Candidate]:
         kind = self.task.choose(classification=BoostedTreesClassifier, regression=BoostedTreesRegressor)
@@ -166,6 +178,14 @@ class _Recipe(NamedTuple):
             max_leaf_nodes=32, max_features=0.15, learning_rate=0.07, min_samples_leaf=10, l2_regularization=5
         )
         slow = boosted(max_leaf_nodes=8, max_features=0.3, learning_rate=0.05, max_iter=2000)
+        shallow = boosted(max_leaf_nodes=4, max_features=0.3, learning_rate=0.08, max_iter=2000)
+        deep = boosted(
+            max_leaf_nodes=64, max_features=0.2, learning_rate=0.05, min_samples_leaf=2, max_bins=63
+        )
+        on_means = boosted(
+            max_leaf_nodes=20, max_depth=5, max_features=0.3, learning_rate=0.04, l2_regularization=10,
+            max_categories=2,
+        )  # fmt: skip
         if n_scores > _FEW_SCORES:
             return {
                 "boosted trees": self._in_rounds(boosted(), (4, 4, 8)),
@@ -175,9 +195,12 @@ class _Recipe(NamedTuple):
         turn = Turn.BESIDE if has_all else Turn.AFTER
         return {
             "boosted trees": self._in_rounds(boosted(), (4, 4, 16), turn),
-            "small boosted trees": self._in_rounds(small, (0, 4 * has_all, 16)),
+            "small boosted trees": self._in_rounds(small, (0, 4 * has_all, 0)),
             "large boosted trees": self._in_rounds(large, (0, 4, 16)),
             "slow boosted trees": self._in_rounds(slow, (0, 0, 16)),
+            "shallow boosted trees": self._in_rounds(shallow, (0, 0, 16), Turn.BESIDE),
+            "deep boosted trees": self._in_rounds(deep, (0, 0, 16), Turn.BESIDE),
+            "boosted trees on means": self._in_rounds(on_means, (0, 0, 16)),
         }
 
     def networks(self) -> dict[str, Candidate]:
@@ -186,11 +209,12 @@ class _Recipe(NamedTuple):
         network = self.task.choose(classification=NetworkClassifier, regression=NetworkRegressor)
         bent = network(knots=min(_MANY_KNOTS, _MAX_RAMPS // self.n_columns))
         return {
-            "networks": self._in_rounds(network(), (0, 8, 24)),
+            "networks": self._in_rounds(network(), (0, 8, 16)),
             "wide networks": self._in_rounds(
-                network((128, 64), knots=0), (4, 0 if self.is_very_long else 4, 24)
+                network((128, 64), knots=0), (4, 0 if self.is_very_long else 4, 16)
             ),
-            "networks with more knots": self._in_rounds(bent, (0, 0, 8 * (bent.knots > 2))),
+            "networks with more knots": self._in_rounds(bent, (0, 0, 16 * (bent.knots > 2))),
+            "slow networks": self._in_rounds(network((128,), learning_rate=0.003), (0, 0, 16)),
         }
 
     def _in_rounds(self, learner: Any, sizes: Sizes, turn: Turn = Turn.AFTER) -> Candidate:

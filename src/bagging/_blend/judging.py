@@ -10,6 +10,7 @@ from bagging._blend.weighting import StackingData, Weighting
 from bagging._core import FIXED_SEED, SamplerTraits, Target
 from bagging._data import PreparedData
 from bagging._ensemble import Accumulator
+from bagging._util.blas import map_with_blas
 from bagging._util.types import Floats, Ints
 
 
@@ -20,11 +21,17 @@ class Judge:
     """
 
     def __init__(
-        self, data: PreparedData, traits: SamplerTraits, scale: ScoreScale, outputs: Sequence[Floats]
+        self,
+        data: PreparedData,
+        traits: SamplerTraits,
+        scale: ScoreScale,
+        outputs: Sequence[Floats],
+        threads: int = 1,
     ) -> None:
         self.data = data
         self.traits = traits
         self.scale = scale
+        self.threads = threads
         self.scores, self.is_judged = scale.stacked(outputs)
         self.weights = np.ones(len(data.target)) if data.weights is None else data.weights
 
@@ -48,8 +55,8 @@ class Judge:
         stacking = self.stacking_data()[0]
         is_other = np.arange(len(self.scores)) != bag
         others = stacking._replace(scores=stacking.scores[is_other], scale=self.scale.take(is_other))
-        without = _least_losses(others)
-        return float(np.mean((without - _least_losses(stacking)) / np.where(without > 0, without, 1)))
+        without, with_it = map_with_blas(_least_losses, [others, stacking], self.threads)
+        return float(np.mean((without - with_it) / np.where(without > 0, without, 1)))
 
     def residuals(self) -> tuple[Floats, Floats]:
         """Find what the weighted bags miss in each row, and its weight, which is 0 if no bag judged it."""
@@ -62,7 +69,7 @@ class Judge:
     def run(self, target: Target) -> tuple[Stacker, Accumulator]:
         """Fit the stacker, and find the out-of-bag results of the whole procedure for `target`, as given."""
         stacking, rows = self.stacking_data()
-        stacker, crossed = fit_stacker(stacking, self._folds(rows))
+        stacker, crossed = fit_stacker(stacking, self._folds(rows), self.threads)
         outputs = np.full(self.scores.shape[1:], np.nan)
         outputs[rows] = crossed
         if not self.weights.all():  # rows of weight zero did not shape the weights, which are honest for them

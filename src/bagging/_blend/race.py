@@ -12,7 +12,7 @@ import numpy as np
 from sklearn import clone
 
 from bagging._blend.blend import Blend, LeaderboardData, common_columns
-from bagging._blend.candidates import BLEND, SEARCH_BREADTHS, Turn, given_candidates, own_candidates
+from bagging._blend.candidates import BLEND, PRICES, SEARCH_BREADTHS, Turn, given_candidates, own_candidates
 from bagging._blend.judging import Judge
 from bagging._blend.scale import score_scale
 from bagging._blend.search import search_columns
@@ -35,17 +35,18 @@ from bagging._learners.tree import TreeRegressor
 from bagging._util.blas import one_blas_thread
 from bagging._util.messages import remedy
 from bagging._util.progress import Advance, progress_bar
+from bagging._util.threads import thread_count
 from bagging._util.types import Bools, Floats
 
 _MIN_SAMPLED = 12  # members; with fewer, a sampler's draws leave too many rows never out
 _FORETELLING_TREES = 4 * FOLDS
-_PRICE = 2e-10  # the share of the loss that a bag must save for each byte that it takes in memory
-_FREE_BYTES = 10**6
+_ROWS_FOR_THREADS = 10_000  # in the search and the weighting; with fewer, threads only trade the GIL
+_FREE_BYTES = 10**6  # that a bag may take in memory before it has to pay for them
 
 
 @dataclass
 class _Fitted:
-    fit: Fit
+    fit: Fit | None  # None once it has all its members, since a learner holds large forms of the table
     bag: Bag
     is_worth_its_size: bool = True
 
@@ -83,6 +84,8 @@ class Race:
             own_candidates(self.data, effort) if learners is None else given_candidates(learners, effort)
         )
         self.breadth = SEARCH_BREADTHS[effort] if learners is None else 0
+        self.threads = thread_count(settings.n_jobs) if len(data.target) >= _ROWS_FOR_THREADS else 1
+        self.price = PRICES[effort]
         self.fitted: dict[str, _Fitted] = {}
         self.failures: dict[str, Exception] = {}
 
@@ -133,14 +136,21 @@ class Race:
             return np.zeros(len(flags))
 
     def _begin(self, names: list[str], advance: Advance) -> None:
-        """Give these candidates their first members."""
+        """Give these candidates their first members. Those that start slowly do so while the others grow."""
+        slow = [name for name in names if self.candidates[name].starts_slowly]
+        orders = self._first_orders([name for name in names if name not in slow])
+        later: dict[str, Order] = {}
+        self._grow(orders, advance, lambda: later.update(self._first_orders(slow)))
+        self._grow(later, advance)
+
+    def _first_orders(self, names: list[str]) -> dict[str, Order]:
         orders = {}
         for name in names:
             try:
                 orders[name] = Order(self._start(name), None, self._sizes(name)[0])
             except Exception as error:
                 self._fail(name, error)
-        self._grow(orders, advance)
+        return orders
 
     def _search(self) -> None:
         """Look for columns that the bags so far missed, and give them to all later bags."""
@@ -149,7 +159,7 @@ class Race:
             return
         residuals, weights = self._judge(names).residuals()
         members = [self.fitted[name].bag.members for name in names]
-        found = search_columns(self.data, members, residuals, weights, self.breadth)
+        found = search_columns(self.data, members, residuals, weights, self.breadth, self.threads)
         self.data = replace(self.data, derived=found)
 
     def _drop_costly(self) -> None:
@@ -162,7 +172,7 @@ class Race:
             names = self._contenders()
             if sizes[name] > _FREE_BYTES and len(names) > 1:
                 saving = self._judge(names).saving(names.index(name))
-                self.fitted[name].is_worth_its_size = saving > _PRICE * (sizes[name] - _FREE_BYTES)
+                self.fitted[name].is_worth_its_size = saving > self.price * (sizes[name] - _FREE_BYTES)
 
     def _finish(self, advance: Advance) -> None:
         """Give the candidates that earn a weight the rest of their members."""
@@ -171,8 +181,8 @@ class Race:
         orders = {}
         for name in self.candidates:
             n_first, n_members = self._sizes(name)
-            if weights.get(name) and n_members > n_first:
-                orders[name] = Order(self.fitted[name].fit, self.fitted[name].bag, n_members - n_first)
+            if weights.get(name) and (fit := self.fitted[name].fit):
+                orders[name] = Order(fit, self.fitted[name].bag, n_members - n_first)
             elif advance:
                 advance(n_members - n_first)
         self._grow(orders, advance)
@@ -190,8 +200,8 @@ class Race:
         n_folds = min(candidate.n_folds, self.n_units)
         return sizes[0] // n_folds * n_folds, sizes[1] // n_folds * n_folds
 
-    def _grow(self, orders: Mapping[str, Order], advance: Advance) -> None:
-        for name, bag in grow_together(orders, self.settings.n_jobs, advance).items():
+    def _grow(self, orders: Mapping[str, Order], advance: Advance, *chores: Callable[[], None]) -> None:
+        for name, bag in grow_together(orders, self.settings.n_jobs, advance, chores).items():
             if isinstance(bag, Exception):
                 self._fail(name, bag)
             elif not np.isfinite(bag.out_of_bag().total).all():
@@ -199,7 +209,8 @@ class Race:
             else:
                 if self.transform:
                     bag = bag.for_target(self.target, self.transform)
-                self.fitted[name] = _Fitted(orders[name].fit, bag)
+                is_whole = bag.n_members == self._sizes(name)[1]
+                self.fitted[name] = _Fitted(None if is_whole else orders[name].fit, bag)
 
     def _fail(self, name: str, error: Exception) -> None:
         """Leave a candidate out. If it was the last, raise its error."""
@@ -229,7 +240,7 @@ class Race:
         candidates = [self.candidates[name] for name in names]
         scale = score_scale(candidates, self.task, self.truth[self.weights > 0])
         outputs = [self.fitted[name].bag.oob_outputs for name in names]
-        return Judge(replace(self.data, target=self.capped), self.traits, scale, outputs)
+        return Judge(replace(self.data, target=self.capped), self.traits, scale, outputs, self.threads)
 
     def _blend(self) -> Blend:
         names = self._contenders()
@@ -241,8 +252,8 @@ class Race:
 
     def _residual_scale(self, kept: Mapping[str, Bag], predictions: Floats) -> ResidualScale | None:
         """Its trees read a table in the form that `Blend.encode` gives."""
-        first, data = self.fitted[next(iter(kept))].fit, self.data
-        encoding = first.settings.learner.encoding(first.estimator)
+        first, data = next(iter(kept.values())), self.data
+        encoding = first.learner.encoding(first.estimator)
         columns = common_columns(list(kept.values()))
         if encoding is not None and columns:
             encoded = data.encoded(encoding)
@@ -250,7 +261,7 @@ class Race:
         elif is_pairwise(first.estimator):
             data = replace(data, X=None)
         data = replace(data, target=self.capped)
-        return fit_residual_scale(data, first.plan, predictions, first.threads)
+        return fit_residual_scale(data, first.plan, predictions, first.count_threads(self.settings.n_jobs))
 
     def _leaderboard(self, outputs: Floats, kept: Mapping[str, Bag]) -> LeaderboardData:
         def loss(own: Floats) -> float:

@@ -9,7 +9,8 @@ from bagging._blend.scale import ScoreScale
 from bagging._blend.weighting import StackingData, Weighting
 from bagging._ensemble import limits_of
 from bagging._export import Graph
-from bagging._util.types import Floats, Ints
+from bagging._util.blas import map_with_blas
+from bagging._util.types import Bools, Floats, Ints
 
 FOLDS = 5
 
@@ -37,7 +38,7 @@ class Stacker:
         return self.calibration.add_to_graph(graph, weighted, len(self.weighting.centre))
 
 
-def fit_stacker(data: StackingData, folds: Ints) -> tuple[Stacker, Floats]:
+def fit_stacker(data: StackingData, folds: Ints, threads: int = 1) -> tuple[Stacker, Floats]:
     """Fit the stacker for new rows, and give each row's outputs by one that was fitted to the other folds.
 
     Out-of-bag outputs are honest for each bag, but weights that were fitted to them would flatter their sum.
@@ -51,15 +52,18 @@ def fit_stacker(data: StackingData, folds: Ints) -> tuple[Stacker, Floats]:
     crossed = np.full_like(data.truth, np.nan)
     if len(parts) == 1:
         return Stacker(scale, weighting, Calibration(0.01, 1.0, 0.0) if is_calibrated else None), crossed
-    for part in parts:
+
+    def cross(part: Bools) -> None:
         others = data.take(np.flatnonzero(~part))
         own = scale if scale.limits is None else replace(scale, limits=limits_of(others.truth))
         # Log loss is strictly convex, so its fit forgets the start, which has seen this fold.
         start = weighting if is_calibrated else None
         crossed[part] = own.outputs(Weighting.fit(others, start).apply(data.scores[:, part]))
+
+    map_with_blas(cross, parts, threads)
     if not is_calibrated:
         return Stacker(scale, weighting, None), crossed
-    calibration, by_fold = fit_calibrations(crossed, data.truth.argmax(axis=1), data.weights, folds)
+    calibration, by_fold = fit_calibrations(crossed, data.truth.argmax(axis=1), data.weights, folds, threads)
     for part, other in zip(parts, by_fold, strict=True):
         crossed[part] = other.apply(crossed[part])
     return Stacker(scale, weighting, calibration), crossed

@@ -34,9 +34,9 @@ from bagging._data.forms import Form
 from bagging._data.numeric import (
     MAX_INDICATORS,
     NumericEncoding,
+    NumericInputs,
     Scaling,
     check_dense,
-    numeric_inputs,
 )
 from bagging._data.prepared import PreparedData
 from bagging._data.row_hashes import neighborhood_hashes

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy import sparse
@@ -189,20 +190,27 @@ def _transform(
             codes[k] = (codes[k] if codes[k] == codes[k] else np.inf) == levels[k]
 
 
-def numeric_inputs(
-    data: PreparedData, encoded: Encoded, scaling: Scaling, dtype: Any
-) -> tuple[NumericEncoding, Array]:
-    """The encoding and the learning rows' inputs, made once for all bags on this data. Only read them."""
+@dataclass(frozen=True, eq=False)
+class NumericInputs:
+    """The learning rows' inputs, which learners only read."""
 
-    def make() -> tuple[NumericEncoding, Array, Encoded]:
+    encoded: Encoded
+    encoding: NumericEncoding
+    inputs: Array
+
+    @classmethod
+    def of(cls, data: PreparedData, encoded: Encoded, scaling: Scaling, dtype: Any) -> "NumericInputs":
+        """Bags on this data share them. They can be many times the table, so they go with their last user."""
+        held: Any = data.shared("numeric", WeakValueDictionary)
+        key = id(encoded.matrix), data.weights_key, scaling, dtype
+        if found := held.get(key):
+            return found
         if sparse.issparse(encoded.matrix):
             encoding = NumericEncoding.of_sparse(encoded.matrix, scaling)
         else:
             in_memory = not isinstance(data.X, Encoded)
             encoding = NumericEncoding.learn(encoded, data.weights, scaling, in_memory=in_memory)
-        return encoding, encoding.transform(encoded.matrix, dtype), encoded  # kept, so its id stays its own
-
-    return data.shared(("numeric", id(encoded.matrix), data.weights_key, scaling, dtype), make)[:2]
+        return held.setdefault(key, cls(encoded, encoding, encoding.transform(encoded.matrix, dtype)))
 
 
 def check_dense(matrix: Any) -> Floats:

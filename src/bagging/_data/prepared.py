@@ -163,4 +163,5 @@ class PreparedData:
         n_units = int(units.max()) + 1
         if self.block_length:
             return units * n_folds // n_units
-        return assign_folds(np.random.default_rng(FIXED_SEED), n_units, n_folds)[units]
+        deal = partial(assign_folds, np.random.default_rng(FIXED_SEED), n_units, n_folds)
+        return self.shared(("folds", n_units, n_folds), deal)[units]

@@ -19,10 +19,10 @@ from bagging._data import (
     Encoded,
     Encoding,
     NumericEncoding,
+    NumericInputs,
     PreparedData,
     Scaling,
     check_dense,
-    numeric_inputs,
     read_columns,
     write_columns,
 )
@@ -59,7 +59,8 @@ class NumericLearner(Learner):
     ) -> None:
         super().__init__(estimator, prepared, threads)
         encoded = Encoded(self.columns, self.data if self.takes_sparse else check_dense(self.data))
-        self.numeric, self.inputs = numeric_inputs(prepared, encoded, scaling, dtype)
+        self._shared = NumericInputs.of(prepared, encoded, scaling, dtype)
+        self.numeric, self.inputs = self._shared.encoding, self._shared.inputs
         self._is_cancelled = False
         if not scaling.scale and np.abs(_cells(self.inputs)).max(initial=0) > LARGEST:
             raise ValueError(f"X has values beyond {LARGEST:g}, which are too large for scale=False.")

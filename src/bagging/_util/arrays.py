@@ -1,10 +1,13 @@
-"""Positions in arrays, and views of them."""
+"""Small helpers for arrays."""
 
 from collections.abc import Iterator
 
 import numpy as np
+import scipy.special
 
 from bagging._util.types import Array, Ints
+
+_SHORT_ROW = 8  # from this length on, NumPy sums a row in another order than a column
 
 
 def chunks(n_items: int, size: int) -> Iterator[slice]:
@@ -24,3 +27,10 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def softmax(scores: Array) -> Array:
+    """Along the last axis. NumPy reduces short rows slowly, so those are laid out by columns meanwhile."""
+    if scores.shape[-1] < _SHORT_ROW:
+        scores = np.asfortranarray(scores)
+    return np.ascontiguousarray(scipy.special.softmax(scores, axis=-1))

@@ -5,12 +5,14 @@ one, a member has the same bits in any process.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
+
+from bagging._util.threads import Item, Result, map_in_threads
 
 Counts = list[tuple[Any, int]]  # libraries, each with a number of threads
 
@@ -39,6 +41,11 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _users -= 1
             _set(own if _users else own + _before)
+
+
+def map_with_blas(job: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """`map_in_threads` for jobs that multiply matrices."""
+    return map_in_threads(one_blas_thread()(job), items, threads)
 
 
 @cache

@@ -20,7 +20,7 @@ from bagging._analysis.explaining.sampled import SampledShapley, walk
 from bagging._analysis.mixing import Mixer
 from bagging._ensemble import PARTS
 from bagging._util.arrays import chunks
-from bagging._util.threads import map_in_threads
+from bagging._util.blas import map_with_blas
 from bagging._util.types import Floats, Ints
 
 _ROUND = 12  # background rows, a multiple of `PARTS`
@@ -59,7 +59,7 @@ class ShapleyInRounds(SampledShapley):
         self.effects = (effects - effects.mean(axis=0))[both_passes]
 
     def _by_part(self, job: Callable[[int], Any]) -> list[Any]:
-        return map_in_threads(job, range(PARTS), self.model.threads)
+        return map_with_blas(job, range(PARTS), self.model.threads)
 
     def _find_effects(self, typical: int, effects: Floats, part: int) -> None:
         """Walk from a typical background row to each of those that have this part in the first pass."""

@@ -6,8 +6,8 @@ a short table hardly ever gets a chance find, and a long one too few to matter.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from bagging._core import FIXED_SEED, effective_size, independent_units
 from bagging._data import Derived, PreparedData, open_source
 from bagging._learners.base import Members
 from bagging._learners.tree import Forest
+from bagging._util.blas import map_with_blas
 from bagging._util.types import Floats, Ints
 
 _FAMILIES = propose_arithmetic, propose_combinations
@@ -35,7 +36,12 @@ _MIN_CORRELATION = 3  # standard errors
 
 
 def search_columns(
-    data: PreparedData, bags: Sequence[Members], residuals: Floats, weights: Floats, breadth: int
+    data: PreparedData,
+    bags: Sequence[Members],
+    residuals: Floats,
+    weights: Floats,
+    breadth: int,
+    threads: int = 1,
 ) -> tuple[Derived, ...]:
     """Find derived columns in whose cells the bags' (rows, outputs) out-of-bag residuals agree.
 
@@ -62,15 +68,16 @@ def search_columns(
         values = kind.cross_fit(learning, *(inputs[j] for j in kind.sources))
         return any(missed.correlation(own[rows]) > _MIN_CORRELATION for own in values.T)
 
-    found: list[Derived] = []
+    @np.errstate(all="ignore")
+    def search(propose: Callable[[Sequence[Sampled], int], Iterator[Proposal]]) -> list[Derived]:
+        chosen = _choose(list(propose(sampled, breadth)), missed, chance_finds / len(_FAMILIES))
+        kinds = [proposal.learn(inputs, learning) for proposal in islice(chosen, _MAX_FOUND)]
+        return list(filter(is_useful, kinds))
+
     with np.errstate(all="ignore"):
         missed = Residuals(_components(residuals[rows], weights[rows]), units)
         sampled = [Sampled(inputs[j]._replace(numbers=matrix[rows, j])) for j in ranked]
-        for propose in _FAMILIES:
-            chosen = _choose(list(propose(sampled, breadth)), missed, chance_finds / len(_FAMILIES))
-            kinds = [proposal.learn(inputs, learning) for proposal in islice(chosen, _MAX_FOUND)]
-            found += filter(is_useful, kinds)
-    return tuple(found)
+    return tuple(chain.from_iterable(map_with_blas(search, _FAMILIES, threads)))
 
 
 def _by_importance(bags: Sequence[Members], n_columns: int) -> Ints:

@@ -1,9 +1,9 @@
 """The log loss of class probabilities. Its scores are their logarithms, up to a constant for each row."""
 
 import numpy as np
-from scipy.special import softmax
 
 from bagging._core.losses.base import Loss
+from bagging._util.arrays import softmax
 from bagging._util.graph import Graph
 from bagging._util.types import Floats
 
@@ -31,7 +31,7 @@ class LogLoss(Loss):
         return np.log(np.maximum(outputs, _LEAST_PROBABILITY))
 
     def inverse_link(self, scores: Floats) -> Floats:
-        return softmax(scores, axis=-1)
+        return softmax(scores)
 
     def add_link(self, graph: Graph, outputs: str) -> str:
         return graph.add("Log", outputs)

@@ -62,7 +62,7 @@ class Combination(Derived):
 
     def transform(self, *sources: Input) -> Floats:
         places = _positions(self._index.keys(_cells(sources)), self._keys)
-        return self._table[np.nan_to_num(places, nan=len(self.cells)).astype(np.intp)]
+        return self._table.take(np.fmin(places, len(self.cells)).astype(np.intp), axis=0)
 
     def cross_fit(self, learning: Learning, *sources: Input) -> Floats:
         crossed = _fit(sources, learning).crossed
@@ -167,5 +167,5 @@ def _positions(wanted: Floats, keys: Floats) -> Floats:
     """Find each one's position among the sorted keys, or NaN if it is none of them."""
     if not len(keys):
         return np.full(len(wanted), np.nan)
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    return np.where(keys[places] == wanted, places, np.nan)
+    places = keys.searchsorted(wanted)
+    return np.where(keys.take(places, mode="clip") == wanted, places, np.nan)

@@ -1,13 +1,17 @@
 """Several bags grown at once, from one queue, so that four slow members do not leave other cores idle."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.local import Fit
 from bagging._ensemble.fit.runners import Batch, Job, lock_for_draws, run_in_threads, split_for_threads
 from bagging._util.progress import Advance
 from bagging._util.threads import map_in_threads, thread_count
+
+Chore: TypeAlias = Callable[[], Any]
 
 
 class Order(NamedTuple):
@@ -24,14 +28,15 @@ class Order(NamedTuple):
 
 
 def grow_together(
-    orders: Mapping[str, Order], n_jobs: int | None, advance: Advance
+    orders: Mapping[str, Order], n_jobs: int | None, advance: Advance, chores: Sequence[Chore] = ()
 ) -> dict[str, Bag | Exception]:
     """Give each order's bag, with the bits that `fit.grow` gives, or else the error that it ended in.
 
-    Bags that are fitted on a cluster or in joblib's workers follow the others, one at a time.
+    `chores` are other work, which heads the queue. Bags that are fitted on a cluster or in joblib's workers
+    follow the others, one at a time.
     """
     queued = {name: order for name, order in orders.items() if order.fit.runner is run_in_threads}
-    batches, errors = _run_queue(queued, thread_count(n_jobs), advance)
+    batches, errors = _run_queue(queued, thread_count(n_jobs), advance, chores)
     results: dict[str, Bag | Exception] = {}
     for name, (fit, bag, n_more) in orders.items():
         try:
@@ -47,20 +52,19 @@ def grow_together(
 
 
 def _run_queue(
-    orders: Mapping[str, Order], threads: int, advance: Advance
+    orders: Mapping[str, Order], threads: int, advance: Advance, chores: Sequence[Chore]
 ) -> tuple[dict[str, list[Batch]], dict[str, Exception]]:
     """Fit the members of all orders. Small orders have slow members, so they go first and trees fill gaps."""
     jobs: dict[str, Job] = {name: order.fit.job for name, order in orders.items()}
     locks = {name: lock_for_draws(job) for name, job in jobs.items()}
-    tasks = [
+    parts = [
         (name, part)
         for name in sorted(orders, key=lambda name: orders[name].n_more)
         for part in split_for_threads(jobs[name], orders[name].numbers, threads)
     ]
     errors: dict[str, Exception] = {}
 
-    def run(task: tuple[str, range]) -> Batch | None:
-        name, part = task
+    def run(name: str, part: range) -> Batch | None:
         batch = None
         try:
             if name not in errors:
@@ -76,7 +80,9 @@ def _run_queue(
             job.learner.cancel()
 
     batches: dict[str, list[Batch]] = {name: [] for name in orders}
-    for (name, _), batch in zip(tasks, map_in_threads(run, tasks, threads, cancel), strict=True):
+    tasks = [*chores, *(partial(run, name, part) for name, part in parts)]
+    results = map_in_threads(operator.call, tasks, threads, cancel)[len(chores) :]
+    for (name, _), batch in zip(parts, results, strict=True):
         if batch is not None:
             batches[name].append(batch)
     return batches, errors

@@ -6,8 +6,7 @@ suits tables better than a ReLU's kink, and they need no exponential.
 
 from itertools import pairwise
 
-import numpy as np
-
+from bagging._util.arrays import softmax
 from bagging._util.types import Array, Ints
 
 GATE_SLOPE = 1 / 3
@@ -38,7 +37,4 @@ def forward(parameters: Array, sizes: Ints, inputs: Array, *, classify: bool) ->
         gates += 0.5
         inputs *= gates.clip(0, 1, out=gates)
     outputs = inputs @ last_weights.T + last_biases
-    if classify:
-        outputs = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-        outputs /= outputs.sum(axis=1, keepdims=True)
-    return outputs
+    return softmax(outputs) if classify else outputs
