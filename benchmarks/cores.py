@@ -24,14 +24,17 @@ def measure(model, X, y):
     """Return the CPU seconds of a fit, and those of each task in each of its queues."""
     queues = []
 
-    def run_timed(job, tasks, threads, cancel):
-        results = []
+    def timed(job, *task):
+        start = time.process_time()
+        result = job(*task)
+        queues[-1].append(time.process_time() - start)
+        return result
+
+    def run_timed(job, tasks, threads, cancel, meanwhile):
         queues.append([])
-        for task in tasks:
-            start = time.process_time()
-            results.append(job(task))
-            queues[-1].append(time.process_time() - start)
-        return results
+        if meanwhile:
+            timed(meanwhile)
+        return [timed(job, task) for task in tasks]
 
     with patch.multiple(together, map_in_threads=run_timed, thread_count=lambda n_jobs: max(CORES)):
         start = time.process_time()

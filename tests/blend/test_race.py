@@ -52,7 +52,9 @@ def test_a_large_bag_stays_only_if_it_saves_enough(monkeypatch):
 
     assert kept(nearly_flat) == {"trees", "ridge"}
     monkeypatch.setattr(race, "_FREE_BYTES", 0)
-    monkeypatch.setattr(race, "_PRICE", 1e-7)  # which makes this forest as costly as that of a long table
+    monkeypatch.setattr(
+        race, "PRICES", [1e-7] * 3
+    )  # as if this were the forest of a long table
     assert kept(nearly_flat) == {"ridge"}
     assert "trees" in kept(hilly)
 
@@ -68,3 +70,29 @@ def test_a_file_keeps_the_sets_of_the_blend_and_only_with_rows_those_of_its_bags
     bagging.save(model, tmp_path / "m.bag", with_rows=True)
     loaded = bagging.load(tmp_path / "m.bag")
     assert np.array_equal(loaded.bags_["trees"].predict_set(X), model.bags_["trees"].predict_set(X))
+
+
+def test_threads_in_the_search_and_the_weighting_change_no_bit(monkeypatch):
+    monkeypatch.setattr(race, "_ROWS_FOR_THREADS", 0)
+    X = rng().uniform(1, 2, (600, 4))
+    y = X[:, 0] / X[:, 1] > 1
+    alone, together = (
+        AutoBaggingClassifier(effort="fast", random_state=0, n_jobs=n).fit(X, y) for n in (1, 3)
+    )
+    assert alone.derived_columns_ == together.derived_columns_ != ()
+    assert np.array_equal(alone.oob_decision_function_, together.oob_decision_function_)
+    assert np.array_equal(alone.predict_proba(X), together.predict_proba(X))
+
+
+@pytest.mark.parametrize("is_copied", [False, True], ids=["rows", "copies"])
+def test_the_best_efforts_many_bags_find_nothing_in_noise(is_copied):
+    rows = np.arange(200).repeat(1 + 2 * is_copied)
+    X, y = rng().normal(size=(200, 6))[rows], rng(1).normal(size=200)[rows]
+    model = AutoBaggingRegressor(effort="best", random_state=0).fit(X, y)
+    assert len(model.leaderboard_.names) > 15
+    assert model.oob_score_ < 0.02
+
+
+def test_a_candidate_that_starts_slowly_keeps_its_place():
+    model = AutoBaggingRegressor({"ridge": LinearRegressor(), "tree": TreeRegressor()}, random_state=0)
+    assert list(model.fit(*hills(200)).weights_) == ["ridge", "tree"]

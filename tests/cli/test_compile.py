@@ -8,13 +8,14 @@ from bagging._util import kernel_cache
 
 LEFT_OUT = """
 import gc, importlib, pkgutil
-import bagging._learners as learners
+import bagging
 from bagging._cli.warm_up import learners_to_warm_up, warm_up
 from bagging._util.kernel_cache import KernelCache
 from numba.core.dispatcher import Dispatcher
 
-for module in pkgutil.walk_packages(learners.__path__, "bagging._learners."):
-    importlib.import_module(module.name)
+for module in pkgutil.walk_packages(bagging.__path__, "bagging."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
 kernels = [k for k in gc.get_objects() if issubclass(type(k), Dispatcher) and type(k._cache) is KernelCache]
 for learner in learners_to_warm_up():
     warm_up(learner)
@@ -22,10 +23,10 @@ print(len(kernels) > 10, [kernel.__name__ for kernel in kernels if not kernel.si
 """
 COMPILE_ONE = """
 import bagging, bagging._cli.warm_up
-bagging._cli.warm_up.learners_to_warm_up = lambda: [bagging.ForwardSelection()]
+bagging._cli.warm_up.learners_to_warm_up = lambda: [bagging.NeighborsClassifier()]
 bagging._cli.main(["compile"])
 """
-USE_IT = "import bagging; bagging.ForwardSelection(1).fit([[0], [1], [2]], [1, 3, 5]).predict([[1]])"
+USE_IT = "import bagging; bagging.NeighborsClassifier(1).fit([[0], [1], [2]], [1, 3, 5]).predict([[1]])"
 
 
 def python(code, **variables):

@@ -1,3 +1,4 @@
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -66,3 +67,13 @@ def test_of_very_many_levels_the_commonest_get_indicators():
     encoded = Encoded(*Columns.learn(codes, categorical=[0], min_category_size=1))
     encoding = NumericEncoding.learn(encoded, None, Scaling(), in_memory=False)
     assert encoding.levels.tolist() == list(range(872, 1000))
+
+
+def test_inputs_are_shared_while_a_learner_holds_them_and_no_longer():
+    data = PreparedData.read(rng().normal(size=(50, 2)), np.zeros(50), task_type=Regression)
+    arguments = data, data.encoded(Encoding()), Scaling(knots=3), np.float64
+    held = NumericInputs.of(*arguments)
+    assert NumericInputs.of(*arguments) is held
+    inputs = weakref.ref(held.inputs)
+    del held
+    assert inputs() is None

@@ -46,6 +46,24 @@ def test_members_of_different_bags_run_at_once():
     assert [bag.n_members for bag in grow_together(orders, 3, None).values()] == [1, 1, 1]
 
 
+def test_the_caller_works_beside_the_members():
+    order = Order(start(TreeRegressor()), None, 1)
+    meeting = threading.Barrier(2, timeout=30)
+    assert grow_together({"a": order}, 2, lambda _: meeting.wait(), meeting.wait)["a"].n_members == 1
+
+
+def test_an_interrupt_of_the_callers_work_cancels_the_learners():
+    def interrupt():
+        raise KeyboardInterrupt
+
+    order = Order(start(TreeRegressor()), None, 2)
+    cancelled = []
+    order.fit.learner.cancel = lambda: cancelled.append(True)
+    with pytest.raises(KeyboardInterrupt):
+        grow_together({"a": order}, 2, None, interrupt)
+    assert cancelled
+
+
 def test_an_error_ends_only_its_own_bag():
     orders = {name: Order(start(TreeRegressor()), None, 4) for name in ("broken", "whole")}
     orders["broken"].fit.learner.fit = lambda draws: 1 / 0

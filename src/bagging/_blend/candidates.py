@@ -20,8 +20,8 @@ from bagging._learners.tree import TreeClassifier, TreeRegressor
 BLEND = "blend"  # in the leaderboard
 EFFORTS = ("fast", "normal", "best")
 ENCODING = Encoding(max_categories="auto")  # of all the package's own candidates
-SEARCH_BREADTHS = {"fast": 12, "normal": 24, "best": 40}  # columns of each kind that the search pairs
-PRICES = {"fast": 2e-10, "normal": 2e-10, "best": 2e-11}  # the share of the loss that a bag's byte must save
+SEARCH_BREADTHS = (12, 24, 40)  # by effort: columns of each kind that the search pairs
+PRICES = (2e-10, 2e-10, 2e-11)  # by effort: the share of the loss that a bag's byte must save
 
 _TREES = TreeClassifier, TreeRegressor, DecisionTreeClassifier, DecisionTreeRegressor
 _SMOOTH = BoostedTreesClassifier, LinearClassifier, NetworkClassifier
@@ -183,9 +183,13 @@ class _Recipe(NamedTuple):
             max_leaf_nodes=64, max_features=0.2, learning_rate=0.05, min_samples_leaf=2, max_bins=63
         )
         on_means = boosted(
-            max_leaf_nodes=20, max_depth=5, max_features=0.3, learning_rate=0.04, l2_regularization=10,
+            max_leaf_nodes=20,
+            max_depth=5,
+            max_features=0.3,
+            learning_rate=0.04,
+            l2_regularization=10,
             max_categories=2,
-        )  # fmt: skip
+        )
         if n_scores > _FEW_SCORES:
             return {
                 "boosted trees": self._in_rounds(boosted(), (4, 4, 8)),

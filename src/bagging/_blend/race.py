@@ -12,7 +12,15 @@ import numpy as np
 from sklearn import clone
 
 from bagging._blend.blend import Blend, LeaderboardData, common_columns
-from bagging._blend.candidates import BLEND, PRICES, SEARCH_BREADTHS, Turn, given_candidates, own_candidates
+from bagging._blend.candidates import (
+    BLEND,
+    EFFORTS,
+    PRICES,
+    SEARCH_BREADTHS,
+    Turn,
+    given_candidates,
+    own_candidates,
+)
 from bagging._blend.judging import Judge
 from bagging._blend.scale import score_scale
 from bagging._blend.search import search_columns
@@ -83,9 +91,10 @@ class Race:
         self.candidates = (
             own_candidates(self.data, effort) if learners is None else given_candidates(learners, effort)
         )
-        self.breadth = SEARCH_BREADTHS[effort] if learners is None else 0
+        level = EFFORTS.index(effort)
+        self.breadth = SEARCH_BREADTHS[level] if learners is None else 0
         self.threads = thread_count(settings.n_jobs) if len(data.target) >= _ROWS_FOR_THREADS else 1
-        self.price = PRICES[effort]
+        self.price = PRICES[level]
         self.fitted: dict[str, _Fitted] = {}
         self.failures: dict[str, Exception] = {}
 
@@ -142,6 +151,7 @@ class Race:
         later: dict[str, Order] = {}
         self._grow(orders, advance, lambda: later.update(self._first_orders(slow)))
         self._grow(later, advance)
+        self.fitted = {name: self.fitted[name] for name in self.candidates if name in self.fitted}
 
     def _first_orders(self, names: list[str]) -> dict[str, Order]:
         orders = {}
@@ -200,8 +210,10 @@ class Race:
         n_folds = min(candidate.n_folds, self.n_units)
         return sizes[0] // n_folds * n_folds, sizes[1] // n_folds * n_folds
 
-    def _grow(self, orders: Mapping[str, Order], advance: Advance, *chores: Callable[[], None]) -> None:
-        for name, bag in grow_together(orders, self.settings.n_jobs, advance, chores).items():
+    def _grow(
+        self, orders: Mapping[str, Order], advance: Advance, meanwhile: Callable[[], None] | None = None
+    ) -> None:
+        for name, bag in grow_together(orders, self.settings.n_jobs, advance, meanwhile).items():
             if isinstance(bag, Exception):
                 self._fail(name, bag)
             elif not np.isfinite(bag.out_of_bag().total).all():

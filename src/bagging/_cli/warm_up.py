@@ -30,7 +30,7 @@ def learners_to_warm_up() -> list[Any]:
             learners.append(TreeClassifier(splitter=splitter, class_weight=weights, **rules))
         learners += [TreeRegressor(splitter=splitter, **rules) for rules in [{}, *_NUMBER_RULES]]
     others = [name for key, entry in LEARNERS.items() if key != "trees" for name in entry.estimators]
-    return learners + [getattr(bagging, name)() for name in others]
+    return learners + [getattr(bagging, name)() for name in [*others, "AutoBaggingRegressor"]]
 
 
 def warm_up(learner: Any) -> None:
@@ -42,6 +42,9 @@ def warm_up(learner: Any) -> None:
     with warnings.catch_warnings(action="ignore"):
         if isinstance(learner, bagging.SurvivalTree):
             bagging.SurvivalForest(4, n_jobs=1).fit(X, np.c_[X[:, 0] < 0.5, X[:, 1]]).predict_survival(X, 0)
+            return
+        if isinstance(learner, bagging.AutoBaggingRegressor):  # for its search
+            learner.set_params(effort="fast", n_jobs=1).fit(X, X[:, 0] * X[:, 1])
             return
         model = kind(learner, 4, n_jobs=1, random_state=0).fit(X, y := np.arange(_ROWS) % 2)
         model.predict(long)

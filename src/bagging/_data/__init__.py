@@ -38,6 +38,7 @@ from bagging._data.numeric import (
     Scaling,
     check_dense,
 )
+from bagging._data.numeric_kernel import LARGEST
 from bagging._data.prepared import PreparedData
 from bagging._data.row_hashes import neighborhood_hashes
 from bagging._data.sources import open_source

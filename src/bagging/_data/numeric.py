@@ -21,11 +21,11 @@ from bagging._core import FIXED_SEED, random_indices
 from bagging._data.columns import Columns, Encoded
 from bagging._data.derived import Calendar, LevelEffects, LevelOrder
 from bagging._data.export import add_matrix
+from bagging._data.numeric_kernel import SQUASH, fill_inputs
 from bagging._data.prepared import PreparedData
 from bagging._state import Field, Writer
 from bagging._util.arrays import chunks, read_only
 from bagging._util.graph import Graph
-from bagging._util.kernel import kernel
 from bagging._util.types import Array, Floats, Ints
 
 MAX_INDICATORS = 128  # for one column of a table in partitions, where no effects are derived
@@ -33,8 +33,6 @@ _FEW_LEVELS = 32  # that each get an indicator
 _CYCLE_KNOTS = 23
 _MAX_SAMPLE = 2**15  # rows from which the scales are learned
 _TAIL = 0.025  # values more than the width of the middle 95% beyond it are outliers, and set no scale
-_SQUASH = 4.0  # standard deviations, which a squashed value never reaches
-_FAR = 1e100  # standard deviations, whose square is still finite
 _CELLS_AT_ONCE = 2**17
 _FIELDS = ("low", "high", "fill", "centre", "factor")
 
@@ -137,7 +135,7 @@ class NumericEncoding:
         inputs = np.empty((len(matrix), self.width))
         cells = read_only(np.ascontiguousarray(matrix, np.float64))
         terms = np.array([getattr(self, name) for name in _FIELDS])
-        _transform(cells, self.sources.astype(np.uint32), terms, self.levels.copy(), self.squash, inputs)
+        fill_inputs(cells, self.sources.astype(np.uint32), terms, self.levels.copy(), self.squash, inputs)
         return inputs
 
     def add_to_graph(self, graph: Graph, columns: Columns) -> str:
@@ -147,7 +145,7 @@ class NumericEncoding:
         x = add("Min", add("Max", add("Where", add("IsNaN", x), self.fill, x), self.low), self.high)
         x = add("Sub", add("Mul", x, self.factor), self.centre * self.factor)
         if self.squash:
-            squares = add("Mul", x, add("Div", x, np.array(_SQUASH**2)))
+            squares = add("Mul", x, add("Div", x, np.array(SQUASH**2)))
             x = add("Div", x, add("Sqrt", add("Add", squares, np.array(1.0))))
         is_level = add("Equal", add("Where", add("IsNaN", cells), np.array(np.inf), cells), self.levels)
         return add("Concat", x, graph.cast(is_level, np.float64), axis=1)
@@ -167,27 +165,6 @@ class NumericEncoding:
         levels: Any = np.where(counted, counted - 1, np.inf)
         sources = field["sources"].whole((len(low) + len(levels),), columns.width)
         return cls(sources, low, high, fill, centre, factor, levels, field["squash"].flag())
-
-
-@kernel
-def _transform(
-    matrix: Floats, sources: Array, terms: Floats, levels: Floats, squash: bool, inputs: Floats
-) -> None:
-    """Fill `inputs`. `terms` has a row for each of `_FIELDS`. Each loop after the first runs in vectors."""
-    low, high, fill, centre, factor = terms[0], terms[1], terms[2], terms[3], terms[4]
-    for row in range(len(matrix)):
-        own, codes = inputs[row], inputs[row, len(low) :]
-        for k in range(len(sources)):
-            own[k] = matrix[row, sources[k]]
-        for k in range(len(low)):
-            x, stand_in = own[k], fill[k]
-            x = min(max(x if x == x else stand_in, low[k]), high[k])
-            own[k] = x * factor[k] - centre[k] * factor[k]  # since the difference itself may overflow
-        for k in range(len(low) * squash):
-            x = min(max(own[k], -_FAR), _FAR)
-            own[k] = x / math.sqrt(1 + x * x / _SQUASH**2)
-        for k in range(len(levels)):
-            codes[k] = (codes[k] if codes[k] == codes[k] else np.inf) == levels[k]
 
 
 @dataclass(frozen=True, eq=False)

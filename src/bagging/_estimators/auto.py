@@ -31,7 +31,7 @@ _ABOUT = """It bags several unlike learners, weights the bags by their out-of-ba
         How many candidates and members are fitted. No clock is read, so a seed repeats the result.
     sampler : object, default=None
         A way to draw rows, such as `bagging.sampling.Blocks` for rows in time order. By default each member
-        leaves out a third or a quarter of the rows, and each row is left out equally often.
+        leaves out one of three to eight folds, and each row is left out equally often.
     n_jobs : int, default=None
         Threads for the package's own learners; None is all cores. For other learners, joblib workers.
     random_state : int, RandomState or Generator, default=None

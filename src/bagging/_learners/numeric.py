@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 
 from bagging._core import Task
 from bagging._data import (
+    LARGEST,
     MAX_INDICATORS,
     Columns,
     Encoded,
@@ -31,11 +32,9 @@ from bagging._learners.concatenation import Concatenation, parts_of
 from bagging._learners.standalone import Standalone
 from bagging._learners.storage import read_features, read_template
 from bagging._state import Field, Writer, write_value
-from bagging._util.blas import one_blas_thread
-from bagging._util.threads import map_in_threads
+from bagging._util.blas import map_with_blas
 from bagging._util.types import Array, Bools, Floats, Ints
 
-LARGEST = 1e100  # input, whose square leaves room for sums
 _BLOCK_CELLS = 2**18
 _BLOCK_ROWS = (64, 4096)  # least and most
 
@@ -59,7 +58,7 @@ class NumericLearner(Learner):
     ) -> None:
         super().__init__(estimator, prepared, threads)
         encoded = Encoded(self.columns, self.data if self.takes_sparse else check_dense(self.data))
-        self._shared = NumericInputs.of(prepared, encoded, scaling, dtype)
+        self._shared = NumericInputs.of(prepared, encoded, scaling, dtype)  # held, so that others find it
         self.numeric, self.inputs = self._shared.encoding, self._shared.inputs
         self._is_cancelled = False
         if not scaling.scale and np.abs(_cells(self.inputs)).max(initial=0) > LARGEST:
@@ -145,11 +144,9 @@ class NumericMembers(AddingMembers):
             rows = slice(start, start + step)
             inputs = self.inputs(data[rows])
             wanted = None if mask is None else mask[:, rows]
-            with one_blas_thread():
-                self.add_block(inputs, total[rows], weights, first, wanted, hard)
+            self.add_block(inputs, total[rows], weights, first, wanted, hard)
 
-        with one_blas_thread():  # so that it is not lifted between blocks
-            map_in_threads(add, range(0, data.shape[0], step), threads)
+        map_with_blas(add, range(0, data.shape[0], step), threads)
 
     def inputs(self, data: Any) -> Floats:
         """A block of encoded rows as inputs that no sum of products makes infinite."""

@@ -45,7 +45,8 @@ def one_blas_thread() -> Iterator[None]:
 
 def map_with_blas(job: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """`map_in_threads` for jobs that multiply matrices."""
-    return map_in_threads(one_blas_thread()(job), items, threads)
+    with one_blas_thread():  # so that it is not lifted between jobs
+        return map_in_threads(one_blas_thread()(job), items, threads)
 
 
 @cache

@@ -40,11 +40,13 @@ def map_in_threads(
     items: Sequence[Item],
     threads: int,
     cancel: Callable[[], None] | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> list[Result]:
     """`[job(item) for item in items]`, shared between threads. An error or Ctrl-C starts no further job.
 
     Jobs that may run long come with `cancel`, which asks them to end. The caller's thread then only
-    waits, because Python cannot deliver Ctrl-C to a thread that is inside a kernel.
+    waits, because Python cannot deliver Ctrl-C to a thread that is inside a kernel. Before it waits, it may
+    do other work `meanwhile`, for which one thread starts late.
     """
     results: list[Any] = [None] * len(items)
     errors: list[BaseException] = []
@@ -71,7 +73,11 @@ def map_in_threads(
         threading.Thread(target=work, daemon=True) for _ in range(min(threads, len(items)) - (not cancel))
     ]
     try:
-        for helper in helpers:
+        for helper in helpers[: threads - 1]:
+            helper.start()
+        if meanwhile:
+            meanwhile()
+        for helper in helpers[threads - 1 :]:
             helper.start()
         if not cancel:
             work()

@@ -6,6 +6,7 @@ from coalitions import adds_up, interventional
 from samples import hills
 
 import bagging
+from bagging._analysis.explaining.explainer import Explainer
 from bagging._analysis.explaining.rounds import ShapleyInRounds
 from bagging._ensemble import PARTS
 
@@ -56,3 +57,14 @@ def test_a_nearly_additive_model_needs_one_round(monkeypatch):
     why = bagging.explain(model, X[:5], background=X[:100])
     assert len(rounds) == PARTS
     assert np.allclose(why.values, X[:5] - X[:100].mean(axis=0), atol=0.3)
+
+
+@pytest.mark.parametrize("n_background", [1, 65, 67, 100])
+def test_a_second_pass_asks_another_part_about_each_background_row(job, n_background, monkeypatch):
+    monkeypatch.setattr(ShapleyInRounds, "max_exact", 0)
+    X, model = job
+    method = Explainer(model, X, X[:n_background]).method
+    first, second = np.split(method.partners, 2)
+    assert sorted(first) == sorted(second)
+    asked = set(zip(method.partners, np.arange(len(method.partners)) % PARTS, strict=True))
+    assert len(asked) == min(len(method.partners), PARTS * n_background)

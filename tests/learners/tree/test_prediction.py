@@ -46,6 +46,19 @@ def test_one_row_and_many_give_the_same_bits_as_a_plain_walk(X, y, max_depth):
         assert np.array_equal(predict(X[5 : 5 + size]), expected[5 : 5 + size])
 
 
+@pytest.mark.parametrize("n_levels", [3, 14, 15, 16, 40])
+def test_a_sweep_sends_early_late_and_missing_levels_as_a_plain_walk(n_levels):
+    codes = rng().integers(0, n_levels + 1, (600, 2))
+    X = np.where(codes == n_levels, np.nan, codes)
+    y = rng(1).normal(size=(n_levels + 1, 2))[codes, [0, 1]].sum(axis=1)
+    tree = TreeRegressor(max_depth=4, categorical_features=[0, 1], max_categories=None, min_category_size=0)
+    model = BaggingRegressor(tree, 8, random_state=0).fit(X, y)
+    forest = model._bag.members
+    assert bool(len(forest._sweep.subsets)) == (n_levels > 14)
+    leaves = np.array([[walk(tree, row, 0) for row in forest.encode(X)] for tree in forest.trees])
+    assert np.array_equal(model.predict(X), (sum(leaves) / 8).squeeze())
+
+
 @pytest.mark.parametrize("gaps", ["nowhere", "at fit", "always"])
 @pytest.mark.parametrize("n_trees", [7, 9], ids=["walk", "sweep"])
 @pytest.mark.parametrize("task", ["pure", "mixed", "votes", "numbers", "targets", "one leaf"])

@@ -26,7 +26,7 @@ from bagging._util.types import Floats, Ints
 _ROUND = 12  # background rows, a multiple of `PARTS`
 _TOLERANCE = 0.075  # of the standard error, over the size of the values
 _LEAST_SIZE = 0.2  # of the predictions' variance; it is added, so that a dull row stops early too
-_FEW_COLUMNS = 10  # with fewer, walks are cheap and the tolerance is smaller in proportion
+_FEW_COLUMNS = 10  # with fewer, walks are cheap and the tolerance falls with their square
 _BETWEEN_ROWS = 0.5  # the share of the variance that ends once every background row has had its walk
 _PRIOR_WALKS = 3  # that hold the control variate's coefficient near 1
 
@@ -44,13 +44,8 @@ class ShapleyInRounds(SampledShapley):
         """Deal the background rows out to the rounds, and find the main effects of each."""
         by_output = np.repeat(self._by_output(), self.n_orders // len(self.starts))
         self.pass_length = n_walks = len(by_output)
-        rounds = self.rng.permuted(np.tile(np.arange(-(-n_walks // _ROUND)), (_ROUND, 1)), axis=1)
-        places = (rounds * _ROUND + np.arange(_ROUND)[:, None]).ravel()
-        partners = np.empty(n_walks, np.intp)
-        partners[places[places < n_walks]] = by_output
-        first_pass = np.arange(n_walks)
-        both_passes = np.append(first_pass, np.roll(first_pass, (1 - n_walks) % PARTS))
-        self.partners = partners[both_passes]
+        both_passes = _twice(n_walks)
+        self.partners = _deal(by_output, self.rng)[both_passes]
         self.orders = self._draw_orders(len(both_passes))
         self.cost = 2 * self.model.n_columns * _ROUND // PARTS
         self.part_starts = self._by_part(lambda part: self.model.part(part).all_outputs(self.sample))
@@ -72,7 +67,7 @@ class ShapleyInRounds(SampledShapley):
         effects[walks] = _both_ways(self.model.part(part), mixer, *route)
 
     def _walk_to(self, mixer: Mixer, outputs: Floats) -> Floats:
-        tolerance = _TOLERANCE * min(self.model.n_columns / _FEW_COLUMNS, 1)
+        tolerance = _TOLERANCE * min(self.model.n_columns / _FEW_COLUMNS, 1) ** 2
         values = np.empty((len(outputs), *self.offset.shape))
         variances = np.empty(values.shape[:2])
         rows = np.arange(len(outputs))  # that need another round
@@ -120,6 +115,22 @@ class ShapleyInRounds(SampledShapley):
         unevenness = n_more / n_walks * (1 - n_more / self.pass_length)
         variances = spread / n_walks * (1 - _BETWEEN_ROWS * (1 - unevenness))
         return self.offset + sums / n_walks - slopes * mean_effects, variances.sum(axis=2)
+
+
+def _deal(rows: Ints, rng: np.random.Generator) -> Ints:
+    """Order sorted rows so that each round gets one from every stretch of them."""
+    n_rounds = -(-len(rows) // _ROUND)
+    rounds = rng.permuted(np.tile(np.arange(n_rounds), (_ROUND, 1)), axis=1)
+    places = (rounds * _ROUND + np.arange(_ROUND)[:, None]).ravel()
+    dealt = np.empty(len(rows), np.intp)
+    dealt[places[places < len(rows)]] = rows
+    return dealt
+
+
+def _twice(count: int) -> Ints:
+    """List the numbers twice, shifted so that each one's second place belongs to the next part."""
+    once = np.arange(count)
+    return np.append(once, np.roll(once, (1 - count) % PARTS))
 
 
 def _both_ways(

@@ -1,17 +1,13 @@
 """Several bags grown at once, from one queue, so that four slow members do not leave other cores idle."""
 
-import operator
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from bagging._ensemble.bag import Bag
 from bagging._ensemble.fit.local import Fit
 from bagging._ensemble.fit.runners import Batch, Job, lock_for_draws, run_in_threads, split_for_threads
 from bagging._util.progress import Advance
 from bagging._util.threads import map_in_threads, thread_count
-
-Chore: TypeAlias = Callable[[], Any]
 
 
 class Order(NamedTuple):
@@ -28,15 +24,18 @@ class Order(NamedTuple):
 
 
 def grow_together(
-    orders: Mapping[str, Order], n_jobs: int | None, advance: Advance, chores: Sequence[Chore] = ()
+    orders: Mapping[str, Order],
+    n_jobs: int | None,
+    advance: Advance,
+    meanwhile: Callable[[], None] | None = None,
 ) -> dict[str, Bag | Exception]:
     """Give each order's bag, with the bits that `fit.grow` gives, or else the error that it ended in.
 
-    `chores` are other work, which heads the queue. Bags that are fitted on a cluster or in joblib's workers
-    follow the others, one at a time.
+    The caller's thread does `meanwhile` as the queue starts. Bags that are fitted on a cluster or in joblib's
+    workers follow the others, one at a time.
     """
     queued = {name: order for name, order in orders.items() if order.fit.runner is run_in_threads}
-    batches, errors = _run_queue(queued, thread_count(n_jobs), advance, chores)
+    batches, errors = _run_queue(queued, thread_count(n_jobs), advance, meanwhile)
     results: dict[str, Bag | Exception] = {}
     for name, (fit, bag, n_more) in orders.items():
         try:
@@ -52,19 +51,20 @@ def grow_together(
 
 
 def _run_queue(
-    orders: Mapping[str, Order], threads: int, advance: Advance, chores: Sequence[Chore]
+    orders: Mapping[str, Order], threads: int, advance: Advance, meanwhile: Callable[[], None] | None
 ) -> tuple[dict[str, list[Batch]], dict[str, Exception]]:
     """Fit the members of all orders. Small orders have slow members, so they go first and trees fill gaps."""
     jobs: dict[str, Job] = {name: order.fit.job for name, order in orders.items()}
     locks = {name: lock_for_draws(job) for name, job in jobs.items()}
-    parts = [
+    tasks = [
         (name, part)
         for name in sorted(orders, key=lambda name: orders[name].n_more)
         for part in split_for_threads(jobs[name], orders[name].numbers, threads)
     ]
     errors: dict[str, Exception] = {}
 
-    def run(name: str, part: range) -> Batch | None:
+    def run(task: tuple[str, range]) -> Batch | None:
+        name, part = task
         batch = None
         try:
             if name not in errors:
@@ -80,9 +80,7 @@ def _run_queue(
             job.learner.cancel()
 
     batches: dict[str, list[Batch]] = {name: [] for name in orders}
-    tasks = [*chores, *(partial(run, name, part) for name, part in parts)]
-    results = map_in_threads(operator.call, tasks, threads, cancel)[len(chores) :]
-    for (name, _), batch in zip(parts, results, strict=True):
+    for (name, _), batch in zip(tasks, map_in_threads(run, tasks, threads, cancel, meanwhile), strict=True):
         if batch is not None:
             batches[name].append(batch)
     return batches, errors

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bagging._core import Task
+from bagging._data import LARGEST
 from bagging._learners.neighbors.search import Found, Index
-from bagging._learners.numeric import LARGEST, NumericMembers, as_votes
+from bagging._learners.numeric import NumericMembers, as_votes
 from bagging._state import Field, Writer
 from bagging._util.arguments import check_argument, check_flag, check_whole
 from bagging._util.blas import one_blas_thread
