@@ -96,12 +96,12 @@ def _say_out_of_bag(task: "LearningTable", summary: dict[str, Any], bag: BagOpti
         }
     errors["Constant guess"] = summary["constant_error"]
     say()
-    say_errors("Out-of-bag", errors, task.kind)
     if "loss" in summary:
         from bagging._cli.losses import say_losses
 
-        say()
-        say_losses(summary)
+        say_losses(next(iter(errors)), summary)
+    else:
+        say_errors("Out-of-bag", errors, task.kind)
     if task.layout.event:
         say_concordance(summary)
     elif task.kind.has_residuals:

@@ -46,10 +46,10 @@ def out_of_bag_losses(model: Any, y: Floats) -> dict[str, Any]:
     return {"loss": loss.name, "oob_loss": found.bag, "constant_loss": found.constant}
 
 
-def say_losses(summary: dict[str, Any]) -> None:
+def say_losses(model_name: str, summary: dict[str, Any]) -> None:
     title = losses_for("regression")[summary["loss"]].title
     lines = [
-        ("The model", figure(summary["oob_loss"], "")),
+        (model_name, figure(summary["oob_loss"], "")),
         ("Constant guess", figure(summary["constant_loss"], "")),
     ]
     say_table(["", f"Out-of-bag {title}"], lines, right=[1])
