@@ -51,7 +51,7 @@ def span(times, n_cores):
 
 
 def table(effort="normal"):
-    print_header("Table", "Share in members", *(f"Members, {n} cores" for n in CORES), "Whole fit, 16 cores")
+    print_header("Table", "Share in queues", *(f"Queues, {n} cores" for n in CORES), "Whole fit, 16 cores")
     for name, load in TABLES.items():
         work = load(ROWS, None)
         model = getattr(bagging, "AutoBagging" + work.kind)(effort=effort, random_state=0, n_jobs=1)

@@ -52,9 +52,7 @@ def test_a_large_bag_stays_only_if_it_saves_enough(monkeypatch):
 
     assert kept(nearly_flat) == {"trees", "ridge"}
     monkeypatch.setattr(race, "_FREE_BYTES", 0)
-    monkeypatch.setattr(
-        race, "PRICES", [1e-7] * 3
-    )  # as if this were the forest of a long table
+    monkeypatch.setattr(race, "PRICES", [1e-7] * 3)  # as if this were the forest of a long table
     assert kept(nearly_flat) == {"ridge"}
     assert "trees" in kept(hilly)
 

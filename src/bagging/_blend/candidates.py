@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from enum import Enum, auto
-from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,6 +42,13 @@ _MAX_SCORES = (_FEW_SCORES, 10, 30)  # by effort: classes or targets, each with 
 _MAX_HISTOGRAMS = (2500, 5000, 20_000)  # by effort: columns times scores
 _BOOSTED_LOSSES = ("absolute_error", "poisson")  # which no other learner minimises
 
+# The settings of boosted trees, beside their number of leaves.
+_SMALL: Any = {"max_features": 0.3, "learning_rate": 0.15}
+_LARGE: Any = {"max_features": 0.15, "learning_rate": 0.07, "min_samples_leaf": 10, "l2_regularization": 5}
+_SLOW: Any = {"max_features": 0.3, "learning_rate": 0.05, "max_iter": 2000}
+_SHALLOW: Any = {"max_features": 0.3, "learning_rate": 0.08, "max_iter": 2000}
+_DEEP: Any = {"max_features": 0.2, "learning_rate": 0.05, "min_samples_leaf": 2, "max_bins": 63}
+_ON_MEANS: Any = {"max_features": 0.3, "learning_rate": 0.04, "l2_regularization": 10}
 
 Sizes: TypeAlias = tuple[int, int, int]  # members, by effort
 
@@ -132,7 +138,6 @@ class _Recipe(NamedTuple):
         """Beside boosted trees, the first forest is there mostly to rank the columns for the search."""
         tree = self.task.choose(classification=TreeClassifier, regression=TreeRegressor)
         growth = math.sqrt(max(self.n_rows / _LONG_TABLE, 1))
-
         folds, n_first = _FOREST_FOLDS[self.level], _FIRST_TREES[self.level]
 
         def forest(share: float, leaf: int, sizes: Sizes, turn: Turn = Turn.AFTER, **more: Any) -> Candidate:
@@ -172,39 +177,25 @@ class _Recipe(NamedTuple):
         is_needed = self.task.loss.name in _BOOSTED_LOSSES
         if not self.is_dense or not (is_cheap or is_needed):
             return {}
-        boosted = partial(kind, loss=self.task.loss.name) if is_needed else kind
-        small = boosted(max_leaf_nodes=3, max_features=0.3, learning_rate=0.15)
-        large = boosted(
-            max_leaf_nodes=32, max_features=0.15, learning_rate=0.07, min_samples_leaf=10, l2_regularization=5
-        )
-        slow = boosted(max_leaf_nodes=8, max_features=0.3, learning_rate=0.05, max_iter=2000)
-        shallow = boosted(max_leaf_nodes=4, max_features=0.3, learning_rate=0.08, max_iter=2000)
-        deep = boosted(
-            max_leaf_nodes=64, max_features=0.2, learning_rate=0.05, min_samples_leaf=2, max_bins=63
-        )
-        on_means = boosted(
-            max_leaf_nodes=20,
-            max_depth=5,
-            max_features=0.3,
-            learning_rate=0.04,
-            l2_regularization=10,
-            max_categories=2,
-        )
+        loss = {"loss": self.task.loss.name} if is_needed else {}
+
+        def boosted(sizes: Sizes, leaves: int, turn: Turn = Turn.AFTER, **more: Any) -> Candidate:
+            return self._in_rounds(kind(max_leaf_nodes=leaves, **loss, **more), sizes, turn)
+
         if n_scores > _FEW_SCORES:
             return {
-                "boosted trees": self._in_rounds(boosted(), (4, 4, 8)),
-                "large boosted trees": self._in_rounds(large, (0, 0, 8)),
+                "boosted trees": boosted((4, 4, 8), 16),
+                "large boosted trees": boosted((0, 0, 8), 32, **_LARGE),
             }
         has_all = self.level >= (2 if self.is_very_long else 1)
-        turn = Turn.BESIDE if has_all else Turn.AFTER
         return {
-            "boosted trees": self._in_rounds(boosted(), (4, 4, 16), turn),
-            "small boosted trees": self._in_rounds(small, (0, 4 * has_all, 0)),
-            "large boosted trees": self._in_rounds(large, (0, 4, 16)),
-            "slow boosted trees": self._in_rounds(slow, (0, 0, 16)),
-            "shallow boosted trees": self._in_rounds(shallow, (0, 0, 16), Turn.BESIDE),
-            "deep boosted trees": self._in_rounds(deep, (0, 0, 16), Turn.BESIDE),
-            "boosted trees on means": self._in_rounds(on_means, (0, 0, 16)),
+            "boosted trees": boosted((4, 4, 16), 16, Turn.BESIDE if has_all else Turn.AFTER),
+            "small boosted trees": boosted((0, 4 * has_all, 0), 3, **_SMALL),
+            "large boosted trees": boosted((0, 4, 16), 32, **_LARGE),
+            "slow boosted trees": boosted((0, 0, 16), 8, **_SLOW),
+            "shallow boosted trees": boosted((0, 0, 16), 4, Turn.BESIDE, **_SHALLOW),
+            "deep boosted trees": boosted((0, 0, 16), 64, Turn.BESIDE, **_DEEP),
+            "boosted trees on means": boosted((0, 0, 16), 20, max_categories=2, max_depth=5, **_ON_MEANS),
         }
 
     def networks(self) -> dict[str, Candidate]:
