@@ -33,14 +33,14 @@ def draw(rows):
     ax.plot([time for _, time, _ in ours], [rating for *_, rating in ours], "o-", color=BLUE)
     for name, time, rating in ours:
         label = name.strip("`")
-        ax.annotate(label, (time, rating), (8, -15), textcoords="offset points", ha="center", color=BLUE)
+        ax.annotate(label, (time, rating), (8, 8), textcoords="offset points", ha="right", color=BLUE)
     ax.set_title("The automatic bag on TabArena, by our own estimate", loc="left", fontsize=11)
     ax.set(xscale="log", xlabel="time of a fit, over that of scikit-learn's forest")
     ax.set_ylabel("Elo (a random forest has 1000)")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.margins(0.2, 0.08)
+    ax.margins(0.3, 0.08)
     ax.spines[["top", "right"]].set_visible(False)
     return figure
 
