@@ -40,7 +40,7 @@ def draw(rows):
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.margins(0.3, 0.08)
+    ax.margins(0.36, 0.08)
     ax.spines[["top", "right"]].set_visible(False)
     return figure
 

@@ -177,7 +177,7 @@ class _Recipe(NamedTuple):
         is_needed = self.task.loss.name in _BOOSTED_LOSSES
         if not self.is_dense or not (is_cheap or is_needed):
             return {}
-        loss = {"loss": self.task.loss.name} if is_needed else {}
+        loss: Any = {"loss": self.task.loss.name} if is_needed else {}
 
         def boosted(sizes: Sizes, leaves: int, turn: Turn = Turn.AFTER, **more: Any) -> Candidate:
             return self._in_rounds(kind(max_leaf_nodes=leaves, **loss, **more), sizes, turn)

@@ -46,7 +46,7 @@ class SampledShapley:
 
     def _plan(self) -> None:
         """Choose each walk's background row and order."""
-        self.partners = np.tile(np.arange(len(self.starts)), self.n_orders // len(self.starts))
+        self.partners: Ints = np.tile(np.arange(len(self.starts)), self.n_orders // len(self.starts))
         self.orders = self._draw_orders(len(self.partners))
         if not self.model.is_additive:
             self.partners = np.tile(self.partners, 2)
